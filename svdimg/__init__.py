@@ -1,0 +1,51 @@
+"""The singular value decomposition, applied to images. docs/python.md describes this API."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svdimg.api import (
+        SvdimgError,
+        approximate,
+        compress,
+        decompress,
+        eigenfaces,
+        load_model,
+        progression,
+        psnr,
+        read_faces,
+        read_image,
+        save_model,
+        spectrum,
+        svd,
+        write_image,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "SvdimgError",
+    "approximate",
+    "compress",
+    "decompress",
+    "eigenfaces",
+    "load_model",
+    "progression",
+    "psnr",
+    "read_faces",
+    "read_image",
+    "save_model",
+    "spectrum",
+    "svd",
+    "write_image",
+]
+
+if not TYPE_CHECKING:
+    # Loaded on first use, so that each command imports only what it needs.
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'svdimg' has no attribute {name!r}")
+        from svdimg import api
+
+        return getattr(api, name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,141 @@
+"""The public functions. They check their arguments and hand them to the layers below.
+
+An image is a uint8 array, (H, W) or (H, W, C) for LA, RGB and RGBA, or a uint16 array (H, W).
+A rank rule is one of `rank`, `energy`, `variance` and `threshold` (with `noise`), as on the
+command line; shares are fractions. Bad input raises `SvdimgError`.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from svdimg.arrays import Array
+from svdimg.codec import compress as encoder
+from svdimg.codec import decompress as decoder
+from svdimg.codec import progression as stages
+from svdimg.codec.truncation import Truncation, truncate
+from svdimg.errors import SvdimgError as SvdimgError
+from svdimg.errors import blaming
+from svdimg.faces.model import FaceModel, fit_eigenfaces
+from svdimg.files import face_folder, image_reader
+from svdimg.files.folders import list_folder
+from svdimg.files.image_writer import IMAGE_FORMATS, encode_image
+from svdimg.files.model_file import encode_model, read_model
+from svdimg.files.output import write_files
+from svdimg.files.profiles import without_profile
+from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, Share, Spectrum, rank_rule
+from svdimg.lowrank.svd import Factors, as_matrix, decompose, spectrum_of
+from svdimg.pixels.matrix import image_matrix
+from svdimg.pixels.metrics import psnr as psnr
+from svdimg.pixels.picture import Picture, as_image
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+def read_image(path: AnyPath, *, gray: bool = False) -> Array:
+    """An image file's pixels, upright and in sRGB, since an array carries no metadata."""
+    picture = without_profile(image_reader.read_image(os.fspath(path), gray=gray))
+    return np.require(picture.pixels, requirements="W")
+
+
+def write_image(path: AnyPath, image: Array) -> None:
+    """Write or replace an image file, all or nothing. The extension gives the format."""
+    with blaming(path):
+        if (extension := Path(path).suffix[1:].lower()) not in IMAGE_FORMATS:
+            raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
+        data = encode_image(Picture(as_image(image)), extension)[0]
+    write_files({os.fspath(path): data}, force=True)
+
+
+def compress(
+    image: Array,
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> encoder.Compressed:
+    """A `.svd` file in memory, for a rank rule."""
+    rule = rank_rule(rank, energy, variance, threshold, noise)
+    return encoder.compress(Picture(as_image(image)), rule or DEFAULT_ENERGY)
+
+
+def decompress(data: bytes | encoder.Compressed, *, rank: int | None = None) -> Array:
+    """The pixels of a `.svd` file; with `rank`, of the first terms of a whole-layout file."""
+    content = data.data if isinstance(data, encoder.Compressed) else bytes(data)
+    return decoder.decompress(content, None if rank is None else Rank(rank).count).pixels
+
+
+def approximate(
+    image: Array,
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> Truncation:
+    """The exact rank-r picture, by default at `energy=0.9`."""
+    rule = rank_rule(rank, energy, variance, threshold, noise)
+    return truncate(as_image(image), rule or DEFAULT_ENERGY)
+
+
+def progression(image: Array, ranks: Sequence[int] = ()) -> list[stages.Stage]:
+    """What a montage shows: the picture, PSNR and file size at each rank."""
+    return list(stages.progression(Picture(as_image(image)), list(ranks)))
+
+
+def _matrix(values: Array) -> Array:
+    return image_matrix(as_image(values)) if np.ndim(values) == 3 else as_matrix(values)
+
+
+def spectrum(values: Array) -> Spectrum:
+    """All singular values of a real matrix, or of a colour image's matrix."""
+    return spectrum_of(_matrix(values))
+
+
+def svd(
+    values: Array,
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> Factors:
+    """The truncated SVD of a real matrix, or of a colour image's; by default every term."""
+    rule = rank_rule(rank, energy, variance, threshold, noise)
+    return decompose(_matrix(values), rule or Share(1, 1))
+
+
+def read_faces(folder: AnyPath, *, size: tuple[int, int] | None = None) -> face_folder.FaceFolder:
+    """The faces below `folder`, gray and at one `size` (width, height), with their paths."""
+    with blaming(folder):
+        return face_folder.read_faces(list_folder(os.fspath(folder), recursive=True), size)
+
+
+def eigenfaces(
+    faces: Array,
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> FaceModel:
+    """The model of `faces` (N, H, W): uint8, uint16, or float on the 0-255 scale."""
+    return fit_eigenfaces(np.asarray(faces), rank_rule(rank, energy, variance, threshold, noise))
+
+
+def save_model(path: AnyPath, model: FaceModel) -> None:
+    """Write or replace a `model.npz`."""
+    write_files({os.fspath(path): encode_model(model)}, force=True)
+
+
+def load_model(path: AnyPath) -> FaceModel:
+    """Read a `model.npz`, or the one in a folder that `svdimg eigenfaces` wrote."""
+    return read_model(os.fspath(path))

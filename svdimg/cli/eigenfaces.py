@@ -1,0 +1,109 @@
+"""`svdimg eigenfaces`."""
+
+import os
+from dataclasses import dataclass
+
+import click
+
+from svdimg.arrays import Array
+from svdimg.cli import options, values
+from svdimg.cli.batch import preparing, run
+from svdimg.cli.options import Settings
+from svdimg.cli.planning import plan_folder
+from svdimg.cli.report import Outcome, rank_notices
+from svdimg.faces.model import FaceModel, fit_eigenfaces, to_bytes
+from svdimg.files.csv_writer import encode_table
+from svdimg.files.face_folder import read_face, read_faces
+from svdimg.files.folders import EIGENFACE_FILES, Listing, list_folder
+from svdimg.files.image_writer import encode_image
+from svdimg.files.model_file import encode_model
+from svdimg.files.plan import Job
+from svdimg.lowrank.rules import RankRule, rising_ranks, standard_cuts
+from svdimg.pixels.picture import Picture
+from svdimg.progress import report
+from svdimg.units import share_text
+
+
+def _figures(
+    model: FaceModel, rule: RankRule | None, name: str, face: Array, is_new: bool
+) -> dict[str, bytes]:
+    from svdimg.figures.faces import draw_eigenfaces, draw_reconstruction
+    from svdimg.figures.spectrum import draw_spectrum
+
+    report("drawing")
+    rules = standard_cuts(rule).values()
+    cuts = {str(each): each.cut(model.spectrum) for each in rules}
+    steps = [model.reconstruct(face, rank) for rank in rising_ranks(model.rank)]
+    label = "probe" if is_new else "training face"
+    title = "The probe" if is_new else "A training face (which flatters the model)"
+    return {
+        "mean.png": encode_image(Picture(to_bytes(model.mean)), "png")[0],
+        "eigenfaces.png": draw_eigenfaces(model, f"Eigenfaces of {name}, with their variance"),
+        "spectrum.png": draw_spectrum(model.spectrum, cuts, f"Singular values of {name}", "png"),
+        "reconstruction.png": draw_reconstruction(face, label, steps, f"{title}, rebuilt", "png"),
+    }
+
+
+@dataclass(frozen=True)
+class _Eigenfaces:
+    listing: Listing
+    rule: RankRule | None
+    size: tuple[int, int] | None
+    probe: str | None
+
+    def __call__(self, job: Job) -> Outcome:
+        folder = read_faces(self.listing, self.size)
+        count, height, width = folder.faces.shape
+        face = read_face(self.probe, (width, height)) if self.probe else folder.faces[0]
+        model = fit_eigenfaces(folder.faces, self.rule)
+        names = [os.path.relpath(path, job.source).replace(os.sep, "/") for path in folder.paths]
+        header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
+        name = os.path.basename(os.path.abspath(job.source))
+        files = _figures(model, self.rule, name, face, is_new=bool(self.probe))
+        files["scores.csv"] = encode_table(header, names, model.scores, digits=8)
+        files["model.npz"] = encode_model(model)
+        record = {
+            "faces": count,
+            "width": width,
+            "height": height,
+            "rank": model.rank,
+            "variance": model.variance,
+            "skipped": folder.skipped,
+        }
+        return Outcome(
+            record,
+            f"{count:,} faces of {width}x{height}, rank {model.rank}, "
+            f"{share_text(model.variance)} of the variance",
+            {os.path.join(job.target, part): files[part] for part in EIGENFACE_FILES},
+            [*folder.notices, *rank_notices(self.rule, model.rank)],
+        )
+
+
+@click.command()
+@click.argument("folder", type=options.PATH)
+@options.rank_rules
+@click.option("--resize", type=values.dimensions, help="Fit every face to this size.")
+@click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds.")
+@options.settings()
+def eigenfaces(
+    folder: str,
+    rule: RankRule | None,
+    resize: tuple[int, int] | None,
+    probe: str | None,
+    settings: Settings,
+) -> None:
+    """Build eigenfaces from a folder of cropped faces.
+
+    Writes a folder with the model, figures and each image's scores. With no rank rule it keeps
+    every component, up to 250.
+
+    \b
+    Examples:
+      svdimg eigenfaces faces/
+      svdimg eigenfaces faces/ --variance 0.95 --resize 64x64 -o small/
+    """
+    plan = plan_folder(folder, settings, "eigenfaces", EIGENFACE_FILES)
+    with preparing(settings, folder):
+        listing = list_folder(folder, recursive=True)
+    also_read = [*listing.files, *([probe] if probe else [])]
+    run(_Eigenfaces(listing, rule, resize, probe), plan, settings, also_read)

@@ -1,0 +1,79 @@
+"""`svdimg info`."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import click
+
+from svdimg.cli import options
+from svdimg.cli.batch import run
+from svdimg.cli.options import Settings
+from svdimg.cli.planning import plan_printing
+from svdimg.cli.report import Outcome
+from svdimg.codec import container
+from svdimg.codec.decompress import stored_rank
+from svdimg.files import archive
+from svdimg.files.model_file import model_from, model_path
+from svdimg.files.plan import Job
+from svdimg.files.source import open_source, starts_with, stream_size
+from svdimg.files.svd_file import read_container
+from svdimg.units import printable
+
+
+def _describe_svd(file: container.Container) -> dict[str, Any]:
+    header = file.header
+    return {
+        "kind": "svd",
+        "version": container.VERSION,
+        "width": header.width,
+        "height": header.height,
+        "channels": header.channels,
+        "bit_depth": header.bit_depth,
+        "layout": header.layout,
+        "rank": stored_rank(file),
+        "metadata": [name for name, body in asdict(file.metadata).items() if body],
+    }
+
+
+def _describe_archive(file: archive.Archive) -> dict[str, Any]:
+    model = model_from(file)
+    return {
+        "kind": "model",
+        "version": archive.VERSION,
+        "width": model.size[0],
+        "height": model.size[1],
+        "rank": model.rank,
+        "faces": len(model.scores),
+        "variance": model.variance,
+    }
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return printable(", ".join(value)) or "none"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _info(job: Job) -> Outcome:
+    with open_source(model_path(job.source)) as stream:
+        size = stream_size(stream)
+        if starts_with(stream, archive.ZIP_MAGIC):
+            record = _describe_archive(archive.read_archive(stream))
+        else:
+            record = _describe_svd(read_container(stream))
+    record["bytes"] = size
+    lines = [f"  {key}: {_shown(value)}" for key, value in record.items() if value is not None]
+    return Outcome(record, lines=[printable(job.source), *lines])
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
+@options.settings(writes=False)
+def info(files: tuple[str, ...], settings: Settings) -> None:
+    """Check a .svd file or a model, and say what it holds.
+
+    \b
+    Example:
+      svdimg info photo.svd faces.eigenfaces
+    """
+    run(_info, plan_printing(files, settings), replace(settings, jobs=1))

@@ -1,0 +1,37 @@
+"""The `svdimg` command."""
+
+import click
+
+from svdimg import __version__
+from svdimg.cli.groups import lazy_group
+from svdimg.cli.signals import die_at_once_on_interrupt
+
+COMMANDS = {
+    "compress": "Compress images into .svd files, or save their rank-r pictures.",
+    "decompress": "Turn .svd files back into images.",
+    "info": "Say what a .svd file or a model holds.",
+    "montage": "Draw an image at rising ranks.",
+    "spectrum": "Plot an image's singular values.",
+    "eigenfaces": "Build eigenfaces from a folder of faces.",
+    "face": "Rebuild faces from a model.",
+}
+
+
+@click.group(
+    cls=lazy_group(COMMANDS),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="svdimg", message="%(prog)s %(version)s")
+def svdimg() -> None:
+    """The singular value decomposition, applied to images.
+
+    \b
+    Examples:
+      svdimg compress photo.jpg --energy 0.9
+      svdimg eigenfaces faces/
+    """
+
+
+def main() -> None:
+    die_at_once_on_interrupt()
+    svdimg(prog_name="svdimg")

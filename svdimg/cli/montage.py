@@ -1,0 +1,75 @@
+"""`svdimg montage`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import click
+
+from svdimg.cli import options
+from svdimg.cli.batch import run
+from svdimg.cli.options import FIGURE_FORMATS, Settings
+from svdimg.cli.planning import plan_files
+from svdimg.cli.report import Outcome, rank_notices
+from svdimg.codec.progression import progression
+from svdimg.files.image_reader import decode_image
+from svdimg.files.plan import Job
+from svdimg.files.resize import preview
+from svdimg.files.source import open_source, stream_size
+from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, RankRule
+from svdimg.units import bytes_text
+
+_STAGE_KEYS = ("rank", "energy", "psnr", "file_bytes", "stored_share")
+
+
+def _montage(job: Job, ranks: Sequence[int], rule: RankRule, gray: bool, extension: str) -> Outcome:
+    from svdimg.figures.grid import Panel
+    from svdimg.figures.montage import draw_montage
+
+    with open_source(job.source) as stream:
+        input_bytes = stream_size(stream)
+        picture = decode_image(stream, gray=gray)
+    stages = [
+        replace(stage, pixels=preview(stage.pixels, picture))
+        for stage in progression(picture, ranks, rule)
+    ]
+    height, width = picture.pixels.shape[:2]
+    details = (f"{width}x{height}", bytes_text(input_bytes))
+    original = Panel(preview(picture.pixels, picture), "Original", details)
+    title = f"{os.path.basename(job.source)} at rising ranks"
+    shown = [stage.rank for stage in stages]
+    record = {"ranks": shown, "stages": [{k: getattr(s, k) for k in _STAGE_KEYS} for s in stages]}
+    notices = [*picture.notices, *rank_notices(Rank(max(ranks)) if ranks else rule, max(shown))]
+    files = {job.target: draw_montage(original, stages, title, extension)}
+    return Outcome(record, f"ranks {', '.join(map(str, shown))}", files, notices)
+
+
+@click.command()
+@click.argument("image", type=options.PATH)
+@options.ranks
+@options.rank_rules
+@options.gray
+@options.settings(*FIGURE_FORMATS)
+def montage(
+    image: str, ranks: tuple[int, ...] | None, rule: RankRule | None, gray: bool, settings: Settings
+) -> None:
+    """Draw an image beside its approximations at rising ranks.
+
+    Without --ranks the series ends at the rank that the rank rule keeps, by default --energy 0.9.
+
+    \b
+    Example:
+      svdimg montage photo.jpg --ranks 1,5,20,50 -o slide.pdf
+    """
+    if ranks and rule:
+        raise click.UsageError("give either --ranks or a rank rule")
+    plan = plan_files([image], settings, "montage", FIGURE_FORMATS)
+    work = partial(
+        _montage,
+        ranks=ranks or (),
+        rule=rule or DEFAULT_ENERGY,
+        gray=gray,
+        extension=plan.extension,
+    )
+    run(work, plan, settings)

@@ -1,0 +1,138 @@
+"""The flags that commands share, each defined once."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from typing import Any, TypeAlias
+
+import click
+
+from svdimg.cli import values
+from svdimg.errors import SvdimgError
+from svdimg.lowrank.rules import rank_rule
+
+Command: TypeAlias = Callable[..., None]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+# Whether a path can be read is found out, and reported, input by input.
+PATH = click.Path(allow_dash=True, readable=False)
+FIGURE_FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Where results go, and how a batch runs."""
+
+    quiet: bool = False
+    as_json: bool = False
+    output: str | None = None
+    force: bool = False
+    file_format: str | None = None
+    recursive: bool = False
+    jobs: int | None = None
+    skip_existing: bool = False
+    dry_run: bool = False
+
+
+@contextmanager
+def as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except SvdimgError as error:
+        raise click.UsageError(str(error)) from error
+
+
+def _gathered(
+    name: str, build: Callable[..., Any], keys: list[str], *flags: Decorator
+) -> Decorator:
+    """Add `flags`, and pass the command one argument, `name`, built from those among `keys`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**given: Any) -> None:
+            with as_usage_error():
+                built = build(**{key: given.pop(key) for key in keys if key in given})
+            command(**given, **{name: built})
+
+        decorated: Command = gather
+        for flag in reversed(flags):
+            decorated = flag(decorated)
+        return decorated
+
+    return decorate
+
+
+def rank_option(text: str) -> Decorator:
+    return click.option("-r", "--rank", type=click.IntRange(min=1), metavar="R", help=text)
+
+
+rank_rules = _gathered(
+    "rule",
+    rank_rule,
+    ["rank", "energy", "variance", "threshold", "noise"],
+    rank_option("Keep R singular values."),
+    click.option(
+        "-e",
+        "--energy",
+        type=values.share,
+        help="Keep the fewest singular values whose sum reaches F (0.9, 90% or 90) of the total.",
+    ),
+    click.option(
+        "--variance", type=values.share, help="The same for their squares: explained variance."
+    ),
+    click.option(
+        "-t",
+        "--threshold",
+        is_flag=True,
+        help="Keep those above the optimal hard threshold for noise (Gavish and Donoho).",
+    ),
+    click.option(
+        "--noise",
+        type=values.positive,
+        metavar="SIGMA",
+        help="With --threshold: the noise's standard deviation. Estimated if not given.",
+    ),
+)
+
+gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
+ranks = click.option(
+    "--ranks", type=values.rank_list, help="The ranks to show side by side, such as 1,5,20,50."
+)
+
+_REPORTING = (
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input."),
+    click.option("-q", "--quiet", is_flag=True, help="Print only errors and results."),
+)
+_WRITING = (
+    click.option("-o", "--output", type=PATH, help="The output file or folder; - is stdout."),
+    click.option("-f", "--force", is_flag=True, help="Replace an existing output."),
+)
+_BATCH = (
+    click.option("-R", "--recursive", is_flag=True, help="Look in the subfolders of a folder too."),
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Work on N files at once. Default: one for each core.",
+    ),
+)
+_RESUMING = click.option(
+    "--skip-existing", is_flag=True, help="Leave out inputs whose output exists, to resume a run."
+)
+
+
+def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorator:
+    """The flags of `Settings` that apply to a command; `formats` are the types it can write."""
+    flags: list[Decorator] = [*_WRITING] if writes else []
+    if formats:
+        choice = click.Choice(formats, case_sensitive=False)
+        text = f"The file type, where no extension gives it: {', '.join(formats)}."
+        flags.append(
+            click.option("--format", "file_format", type=choice, metavar="TYPE", help=text)
+        )
+    if batch:
+        flags += [*_BATCH, _RESUMING] if writes else _BATCH
+    keys = [field.name for field in fields(Settings)]
+    return _gathered("settings", Settings, keys, *flags, *_REPORTING)

@@ -1,0 +1,55 @@
+"""The forms in which users type numbers."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from svdimg.pixels.picture import MAX_PIXELS
+
+MOST_RANKS = 48
+
+
+def _typed(name: str, expected: str) -> Callable[[Callable[[str], Any]], Any]:
+    """Makes a Click type of a parser that returns None, or raises ValueError, for bad text."""
+
+    def make(parse: Callable[[str], Any]) -> Any:
+        def convert(text: str) -> Any:
+            try:
+                value = parse(str(text).strip().lower())
+            except (ValueError, OverflowError):
+                value = None
+            if value is None:
+                raise click.BadParameter(f"{text!r} is not {expected}.")
+            return value
+
+        convert.__name__ = name
+        return click.types.convert_type(convert)
+
+    return make
+
+
+@_typed("f", "a share such as 0.9, 90% or 90, above 0 and at most 100%")
+def share(text: str) -> float | None:
+    number = float(text.removesuffix("%"))
+    fraction = number / 100 if text.endswith("%") or number > 1 else number
+    return fraction if 0 < fraction <= 1 else None
+
+
+@_typed("number", "a number above 0")
+def positive(text: str) -> float | None:
+    return number if 0 < (number := float(text)) < math.inf else None
+
+
+@_typed("r1,r2,...", f"a list of at most {MOST_RANKS} ranks such as 1,5,20,50")
+def rank_list(text: str) -> tuple[int, ...] | None:
+    ranks = tuple(int(part) for part in text.replace(",", " ").split())
+    return ranks if 0 < len(ranks) <= MOST_RANKS and min(ranks) > 0 else None
+
+
+@_typed("wxh", "a size such as 92x112")
+def dimensions(text: str) -> tuple[int, int] | None:
+    width, height = map(int, re.split("[x\N{MULTIPLICATION SIGN}]", text))
+    return (width, height) if min(width, height) > 0 and width * height <= MAX_PIXELS else None

@@ -1,0 +1,1 @@
+"""The `.svd` file, in memory. docs/format.md is its specification."""

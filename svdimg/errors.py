@@ -1,0 +1,34 @@
+"""The one exception that bad input raises."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class SvdimgError(ValueError):
+    """Input that svdimg cannot use. The message is one line: the file, if known, and the cause."""
+
+    def __init__(self, cause: str, path: str | None = None) -> None:
+        super().__init__(cause, path)
+        self.cause = cause
+        self.path = path
+
+    def __str__(self) -> str:
+        return self.cause if self.path is None else f"{self.path}: {self.cause}"
+
+
+@contextmanager
+def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn a failure inside the block into an `SvdimgError` that names `path`."""
+    name = os.fspath(path)
+    try:
+        yield
+    except SvdimgError as error:
+        error.path = error.path or name
+        raise
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SvdimgError((error.strerror or str(error)).lower(), name) from error
+    except MemoryError as error:
+        raise SvdimgError("not enough memory", name) from error

@@ -1,0 +1,67 @@
+"""A grid of labelled pictures: montages, eigenfaces and reconstructions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from svdimg.arrays import Array
+from svdimg.figures.canvas import GRAY, add_title, house_style, to_bytes
+
+# In inches.
+_GAP, _TITLE, _LINE = 0.14, 0.6, 0.23
+_SLIDE_WIDTH, _SLIDE_HEIGHT = 13.3, 7.5
+_WIDTH_PER_CHARACTER = 0.088
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    pixels: Array  # gray or RGB, 0 to 255
+    heading: str = ""
+    details: Sequence[str] = ()
+
+
+def _best_columns(count: int, aspect: float, caption: float, narrowest: float) -> tuple[int, float]:
+    """The column count at which pictures come out widest on a slide, and that width."""
+
+    def width(columns: int) -> float:
+        tallest = (_SLIDE_HEIGHT - _TITLE) / math.ceil(count / columns) - caption
+        return min(_SLIDE_WIDTH / columns - _GAP, tallest * aspect)
+
+    fitting = min(count, int(_SLIDE_WIDTH / (narrowest + _GAP)))
+    # Full rows look better, and are worth a little size.
+    columns = max(range(1, fitting + 1), key=lambda c: width(c) * (0.85 if count % c else 1))
+    return columns, max(width(columns), min(1.2, 1.2 * aspect))
+
+
+def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int = 0) -> bytes:
+    rows_of_pixels, columns_of_pixels = panels[0].pixels.shape[:2]
+    aspect = min(max(columns_of_pixels / rows_of_pixels, 1 / 20), 20)
+    caption = _LINE * (1 + max(len(panel.details) for panel in panels)) + 1.5 * _GAP
+    longest = max(len(line) for panel in panels for line in (panel.heading, *panel.details))
+    narrowest = longest * _WIDTH_PER_CHARACTER
+    if columns:
+        width = min(_SLIDE_WIDTH / columns - _GAP, 3.5 * aspect)
+    else:
+        columns, width = _best_columns(len(panels), aspect, caption, narrowest)
+    height, pitch = width / aspect, max(width, narrowest) + _GAP
+    total_width = max(columns * pitch + _GAP, 7)
+    total_height = _TITLE + math.ceil(len(panels) / columns) * (height + caption)
+    with house_style():
+        figure = Figure((total_width, total_height))
+        add_title(figure, title)
+        # One set of axes in inches is many times faster than one for each panel.
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        for index, panel in enumerate(panels):
+            row, column = divmod(index, columns)
+            middle = total_width / 2 + (column - (columns - 1) / 2) * pitch
+            bottom = _TITLE + row * (height + caption) + height
+            extent = (middle - width / 2, middle + width / 2, bottom, bottom - height)
+            axes.imshow(panel.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto")
+            axes.text(middle, bottom + _LINE, panel.heading, ha="center", weight="bold")
+            for line, text in enumerate(panel.details, 2):
+                axes.text(middle, bottom + line * _LINE, text, ha="center", size=11, color=GRAY)
+        axes.set(xlim=(0, total_width), ylim=(total_height, 0))
+        return to_bytes(figure, extension)

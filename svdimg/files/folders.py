@@ -1,0 +1,80 @@
+"""Lists the files of a folder: each once, in natural order, without clutter or svdimg's output."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from svdimg.errors import blaming
+
+EIGENFACE_FILES = (
+    "model.npz",
+    "mean.png",
+    "eigenfaces.png",
+    "spectrum.png",
+    "reconstruction.png",
+    "scores.csv",
+)
+_CLUTTER = ("@eaDir", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN")
+_FIGURE = re.compile(r"\.(montage|spectrum|reconstructed)\.\w+$")
+_VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted|lowrank)\.\w+")
+
+
+@dataclass
+class Listing:
+    files: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """Sorts `2.png` before `10.png`."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def _own_output(names: list[str]) -> set[str]:
+    own = {name for name in names if _FIGURE.search(name)}
+    if EIGENFACE_FILES[0] in names:
+        own.update(EIGENFACE_FILES)
+    # A decoded or denoised picture is a copy only while its original is beside it.
+    originals = {name for name in names if not name.endswith(".svd")}
+    originals |= {os.path.splitext(name)[0] for name in originals}
+    return own | {n for n in names if (match := _VERSION.fullmatch(n)) and match[1] in originals}
+
+
+def _entries(folder: str) -> Iterator[tuple[os.DirEntry[str], bool]]:
+    """Each entry, and whether it is worth a look."""
+    with blaming(folder), os.scandir(folder) as scan:
+        entries = sorted(scan, key=lambda entry: natural_order(entry.name))
+    own = _own_output([entry.name for entry in entries])
+    for entry in entries:
+        yield entry, not (entry.name.startswith(".") or entry.name in _CLUTTER or entry.name in own)
+
+
+def list_folder(root: str, *, recursive: bool, leave_out: str | None = None) -> Listing:
+    """Links are followed last, so that a file is known by its real name where it has one."""
+    listing = Listing()
+    seen = {os.path.realpath(root), *([os.path.realpath(leave_out)] if leave_out else [])}
+    links: list[os.DirEntry[str]] = []
+
+    def visit(entry: os.DirEntry[str], real: str) -> None:
+        is_file = os.path.isfile(real) if entry.is_symlink() else entry.is_file()
+        if not is_file and not (recursive and os.path.isdir(real)):
+            listing.skipped.append(entry.path)
+        elif real not in seen:
+            seen.add(real)
+            listing.files.append(entry.path) if is_file else descend(entry.path, real)
+
+    def descend(folder: str, real: str) -> None:
+        for entry, wanted in _entries(folder):
+            if not wanted:
+                listing.skipped.append(entry.path)
+            elif entry.is_symlink():
+                links.append(entry)
+            else:
+                visit(entry, os.path.join(real, entry.name))
+
+    descend(root, os.path.realpath(root))
+    for link in links:  # which grows as linked folders are entered
+        visit(link, os.path.realpath(link.path))
+    return listing

@@ -1,0 +1,113 @@
+"""The one image reader: any supported file becomes upright pixels, as a viewer shows them."""
+
+import re
+import struct
+from contextlib import suppress
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image, ImageFile, ImageOps
+
+from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
+from svdimg.files.image_header import decoding, open_image
+from svdimg.files.metadata import Policy, read_metadata
+from svdimg.files.profiles import profile_space, through_profile
+from svdimg.files.source import open_source
+from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha, to_8_bits, to_gray
+from svdimg.pixels.picture import Picture
+
+
+def _raw_mode(image: ImageFile.ImageFile) -> str:
+    """How the file stores its samples. Pillow forgets it once they are loaded."""
+    return str(image.tile[0].args) if image.tile else ""
+
+
+def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+    if image.mode not in ("RGB", "RGBA", "LA", "CMYK"):
+        return False
+    # The second pattern is a PPM's largest value.
+    deep = re.search(r";16[BLN]", _raw_mode(image)) or (
+        image.format == "PPM" and re.search(r"\d{4}", _raw_mode(image))
+    )
+    return bool(deep) or image.info.get("bit_depth", 8) > 8
+
+
+def _mend_colour_key(image: ImageFile.ImageFile) -> None:
+    """Pillow rescales a PNG's samples to 8 bits, but not the one that means transparent."""
+    key, raw_mode = image.info.get("transparency"), _raw_mode(image)
+    if isinstance(key, tuple) and raw_mode == "RGB;16B":
+        image.info["transparency"] = tuple(value >> 8 for value in key)
+    elif isinstance(key, int) and raw_mode in ("L;2", "L;4") and key < 16:
+        image.info["transparency"] = key * 255 // (2 ** int(raw_mode[-1]) - 1)
+
+
+def fit_16_bits(values: Array, notices: list[str]) -> Array:
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise SvdimgError("the image holds NaN or infinite values; replace them first")
+    low, high = float(values.min()), float(values.max())
+    if values.dtype.kind != "f" and low >= 0 and high <= 65535:
+        return values.astype(np.uint16, copy=False)
+    notices.append(f"its values, {low:g} to {high:g}, were mapped to 16 bits")
+    scale = 65535 / (high - low) if high > low else 0
+    return np.rint((values.astype(np.float64) - low) * scale).astype(np.uint16)
+
+
+def frame_pixels(image: Image.Image) -> Array:
+    """The current frame as 8-bit L, LA, RGB or RGBA, or as the gray numbers that it holds."""
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image)
+    if image.mode == "CMYK":
+        return np.asarray(through_profile(image, image.info.get("icc_profile") or b""))
+    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    mode += "A" if image.has_transparency_data else ""
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _is_sequence(image: ImageFile.ImageFile) -> bool:
+    # A phone's MPO or HEIC holds previews and depth maps after its picture.
+    return image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False)
+
+
+def turn_upright(image: ImageFile.ImageFile) -> None:
+    image.load()
+    # It turns the pixels first, and can then fail only on rewriting a broken tag.
+    with suppress(ValueError, TypeError, SyntaxError, struct.error):
+        ImageOps.exif_transpose(image, in_place=True)
+
+
+def decode_image(
+    stream: BinaryIO, *, gray: bool = False, metadata: Policy = "safe", enough: int | None = None
+) -> Picture:
+    """If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many."""
+    image, notices = open_image(stream), []
+    with decoding():
+        if _is_sequence(image):
+            raise SvdimgError("it has several frames or pages; svdimg stack works on those")
+        if _has_deep_colour(image):
+            notices.append("only 8 bits of each channel were read; 16 are kept for plain gray")
+        if enough:
+            image.draft(None, (enough, enough))
+        _mend_colour_key(image)
+        turn_upright(image)
+        pixels, carried = frame_pixels(image), read_metadata(image, metadata)
+    if pixels.dtype != np.uint8:
+        key = image.info.get("transparency")
+        pixels = fit_16_bits(pixels, notices)
+        if key is not None:
+            notices.append("it was reduced to 8 bits, to keep its transparency")
+            pixels = join_alpha(to_8_bits(pixels), (pixels != key).astype(np.uint8) * 255)
+    colour, alpha = split_alpha(pixels)
+    if colour.ndim == 3 and gray:
+        pixels = to_gray(pixels)
+    elif colour.ndim == 3 and not carried.profile and distinct_planes(colour).shape[2] == 1:
+        pixels = join_alpha(np.ascontiguousarray(colour[..., 0]), alpha)
+    if profile_space(carried.profile) != ("RGB" if split_alpha(pixels)[0].ndim == 3 else "GRAY"):
+        carried = replace(carried, profile=b"")
+    return Picture(pixels, carried, tuple(notices))
+
+
+def read_image(path: str, *, gray: bool = False, metadata: Policy = "safe") -> Picture:
+    with open_source(path) as stream:
+        return decode_image(stream, gray=gray, metadata=metadata)

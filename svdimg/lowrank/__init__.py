@@ -1,0 +1,1 @@
+"""Rank rules, solvers and principal components, on plain matrices."""

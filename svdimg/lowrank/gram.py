@@ -1,0 +1,98 @@
+"""The SVD through the Gram matrix of the shorter side: the method of snapshots."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from svdimg.arrays import Array
+from svdimg.lowrank.blocks import WideMatrix
+from svdimg.progress import report
+
+# SciPy's LAPACK routines win back the time to import them from about these sizes.
+SCIPY_SIDE = 1400
+SCIPY_PRODUCTS = 2 * 10**10
+# 1,024 products of values in -128..127 sum to at most 2^24, which float32 holds exactly.
+EXACT_WIDTH = 1024
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
+    """Exact, at the speed of float32. Only the lower triangle is valid."""
+    from scipy.linalg.blas import ssyrk
+
+    side, count = matrix.short, matrix.long
+    gram = np.zeros((side, side), order="F")
+    part = np.zeros((side, side), np.float32, order="F")
+    sums = np.zeros(side)
+    for _, raw in matrix.raw_blocks(EXACT_WIDTH, "multiplying"):
+        block = np.subtract(raw, 128, dtype=np.float32)
+        by_rows = block.flags.c_contiguous
+        gram += ssyrk(
+            1, block.T if by_rows else block, c=part, trans=by_rows, lower=1, overwrite_c=1
+        )
+        sums += block.sum(axis=1)
+    rounding = 4 * EPSILON * float(gram.trace())
+    # Undo the shift by 128, or turn it into the subtraction of the mean.
+    if matrix.mean is None:
+        offsets = 128 * sums + 128**2 * count / 2
+    elif matrix.transposed:
+        gram -= np.outer(sums, sums / count).T
+        return gram, rounding
+    else:
+        means = (gram.sum(axis=0) + gram.sum(axis=1) - gram.diagonal()) / side
+        offsets = means.mean() / 2 - means
+    gram += offsets
+    gram += offsets[:, None]
+    return gram, rounding
+
+
+def _gram(matrix: WideMatrix) -> tuple[Array, float]:
+    """The lower triangle of `matrix @ matrix.T`, and the error that cancellation left in it."""
+    if matrix.source.dtype == np.uint8 and matrix.short**2 * matrix.long > SCIPY_PRODUCTS:
+        return _gram_of_bytes(matrix)
+    gram = np.zeros((matrix.short, matrix.short))
+    for _, block in matrix.blocks(np.float64, "multiplying"):
+        gram += block @ block.T
+    return gram, 0.0
+
+
+def _singular_values(eigenvalues: Array, matrix: WideMatrix, rounding: float) -> Array:
+    floor = max(eigenvalues[-1] * matrix.long * EPSILON, rounding)
+    return np.sqrt(np.where(eigenvalues > floor, eigenvalues, 0))[::-1]
+
+
+def _eigen(gram: Array) -> tuple[Array, Callable[[int], Array]]:
+    """All eigenvalues, ascending, and a function that gives the vectors of the largest r."""
+    side = len(gram)
+    if side < SCIPY_SIDE:
+        values, vectors = np.linalg.eigh(gram)
+        return values, lambda rank: vectors[:, ::-1][:, :rank]
+
+    # `eigh` would rotate every vector back from the tridiagonal form; few of them are needed.
+    from scipy.linalg import eigh_tridiagonal
+    from scipy.linalg.lapack import dormqr, dsytrd
+
+    work = 128 * side
+    reflectors, diagonal, beside, scales, _ = dsytrd(gram, lower=1, lwork=work, overwrite_a=1)
+    values, reduced = eigh_tridiagonal(diagonal, beside)
+
+    def leading(rank: int) -> Array:
+        kept = reduced[:, ::-1][:, :rank]
+        rotated = dormqr("L", "N", reflectors[1:, :-1], scales, kept[1:], work)[0]
+        return np.vstack([kept[:1], rotated])
+
+    return values, leading
+
+
+def gram_values(matrix: WideMatrix) -> Array:
+    gram, rounding = _gram(matrix)
+    report("decomposing")
+    return _singular_values(np.linalg.eigvalsh(gram), matrix, rounding)
+
+
+def gram_svd(matrix: WideMatrix) -> tuple[Array, Callable[[int], Array]]:
+    """All singular values, and a function that gives the first r left singular vectors."""
+    gram, rounding = _gram(matrix)
+    report("decomposing")
+    eigenvalues, leading = _eigen(gram)
+    return _singular_values(eigenvalues, matrix, rounding), leading

@@ -1,0 +1,52 @@
+"""The leading singular triplets by block power iteration (Halko, Martinsson and Tropp, 2011)."""
+
+import numpy as np
+
+from svdimg.arrays import Array
+from svdimg.lowrank.blocks import WideMatrix
+
+# Stop when half a round lowers the squared error by less than this share: 0.009 dB.
+SETTLED = 0.002
+# An error below this share of the matrix's squared norm is lost in float32.
+RESOLUTION = 2e-5
+MOST_ROUNDS = 12
+
+
+def block_size(rank: int) -> int:
+    return rank + max(16, rank // 2)
+
+
+def _orthonormal(columns: Array) -> tuple[Array, Array]:
+    """Singular values and the mix that turns `columns` (n, k) into its left singular vectors."""
+    precise = columns.astype(np.float64)
+    squares, vectors = np.linalg.eigh(precise.T @ precise)
+    values = np.sqrt(np.maximum(squares[::-1], squares[-1] * 1e-14 + 1e-30))
+    return values, (vectors[:, ::-1] / values).astype(np.float32)
+
+
+def power_svd(matrix: WideMatrix, rank: int) -> tuple[Array, Array, Array, float] | None:
+    """Left vectors, values, right vectors and the squared norm; None if float32 is too coarse."""
+    basis = np.random.default_rng(0).standard_normal((matrix.short, block_size(rank)), np.float32)
+    across = np.empty((matrix.long, basis.shape[1]), np.float32)
+    total = 0.0
+    for turn in range(MOST_ROUNDS):
+        back = np.zeros_like(basis)
+        for part, block in matrix.blocks(np.float32, "iterating"):
+            np.matmul(block.T, basis, out=across[part])
+            back += block @ across[part]
+            if turn == 0:
+                total += float(np.einsum("ij,ij->i", block, block).sum(dtype=np.float64))
+        if turn == 0:
+            basis = np.linalg.qr(back)[0]
+            continue
+        before, mix = _orthonormal(across)
+        basis, values, rotation = np.linalg.svd(
+            (back @ mix).astype(np.float64), full_matrices=False
+        )
+        basis, kept = basis.astype(np.float32), float(np.sum(values[:rank] ** 2))
+        if total - kept <= RESOLUTION * total:
+            return None
+        if kept - np.sum(before[:rank] ** 2) < SETTLED * (total - kept):
+            right = (rotation[:rank] @ mix.T).astype(np.float32) @ across.T
+            return basis[:, :rank], values[:rank], right, total
+    return None

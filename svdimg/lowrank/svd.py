@@ -1,0 +1,127 @@
+"""The one entry point to the solvers, which are chosen here by shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
+from svdimg.lowrank.blocks import WideMatrix
+from svdimg.lowrank.gram import EPSILON, gram_svd, gram_values
+from svdimg.lowrank.power import block_size, power_svd
+from svdimg.lowrank.rules import Rank, RankRule, Spectrum, rank_to_keep
+
+# A Gram matrix loses singular values below about 1e-6 of the largest. In pixels those are
+# rounding, but a table in mixed units has real ones, so small or thin matrices go to LAPACK.
+DIRECT_VALUES = 10_000
+DIRECT_FLOAT_SIDE = 200
+# Power iteration beats the Gram matrix when its block is at most this share of the short side.
+POWER_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """The truncated SVD `left * singular_values @ right`: (m, r), (r) and (r, n)."""
+
+    left: Array
+    singular_values: Array
+    right: Array
+    squared_norm: float
+    spectrum: Spectrum | None  # None when only the leading values were computed
+
+    @property
+    def rank(self) -> int:
+        return len(self.singular_values)
+
+    @property
+    def variance(self) -> float:
+        """The share of the squared norm that is kept."""
+        kept = float(np.sum(self.singular_values**2))
+        return min(kept / self.squared_norm, 1.0) if self.squared_norm else 1.0
+
+    @property
+    def stored_values(self) -> int:
+        return self.rank * int(self.left.shape[0] + self.right.shape[1] + 1)
+
+    def first(self, rank: int) -> "Factors":
+        left, values, right = self.left[:, :rank], self.singular_values[:rank], self.right[:rank]
+        return Factors(left, values, right, self.squared_norm, self.spectrum)
+
+
+def _is_direct(matrix: WideMatrix) -> bool:
+    thin_floats = matrix.source.dtype.kind == "f" and matrix.short <= DIRECT_FLOAT_SIDE
+    return thin_floats or matrix.short * matrix.long <= DIRECT_VALUES
+
+
+def _direct_svd(matrix: WideMatrix) -> tuple[Array, Array, Array]:
+    dense = np.hstack([block for _, block in matrix.blocks(np.float64, "reading")])
+    left, values, right = np.linalg.svd(dense, full_matrices=False)
+    return left, np.where(values > values[0] * matrix.long * EPSILON, values, 0), right
+
+
+def _spectrum(values: Array, matrix: WideMatrix) -> Spectrum:
+    rows, columns = matrix.source.shape
+    if matrix.mean is not None:
+        rows -= 1  # N centred samples span N - 1 dimensions
+    return Spectrum(values[: min(rows, columns)], (rows, columns))
+
+
+def _exact_svd(matrix: WideMatrix, rule: RankRule) -> tuple[Array, Array, Spectrum]:
+    if _is_direct(matrix):
+        left, values, right = _direct_svd(matrix)
+        spectrum = _spectrum(values, matrix)
+        rank = rank_to_keep(rule, spectrum)
+        return left[:, :rank], right[:rank], spectrum
+    values, leading = gram_svd(matrix)
+    spectrum = _spectrum(values, matrix)
+    values = values[: rank_to_keep(rule, spectrum)]
+    left = leading(len(values))
+    # Dividing by a small singular value would magnify float32's rounding.
+    large_and_tame = matrix.short * matrix.long > 10**7 and (values > 1e-3 * values[:1]).all()
+    precision = np.float32 if large_and_tame and matrix.source.itemsize < 8 else np.float64
+    return left, matrix.project((left / values).astype(precision)), spectrum
+
+
+def _signs(right: Array) -> Array:
+    """Make each row's first near-largest entry positive. Mirrored faces tie, hence "near"."""
+    sizes = np.abs(right)
+    first = np.argmax(sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-3), axis=1)
+    return np.where(right[np.arange(len(right)), first] < 0, -1, 1).astype(np.float32)
+
+
+def as_matrix(values: Array) -> Array:
+    matrix = np.asarray(values)
+    if matrix.ndim != 2 or matrix.size == 0 or matrix.dtype.kind not in "buif":
+        raise SvdimgError(f"expected a matrix of real numbers, not {matrix.dtype} {matrix.shape}")
+    if matrix.dtype.kind == "f" and not np.isfinite(matrix).all():
+        raise SvdimgError("the values include NaN or infinity")
+    return matrix
+
+
+def spectrum_of(source: Array) -> Spectrum:
+    matrix = WideMatrix(source)
+    return _spectrum(_direct_svd(matrix)[1] if _is_direct(matrix) else gram_values(matrix), matrix)
+
+
+def decompose(
+    source: Array, rule: RankRule, mean: Array | None = None, *, exact: bool = True
+) -> Factors:
+    """The terms that `rule` keeps of the SVD of `source` (m, n), less the row `mean` if given.
+
+    Unless `exact`, a small fixed rank is found by iteration, to within 0.05 dB of the optimum
+    and without the rest of the spectrum.
+    """
+    matrix = WideMatrix(source, mean)
+    found, spectrum = None, None
+    if not exact and isinstance(rule, Rank) and block_size(rule.count) < POWER_SHARE * matrix.short:
+        found = power_svd(matrix, rule.count)
+    if found:
+        left, values, right, squared_norm = found
+    else:
+        left, right, spectrum = _exact_svd(matrix, rule)
+        values = spectrum.singular_values[: len(right)]
+        squared_norm = float(np.sum(spectrum.singular_values**2))
+    if matrix.transposed:
+        left, right = right.T, left.T
+    signs = _signs(right)
+    return Factors(left * signs, values, right * signs[:, None], squared_norm, spectrum)

@@ -1,0 +1,1 @@
+"""Image arrays: their forms, colour and quality measures."""
