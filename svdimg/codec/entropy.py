@@ -112,7 +112,7 @@ def _read_class(reader: BitReader, length: int) -> Array:
         layers, length = layers + 1, len(found)
         sizes[places] = layers
     rest = reader.exp_golomb(length) + layers
-    if rest.max(initial=layers) > MAX_LEVEL >> shift:
+    if rest.max(initial=0) > MAX_LEVEL >> shift:
         raise damaged("a level is too large")
     sizes[slice(None) if places is None else places] = rest
     if low_bits is not None:

@@ -21,9 +21,8 @@ def mean_squared_error(original: Array, other: Array) -> float:
     if first.shape != second.shape:
         raise SvdimgError(f"the images differ in shape: {original.shape} and {other.shape}")
     total = 0.0
-    # Small blocks stay in the cache, and keep the float32 sums accurate.
-    for rows in spans(len(first), 2**16 // first[0].size):
-        difference = np.subtract(first[rows], second[rows], dtype=np.float32).ravel()
+    for rows in spans(len(first), 2**16 // first[0].size):  # blocks that stay in the cache
+        difference = np.subtract(first[rows], second[rows], dtype=np.float64).ravel()
         total += float(difference @ difference)
     return total / first.size
 

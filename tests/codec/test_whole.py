@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import svdimg
+from svdimg.pixels.colour import split_alpha
+from tests.helpers import lapack_psnr, plain_psnr, random_image
+
+
+def check_promises(image, **rule):
+    result = svdimg.compress(image, **rule)
+    decoded = svdimg.decompress(result.data)
+    assert (decoded.shape, decoded.dtype) == (image.shape, image.dtype)
+    assert np.array_equal(decoded, result.pixels)
+    assert np.array_equal(split_alpha(decoded)[1], split_alpha(image)[1])
+    peak = max(int(np.ptp(image)), 1) if image.dtype == np.uint16 else 255
+    original, exact, got = (split_alpha(a)[0] for a in (image, result.exact.pixels, decoded))
+    assert result.psnr == pytest.approx(plain_psnr(original, got, peak))
+    assert result.psnr >= min(plain_psnr(original, exact, peak) - 0.25, 50)
+    assert plain_psnr(exact, got, peak) >= 40
+    return result
+
+
+@pytest.mark.parametrize("rule", [{"rank": 1}, {"rank": 50}, {"energy": 0.9}, {"energy": 1}])
+def test_photos_stay_near_the_exact_truncation(rule, photo, camera):
+    check_promises(photo, **rule)
+    check_promises(camera[:, :300], **rule)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_image_stays_near_the_exact_truncation(seed):
+    rng = np.random.default_rng(seed)
+    check_promises(random_image(rng), rank=int(rng.choice([1, 3, 20, 500])))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 1, 3), (33, 47, 4)])
+@pytest.mark.parametrize("value", [0, 200])
+def test_flat_and_thin_images(shape, value):
+    assert len(check_promises(np.full(shape, value, np.uint8), rank=3).data) < 200
+
+
+def test_clipped_text_keeps_its_promises(rng):
+    check_promises(np.kron(rng.random((30, 40)) > 0.7, np.full((4, 3), 255)).astype("u1"), rank=25)
+
+
+def test_the_file_is_a_tenth_of_float32_factors(camera):
+    result = svdimg.compress(camera, rank=50)
+    assert len(result.data) < 0.1 * 4 * result.exact.factors.stored_values
+
+
+def test_decoding_fewer_terms_gives_the_lower_rank(photo):
+    data = svdimg.compress(photo, rank=60).data
+    for rank in (1, 10, 40):
+        assert plain_psnr(photo, svdimg.decompress(data, rank=rank)) == pytest.approx(
+            lapack_psnr(photo, rank), abs=0.2
+        )
+    assert np.array_equal(svdimg.decompress(data, rank=999), svdimg.decompress(data))
+
+
+@pytest.mark.parametrize(
+    "bad", [np.zeros((4, 4)), np.zeros((4, 4, 5), "u1"), np.zeros((0, 4), "u1")]
+)
+def test_what_is_not_an_image_is_refused(bad):
+    with pytest.raises(svdimg.SvdimgError, match="image"):
+        svdimg.compress(bad, rank=1)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+
+import svdimg
+
+
+def test_a_new_face_is_rebuilt_as_scikit_learn_rebuilds_it(faces):
+    samples = faces.reshape(len(faces), -1).astype(float)
+    pca = PCA(30, svd_solver="full").fit(samples[1:])
+    expected = pca.inverse_transform(pca.transform(samples[:1]))[0]
+    model = svdimg.eigenfaces(faces[1:], rank=30)
+    rebuilt = model.reconstruct(faces[0])
+    assert model.variance == pytest.approx(pca.explained_variance_ratio_.sum())
+    assert np.array_equal(rebuilt.pixels.ravel(), np.rint(expected).clip(0, 255))
+    assert rebuilt.distance == pytest.approx(np.linalg.norm(samples[0] - expected))
+
+
+def test_n_different_faces_give_n_minus_1_orthonormal_eigenfaces(faces):
+    model = svdimg.eigenfaces(np.concatenate([faces[:12], faces[:5]]))
+    basis = model.eigenfaces.reshape(model.rank, -1)
+    assert np.allclose(basis @ basis.T, np.eye(11))
+
+
+def test_order_does_not_change_the_signs_even_with_mirrored_faces(faces, rng):
+    both = np.concatenate([faces[:30], faces[:30, :, ::-1]])
+    first, second = (svdimg.eigenfaces(f, rank=20) for f in (both, rng.permutation(both)))
+    assert np.allclose(first.eigenfaces, second.eigenfaces, atol=1e-8)
+
+
+def test_16_bit_faces_give_the_same_reconstruction(faces):
+    deep = faces.astype(np.uint16) * 257
+    results = [svdimg.eigenfaces(f[1:40]).reconstruct(f[0], 20).pixels for f in (faces, deep)]
+    assert np.array_equal(*results)
+
+
+def test_too_few_faces(faces):
+    for few in (faces[:0], faces[:1], faces[[0, 0, 0]]):
+        with pytest.raises(svdimg.SvdimgError, match="at least two"):
+            svdimg.eigenfaces(few)
+
+
+def test_a_saved_model_loads_unchanged(faces, tmp_path):
+    model = svdimg.eigenfaces(faces[:20], variance=0.8)
+    svdimg.save_model(tmp_path / "model.npz", model)
+    loaded = svdimg.load_model(tmp_path)
+    assert np.array_equal(loaded.eigenfaces, model.eigenfaces)
+    assert loaded.variance == model.variance

@@ -1,0 +1,70 @@
+"""Independent answers, written without svdimg's code."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_images"
+COMMAND = [sys.executable, "-m", "svdimg"]
+# Users' ratings of films, from Leskovec, Rajaraman and Ullman's lectures on the SVD.
+RATINGS = [
+    [1, 1, 1, 0, 0],
+    [2, 2, 2, 0, 0],
+    [1, 1, 1, 0, 0],
+    [5, 5, 5, 0, 0],
+    [1, 1, 0, 2, 2],
+    [0, 0, 0, 3, 3],
+    [0, 0, 0, 1, 1],
+]
+RATINGS_VALUES = [9.721400075, 5.293979115, 0.684226362, 0, 0]
+
+
+def load(path, mode=None):
+    with Image.open(path) as image:
+        return np.array(image.convert(mode) if mode else image)
+
+
+def save(path, pixels, **options):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **options)
+
+
+def plain_psnr(first, second, peak=255):
+    error = np.mean((np.asarray(first, float) - np.asarray(second, float)) ** 2)
+    return 10 * np.log10(peak**2 / error) if error else np.inf
+
+
+def plain_matrix(image):
+    upright = image if image.shape[0] <= image.shape[1] else image.swapaxes(0, 1)
+    return np.hstack(np.moveaxis(np.atleast_3d(upright), 2, 0)).astype(float)
+
+
+def lapack_psnr(image, rank):
+    matrix = plain_matrix(image)
+    u, s, vt = np.linalg.svd(matrix, full_matrices=False)
+    return plain_psnr(matrix, np.rint(u[:, :rank] * s[:rank] @ vt[:rank]).clip(0, 255))
+
+
+def noisy(image, sigma, seed=0):
+    noise = np.random.default_rng(seed).normal(0, sigma, image.shape)
+    return np.rint(image + noise).clip(0, np.iinfo(image.dtype).max).astype(image.dtype)
+
+
+def random_image(rng, longest=70):
+    """Any size, channels and depth, from flat to pure noise."""
+    height, width = rng.integers(1, longest, 2)
+    channels = rng.integers(1, 5)
+    deep = channels == 1 and rng.random() < 0.5
+    top = 65535 if deep else 255
+    walk = rng.normal(size=(height, width, channels)).cumsum(0).cumsum(1) * rng.choice([0, 1, 9])
+    values = rng.uniform(0, top) + walk * (top / 255 if rng.random() < 0.5 else 1)
+    values = values + rng.normal(0, rng.choice([0, 2, top / 2]), values.shape)
+    image = values.clip(0, top).astype(np.uint16 if deep else np.uint8)
+    return image[..., 0] if channels == 1 else image
+
+
+def files_in(folder):
+    return sorted(p.relative_to(folder).as_posix() for p in Path(folder).rglob("*") if p.is_file())
