@@ -16,6 +16,7 @@ from svdimg.arrays import Array
 from svdimg.codec import compress as encoder
 from svdimg.codec import decompress as decoder
 from svdimg.codec import progression as stages
+from svdimg.codec.targets import DEFAULT_QUALITY, Effort, Layout, Request, one_target
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.errors import SvdimgError as SvdimgError
 from svdimg.errors import blaming
@@ -25,6 +26,7 @@ from svdimg.files.folders import list_folder
 from svdimg.files.image_writer import IMAGE_FORMATS, encode_image
 from svdimg.files.model_file import encode_model, read_model
 from svdimg.files.output import write_files
+from svdimg.files.pillow_plugin import register_pillow as register_pillow
 from svdimg.files.profiles import without_profile
 from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, Share, Spectrum, rank_rule
 from svdimg.lowrank.svd import Factors, as_matrix, decompose, spectrum_of
@@ -58,10 +60,23 @@ def compress(
     variance: float | None = None,
     threshold: bool = False,
     noise: float | None = None,
+    quality: float | None = None,
+    psnr: float | None = None,
+    max_size: int | None = None,
+    layout: Layout = "auto",
+    effort: Effort = "normal",
+    input_bytes: int | None = None,
 ) -> encoder.Compressed:
-    """A `.svd` file in memory, for a rank rule."""
-    rule = rank_rule(rank, energy, variance, threshold, noise)
-    return encoder.compress(Picture(as_image(image)), rule or DEFAULT_ENERGY)
+    """A `.svd` file in memory, for one target: a rank rule, `quality` (by default 75), `psnr` in
+    dB or `max_size` in bytes.
+
+    With `energy` or `variance`, patches replace factors that would outgrow `input_bytes`.
+    """
+    target = one_target(
+        rank_rule(rank, energy, variance, threshold, noise), quality, psnr, max_size
+    )
+    request = Request(target or DEFAULT_QUALITY, layout, effort)
+    return encoder.compress(Picture(as_image(image)), request, input_bytes)
 
 
 def decompress(data: bytes | encoder.Compressed, *, rank: int | None = None) -> Array:

@@ -1,6 +1,8 @@
 """Independent answers, written without svdimg's code."""
 
+import struct
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -68,3 +70,13 @@ def random_image(rng, longest=70):
 
 def files_in(folder):
     return sorted(p.relative_to(folder).as_posix() for p in Path(folder).rglob("*") if p.is_file())
+
+
+def png_bytes(width, height, depth, colour_type, rows, extra=None):
+    """A PNG made by hand, for the kinds that Pillow cannot write."""
+    chunks = {b"IHDR": struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)}
+    data = zlib.compress(b"".join(b"\0" + bytes(row) for row in rows))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
+        for name, body in (chunks | (extra or {}) | {b"IDAT": data, b"IEND": b""}).items()
+    )

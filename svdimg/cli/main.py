@@ -1,5 +1,7 @@
 """The `svdimg` command."""
 
+import os
+
 import click
 
 from svdimg import __version__
@@ -34,4 +36,8 @@ def svdimg() -> None:
 
 def main() -> None:
     die_at_once_on_interrupt()
-    svdimg(prog_name="svdimg")
+    try:
+        svdimg(prog_name="svdimg")
+    except OSError as error:  # from printing, as to a full disk
+        click.echo(f"svdimg: {(error.strerror or str(error)).lower()}", err=True)
+        os._exit(1)  # a normal exit would try to flush stdout again

@@ -9,10 +9,12 @@ import click
 
 from svdimg.cli import options
 from svdimg.cli.batch import run
+from svdimg.cli.compare import compare
 from svdimg.cli.options import FIGURE_FORMATS, Settings
 from svdimg.cli.planning import plan_files
 from svdimg.cli.report import Outcome, rank_notices
 from svdimg.codec.progression import progression
+from svdimg.codec.targets import PatchTarget, Target
 from svdimg.files.image_reader import decode_image
 from svdimg.files.plan import Job
 from svdimg.files.resize import preview
@@ -48,28 +50,39 @@ def _montage(job: Job, ranks: Sequence[int], rule: RankRule, gray: bool, extensi
 @click.command()
 @click.argument("image", type=options.PATH)
 @options.ranks
-@options.rank_rules
+@click.option(
+    "--compare",
+    "with_rivals",
+    is_flag=True,
+    help="Show svdimg, JPEG and WebP at the same bytes instead. The target is --quality 40.",
+)
+@options.targets
 @options.gray
 @options.settings(*FIGURE_FORMATS)
 def montage(
-    image: str, ranks: tuple[int, ...] | None, rule: RankRule | None, gray: bool, settings: Settings
+    image: str,
+    ranks: tuple[int, ...] | None,
+    with_rivals: bool,
+    target: Target | None,
+    gray: bool,
+    settings: Settings,
 ) -> None:
     """Draw an image beside its approximations at rising ranks.
 
     Without --ranks the series ends at the rank that the rank rule keeps, by default --energy 0.9.
 
     \b
-    Example:
+    Examples:
       svdimg montage photo.jpg --ranks 1,5,20,50 -o slide.pdf
+      svdimg montage photo.jpg --compare --max-size 10k
     """
-    if ranks and rule:
-        raise click.UsageError("give either --ranks or a rank rule")
+    if ranks and (target or with_rivals):
+        raise click.UsageError("--ranks goes with neither a target nor --compare")
     plan = plan_files([image], settings, "montage", FIGURE_FORMATS)
-    work = partial(
-        _montage,
-        ranks=ranks or (),
-        rule=rule or DEFAULT_ENERGY,
-        gray=gray,
-        extension=plan.extension,
-    )
-    run(work, plan, settings)
+    if with_rivals:
+        work = partial(compare, target=target)
+    elif isinstance(target, PatchTarget):
+        raise click.UsageError("--quality, --psnr and --max-size go with --compare")
+    else:
+        work = partial(_montage, ranks=ranks or (), rule=target or DEFAULT_ENERGY)
+    run(partial(work, gray=gray, extension=plan.extension), plan, settings)

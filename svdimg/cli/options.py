@@ -4,11 +4,12 @@ import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import click
 
 from svdimg.cli import values
+from svdimg.codec.targets import Effort, one_target
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import rank_rule
 
@@ -94,6 +95,34 @@ rank_rules = _gathered(
         help="With --threshold: the noise's standard deviation. Estimated if not given.",
     ),
 )
+
+_units = _gathered(
+    "target",
+    one_target,
+    ["rule", "quality", "psnr", "max_size"],
+    click.option(
+        "--quality",
+        type=click.IntRange(1, 100),
+        metavar="Q",
+        help="75 looks like JPEG at 85.",
+    ),
+    click.option("--psnr", type=values.positive, metavar="DB", help="Reach at least this PSNR."),
+    click.option(
+        "--max-size", type=values.byte_count, help="Stay within this size, such as 200k or 1.5M."
+    ),
+)
+
+
+def targets(command: Command) -> Command:
+    """A rank rule, or a target in the user's own units."""
+    return rank_rules(_units(command))
+
+
+def effort(text: str) -> Decorator:
+    return click.option(
+        "--effort", type=click.Choice(get_args(Effort)), default="normal", help=text
+    )
+
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
 ranks = click.option(

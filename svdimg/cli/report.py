@@ -10,9 +10,10 @@ import click
 
 from svdimg.cli.options import Settings
 from svdimg.cli.progress_bar import ProgressBar
+from svdimg.codec.targets import Target
 from svdimg.errors import SvdimgError
 from svdimg.files.plan import Job
-from svdimg.lowrank.rules import Rank, RankRule
+from svdimg.lowrank.rules import Rank
 from svdimg.units import printable
 
 
@@ -27,7 +28,7 @@ class Outcome:
     lines: Sequence[str] = ()  # for stdout, without --json
 
 
-def rank_notices(rule: RankRule | None, kept: int) -> list[str]:
+def rank_notices(rule: Target | None, kept: int) -> list[str]:
     if isinstance(rule, Rank) and rule.count > kept:
         return [f"rank {rule.count} is more than there is; kept all {kept}"]
     return []

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import click
@@ -53,3 +54,12 @@ def rank_list(text: str) -> tuple[int, ...] | None:
 def dimensions(text: str) -> tuple[int, int] | None:
     width, height = map(int, re.split("[x\N{MULTIPLICATION SIGN}]", text))
     return (width, height) if min(width, height) > 0 and width * height <= MAX_PIXELS else None
+
+
+@_typed("size", "a size in bytes such as 200k or 1.5M")
+def byte_count(text: str) -> int | None:
+    match = re.fullmatch(r"([\d.]+) ?(ki?|mi?|gi?|)b?", text)
+    if not match:
+        return None
+    base = 1024 if match[2].endswith("i") else 1000
+    return int(Fraction(match[1]) * base ** " kmg".index(match[2][:1])) or None

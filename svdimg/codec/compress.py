@@ -4,11 +4,19 @@ from dataclasses import dataclass, field
 
 from svdimg.arrays import Array
 from svdimg.codec.container import envelope, header_of, seal
-from svdimg.codec.truncation import Truncation, truncate
-from svdimg.codec.whole_encoder import encode_whole
-from svdimg.lowrank.rules import RankRule
+from svdimg.codec.patch.encoder import encode_patches
+from svdimg.codec.targets import Effort, PatchTarget, Psnr, Request
+from svdimg.codec.truncation import Truncation, like, truncate
+from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
+from svdimg.lowrank.rules import Share
+from svdimg.pixels.colour import distinct_planes
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
+
+# The factors take at least this share of their estimated size.
+ESTIMATE_MARGIN = 0.9
+# A rank-r picture may be lossless, which patches would pay dearly to match.
+HIGHEST_MATCHED_PSNR = 60.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,5 +38,33 @@ def store_factors(picture: Picture, exact: Truncation) -> Compressed:
     return Compressed(data, decoded, psnr(image, decoded), "whole", exact)
 
 
-def compress(picture: Picture, target: RankRule) -> Compressed:
-    return store_factors(picture, truncate(picture.pixels, target))
+def _store_patches(
+    picture: Picture, target: PatchTarget, effort: Effort, exact: Truncation | None = None
+) -> Compressed:
+    planes = distinct_planes(picture.pixels)
+    header = header_of(picture.pixels, "patch", planes.shape[2])
+    opening = envelope(header, picture)
+    best = encode_patches(planes, header, target, effort, overhead=len(seal(opening, b"")))
+    pixels = like(picture.pixels, best.decoded)
+    return Compressed(seal(opening, best.payload), pixels, best.psnr, "patch", exact)
+
+
+def compress(picture: Picture, request: Request, input_bytes: int | None = None) -> Compressed:
+    """With the layout `auto`, a share's factors are stored unless they outgrow `input_bytes`."""
+    if isinstance(request.target, PatchTarget):
+        return _store_patches(picture, request.target, request.effort)
+    exact = truncate(picture.pixels, request.target)
+    same_psnr = Psnr(min(max(exact.psnr, 1), HIGHEST_MATCHED_PSNR))
+    if request.layout == "patch":
+        return _store_patches(picture, same_psnr, request.effort, exact)
+    if request.layout == "whole" or input_bytes is None or not isinstance(request.target, Share):
+        return store_factors(picture, exact)
+
+    at_least = ESTIMATE_MARGIN * estimate_bytes(picture.pixels, exact)
+    factors = store_factors(picture, exact) if at_least <= input_bytes else None
+    if factors and len(factors.data) <= input_bytes:
+        return factors
+    patches = _store_patches(picture, same_psnr, request.effort, exact)
+    if len(patches.data) <= max(at_least, input_bytes):
+        return patches
+    return min(factors or store_factors(picture, exact), patches, key=lambda each: len(each.data))

@@ -3,6 +3,9 @@
 from svdimg.codec import whole
 from svdimg.codec.bits import BitReader
 from svdimg.codec.container import Container, unseal
+from svdimg.codec.patch import payload
+from svdimg.codec.patch.render import render
+from svdimg.errors import SvdimgError
 from svdimg.pixels.colour import from_planes
 from svdimg.pixels.picture import Picture
 
@@ -17,7 +20,12 @@ def stored_rank(container: Container) -> int | None:
 def decode(container: Container, rank: int | None = None) -> Picture:
     """The picture, or that of the first `rank` terms."""
     header = container.header
-    planes = whole.render(whole.read(container.payload, header, rank), header)
+    if header.layout == "whole":
+        planes = whole.render(whole.read(container.payload, header, rank), header)
+    elif rank is None:
+        planes = render(*payload.read(container.payload, header), header)
+    else:
+        raise SvdimgError("it holds patches, which have no one rank; --layout whole stores factors")
     return Picture(from_planes(planes, header.channels, container.alpha()), container.metadata)
 
 

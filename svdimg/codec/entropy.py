@@ -11,11 +11,7 @@ from svdimg.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
 from svdimg.codec.container import damaged
 
-# Expected sizes are whole numbers of 1/UNIT levels. Below 2^24 float32 adds and multiplies them
-# exactly, in any order, so every machine finds the same classes.
-UNIT = 4096
 CLASS_COUNT = 32
-_FIRST_CLASS_BITS = int(np.float32(UNIT / 256).view(np.int32)) >> 22
 MAX_LEVEL = 2**31 - 1
 
 _MOST_LAYERS = 12
@@ -24,12 +20,16 @@ _FEWEST_FOR_LAYER = 16
 _LAYERED_MEAN = 3
 
 
-def classes_of(expected: Array) -> Array:
-    """Two classes an octave, from the exponent and top mantissa bit of float32 `expected`."""
-    halves = expected.view(np.int32) >> 22
-    np.clip(halves, _FIRST_CLASS_BITS, _FIRST_CLASS_BITS + CLASS_COUNT - 1, out=halves)
-    halves -= _FIRST_CLASS_BITS
-    return halves.astype(np.uint8)
+def classes_of(expected: Array, offset: Array | int, shift: int) -> Array:
+    """Classes on a log scale, from the bit pattern of float32 `expected`, which is overwritten.
+
+    Expected sizes are whole numbers below 2^24. Float32 adds and multiplies those exactly, in
+    any order, so every machine finds the same classes.
+    """
+    bits = expected.view(np.int32)
+    bits -= offset
+    bits >>= shift
+    return bits.clip(0, CLASS_COUNT - 1, out=bits).astype(np.uint8)
 
 
 def _golomb(length: int, marked: int) -> tuple[int, int, int]:
@@ -79,8 +79,7 @@ def _read_flags(reader: BitReader, length: int) -> Array:
     return np.flatnonzero(flags)
 
 
-def _write_class(writer: BitWriter, levels: Array) -> None:
-    writer.count(len(levels))
+def write_class(writer: BitWriter, levels: Array) -> None:
     if not len(levels):
         return
     sizes = np.abs(levels)
@@ -99,7 +98,9 @@ def _write_class(writer: BitWriter, levels: Array) -> None:
     writer.bits(levels[np.flatnonzero(levels != 0)] < 0)
 
 
-def _read_class(reader: BitReader, length: int) -> Array:
+def read_class(reader: BitReader, length: int) -> Array:
+    if not length:
+        return np.zeros(0, np.int32)
     shift = int(reader.unary(1)[0])
     if shift > 30:
         raise damaged("a level is too large")
@@ -131,7 +132,8 @@ def write_levels(writer: BitWriter, levels: Array, classes: Array) -> None:
     """Code flat `levels`, given in the order in which the decoder will take them."""
     order, starts = _by_class(classes)
     for members in np.split(levels.take(order), starts[1:-1]):
-        _write_class(writer, members)
+        writer.count(len(members))
+        write_class(writer, members)
 
 
 class LevelReader:
@@ -144,8 +146,7 @@ class LevelReader:
             start, length = bounds[-1], reader.count()
             if start + length > total:
                 raise damaged("there are too many levels")
-            if length:
-                self._levels[start : start + length] = _read_class(reader, length)
+            self._levels[start : start + length] = read_class(reader, length)
             bounds.append(start + length)
         self._next, self._ends = np.array(bounds[:-1]), np.array(bounds[1:])
 

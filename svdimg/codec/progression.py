@@ -34,7 +34,7 @@ def progression(
     spectrum = factors.spectrum
     assert spectrum is not None
     for rank in dict.fromkeys([r.cut(spectrum) for r in rules] or rising_ranks(factors.rank)):
-        exact = truncation_from(picture.pixels, factors.first(rank))
+        exact = truncation_from(picture.pixels, factors.terms(slice(rank)))
         size = len(store_factors(picture, exact).data)
         share = exact.factors.stored_values / matrix.size
         yield Stage(rank, exact.pixels, spectrum.share(rank, 1), exact.psnr, size, share)

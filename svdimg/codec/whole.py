@@ -8,12 +8,15 @@ import numpy as np
 from svdimg.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
 from svdimg.codec.container import Header, damaged
-from svdimg.codec.entropy import UNIT, LevelReader, classes_of, write_levels
+from svdimg.codec.cosine import inverse_dct
+from svdimg.codec.entropy import LevelReader, classes_of, write_levels
 from svdimg.pixels.matrix import factors_to_planes
 
 AXIS_UNIT = 4096
 _REACH = 4  # a level's class looks this far along the earlier terms, either way
 _SIZE_CAP = 1023
+_UNIT = 4096  # of expected sizes
+_CLASS_SCALE = (131 << 23, 22)  # two classes an octave, from 2^4 units up
 _MEMORY = 8  # the running mean forgets over about this many terms
 
 
@@ -35,13 +38,11 @@ def unit_rows(levels: Array) -> Array:
 
 def render(terms: Terms, header: Header) -> Array:
     """The picture's planes (H, W, planes)."""
-    from scipy.fft import idct
-
     rank, short, long = len(terms.levels), min(header.size), max(header.size)
-    left = idct(unit_rows(terms.levels[:, :short]), norm="ortho")
+    left = inverse_dct(unit_rows(terms.levels[:, :short]))
     spectra = terms.levels[:, short:].astype(np.float32).reshape(rank, header.planes, long)
     mix = (terms.axes * (terms.step / AXIS_UNIT)).astype(np.float32)
-    right = idct(spectra, norm="ortho", overwrite_x=True).swapaxes(1, 2) @ mix
+    right = inverse_dct(spectra).swapaxes(1, 2) @ mix
     return factors_to_planes(
         left.T, right.reshape(rank, header.planes * long), header.size, header.dtype
     )
@@ -51,14 +52,14 @@ def _walk(rank: int, header: Header, visit: Callable[[int, Array], Array]) -> No
     """Call `visit(term, classes)` for each term in turn; it returns that term's levels."""
     lengths = [min(header.size)] + [max(header.size)] * header.planes
     frequencies = np.concatenate([np.arange(length) for length in lengths])
-    running = (_SIZE_CAP * UNIT // 4 // (frequencies + 1)).astype(np.int64)
+    running = (_SIZE_CAP * _UNIT // 4 // (frequencies + 1)).astype(np.int64)
     sums = np.zeros(len(running) + 2 * _REACH + 1, np.int64)
     for term in range(rank):
         np.cumsum(running, out=sums[_REACH + 1 : -_REACH])
         sums[-_REACH:] = sums[-_REACH - 1]
         expected = (sums[2 * _REACH + 1 :] - sums[: len(running)]) // (2 * _REACH + 1)
-        levels = visit(term, classes_of(expected.astype(np.float32)))
-        sizes = np.minimum(np.abs(levels), _SIZE_CAP) * UNIT
+        levels = visit(term, classes_of(expected.astype(np.float32), *_CLASS_SCALE))
+        sizes = np.minimum(np.abs(levels), _SIZE_CAP) * _UNIT
         running += (sizes - running) // min(term // 2 + 1, _MEMORY)
 
 

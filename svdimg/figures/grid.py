@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from svdimg.arrays import Array
 from svdimg.figures.canvas import GRAY, add_title, house_style, to_bytes
@@ -20,6 +22,7 @@ class Panel:
     pixels: Array  # gray or RGB, 0 to 255
     heading: str = ""
     details: Sequence[str] = ()
+    outline: tuple[float, float, float, float] | None = None  # left, top, width, height; 0 to 1
 
 
 def _best_columns(count: int, aspect: float, caption: float, narrowest: float) -> tuple[int, float]:
@@ -48,6 +51,7 @@ def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int 
     height, pitch = width / aspect, max(width, narrowest) + _GAP
     total_width = max(columns * pitch + _GAP, 7)
     total_height = _TITLE + math.ceil(len(panels) / columns) * (height + caption)
+    total_height -= 0 if panels[-1].heading else caption - _GAP
     with house_style():
         figure = Figure((total_width, total_height))
         add_title(figure, title)
@@ -60,6 +64,10 @@ def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int 
             bottom = _TITLE + row * (height + caption) + height
             extent = (middle - width / 2, middle + width / 2, bottom, bottom - height)
             axes.imshow(panel.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto")
+            if panel.outline:
+                left, top, wide, tall = np.multiply(panel.outline, (width, height) * 2)
+                corner = (extent[0] + left, extent[3] + top)
+                axes.add_patch(Rectangle(corner, wide, tall, fill=False, color="yellow", lw=1.5))
             axes.text(middle, bottom + _LINE, panel.heading, ha="center", weight="bold")
             for line, text in enumerate(panel.details, 2):
                 axes.text(middle, bottom + line * _LINE, text, ha="center", size=11, color=GRAY)

@@ -1,11 +1,12 @@
 """Recognises an image by its content and checks its header, before any pixel is read."""
 
+import ctypes
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError, _imaging
 
 from svdimg.codec.container import MAGIC
 from svdimg.errors import SvdimgError
@@ -24,6 +25,9 @@ def take_over_pillow_limits() -> None:
     """For a process that is svdimg's own: its size limit, and no warnings from Pillow."""
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice this
     warnings.filterwarnings("ignore", module="PIL")
+    # libtiff prints its own errors, and Pillow has no switch for that.
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 @contextmanager

@@ -4,10 +4,12 @@ import re
 import struct
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image, ImageFile, ImageOps, ImageSequence
+from PIL.ExifTags import Base as Tag
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
@@ -67,29 +69,28 @@ def frame_pixels(image: Image.Image) -> Array:
 
 def _is_sequence(image: ImageFile.ImageFile) -> bool:
     # A phone's MPO or HEIC holds previews and depth maps after its picture.
-    return image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False)
+    if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
+        return False
+    if image.format != "TIFF":
+        return True
+    # A scanner's TIFF may hold a thumbnail, marked as one, after its page.
+    later_pages = islice(ImageSequence.Iterator(image), 1, None)
+    several = any(not page.getexif().get(Tag.NewSubfileType, 0) & 1 for page in later_pages)
+    image.seek(0)
+    return several
 
 
-def turn_upright(image: ImageFile.ImageFile) -> None:
+def turn_upright(image: Image.Image) -> None:
     image.load()
     # It turns the pixels first, and can then fail only on rewriting a broken tag.
     with suppress(ValueError, TypeError, SyntaxError, struct.error):
         ImageOps.exif_transpose(image, in_place=True)
 
 
-def decode_image(
-    stream: BinaryIO, *, gray: bool = False, metadata: Policy = "safe", enough: int | None = None
-) -> Picture:
-    """If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many."""
-    image, notices = open_image(stream), []
+def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "safe") -> Picture:
+    """Turns `image` upright in place."""
+    notices: list[str] = []
     with decoding():
-        if _is_sequence(image):
-            raise SvdimgError("it has several frames or pages; svdimg stack works on those")
-        if _has_deep_colour(image):
-            notices.append("only 8 bits of each channel were read; 16 are kept for plain gray")
-        if enough:
-            image.draft(None, (enough, enough))
-        _mend_colour_key(image)
         turn_upright(image)
         pixels, carried = frame_pixels(image), read_metadata(image, metadata)
     if pixels.dtype != np.uint8:
@@ -106,6 +107,25 @@ def decode_image(
     if profile_space(carried.profile) != ("RGB" if split_alpha(pixels)[0].ndim == 3 else "GRAY"):
         carried = replace(carried, profile=b"")
     return Picture(pixels, carried, tuple(notices))
+
+
+def decode_image(
+    stream: BinaryIO, *, gray: bool = False, metadata: Policy = "safe", enough: int | None = None
+) -> Picture:
+    """If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many."""
+    image = open_image(stream)
+    with decoding():
+        if _is_sequence(image):
+            raise SvdimgError("it has several frames or pages; svdimg stack works on those")
+        if enough:
+            image.draft(None, (enough, enough))
+        is_deep = _has_deep_colour(image)
+        _mend_colour_key(image)
+    picture = picture_of(image, gray=gray, metadata=metadata)
+    if is_deep:
+        notice = "only 8 bits of each channel were read; 16 are kept for plain gray"
+        return replace(picture, notices=(*picture.notices, notice))
+    return picture
 
 
 def read_image(path: str, *, gray: bool = False, metadata: Policy = "safe") -> Picture:

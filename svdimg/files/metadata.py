@@ -35,8 +35,9 @@ _INCH = 0.0254
 
 
 def _exif(image: Image.Image, policy: Policy) -> bytes:
-    if policy == "all" and "exif" in image.info:
-        return bytes(image.info["exif"] or b"")
+    if policy == "all" and (block := image.info.get("exif")):
+        Image.Exif().load(block)  # raises if it is junk
+        return bytes(block)
     source, kept = image.getexif(), Image.Exif()
     main = _SAFE_MAIN if policy == "safe" else _DESCRIPTIVE_MAIN
     kept.update({tag: source[tag] for tag in main if tag in source})

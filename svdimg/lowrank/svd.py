@@ -43,8 +43,8 @@ class Factors:
     def stored_values(self) -> int:
         return self.rank * int(self.left.shape[0] + self.right.shape[1] + 1)
 
-    def first(self, rank: int) -> "Factors":
-        left, values, right = self.left[:, :rank], self.singular_values[:rank], self.right[:rank]
+    def terms(self, which: slice | Array) -> "Factors":
+        left, values, right = self.left[:, which], self.singular_values[which], self.right[which]
         return Factors(left, values, right, self.squared_norm, self.spectrum)
 
 

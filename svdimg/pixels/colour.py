@@ -3,7 +3,7 @@
 import numpy as np
 
 from svdimg.arrays import Array, spans
-from svdimg.pixels.picture import channel_count, value_range
+from svdimg.pixels.picture import bulk_range, channel_count
 
 # ITU-R BT.601 in 16-bit fixed point, which is what Pillow's `convert("L")` computes.
 LUMA_WEIGHTS = np.array([19595, 38470, 7471], np.float32) / 65536
@@ -70,7 +70,7 @@ def to_8_bits(image: Array, black: int = 0, white: int = 65535) -> Array:
 
 def for_display(image: Array, like: Array) -> Array:
     """8-bit and opaque. 16 bits are stretched over the range that `like` uses."""
-    return over_white(to_8_bits(image, *value_range(like)))
+    return over_white(to_8_bits(image, *bulk_range(like)))
 
 
 def colour_axes(colours: Array) -> Array:

@@ -8,6 +8,7 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 
 MAX_PIXELS = 250_000_000
+MAX_SIDE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ def check_size(width: int, height: int) -> None:
         raise SvdimgError(f"the image is empty ({width}x{height})")
     if width * height > MAX_PIXELS:
         raise SvdimgError(f"{width}x{height} is above the limit of {MAX_PIXELS // 10**6} MP")
+    if max(width, height) > MAX_SIDE:
+        raise SvdimgError(f"{width}x{height} is above the limit of {MAX_SIDE:,} pixels a side")
 
 
 def as_image(pixels: Array) -> Array:
@@ -61,6 +64,15 @@ def channel_count(image: Array) -> int:
 def value_range(image: Array) -> tuple[int, int]:
     """Black and white: 0 and 255, or for 16 bits the range in use."""
     return (0, 255) if image.dtype == np.uint8 else (int(image.min()), int(image.max()))
+
+
+def bulk_range(image: Array) -> tuple[int, int]:
+    """`value_range` without a 16-bit image's hot and dead pixels, as a viewer would stretch it."""
+    if image.dtype == np.uint8:
+        return 0, 255
+    sample = image.reshape(-1)[:: image.size // 10**6 | 1]
+    low, high = np.quantile(sample, [0.001, 0.999], method="nearest").tolist()
+    return (low, high) if high > low else value_range(image)
 
 
 def round_into(target: Array, values: Array) -> None:

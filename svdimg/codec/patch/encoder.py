@@ -1,0 +1,133 @@
+"""Encodes an image as patches, to a quality, a PSNR or a size."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from svdimg.arrays import Array
+from svdimg.codec.container import Header
+from svdimg.codec.patch import payload
+from svdimg.codec.patch.analysis import Analysis, analyse
+from svdimg.codec.patch.estimates import Estimates
+from svdimg.codec.patch.feedback import feed_back
+from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP, Parameters
+from svdimg.codec.patch.quantise import quantise
+from svdimg.codec.patch.render import render
+from svdimg.codec.patch.search import Search
+from svdimg.codec.targets import Effort, MaxSize, PatchTarget, Psnr, Quality
+from svdimg.errors import SvdimgError
+from svdimg.pixels.metrics import psnr
+from svdimg.pixels.picture import bulk_range
+
+# Quality 75 has the mean SSIM of JPEG at 85 on photos. Between these the step is geometric.
+QUALITY_STEPS = {1: 200, 10: 95, 30: 50, 50: 36, 75: 19.5, 90: 8.5, 100: 1.5}
+PSNR_WINDOW, SIZE_WINDOW = 0.145, 0.029
+# In pixel values. The error then practically never reaches the half that would change a pixel.
+LOSSLESS_STEP = 0.15
+FEEDBACK_ROUNDS = 3
+
+
+class Trial:
+    """The encoding at one step. Its picture is decoded only if it is asked for."""
+
+    def __init__(self, planes: Array, header: Header, analysis: Analysis, step: float) -> None:
+        self._planes, self._header = planes, header
+        self._parameters = Parameters(float(np.float32(step)), analysis.axes, analysis.mixes)
+        self.levels, packed_tiles = quantise(analysis, self._parameters.step)
+        self.payload = payload.write(self._parameters, packed_tiles)
+
+    @cached_property
+    def decoded(self) -> Array:
+        return render(self._parameters, self.levels, self._header)
+
+    @cached_property
+    def psnr(self) -> float:
+        return psnr(self._planes, self.decoded)
+
+
+@dataclass
+class _Encoder:
+    planes: Array
+    header: Header
+    analysis: Analysis
+    effort: Effort
+    _last: tuple[float, Trial] | None = None
+
+    def at(self, step: float) -> Trial:
+        if self._last is None or self._last[0] != step:
+            self._last = None  # frees it before the next is made
+            self._last = step, Trial(self.planes, self.header, self.analysis, step)
+        return self._last[1]
+
+    def polish(self, step: float) -> None:
+        """With high effort, move the coefficients so as to offset what the decoder will do."""
+        for _ in range(FEEDBACK_ROUNDS if self.effort == "high" else 0):
+            trial, self._last = self.at(step), None
+            feed_back(self.analysis, self.planes, trial.decoded, trial.levels, step)
+
+    @property
+    def peak(self) -> int:
+        return max(self.header.white - self.header.black, 1)
+
+    @property
+    def finest_step(self) -> float:
+        return max(LOSSLESS_STEP * 255 / self.peak, FINEST_STEP)
+
+    def _search(
+        self,
+        measure: Callable[[Trial], float],
+        model: Callable[[float], float],
+        low: float,
+        high: float,
+    ) -> dict[float, float]:
+        search = Search(lambda step: measure(self.at(step)), model, self.finest_step, COARSEST_STEP)
+        if self.effort == "high":
+            self.polish(search.refined_step((low + high) / 2))
+        return search.run(low, high)
+
+    def to_quality(self, quality: Quality) -> Trial:
+        steps = np.log([*QUALITY_STEPS.values()])
+        low, high = bulk_range(self.planes)
+        step = math.exp(np.interp(quality.level, [*QUALITY_STEPS], steps))
+        step = max(step * max(high - low, 1) / self.peak, self.finest_step)
+        self.polish(step)
+        return self.at(step)
+
+    def to_psnr(self, least: float) -> Trial:
+        model = Estimates(self.analysis, self.peak).psnr
+        tried = self._search(lambda trial: trial.psnr, model, least, least + PSNR_WINDOW)
+        if max(tried.values()) < least:
+            best = math.floor(max(tried.values()) * 100) / 100
+            raise SvdimgError(f"{least:g} dB cannot be reached; the most is --psnr {best}")
+        return self.at(max(step for step, value in tried.items() if value >= least))
+
+    def to_size(self, most: int, overhead: int) -> Trial:
+        estimates = Estimates(self.analysis, self.peak)
+        # Half a byte keeps the logarithms' rounding from deciding.
+        high = math.log(math.floor(most) + 0.5)
+        tried = self._search(
+            lambda trial: math.log(overhead + len(trial.payload)),
+            lambda step: math.log(overhead + estimates.payload_bytes(step)),
+            high + math.log(1 - SIZE_WINDOW),
+            high,
+        )
+        if min(tried.values()) > high:
+            least = round(math.exp(min(tried.values())))
+            raise SvdimgError(f"it does not fit in {most} bytes; the least is --max-size {least}")
+        return self.at(min(step for step, value in tried.items() if value <= high))
+
+
+def encode_patches(
+    planes: Array, header: Header, target: PatchTarget, effort: Effort, overhead: int
+) -> Trial:
+    """`planes` is (H, W, C). `overhead` is the bytes of the file besides its payload."""
+    encoder = _Encoder(planes, header, analyse(planes, header.black, header.white), effort)
+    match target:
+        case Psnr():
+            return encoder.to_psnr(target.decibels)
+        case MaxSize():
+            return encoder.to_size(target.byte_count, overhead)
+    return encoder.to_quality(target)

@@ -1,0 +1,70 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import files_in, load, save
+
+
+@pytest.fixture
+def album(here):
+    for name in ("a.jpg", "a.png", "b.JPG", "trip/c.jpg", "trip/day 2/c.jpg"):
+        save(f"album/{name}", load("photo.jpg")[:40, :40])
+    Path("album/notes.txt").write_text("hello")
+    Path("album/.DS_Store").write_bytes(b"\0")
+    return Path("album")
+
+
+@pytest.mark.usefixtures("album")
+def test_a_folder_is_mirrored_and_comes_back(cli):
+    result = cli("compress album --recursive -o out")
+    assert files_in("out") == ["a.jpg.svd", "a.png.svd", "b.svd", "trip/c.svd", "trip/day 2/c.svd"]
+    assert result.stderr.splitlines()[-1].startswith("total: 5 files done")
+    assert result.stderr.endswith("2 skipped\n")
+    cli("decompress out -R -o back --format tif")
+    assert files_in("back")[-1] == "trip/day 2/c.decoded.tif"
+
+
+@pytest.mark.usefixtures("album")
+def test_without_recursive_subfolders_are_left(cli):
+    assert len(cli("compress album --json").records) == 3
+    Path("empty").mkdir()
+    assert "--recursive" in cli("compress empty", status=1).stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_bad_file_does_not_stop_the_rest(cli, album, jobs):
+    (album / "ab.jpg").write_bytes(Path("photo.jpg").read_bytes()[:2000])
+    result = cli(f"compress album missing.png -q --json -j {jobs}", status=1)
+    assert ["error" in record for record in result.records] == [False, False, True, False, True]
+    assert [set(record) for record in result.records if "error" in record] == [
+        {"input", "error"}
+    ] * 2
+    assert len(result.stderr.splitlines()) == 2
+    assert Path("album/b.svd").exists()
+
+
+@pytest.mark.usefixtures("album")
+def test_skip_existing_resumes(cli):
+    cli("compress album -R -o album/out")
+    Path("album/out/b.svd").unlink()
+    result = cli("compress album -R -o album/out --skip-existing --json")
+    assert [record["output"] for record in result.records] == ["album/out/b.svd"]
+    assert "4 already there" in result.stderr
+
+
+@pytest.mark.usefixtures("album")
+def test_a_clash_is_refused_before_any_work(cli):
+    line = "compress album/b.JPG album/trip/c.jpg 'album/trip/day 2/c.jpg' -f -o out"
+    assert "both" in cli(line, status=2).stderr
+    assert not Path("out").exists()
+
+
+def test_a_file_named_twice_is_done_once(cli):
+    assert len(cli("compress photo.jpg ./photo.jpg --json").records) == 1
+
+
+def test_one_inputs_output_may_not_be_another_input(cli):
+    shutil.copy("photo.jpg", "photo.compressed.png")
+    cli("compress photo.jpg photo.compressed.png --format png -f", status=1)
+    assert Path("photo.compressed.png").read_bytes() == Path("photo.jpg").read_bytes()

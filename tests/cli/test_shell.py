@@ -1,0 +1,163 @@
+"""Real processes: pipes, terminals, signals and limits."""
+
+import io
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.helpers import COMMAND, files_in, load, plain_psnr, save
+
+pytestmark = [
+    pytest.mark.usefixtures("here"),
+    pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell"),
+]
+
+
+def shell(line, **options):
+    script = "set -o pipefail; " + line.replace("svdimg", shlex.join(COMMAND))
+    return subprocess.run(["bash", "-c", script], capture_output=True, timeout=120, **options)
+
+
+def on_terminal(*arguments):
+    ours, theirs = os.openpty()
+    pytest.importorskip("termios").tcsetwinsize(theirs, (24, 100))
+    process = subprocess.Popen([*arguments], stdin=theirs, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    shown = b""
+    # Linux reports the end of a terminal as an error.
+    with open(ours, "rb", buffering=0) as screen, suppress(OSError):
+        while chunk := screen.read(4096):
+            shown += chunk
+    return process.wait(), shown.decode()
+
+
+def test_a_pipeline():
+    done = shell("cat photo.jpg | svdimg compress - -o - | svdimg decompress - -o -")
+    assert done.returncode == 0
+    assert plain_psnr(load(io.BytesIO(done.stdout)), load("photo.jpg")) > 33
+    assert files_in(".") == ["photo.jpg"]
+
+
+def test_process_substitution_and_redirection():
+    done = shell(
+        "svdimg compress <(cat photo.jpg) -o /dev/stdout > a.svd; svdimg info --json - < a.svd"
+    )
+    assert json.loads(done.stdout)["width"] == 160
+    assert b"is an input" in shell("svdimg compress - -r 2 -fo photo.jpg < photo.jpg").stderr
+
+
+@pytest.mark.parametrize("arguments", ["compress photo.jpg -qo -", "spectrum photo.jpg -q --json"])
+def test_a_closed_pipe_is_quiet(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, *arguments.split()], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.stderr == b""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("flags", ["-o -", "--json"])
+def test_a_full_stdout_gets_one_line(flags):
+    done = shell(f"svdimg compress photo.jpg -q {flags} > /dev/full")
+    assert done.returncode == 1
+    [line] = done.stderr.splitlines()
+    assert b"no space" in line
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
+def test_odd_names_work_and_stay_text():
+    names = [os.fsdecode(b"caf\xe9.jpg"), "-dash.jpg", "$5_$10^.jpg", "照片.jpg", "two\nlines.jpg"]
+    for name in names:
+        shutil.copy("photo.jpg", name)
+    done = shell("find . -name '*.jpg' -print0 | xargs -0 svdimg compress --json")
+    assert {json.loads(line)["input"] for line in done.stdout.splitlines()} >= {
+        f"./{n}" for n in names
+    }
+    assert len(done.stderr.splitlines()) == 7
+    shutil.copy("photo.jpg", name := "".join(names))
+    drawn = subprocess.run([*COMMAND, "spectrum", "-qo", "a.svg", "--", name], capture_output=True)
+    assert (drawn.returncode, drawn.stderr) == (0, b"")
+
+
+def test_libtiff_adds_no_line_of_its_own():
+    save("scan.tif", load("photo.jpg"), compression="tiff_lzw")
+    data = Path("scan.tif").read_bytes()
+    Path("scan.tif").write_bytes(data[:900] + b"\xff" * 400 + data[1300:])
+    [line] = shell("svdimg compress scan.tif").stderr.splitlines()
+    assert line.startswith(b"svdimg: scan.tif: damaged")
+
+
+def test_jupyters_backend_and_a_users_style_do_no_harm():
+    Path("matplotlibrc").write_text("text.usetex: True\n")
+    done = shell("MPLBACKEND=not_installed svdimg montage photo.jpg -q -r 2")
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_binary_data_never_goes_to_a_terminal():
+    for output in ("-", "/dev/stdout"):
+        status, shown = on_terminal(*COMMAND, "compress", "photo.jpg", "-o", output)
+        assert status != 0
+        assert "terminal" in shown
+        assert "SVD" not in shown
+
+
+def patched(change):
+    """The command, with `change` run first."""
+    return [sys.executable, "-c", f"{change}\nfrom svdimg.cli.main import main\nmain()"]
+
+
+def test_long_work_shows_progress_on_a_terminal_only():
+    slow = patched(
+        "import time, zlib; crc = zlib.crc32; zlib.crc32 = lambda d: time.sleep(1.5) or crc(d)"
+    )
+    assert "%|" in on_terminal(*slow, "compress", "photo.jpg")[1]
+    piped = subprocess.run([*slow, "compress", "photo.jpg", "-f"], capture_output=True)
+    assert len(piped.stderr.splitlines()) == 1
+
+
+def test_a_failed_write_leaves_the_earlier_file():
+    Path("photo.svd").write_text("old")
+    done = shell("ulimit -f 1; svdimg compress photo.jpg -f")
+    assert (done.returncode, done.stderr) == (1, b"svdimg: photo.svd: file too large\n")
+    assert (files_in("."), Path("photo.svd").read_text()) == (["photo.jpg", "photo.svd"], "old")
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_while_writing_leaves_the_earlier_file(name):
+    Path("photo.svd").write_text("old")
+    command = patched(f"import os, signal; os.fsync = lambda _: signal.raise_signal(signal.{name})")
+    done = subprocess.run([*command, "compress", "photo.jpg", "-f"], capture_output=True)
+    assert (done.returncode, done.stderr) == (-getattr(signal, name), b"")
+    assert Path("photo.svd").read_text() == "old"
+    assert name == "SIGKILL" or files_in(".") == ["photo.jpg", "photo.svd"]
+
+
+@pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["terminal", "parent only"])
+def test_ctrl_c_ends_a_batch_and_its_workers(photo, send):
+    for index in range(40):
+        save(f"many/{index}.jpg", np.roll(photo, index, axis=0))
+    command = [*COMMAND, "compress", "many", "-j", "2", "-o", "out"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True)
+    process.stderr.readline()
+    send(process.pid, signal.SIGINT)
+    # The pipe closes only when every worker has gone too.
+    rest = process.communicate(timeout=60)[1]
+    assert process.returncode == -signal.SIGINT
+    assert all(b" -> " in line for line in rest.splitlines())
+    assert 0 < len(files_in("out")) < 40
+    assert all(name.endswith(".svd") for name in files_in("out"))
+
+
+def test_completion():
+    environment = os.environ | {"_SVDIMG_COMPLETE": "bash_complete", "COMP_CWORD": "2"}
+    environment["COMP_WORDS"] = "svdimg compress --ene"
+    assert subprocess.check_output(COMMAND, env=environment) == b"plain,--energy\n"

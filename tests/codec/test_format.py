@@ -1,0 +1,81 @@
+"""The golden files pin decoding. They were written once, and are never written again."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import svdimg
+from svdimg.codec import whole
+from svdimg.codec.container import unseal
+from svdimg.codec.patch import contexts, payload
+from svdimg.codec.patch.tables import tables
+from tests.codec import reference_decoder
+from tests.helpers import ROOT, load, random_image
+
+GOLDEN = Path(__file__).with_name("golden")
+FILES = sorted(GOLDEN.glob("*.svd"))
+
+
+def level_digests():
+    digests = {}
+    for path in FILES:
+        file = unseal(path.read_bytes())
+        if file.header.layout == "whole":
+            arrays = [whole.read(file.payload, file.header).levels]
+        else:
+            levels = payload.read(file.payload, file.header)[1]
+            arrays = [levels.top, *levels.details]
+        content = b"".join(array.astype("<i4").tobytes() for array in arrays)
+        digests[path.name] = hashlib.sha256(content).hexdigest()[:24]
+    return digests
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "decode", [svdimg.decompress, reference_decoder.decode], ids=["ours", "spec"]
+)
+def test_golden_files_decode_to_their_pictures(path, decode):
+    expected, decoded = load(path.with_suffix(".png")), decode(path.read_bytes())
+    assert decoded.shape == expected.shape
+    difference = np.abs(decoded.astype(int) - expected)
+    assert difference.max() <= 1
+    assert difference.mean() < 0.02
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+@pytest.mark.parametrize("simd", [True, False])
+def test_levels_are_the_same_on_any_processor(threads, simd):
+    found = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    environment = os.environ | {
+        "OPENBLAS_NUM_THREADS": str(threads),
+        "NPY_DISABLE_CPU_FEATURES": "" if simd else " ".join(found),
+    }
+    script = f"import json, {__name__} as module; print(json.dumps(module.level_digests()))"
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=ROOT)
+    assert json.loads(printed) == json.loads((GOLDEN / "levels.json").read_text())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_specification_decodes_new_files(seed):
+    rng = np.random.default_rng(seed)
+    target = [{"rank": 4}, {"quality": 20}, {"quality": 98}][seed % 3]
+    result = svdimg.compress(random_image(rng), **target)
+    assert np.abs(reference_decoder.decode(result.data) - result.pixels).max() <= 1
+
+
+def test_expected_sizes_are_always_exact_in_float32():
+    table = {name: values.astype(np.int64) for name, values in tables("contexts").items()}
+    weights = np.einsum("spkbc,k->spb", table["before"], [1, 4, 25]) + 4 * table["beside"].sum(3)
+    assert (weights * int(contexts.CLUE_OF_SIZE.max()) + table["base"]).max() < 2**24
+
+
+def test_no_rounded_constant_is_near_a_tie():
+    clues = 8 * np.arange(256) ** 0.7
+    for values in (clues, reference_decoder.patterns([0] * 50) * 1024):
+        assert np.abs(values % 1 - 0.5).min() > 1e-6

@@ -1,0 +1,118 @@
+import io
+import re
+
+import numpy as np
+import pytest
+import scipy.fft
+from PIL import Image
+
+import svdimg
+from svdimg.codec.cosine import dct, inverse_dct
+from svdimg.codec.patch import encoder, render
+from svdimg.pixels.colour import split_alpha
+from tests.helpers import noisy, plain_psnr, random_image
+
+
+def round_trip(image, **target):
+    result = svdimg.compress(image, **target)
+    decoded = svdimg.decompress(result.data)
+    assert (decoded.shape, decoded.dtype) == (image.shape, image.dtype)
+    assert np.array_equal(decoded, result.pixels)
+    assert np.array_equal(split_alpha(decoded)[1], split_alpha(image)[1])
+    peak = max(int(np.ptp(image)), 1) if image.dtype == np.uint16 else 255
+    measured = plain_psnr(split_alpha(image)[0], split_alpha(decoded)[0], peak)
+    assert result.psnr == pytest.approx(measured)
+    return result
+
+
+@pytest.mark.parametrize("psnr", [24, 33.3, 42, 56])
+def test_a_psnr_is_met_within_its_window(psnr, photo, camera):
+    thermal = noisy(camera.astype(np.uint16) * 4 + 20000, 2)
+    for image in (photo, camera, thermal):
+        assert psnr <= round_trip(image, psnr=psnr).psnr <= psnr + 0.15
+
+
+@pytest.mark.parametrize("size", [1500, 20_000, 120_000])
+def test_a_size_is_met_within_its_window(size, photo, camera):
+    for image in (photo, camera):
+        assert 0.97 * size <= len(round_trip(image, max_size=size).data) <= size
+
+
+def test_a_size_that_cannot_be_met_names_the_nearest_that_can(photo):
+    with pytest.raises(svdimg.SvdimgError, match="does not fit") as refusal:
+        svdimg.compress(photo, max_size=20)
+    least = int(re.search(r"--max-size (\d+)", str(refusal.value))[1])
+    assert len(svdimg.compress(photo, max_size=least).data) <= least
+
+
+def test_very_high_targets_end_lossless(photo):
+    assert round_trip(photo[:90, :90], psnr=150).psnr == np.inf
+    assert round_trip(photo[:90, :90], max_size=10**7).psnr == np.inf
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_any_image_meets_any_target(seed):
+    rng = np.random.default_rng(seed)
+    image = random_image(rng, longest=90)
+    if seed % 3 == 0:
+        assert round_trip(image, quality=int(rng.integers(75, 101))).psnr > 29
+    elif seed % 3 == 1:
+        assert round_trip(image, psnr=(psnr := rng.uniform(15, 75))).psnr >= psnr
+    else:
+        size = int(rng.integers(250, 3000)) + image[..., -1].size * (image.shape[-1] in (2, 4))
+        assert len(round_trip(image, max_size=size).data) <= size
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (5000, 1, 3), (33, 47, 4), (70, 130, 3)])
+@pytest.mark.parametrize("value", [0, 77, 255])
+def test_flat_images_stay_flat_and_small(shape, value):
+    result = round_trip(np.full(shape, value, np.uint8))
+    assert np.abs(result.pixels.astype(int) - value).max() <= 1
+    assert len(result.data) < 400
+
+
+def test_quality_orders_size_and_psnr(photo):
+    results = [svdimg.compress(photo[:200, :200], quality=q) for q in (1, 30, 75, 90, 100)]
+    assert np.all(np.diff([(len(r.data), r.psnr) for r in results], axis=0) > 0)
+
+
+def test_it_takes_well_under_the_bytes_of_jpeg(photo):
+    image, buffer = np.asarray(Image.fromarray(photo).reduce(2)), io.BytesIO()
+    Image.fromarray(image).save(buffer, "JPEG", quality=75, optimize=True)
+    result = svdimg.compress(image, psnr=plain_psnr(image, Image.open(buffer)))
+    assert len(result.data) < 0.55 * len(buffer.getvalue())
+
+
+def test_high_effort_is_better_at_the_same_size(photo):
+    normal, high = (round_trip(photo, psnr=35, effort=effort) for effort in ("normal", "high"))
+    # A decibel is worth about 15% of the bytes.
+    assert len(high.data) < len(normal.data) * (0.99 + 0.15 * (high.psnr - normal.psnr))
+
+
+def test_a_search_takes_at_most_two_encodings_of_a_photo(photo, monkeypatch):
+    steps, real = [], encoder.quantise
+    monkeypatch.setattr(encoder, "quantise", lambda a, step: steps.append(step) or real(a, step))
+    for target in ({"psnr": 34}, {"max_size": 30_000}):
+        steps.clear()
+        svdimg.compress(photo, **target)
+        assert 1 <= len(steps) <= 2
+
+
+def test_tiles_leave_no_seams(photo, monkeypatch):
+    result = round_trip(np.hstack([photo[:130]] * 3), quality=30)
+    monkeypatch.setattr(render, "CACHED_TILE", 5)
+    assert np.abs(svdimg.decompress(result.data).astype(int) - result.pixels).max() <= 1
+
+
+def test_the_input_is_not_changed(photo):
+    image = photo[:64, :64].copy()
+    svdimg.compress(image, effort="high")
+    svdimg.compress(image, rank=3)
+    assert np.array_equal(image, photo[:64, :64])
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 8, 9, 101])
+def test_the_cosine_transform_is_scipys(length, rng):
+    samples = rng.normal(size=(3, 2, length)).astype(np.float32)
+    assert np.allclose(dct(samples), scipy.fft.dct(samples, norm="ortho"), atol=1e-5)
+    assert np.allclose(inverse_dct(dct(samples)), samples, atol=1e-5)
