@@ -24,7 +24,7 @@ COLOUR_STEP = 1.2
 # Texture hides error, so a bit is dearer in a busy patch: by its energy to this power.
 MASKING = 0.25
 _QUIET_PATCH = 3000
-_SAMPLED_SPOTS = 1024
+_SAMPLED_SPOTS = 400
 # Patches count in proportion to their energy only up to about this, so edges do not rule.
 _STRONG_PATCH = 6400
 
@@ -94,5 +94,5 @@ def analyse(planes: Array, black: int, white: int) -> Analysis:
         energies[tile.index] = np.einsum("bij,bij->ij", bands[0, 1:], bands[0, 1:])
 
     map_threads(transform_tile, tiles(shape, CACHED_TILE), "transforming")
-    coarse = MEANS.forward(padded(fine[:, 0]))
+    coarse = MEANS.forward(padded(fine[:, 0].copy()))
     return Analysis(axes, mixes, to_planes, fine, coarse, _masking(energies))

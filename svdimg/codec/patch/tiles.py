@@ -8,7 +8,7 @@ from svdimg.arrays import spans
 from svdimg.codec.patch.transform import SIDE
 
 # In patches a side: what the transform and the filter work on at a time.
-CACHED_TILE = 64
+CACHED_TILE = 48
 
 
 def patch_count(length: int) -> int:

@@ -1,5 +1,6 @@
 """From planes to the coefficients of their overlapped 8x8 patches, and back."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -72,8 +73,10 @@ def to_patches(planes: Array) -> Array:
 
 
 def from_patches(patches: Array, columns: int) -> Array:
-    lines = patches.view(f"V{SIDE * patches.itemsize}").reshape(len(patches), -1, columns, SIDE)
-    return lines.swapaxes(2, 3).copy().view(patches.dtype).reshape(len(patches), -1, columns * SIDE)
+    """(C, patches, side x side) to (C, H, W)."""
+    count, side = len(patches), math.isqrt(patches.shape[2])
+    lines = patches.view(f"V{side * patches.itemsize}").reshape(count, -1, columns, side)
+    return lines.swapaxes(2, 3).copy().view(patches.dtype).reshape(count, -1, columns * side)
 
 
 def singular_mix(lines: Array) -> Array:
@@ -160,9 +163,9 @@ MEANS = Transform(np.rint(_synthesis(np.zeros((2, MIX_COUNT))) * 1024) / 1024)
 
 
 def padded(planes: Array) -> Array:
-    """`planes` (C, H, W) as float32, with the last row and column repeated to fill the patches."""
+    """`planes` (C, H, W), with the last row and column repeated to fill the patches."""
     extra = [(0, 0), *((0, -length % SIDE) for length in planes.shape[1:])]
-    return np.pad(planes.astype(np.float32, copy=False), extra, mode="edge")
+    return np.pad(planes, extra, mode="edge") if np.any(extra) else planes
 
 
 def live_diagonals(bands: Array, above: float) -> int:
