@@ -20,9 +20,15 @@ from svdimg.codec.targets import DEFAULT_QUALITY, Effort, Layout, Request, one_t
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.errors import SvdimgError as SvdimgError
 from svdimg.errors import blaming
-from svdimg.faces.model import FaceModel, fit_eigenfaces
-from svdimg.files import face_folder, image_reader
+from svdimg.faces import gallery
+from svdimg.faces.evaluate import Evaluation, cross_validate, evaluate_on
+from svdimg.faces.gallery import Gallery
+from svdimg.faces.model import FaceModel, as_faces, fit_eigenfaces
+from svdimg.faces.views import Features
+from svdimg.files import image_reader
+from svdimg.files.face_folder import FaceFolder, open_faces
 from svdimg.files.folders import list_folder
+from svdimg.files.gallery_file import encode_gallery, read_gallery
 from svdimg.files.image_writer import IMAGE_FORMATS, encode_image
 from svdimg.files.model_file import encode_model, read_model
 from svdimg.files.output import write_files
@@ -127,10 +133,11 @@ def svd(
     return decompose(_matrix(values), rule or Share(1, 1))
 
 
-def read_faces(folder: AnyPath, *, size: tuple[int, int] | None = None) -> face_folder.FaceFolder:
-    """The faces below `folder`, gray and at one `size` (width, height), with their paths."""
-    with blaming(folder):
-        return face_folder.read_faces(list_folder(os.fspath(folder), recursive=True), size)
+def read_faces(folder: AnyPath, *, size: tuple[int, int] | None = None) -> FaceFolder[Array]:
+    """The faces below `folder`, gray and at one `size` (width, height), with their people."""
+    with blaming(folder), open_faces(list_folder(os.fspath(folder), recursive=True), size) as found:
+        faces = np.require(found.faces[:], requirements="W")
+        return FaceFolder(faces, found.paths, found.root, found.skipped, found.notices)
 
 
 def eigenfaces(
@@ -141,16 +148,42 @@ def eigenfaces(
     variance: float | None = None,
     threshold: bool = False,
     noise: float | None = None,
+    align: bool = False,
 ) -> FaceModel:
     """The model of `faces` (N, H, W): uint8, uint16, or float on the 0-255 scale."""
-    return fit_eigenfaces(np.asarray(faces), rank_rule(rank, energy, variance, threshold, noise))
+    stack, rule = as_faces(faces), rank_rule(rank, energy, variance, threshold, noise)
+    return fit_eigenfaces(stack.copy() if align else stack, rule, align=align)
 
 
-def save_model(path: AnyPath, model: FaceModel) -> None:
-    """Write or replace a `model.npz`."""
-    write_files({os.fspath(path): encode_model(model)}, force=True)
+def enroll(faces: Array, people: Sequence[str], *, features: Features = "gradients") -> Gallery:
+    """A gallery, from `faces` (N, H, W) and the name of the person in each."""
+    return gallery.enroll(as_faces(faces), people, features)
+
+
+def evaluate(
+    faces: Array,
+    people: Sequence[str],
+    test: tuple[Array, Sequence[str]] | None = None,
+    *,
+    features: Features = "gradients",
+    seed: int = 0,
+) -> Evaluation:
+    """Accuracy by cross-validation, or on the faces and people in `test`."""
+    if test is None:
+        return cross_validate(as_faces(faces), people, features, seed)
+    return evaluate_on(as_faces(faces), people, as_faces(test[0]), test[1], features)
+
+
+def save_model(path: AnyPath, model: FaceModel | Gallery) -> None:
+    """Write or replace the `.npz` of an eigenface model or of a gallery."""
+    data = encode_gallery(model) if isinstance(model, Gallery) else encode_model(model)
+    write_files({os.fspath(path): data}, force=True)
 
 
 def load_model(path: AnyPath) -> FaceModel:
     """Read a `model.npz`, or the one in a folder that `svdimg eigenfaces` wrote."""
     return read_model(os.fspath(path))
+
+
+def load_gallery(path: AnyPath) -> Gallery:
+    return read_gallery(os.fspath(path))

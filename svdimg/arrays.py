@@ -1,10 +1,24 @@
 """The array type, and slicing an axis into blocks."""
 
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+
+class Rows(Protocol):
+    """An array, or something too large for memory that is sliced like one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> np.dtype: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: slice | tuple[slice, slice], /) -> Array: ...
+    def __setitem__(self, rows: slice, values: Array, /) -> None: ...
+    def reshape(self, rows: int, columns: int, /) -> "Rows": ...
 
 
 def spans(length: int, most: int) -> list[slice]:

@@ -1,11 +1,15 @@
 """Runs independent pieces of one computation on threads."""
 
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+
+from svdimg.arrays import Array, Rows, spans
 from svdimg.progress import tracked
 
 T = TypeVar("T")
@@ -28,13 +32,24 @@ def thread_count() -> int:
     return min(*allowed, os.cpu_count() or 1, MOST_THREADS)
 
 
-def map_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> list[R]:
+def imap_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> Iterator[R]:
     """`work` of each item, in order. The BLAS has one thread meanwhile."""
     if len(items) < 2:
-        return [work(item) for item in items]
+        yield from map(work, items)
+        return
     pool = ThreadPoolExecutor(thread_count())
     try:
         with _blas().limit(limits=1):
-            return list(tracked(pool.map(work, items), stage, len(items)))
+            yield from tracked(pool.map(work, items), stage, len(items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> list[R]:
+    return list(imap_threads(work, items, stage))
+
+
+def map_blocks(work: Callable[[Array], Array], items: Rows, values: int, stage: str) -> Array:
+    """`work` on blocks of `items` that hold about `values` numbers, joined again."""
+    parts = spans(len(items), values // math.prod(items.shape[1:]))
+    return np.concatenate(map_threads(lambda part: work(items[part]), parts, stage))

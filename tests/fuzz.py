@@ -19,6 +19,7 @@ import numpy as np
 import svdimg
 from svdimg.codec.container import declared_pixels
 from svdimg.files.archive import read_archive
+from svdimg.files.gallery_file import encode_gallery, gallery_from
 from svdimg.files.model_file import encode_model, model_from
 from tests.helpers import random_image
 
@@ -39,7 +40,9 @@ def svd_files():
 @cache
 def archives():
     faces = np.random.default_rng(0).integers(0, 256, (6, 5, 4), np.uint8)
-    return [encode_model(svdimg.eigenfaces(faces))]
+    models = [svdimg.eigenfaces(faces, align=align) for align in (False, True)]
+    galleries = [svdimg.enroll(faces[:2], ["a", "b"], features=f) for f in ("gradients", "pixels")]
+    return [*map(encode_model, models), *map(encode_gallery, galleries)]
 
 
 def mutated(data, rng):
@@ -93,11 +96,15 @@ def try_archive(rng):
         data = buffer.getvalue()
     tracemalloc.reset_peak()
     try:
-        model = model_from(read_archive(io.BytesIO(data), "model"))
-        assert (
-            model.reconstruct(np.zeros(model.mean.shape, np.uint8)).pixels.shape == model.mean.shape
-        )
-        assert 0 <= model.variance <= 1
+        archive = read_archive(io.BytesIO(data))
+        if archive.kind == "gallery":
+            gallery = gallery_from(archive)
+            if np.prod(gallery.size) < 10_000:
+                assert gallery.identify(np.eye(*gallery.size[::-1]))[0].best in gallery.people
+        else:
+            model = model_from(archive)
+            assert model.reconstruct(np.eye(*model.mean.shape)).pixels.shape == model.mean.shape
+            assert 0 <= model.variance <= 1
     finally:
         assert tracemalloc.get_traced_memory()[1] < 40e6
 

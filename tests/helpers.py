@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import map_coordinates
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
@@ -80,3 +81,18 @@ def png_bytes(width, height, depth, colour_type, rows, extra=None):
         len(body).to_bytes(4) + name + body + zlib.crc32(name + body).to_bytes(4)
         for name, body in (chunks | (extra or {}) | {b"IDAT": data, b"IEND": b""}).items()
     )
+
+
+def jittered(faces, seed=0):
+    """Shifted up to 6 px, turned up to 10 degrees and scaled up to 5%; and those moves."""
+    rng, (count, height, width) = np.random.default_rng(seed), faces.shape
+    turns = rng.uniform(0.95, 1.05, count) * np.exp(1j * np.radians(rng.uniform(-10, 10, count)))
+    shifts = rng.uniform(-6, 6, (count, 2)) @ [1, 1j]
+    centre = (width - 1 + 1j * (height - 1)) / 2
+    points = np.add.outer(1j * np.arange(height), np.arange(width)) - centre
+    sources = turns[:, None, None] * points + shifts[:, None, None] + centre
+    moved = [
+        map_coordinates(face, [at.imag, at.real], order=1, mode="nearest")
+        for face, at in zip(faces, sources, strict=True)
+    ]
+    return np.array(moved), turns, shifts

@@ -19,7 +19,7 @@ from svdimg.files.output import check_free, is_written, write_files
 from svdimg.files.plan import Job, check_folder_exists, check_not_input, identities
 from svdimg.units import bytes_text, count_text
 
-# Every command comes through here, and so does every worker process.
+# Every command comes through here.
 take_over_pillow_limits()
 
 

@@ -67,7 +67,7 @@ def _describe(written: _Written, request: Request) -> tuple[dict[str, Any], str]
             target, Quality
         ) else "patches"
     name, share = "variance", exact.factors.variance
-    if exact.factors.spectrum and isinstance(target, Share):
+    if isinstance(target, Share):
         name, share = target.name, exact.factors.spectrum.share(exact.rank, target.power)
     record = {"rank": exact.rank, name: share}
     text = f"rank {exact.rank}, {share_text(share)} of the {name}"

@@ -6,41 +6,49 @@ from dataclasses import dataclass
 import click
 
 from svdimg.arrays import Array
-from svdimg.cli import options, values
+from svdimg.cli import face_input, options
 from svdimg.cli.batch import preparing, run
 from svdimg.cli.options import Settings
 from svdimg.cli.planning import plan_folder
 from svdimg.cli.report import Outcome, rank_notices
 from svdimg.faces.model import FaceModel, fit_eigenfaces, to_bytes
 from svdimg.files.csv_writer import encode_table
-from svdimg.files.face_folder import read_face, read_faces
+from svdimg.files.face_folder import read_face
 from svdimg.files.folders import EIGENFACE_FILES, Listing, list_folder
 from svdimg.files.image_writer import encode_image
 from svdimg.files.model_file import encode_model
 from svdimg.files.plan import Job
 from svdimg.lowrank.rules import RankRule, rising_ranks, standard_cuts
+from svdimg.lowrank.subspace import mean_of
 from svdimg.pixels.picture import Picture
 from svdimg.progress import report
 from svdimg.units import share_text
 
 
 def _figures(
-    model: FaceModel, rule: RankRule | None, name: str, face: Array, is_new: bool
+    model: FaceModel,
+    rule: RankRule | None,
+    name: str,
+    face: Array,
+    is_new: bool,
+    before: Array | None,
 ) -> dict[str, bytes]:
     from svdimg.figures.faces import draw_eigenfaces, draw_reconstruction
     from svdimg.figures.spectrum import draw_spectrum
 
     report("drawing")
-    rules = standard_cuts(rule).values()
+    rules = [] if model.spectrum.remainder else standard_cuts(rule).values()
     cuts = {str(each): each.cut(model.spectrum) for each in rules}
     steps = [model.reconstruct(face, rank) for rank in rising_ranks(model.rank)]
     label = "probe" if is_new else "training face"
     title = "The probe" if is_new else "A training face (which flatters the model)"
     return {
         "mean.png": encode_image(Picture(to_bytes(model.mean)), "png")[0],
-        "eigenfaces.png": draw_eigenfaces(model, f"Eigenfaces of {name}, with their variance"),
+        "eigenfaces.png": draw_eigenfaces(
+            model, f"Eigenfaces of {name}, with their variance", before
+        ),
         "spectrum.png": draw_spectrum(model.spectrum, cuts, f"Singular values of {name}", "png"),
-        "reconstruction.png": draw_reconstruction(face, label, steps, f"{title}, rebuilt", "png"),
+        "reconstruction.png": draw_reconstruction(label, steps, f"{title}, rebuilt", "png"),
     }
 
 
@@ -50,17 +58,22 @@ class _Eigenfaces:
     rule: RankRule | None
     size: tuple[int, int] | None
     probe: str | None
+    align: bool
 
     def __call__(self, job: Job) -> Outcome:
-        folder = read_faces(self.listing, self.size)
-        count, height, width = folder.faces.shape
-        face = read_face(self.probe, (width, height)) if self.probe else folder.faces[0]
-        model = fit_eigenfaces(folder.faces, self.rule)
-        names = [os.path.relpath(path, job.source).replace(os.sep, "/") for path in folder.paths]
+        with face_input.faces_in(self.listing, self.size) as folder:
+            count, height, width = folder.faces.shape
+            face = (
+                read_face(self.probe, (width, height)) if self.probe else folder.faces[:1][0].copy()
+            )
+            before = mean_of(folder.faces) if self.align else None
+            model = fit_eigenfaces(folder.faces, self.rule, align=self.align)
+        start = len(os.path.join(job.source, ""))
+        names = [path[start:].replace(os.sep, "/") for path in folder.paths]
         header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
         name = os.path.basename(os.path.abspath(job.source))
-        files = _figures(model, self.rule, name, face, is_new=bool(self.probe))
-        files["scores.csv"] = encode_table(header, names, model.scores, digits=8)
+        files = _figures(model, self.rule, name, face, bool(self.probe), before)
+        files["scores.csv"] = encode_table(header, names, model.scores, digits=7)
         files["model.npz"] = encode_model(model)
         record = {
             "faces": count,
@@ -82,13 +95,15 @@ class _Eigenfaces:
 @click.command()
 @click.argument("folder", type=options.PATH)
 @options.rank_rules
-@click.option("--resize", type=values.dimensions, help="Fit every face to this size.")
+@face_input.resize
+@click.option("--align", is_flag=True, help="Shift, turn and scale the faces to match each other.")
 @click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds.")
 @options.settings()
 def eigenfaces(
     folder: str,
     rule: RankRule | None,
     resize: tuple[int, int] | None,
+    align: bool,
     probe: str | None,
     settings: Settings,
 ) -> None:
@@ -106,4 +121,4 @@ def eigenfaces(
     with preparing(settings, folder):
         listing = list_folder(folder, recursive=True)
     also_read = [*listing.files, *([probe] if probe else [])]
-    run(_Eigenfaces(listing, rule, resize, probe), plan, settings, also_read)
+    run(_Eigenfaces(listing, rule, resize, probe, align), plan, settings, also_read)

@@ -4,12 +4,17 @@ import click
 
 from svdimg.cli.groups import lazy_group
 
-COMMANDS = {"reconstruct": "Rebuild faces from a model's eigenfaces."}
+COMMANDS = {
+    "reconstruct": "Rebuild faces from a model's eigenfaces.",
+    "enroll": "Build a gallery of known people.",
+    "identify": "Name the person in a face, or say unknown.",
+    "evaluate": "Measure accuracy on held-out faces.",
+}
 
 
 @click.group(cls=lazy_group(COMMANDS))
 def face() -> None:
-    """Rebuild faces from a model.
+    """Rebuild faces from a model, and recognise people.
 
     \b
     Example:

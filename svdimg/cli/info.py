@@ -12,7 +12,10 @@ from svdimg.cli.planning import plan_printing
 from svdimg.cli.report import Outcome
 from svdimg.codec import container
 from svdimg.codec.decompress import stored_rank
+from svdimg.faces.gallery import Gallery
+from svdimg.faces.model import FaceModel
 from svdimg.files import archive
+from svdimg.files.gallery_file import gallery_from
 from svdimg.files.model_file import model_from, model_path
 from svdimg.files.plan import Job
 from svdimg.files.source import open_source, starts_with, stream_size
@@ -35,17 +38,38 @@ def _describe_svd(file: container.Container) -> dict[str, Any]:
     }
 
 
-def _describe_archive(file: archive.Archive) -> dict[str, Any]:
-    model = model_from(file)
+def _describe_model(model: FaceModel) -> dict[str, Any]:
     return {
-        "kind": "model",
-        "version": archive.VERSION,
         "width": model.size[0],
         "height": model.size[1],
         "rank": model.rank,
         "faces": len(model.scores),
         "variance": model.variance,
+        "aligned": model.aligner is not None,
     }
+
+
+def _describe_gallery(gallery: Gallery) -> dict[str, Any]:
+    return {
+        "width": gallery.size[0],
+        "height": gallery.size[1],
+        "rank": len(gallery.matcher.views[0].components),
+        "faces": len(gallery.matcher.owners),
+        "features": gallery.features,
+        "threshold": gallery.threshold,
+        "people": len(gallery.people),
+        "names": list(gallery.people),
+    }
+
+
+def _describe_archive(file: archive.Archive) -> dict[str, Any]:
+    if file.kind == "gallery":
+        return {
+            "kind": "gallery",
+            "version": archive.VERSION,
+            **_describe_gallery(gallery_from(file)),
+        }
+    return {"kind": "model", "version": archive.VERSION, **_describe_model(model_from(file))}
 
 
 def _shown(value: Any) -> str:
@@ -70,7 +94,7 @@ def _info(job: Job) -> Outcome:
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @options.settings(writes=False)
 def info(files: tuple[str, ...], settings: Settings) -> None:
-    """Check a .svd file or a model, and say what it holds.
+    """Check a .svd file, a model or a gallery, and say what it holds.
 
     \b
     Example:

@@ -11,11 +11,11 @@ from svdimg.cli.signals import die_at_once_on_interrupt
 COMMANDS = {
     "compress": "Compress images into .svd files, or save their rank-r pictures.",
     "decompress": "Turn .svd files back into images.",
-    "info": "Say what a .svd file or a model holds.",
+    "info": "Say what a .svd file, a model or a gallery holds.",
     "montage": "Draw an image at rising ranks.",
     "spectrum": "Plot an image's singular values.",
     "eigenfaces": "Build eigenfaces from a folder of faces.",
-    "face": "Rebuild faces from a model.",
+    "face": "Rebuild faces from a model, and recognise people.",
 }
 
 

@@ -41,7 +41,9 @@ class _Reconstruct:
             from svdimg.figures.faces import draw_reconstruction
 
             title = f"{os.path.basename(job.source)}, rebuilt from eigenfaces"
-            data = draw_reconstruction(face, "", steps, title, self.extension)
+            data = draw_reconstruction(
+                "aligned" if self.model.aligner else "", steps, title, self.extension
+            )
         else:
             data = encode_image(Picture(best.pixels), self.extension)[0]
         return Outcome(

@@ -44,6 +44,11 @@ def positive(text: str) -> float | None:
     return number if 0 < (number := float(text)) < math.inf else None
 
 
+@_typed("number", "a number")
+def finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
 @_typed("r1,r2,...", f"a list of at most {MOST_RANKS} ranks such as 1,5,20,50")
 def rank_list(text: str) -> tuple[int, ...] | None:
     ranks = tuple(int(part) for part in text.replace(",", " ").split())

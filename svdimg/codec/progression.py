@@ -32,7 +32,6 @@ def progression(
     rules = [Rank(rank) for rank in ranks]
     factors = decompose(matrix, Rank(max(ranks)) if ranks else up_to)
     spectrum = factors.spectrum
-    assert spectrum is not None
     for rank in dict.fromkeys([r.cut(spectrum) for r in rules] or rising_ranks(factors.rank)):
         exact = truncation_from(picture.pixels, factors.terms(slice(rank)))
         size = len(store_factors(picture, exact).data)

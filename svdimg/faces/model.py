@@ -1,15 +1,19 @@
 """The eigenface model: a mean face and the leading principal components of a set of faces."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg.arrays import Array, Rows, spans
 from svdimg.errors import SvdimgError
+from svdimg.faces.align import Aligner, even_sample, fit_aligner
+from svdimg.faces.features import shrunk
 from svdimg.lowrank.rules import Rank, RankRule, Spectrum, rank_to_keep
 from svdimg.lowrank.subspace import principal_components
 from svdimg.lowrank.svd import as_matrix
 from svdimg.pixels.metrics import psnr
+from svdimg.progress import tracked
 
 DEFAULT_RULE = Rank(250)
 
@@ -18,6 +22,7 @@ DEFAULT_RULE = Rank(250)
 class Reconstruction:
     """A face rebuilt from `rank` eigenfaces. `distance` is its distance from face space."""
 
+    face: Array = field(repr=False)  # what was rebuilt: the input, aligned if the model aligns
     pixels: Array = field(repr=False)
     scores: Array = field(repr=False)
     rank: int
@@ -33,6 +38,7 @@ class FaceModel:
     eigenfaces: Array = field(repr=False)
     spectrum: Spectrum = field(repr=False)
     scores: Array = field(repr=False)  # of the training faces, (N, r)
+    aligner: Aligner | None = field(default=None, repr=False)
 
     @property
     def rank(self) -> int:
@@ -60,13 +66,15 @@ class FaceModel:
         face = as_matrix(on_byte_scale(face))
         if face.shape != self.mean.shape:
             raise SvdimgError(f"the face has shape {face.shape}, the model {self.mean.shape}")
+        if self.aligner:
+            face = self.aligner.align(face[None])[0]
         rank = self.rank if rank is None else self.rank_for(Rank(rank))
         basis = self.eigenfaces[:rank].reshape(rank, -1)
         scores = basis @ (face - self.mean).ravel().astype(basis.dtype)
         rebuilt = self.mean + (scores @ basis).reshape(face.shape)
         pixels = to_bytes(rebuilt)
         distance = float(np.linalg.norm(face - rebuilt))
-        return Reconstruction(pixels, scores, rank, psnr(to_bytes(face), pixels), distance)
+        return Reconstruction(face, pixels, scores, rank, psnr(to_bytes(face), pixels), distance)
 
 
 def on_byte_scale(faces: Array) -> Array:
@@ -79,17 +87,30 @@ def to_bytes(face: Array) -> Array:
     return rounded
 
 
-def fit_eigenfaces(faces: Array, rule: RankRule | None = None) -> FaceModel:
-    """`faces` is (N, H, W): uint8, uint16, or float on the 0-255 scale."""
-    if faces.ndim != 3:
-        raise SvdimgError(f"the faces must be gray and of one size, (N, H, W), not {faces.shape}")
-    if len(faces) < 2:
-        raise SvdimgError(f"eigenfaces need at least two different faces; found {len(faces)}")
-    samples = as_matrix(on_byte_scale(faces).reshape(len(faces), -1))
-    space = principal_components(samples, rule or DEFAULT_RULE)
+def as_faces(faces: Array) -> Array:
+    """Checks a stack (N, H, W) of uint8, uint16 or 0-255 floats, and puts it on that scale."""
+    stack = on_byte_scale(faces)
+    if stack.ndim != 3 or not len(stack):
+        raise SvdimgError(f"expected at least two gray faces, (N, H, W), not {stack.shape}")
+    return as_matrix(stack.reshape(len(stack), -1)).reshape(stack.shape)
+
+
+def _align_in_place(faces: Rows) -> Aligner:
+    aligner = fit_aligner(shrunk(even_sample(faces)))
+    parts = spans(len(faces), 2**23 // math.prod(faces.shape[1:]))
+    for part in tracked(parts, "aligning", len(parts)):
+        faces[part] = aligner.align(faces[part])
+    return aligner
+
+
+def fit_eigenfaces(faces: Rows, rule: RankRule | None = None, *, align: bool = False) -> FaceModel:
+    """`faces` is (N, H, W) on the 0-255 scale. With `align` they are changed in place."""
+    count, *shape = faces.shape
+    if count < 2:
+        raise SvdimgError(f"eigenfaces need at least two different faces; found {count}")
+    aligner = _align_in_place(faces) if align else None
+    space = principal_components(faces.reshape(count, math.prod(shape)), rule or DEFAULT_RULE)
     if space.factors.rank == 0:
         raise SvdimgError("all the faces are the same; eigenfaces need at least two that differ")
-    assert space.factors.spectrum is not None
-    shape = faces.shape[1:]
-    eigenfaces = space.components.reshape(-1, *shape)
-    return FaceModel(space.mean.reshape(shape), eigenfaces, space.factors.spectrum, space.scores)
+    mean, eigenfaces = space.mean.reshape(shape), space.components.reshape(-1, *shape)
+    return FaceModel(mean, eigenfaces, space.factors.spectrum, space.scores, aligner)

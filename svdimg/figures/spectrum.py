@@ -36,7 +36,7 @@ def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str, exten
         values.set(xlabel="Index", ylabel="Singular value")
         values.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
         curves = ((1, "Energy: sum of the values", INK), (2, "Variance: sum of squares", "#999999"))
-        for power, label, colour in curves:
+        for power, label, colour in curves[bool(spectrum.remainder) :]:
             share = spectrum.shares(power)[:count]
             shares.plot(ranks, share, color=colour, marker=marker, lw=2, label=label)
         shares.set(xlabel="Rank", ylabel="Cumulative share", ylim=(0, 1.03))

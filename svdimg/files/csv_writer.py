@@ -23,8 +23,10 @@ def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, di
     """A header, then each label followed by its row of `values`."""
     # Formatting a whole row at once is three times faster than the csv module's cell by cell.
     numbers = f",%.{digits}g" * values.shape[1] + "\n"
-    lines = [
-        encode_rows([[as_text(label) or " "]])[:-1] + (numbers % tuple(row.tolist())).encode()
-        for label, row in zip(labels, values, strict=True)
-    ]
-    return b"".join([encode_rows([[as_text(name) for name in header]]), *lines])
+    buffer = io.BytesIO()
+    buffer.write(encode_rows([[as_text(name) for name in header]]))
+    for label, row in zip(labels, values, strict=True):
+        buffer.write(
+            encode_rows([[as_text(label), ""]])[:-2] + (numbers % tuple(row.tolist())).encode()
+        )
+    return buffer.getvalue()

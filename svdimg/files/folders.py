@@ -22,6 +22,7 @@ _VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted|lowrank)\.\
 
 @dataclass
 class Listing:
+    root: str
     files: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
@@ -53,7 +54,7 @@ def _entries(folder: str) -> Iterator[tuple[os.DirEntry[str], bool]]:
 
 def list_folder(root: str, *, recursive: bool, leave_out: str | None = None) -> Listing:
     """Links are followed last, so that a file is known by its real name where it has one."""
-    listing = Listing()
+    listing = Listing(root)
     seen = {os.path.realpath(root), *([os.path.realpath(leave_out)] if leave_out else [])}
     links: list[os.DirEntry[str]] = []
 

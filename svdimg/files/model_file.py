@@ -1,10 +1,12 @@
 """The eigenface model as `model.npz`."""
 
 import os
+from typing import Any
 
 import numpy as np
 
 from svdimg.errors import SvdimgError
+from svdimg.faces.align import Aligner
 from svdimg.faces.model import FaceModel
 from svdimg.files.archive import Archive, encode_archive, read_archive
 from svdimg.files.folders import EIGENFACE_FILES
@@ -13,14 +15,23 @@ from svdimg.lowrank.rules import Spectrum
 
 
 def encode_model(model: FaceModel) -> bytes:
-    arrays = {
+    arrays: dict[str, Any] = {
         "mean": model.mean,
         "eigenfaces": model.eigenfaces,
         "singular_values": model.singular_values,
         "spectrum": model.spectrum.singular_values,
+        "remainder": float(model.spectrum.remainder),
         "scores": model.scores,
     }
+    if model.aligner:
+        arrays["aligner"] = model.aligner.solvers
     return encode_archive("model", arrays)
+
+
+def aligner_from(archive: Archive, face_shape: tuple[int, ...]) -> Aligner | None:
+    if "aligner" not in archive.arrays:
+        return None
+    return Aligner(archive.get("aligner", Aligner.shape_for(face_shape)))
 
 
 def model_from(archive: Archive) -> FaceModel:
@@ -31,7 +42,10 @@ def model_from(archive: Archive) -> FaceModel:
     ordered = values[-1] >= 0 and (np.diff(values) <= 0).all()
     if not ordered or np.count_nonzero(values) < len(eigenfaces) or len(scores) < 2:
         raise SvdimgError("damaged archive: the spectrum does not match the eigenfaces")
-    return FaceModel(mean, eigenfaces, Spectrum(values, (len(scores) - 1, mean.size)), scores)
+    spectrum = Spectrum(
+        values, (len(scores) - 1, mean.size), abs(float(archive.get("remainder", ())))
+    )
+    return FaceModel(mean, eigenfaces, spectrum, scores, aligner_from(archive, mean.shape))
 
 
 def model_path(path: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
-from svdimg.arrays import Array, spans
+from svdimg.arrays import Array, Rows, spans
 from svdimg.progress import tracked
 
 BLOCK_VALUES = 2**22
@@ -16,20 +16,20 @@ BLOCK_VALUES = 2**22
 class WideMatrix:
     """`source` less the row `mean`, transposed if that makes it wide."""
 
-    source: Array
+    source: Rows
     mean: Array | None = None
 
     @property
     def transposed(self) -> bool:
-        return len(self.source) > int(self.source.shape[1])
+        return self.source.shape[0] > self.source.shape[1]
 
     @property
     def short(self) -> int:
-        return int(min(self.source.shape))
+        return min(self.source.shape)
 
     @property
     def long(self) -> int:
-        return int(max(self.source.shape))
+        return max(self.source.shape)
 
     def raw_blocks(self, width: int, stage: str) -> Iterator[tuple[slice, Array]]:
         parts = spans(self.long, width)

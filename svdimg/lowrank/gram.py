@@ -36,7 +36,8 @@ def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
     if matrix.mean is None:
         offsets = 128 * sums + 128**2 * count / 2
     elif matrix.transposed:
-        gram -= np.outer(sums, sums / count).T
+        for column, mean in zip(gram.T, sums / count, strict=True):
+            column -= mean * sums
         return gram, rounding
     else:
         means = (gram.sum(axis=0) + gram.sum(axis=1) - gram.diagonal()) / side

@@ -24,8 +24,13 @@ def _orthonormal(columns: Array) -> tuple[Array, Array]:
     return values, (vectors[:, ::-1] / values).astype(np.float32)
 
 
-def power_svd(matrix: WideMatrix, rank: int) -> tuple[Array, Array, Array, float] | None:
-    """Left vectors, values, right vectors and the squared norm; None if float32 is too coarse."""
+def power_svd(
+    matrix: WideMatrix, rank: int, *, patient: bool
+) -> tuple[Array, Array, Array, float, bool]:
+    """Left vectors, values, right vectors, the squared error, and whether that is surely near best.
+
+    `patient` iterates until the weaker vectors have settled too, not only the error.
+    """
     basis = np.random.default_rng(0).standard_normal((matrix.short, block_size(rank)), np.float32)
     across = np.empty((matrix.long, basis.shape[1]), np.float32)
     total = 0.0
@@ -44,9 +49,11 @@ def power_svd(matrix: WideMatrix, rank: int) -> tuple[Array, Array, Array, float
             (back @ mix).astype(np.float64), full_matrices=False
         )
         basis, kept = basis.astype(np.float32), float(np.sum(values[:rank] ** 2))
-        if total - kept <= RESOLUTION * total:
-            return None
-        if kept - np.sum(before[:rank] ** 2) < SETTLED * (total - kept):
-            right = (rotation[:rank] @ mix.T).astype(np.float32) @ across.T
-            return basis[:, :rank], values[:rank], right, total
-    return None
+        error = max(total - kept, 0)
+        is_resolved = error > RESOLUTION * total
+        is_settled = kept - np.sum(before[:rank] ** 2) < SETTLED * error / (20 if patient else 1)
+        if is_settled or not is_resolved:
+            break
+    right = (rotation[:rank] @ mix.T).astype(np.float32) @ across.T
+    values = np.where(values > 1e-4 * values[0], values, 0)[:rank]  # the rest is rounding
+    return basis[:, :rank], values, right, error, bool(is_settled and is_resolved)

@@ -11,13 +11,22 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.threshold import hard_threshold
 
+TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use --rank or --resize"
+
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """All singular values of a matrix of `shape`, largest first. Rounding noise is zero."""
+    """The singular values of a matrix of `shape`, largest first. Rounding noise is zero."""
 
     singular_values: Array
     shape: tuple[int, int]
+    # If only the leading values were computed, the sum of the squares of the rest.
+    remainder: float = 0
+
+    def require_all(self) -> Array:
+        if self.remainder:
+            raise SvdimgError(TOO_LARGE)
+        return self.singular_values
 
     @property
     def rank(self) -> int:
@@ -25,8 +34,8 @@ class Spectrum:
 
     def shares(self, power: int) -> Array:
         """The cumulative share of the values (`power` 1, energy) or their squares (2, variance)."""
-        sums = np.cumsum(self.singular_values**power)
-        return sums / sums[-1] if sums[-1] else np.ones_like(sums)
+        sums = np.cumsum((self.singular_values if power == 2 else self.require_all()) ** power)
+        return sums / (sums[-1] + self.remainder) if sums[-1] else np.ones_like(sums)
 
     def share(self, rank: int, power: int) -> float:
         return float(self.shares(power)[max(rank, 1) - 1])
@@ -66,6 +75,7 @@ class Share:
         return "energy" if self.power == 1 else "variance"
 
     def cut(self, spectrum: Spectrum) -> int:
+        spectrum.require_all()
         if self.fraction == 1:
             return spectrum.rank
         # A share that is reached exactly must not be missed by rounding.
@@ -85,7 +95,7 @@ class Threshold:
         return "--threshold" + ("" if self.noise is None else f" --noise {self.noise:g}")
 
     def level(self, spectrum: Spectrum) -> float:
-        return hard_threshold(spectrum.singular_values, spectrum.shape, self.noise)
+        return hard_threshold(spectrum.require_all(), spectrum.shape, self.noise)
 
     def cut(self, spectrum: Spectrum) -> int:
         return int(np.count_nonzero(spectrum.singular_values > self.level(spectrum)))

@@ -1,10 +1,12 @@
 """Principal components: the SVD of samples less their mean."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg.arrays import Array, Rows, spans
+from svdimg.lowrank.blocks import BLOCK_VALUES
 from svdimg.lowrank.rules import RankRule
 from svdimg.lowrank.svd import Factors, decompose
 
@@ -24,15 +26,24 @@ class Subspace:
     @property
     def scores(self) -> Array:
         """Each sample's coordinates (N, r)."""
-        scores: Array = self.factors.left * self.factors.singular_values
+        scores: Array = self.factors.left * self.factors.singular_values.astype(
+            self.factors.left.dtype
+        )
         return scores
 
 
-def principal_components(samples: Array, rule: RankRule) -> Subspace:
+def mean_of(samples: Rows) -> Array:
+    parts = spans(len(samples), BLOCK_VALUES // math.prod(samples.shape[1:]))
+    if samples.dtype != np.float64:
+        return np.asarray(
+            sum(samples[p].sum(axis=0, dtype=np.float64) for p in parts) / len(samples)
+        )
+    # Measured from the first sample, so that a constant column leaves exactly nothing.
+    first = samples[:1][0]
+    return np.asarray(first + sum((samples[p] - first).sum(axis=0) for p in parts) / len(samples))
+
+
+def principal_components(samples: Rows, rule: RankRule) -> Subspace:
     """`samples` is (N, p), with N at least 2."""
-    if samples.dtype.kind == "f":
-        # Measured from the first sample, so that equal samples leave exactly nothing.
-        mean = samples[0] + (samples - samples[0]).mean(axis=0, dtype=np.float64)
-    else:
-        mean = samples.mean(axis=0, dtype=np.float64)
+    mean = mean_of(samples)
     return Subspace(mean, decompose(samples, rule, mean))

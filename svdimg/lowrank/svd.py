@@ -1,15 +1,15 @@
 """The one entry point to the solvers, which are chosen here by shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg.arrays import Array, Rows
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.blocks import WideMatrix
 from svdimg.lowrank.gram import EPSILON, gram_svd, gram_values
 from svdimg.lowrank.power import block_size, power_svd
-from svdimg.lowrank.rules import Rank, RankRule, Spectrum, rank_to_keep
+from svdimg.lowrank.rules import TOO_LARGE, Rank, RankRule, Spectrum, rank_to_keep
 
 # A Gram matrix loses singular values below about 1e-6 of the largest. In pixels those are
 # rounding, but a table in mixed units has real ones, so small or thin matrices go to LAPACK.
@@ -17,6 +17,8 @@ DIRECT_VALUES = 10_000
 DIRECT_FLOAT_SIDE = 200
 # Power iteration beats the Gram matrix when its block is at most this share of the short side.
 POWER_SHARE = 0.2
+# For samples, of which there can be any number. At this side the solver needs about 1.6 GB.
+LARGEST_GRAM_SIDE = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +28,7 @@ class Factors:
     left: Array
     singular_values: Array
     right: Array
-    squared_norm: float
-    spectrum: Spectrum | None  # None when only the leading values were computed
+    spectrum: Spectrum
 
     @property
     def rank(self) -> int:
@@ -36,8 +37,7 @@ class Factors:
     @property
     def variance(self) -> float:
         """The share of the squared norm that is kept."""
-        kept = float(np.sum(self.singular_values**2))
-        return min(kept / self.squared_norm, 1.0) if self.squared_norm else 1.0
+        return self.spectrum.share(self.rank, 2)
 
     @property
     def stored_values(self) -> int:
@@ -45,7 +45,7 @@ class Factors:
 
     def terms(self, which: slice | Array) -> "Factors":
         left, values, right = self.left[:, which], self.singular_values[which], self.right[which]
-        return Factors(left, values, right, self.squared_norm, self.spectrum)
+        return Factors(left, values, right, self.spectrum)
 
 
 def _is_direct(matrix: WideMatrix) -> bool:
@@ -78,7 +78,7 @@ def _exact_svd(matrix: WideMatrix, rule: RankRule) -> tuple[Array, Array, Spectr
     left = leading(len(values))
     # Dividing by a small singular value would magnify float32's rounding.
     large_and_tame = matrix.short * matrix.long > 10**7 and (values > 1e-3 * values[:1]).all()
-    precision = np.float32 if large_and_tame and matrix.source.itemsize < 8 else np.float64
+    precision = np.float32 if large_and_tame and matrix.source.dtype.itemsize < 8 else np.float64
     return left, matrix.project((left / values).astype(precision)), spectrum
 
 
@@ -103,8 +103,26 @@ def spectrum_of(source: Array) -> Spectrum:
     return _spectrum(_direct_svd(matrix)[1] if _is_direct(matrix) else gram_values(matrix), matrix)
 
 
+def _iterated(
+    matrix: WideMatrix, rule: RankRule, exact: bool
+) -> tuple[Array, Array, Spectrum] | None:
+    """By power iteration, where that is the only way or the faster one."""
+    only_way = matrix.mean is not None and matrix.short > LARGEST_GRAM_SIDE
+    if not isinstance(rule, Rank) or block_size(rule.count) >= POWER_SHARE * matrix.short:
+        if only_way and not isinstance(rule, Rank):
+            raise SvdimgError(TOO_LARGE)
+        return None
+    if exact and not only_way:
+        return None
+    left, values, right, remainder, is_sure = power_svd(matrix, rule.count, patient=only_way)
+    if not (is_sure or only_way):
+        return None
+    spectrum = replace(_spectrum(values, matrix), remainder=remainder)
+    return left[:, : spectrum.rank], right[: spectrum.rank], spectrum
+
+
 def decompose(
-    source: Array, rule: RankRule, mean: Array | None = None, *, exact: bool = True
+    source: Rows, rule: RankRule, mean: Array | None = None, *, exact: bool = True
 ) -> Factors:
     """The terms that `rule` keeps of the SVD of `source` (m, n), less the row `mean` if given.
 
@@ -112,16 +130,8 @@ def decompose(
     and without the rest of the spectrum.
     """
     matrix = WideMatrix(source, mean)
-    found, spectrum = None, None
-    if not exact and isinstance(rule, Rank) and block_size(rule.count) < POWER_SHARE * matrix.short:
-        found = power_svd(matrix, rule.count)
-    if found:
-        left, values, right, squared_norm = found
-    else:
-        left, right, spectrum = _exact_svd(matrix, rule)
-        values = spectrum.singular_values[: len(right)]
-        squared_norm = float(np.sum(spectrum.singular_values**2))
+    left, right, spectrum = _iterated(matrix, rule, exact) or _exact_svd(matrix, rule)
     if matrix.transposed:
         left, right = right.T, left.T
-    signs = _signs(right)
-    return Factors(left * signs, values, right * signs[:, None], squared_norm, spectrum)
+    signs, values = _signs(right), spectrum.singular_values[: len(right)]
+    return Factors(left * signs, values, right * signs[:, None], spectrum)

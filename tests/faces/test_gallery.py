@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier
+
+import svdimg
+from svdimg.faces.features import shrunk
+from svdimg.faces.people import person_of
+from tests.helpers import jittered
+
+PERSON, SHOT = np.divmod(np.arange(130), 10)
+NAMES = np.array([f"p{number}" for number in PERSON])
+TRAIN = SHOT < 5
+
+
+@pytest.fixture(scope="module")
+def not_faces(camera, photo):
+    rng, gray = np.random.default_rng(0), photo[..., 1]
+    views = [camera[32:480:4, 72:440:4], gray[:336:3, :276:3], camera[200:312, 400:492]]
+    flat = [np.full((112, 92), value, np.uint8) for value in (0, 128, 255)]
+    return np.array([*views, *flat, *rng.integers(0, 256, (4, 112, 92), np.uint8)])
+
+
+@pytest.mark.parametrize(
+    ("path", "person"),
+    [
+        ("subject01.happy", "subject01"),
+        ("Ann_Lee_0003.jpg", "Ann_Lee"),
+        ("ann-2.png", "ann"),
+        ("Ann Lee 12.v2.png", "Ann Lee"),
+        ("ann (2).png", "ann"),
+        ("s1.png", "s1"),
+        ("staff/bob_2/1.png", "bob_2"),
+        ("Zoe\u0308_1.png", "Zo\u00eb"),
+    ],
+)
+def test_whose_face_a_file_is(path, person):
+    assert person_of(f"./faces/{path}", "./faces/") == person
+
+
+def test_jittered_faces_are_recognised(faces):
+    moved = jittered(faces)[0]
+    result = svdimg.evaluate(moved[TRAIN], NAMES[TRAIN], (moved[~TRAIN], NAMES[~TRAIN]))
+    assert (result.tested, result.people) == (65, 13)
+    assert result.accuracy >= 0.96
+
+
+def test_pixels_is_the_textbook_method(faces):
+    rows = shrunk(faces).reshape(130, -1)
+    pca = PCA(25, svd_solver="full").fit(rows[SHOT < 2])
+    textbook = KNeighborsClassifier(1).fit(pca.transform(rows[SHOT < 2]), NAMES[SHOT < 2])
+    gallery = svdimg.enroll(faces[SHOT < 2], NAMES[SHOT < 2], features="pixels")
+    assert [m.best for m in gallery.identify(faces)] == list(textbook.predict(pca.transform(rows)))
+
+
+@pytest.mark.parametrize(
+    ("people", "shots", "accepted"), [(10, 5, 0.9), (2, 5, 0.8), (2, 1, 0.4), (10, 1, 0.5)]
+)
+def test_known_people_strangers_and_what_is_no_face(faces, not_faces, people, shots, accepted):
+    known, enrolled = people > PERSON, (people > PERSON) & (shots > SHOT)
+    gallery = svdimg.enroll(faces[enrolled], NAMES[enrolled])
+    matches = gallery.identify(faces)
+    named = np.array([match.person for match in matches])
+    assert (named == NAMES)[enrolled].all()
+    assert (named == NAMES)[known & ~enrolled].mean() >= accepted
+    assert np.mean([name is None for name in named[~known]]) >= 0.85
+    assert all((m.person is not None) == (m.score >= gallery.threshold) for m in matches)
+    assert [match.person for match in gallery.identify(not_faces)] == [None] * len(not_faces)
+
+
+def test_textbook_matching_names_no_noise_either(faces, not_faces):
+    gallery = svdimg.enroll(faces[:30], NAMES[:30], features="pixels")
+    assert not any(match.person for match in gallery.identify(not_faces))
+
+
+def test_nothing_is_fitted_on_held_out_faces(faces, rng):
+    # With labels that mean nothing, any accuracy above chance would be a leak.
+    result = svdimg.evaluate(faces[::4], rng.permutation(np.arange(33) % 8).astype(str))
+    assert result.accuracy < 0.4
+    assert sum(count for *_, count in result.confusions) == round(33 * (1 - result.accuracy))
+
+
+@pytest.mark.parametrize("features", ["gradients", "pixels"])
+def test_a_saved_gallery_gives_the_same_matches(faces, tmp_path, features):
+    gallery = svdimg.enroll(faces[:30:3], NAMES[:30:3], features=features)
+    svdimg.save_model(tmp_path / "g.npz", gallery)
+    assert svdimg.load_gallery(tmp_path / "g.npz").identify(faces[1]) == gallery.identify(faces[1])
+
+
+def test_too_few_people(faces):
+    with pytest.raises(svdimg.SvdimgError, match="two people"):
+        svdimg.enroll(faces[:3], ["a"] * 3)
+    with pytest.raises(svdimg.SvdimgError, match="two images"):
+        svdimg.evaluate(faces[:3], ["a", "b", "c"])
