@@ -2,6 +2,7 @@
 
 import io
 import math
+import sys
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,6 +49,10 @@ class Archive:
             if not -_LARGEST_VALUE < float(array.min()) <= float(array.max()) < _LARGEST_VALUE:
                 raise SvdimgError(f"damaged archive: {name} holds impossible values")
             return array.astype(np.float32 if array.itemsize <= 4 else np.float64, copy=False)
+        if array.dtype.kind == "U":
+            codes = np.frombuffer(array.tobytes(), f"{array.dtype.byteorder}u4")
+            if codes.max() > sys.maxunicode:
+                raise SvdimgError(f"damaged archive: {name} is not text")
         return array
 
 

@@ -13,7 +13,7 @@ def test_enroll_and_identify(cli):
     assert "3 people: s5 (10), s6 (9), s10 (10)" in cli("face enroll faces/").stderr
     known, other = cli("face identify faces.gallery.npz probe.png photo.jpg --json --top 2").records
     assert (known["person"], known["best"], other["person"]) == ("s6", "s6", None)
-    assert [each["score"] for each in known["top"]][0] == known["score"] > known["top"][1]["score"]
+    assert known["top"][0]["score"] == known["score"] > known["top"][1]["score"]
     assert cli("face identify faces.gallery.npz probe.png --min-score 9").stdout == (
         f"probe.png\tunknown\t{known['score']:.3f}\n"
     )

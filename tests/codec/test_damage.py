@@ -53,11 +53,12 @@ def test_damaged_newer_and_foreign_models(cli):
     np.savez("newer.npz", **arrays | {"version": 2})
     np.savez("pickled.npz", **arrays | {"mean": np.array([print], object)})
     np.savez("nan.npz", **arrays | {"mean": arrays["mean"] * np.nan})
+    np.savez("garbled.npz", **arrays | {"kind": np.frombuffer(b"\xff" * 8, "U2").reshape(())})
     np.savez("foreign.npz", weights=np.ones(3))
     with zipfile.ZipFile("claim.npz", "w") as archive, archive.open("mean.npy", "w") as member:
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
         np.lib.format.write_array_header_1_0(member, header)
-    for name in ("cut", "newer", "pickled", "nan", "foreign", "claim"):
+    for name in ("cut", "newer", "pickled", "nan", "garbled", "foreign", "claim"):
         for command in (f"info {name}.npz", f"face reconstruct {name}.npz photo.jpg"):
             [line] = cli(command, status=1).stderr.splitlines()
             assert line.startswith(f"svdimg: {name}.npz: ")
