@@ -34,11 +34,15 @@ from svdimg.files.model_file import encode_model, read_model
 from svdimg.files.output import write_files
 from svdimg.files.pillow_plugin import register_pillow as register_pillow
 from svdimg.files.profiles import without_profile
-from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, Share, Spectrum, rank_rule
+from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, Share, Spectrum, Threshold, rank_rule
 from svdimg.lowrank.svd import Factors, as_matrix, decompose, spectrum_of
 from svdimg.pixels.matrix import image_matrix
 from svdimg.pixels.metrics import psnr as psnr
 from svdimg.pixels.picture import Picture, as_image
+from svdimg.restore import denoise as denoising
+from svdimg.restore import inpaint as inpainting
+from svdimg.restore.denoise import Denoised
+from svdimg.restore.stack import LowRankStack, low_rank_stack
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -187,3 +191,30 @@ def load_model(path: AnyPath) -> FaceModel:
 
 def load_gallery(path: AnyPath) -> Gallery:
     return read_gallery(os.fspath(path))
+
+
+def denoise(image: Array, *, noise: float | None = None, effort: Effort = "normal") -> Denoised:
+    """Remove white noise of standard deviation `noise`, which is estimated if not given.
+
+    `image` may also be float, (H, W) or (H, W, 3), on any scale.
+    """
+    return denoising.denoise(as_image(image, floats=True), noise, effort)
+
+
+def inpaint(image: Array, mask: Array | None = None) -> Array:
+    """Fill the pixels where `mask` (H, W) is non-zero, or with no mask the transparent ones."""
+    return inpainting.inpaint(as_image(image), None if mask is None else np.asarray(mask) != 0)
+
+
+def stack(
+    frames: Array,
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> LowRankStack:
+    """The mean of `frames` (N, H, W[, C]) plus the components kept, by default by threshold."""
+    rule = rank_rule(rank, energy, variance, threshold, noise)
+    return low_rank_stack(np.asarray(frames), rule or Threshold())

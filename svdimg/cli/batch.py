@@ -42,7 +42,8 @@ def _obstacle(
     try:
         if plan.named_file:
             check_folder_exists(job.target)
-        for path in [os.path.join(job.target, part) for part in plan.parts] or [job.target]:
+        parts = [os.path.join(job.target, part) for part in plan.parts] or [job.target]
+        for path in [*parts, *plan.extras]:
             check_not_input(path, inputs)
             check_free(path, settings.force or settings.dry_run)
     except SvdimgError as error:

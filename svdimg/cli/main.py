@@ -16,6 +16,9 @@ COMMANDS = {
     "spectrum": "Plot an image's singular values.",
     "eigenfaces": "Build eigenfaces from a folder of faces.",
     "face": "Rebuild faces from a model, and recognise people.",
+    "denoise": "Remove noise from images.",
+    "inpaint": "Fill in missing pixels.",
+    "stack": "Split a stack of frames into a low-rank part and the rest.",
 }
 
 

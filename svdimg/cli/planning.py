@@ -19,6 +19,7 @@ class Plan:
     extension: str = ""
     skipped: list[str] = field(default_factory=list)
     parts: Sequence[str] = ()  # the files in each target, if that is a folder
+    extras: Sequence[str] = ()  # further outputs, named by other flags
     named_file: bool = False  # -o names the one output file
 
 

@@ -6,10 +6,10 @@ from svdimg.arrays import Array
 from svdimg.codec.container import envelope, header_of, seal
 from svdimg.codec.patch.encoder import encode_patches
 from svdimg.codec.targets import Effort, PatchTarget, Psnr, Request
-from svdimg.codec.truncation import Truncation, like, truncate
+from svdimg.codec.truncation import Truncation, truncate
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
 from svdimg.lowrank.rules import Share
-from svdimg.pixels.colour import distinct_planes
+from svdimg.pixels.colour import distinct_planes, like
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from svdimg.arrays import Array
 from svdimg.lowrank.rules import RankRule
 from svdimg.lowrank.svd import Factors, decompose
-from svdimg.pixels.colour import from_planes, split_alpha
+from svdimg.pixels.colour import like
 from svdimg.pixels.matrix import factors_to_planes, image_matrix
 from svdimg.pixels.metrics import psnr
-from svdimg.pixels.picture import channel_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +21,6 @@ class Truncation:
     @property
     def rank(self) -> int:
         return self.factors.rank
-
-
-def like(image: Array, planes: Array) -> Array:
-    """`planes` (H, W, 1 or 3) with the channels and the alpha of `image`."""
-    return from_planes(planes, channel_count(image), split_alpha(image)[1])
 
 
 def truncation_from(image: Array, factors: Factors) -> Truncation:

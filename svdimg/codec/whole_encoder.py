@@ -9,9 +9,9 @@ from svdimg.codec import whole
 from svdimg.codec.container import Header
 from svdimg.codec.cosine import dct
 from svdimg.codec.entropy import MAX_LEVEL
-from svdimg.codec.truncation import Truncation, like
+from svdimg.codec.truncation import Truncation
 from svdimg.lowrank.svd import Factors
-from svdimg.pixels.colour import colour_axes
+from svdimg.pixels.colour import colour_axes, like
 from svdimg.pixels.metrics import mean_squared_error, peak_of, squared_error_at
 from svdimg.progress import report
 

@@ -26,14 +26,16 @@ def _raw_mode(image: ImageFile.ImageFile) -> str:
     return str(image.tile[0].args) if image.tile else ""
 
 
-def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+def deep_colour_notices(image: ImageFile.ImageFile) -> list[str]:
     if image.mode not in ("RGB", "RGBA", "LA", "CMYK"):
-        return False
+        return []
     # The second pattern is a PPM's largest value.
     deep = re.search(r";16[BLN]", _raw_mode(image)) or (
         image.format == "PPM" and re.search(r"\d{4}", _raw_mode(image))
     )
-    return bool(deep) or image.info.get("bit_depth", 8) > 8
+    if deep or image.info.get("bit_depth", 8) > 8:
+        return ["only 8 bits of each channel were read; 16 are kept for plain gray"]
+    return []
 
 
 def _mend_colour_key(image: ImageFile.ImageFile) -> None:
@@ -45,7 +47,7 @@ def _mend_colour_key(image: ImageFile.ImageFile) -> None:
         image.info["transparency"] = key * 255 // (2 ** int(raw_mode[-1]) - 1)
 
 
-def fit_16_bits(values: Array, notices: list[str]) -> Array:
+def _fit_16_bits(values: Array, notices: list[str]) -> Array:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise SvdimgError("the image holds NaN or infinite values; replace them first")
     low, high = float(values.min()), float(values.max())
@@ -95,7 +97,7 @@ def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "sa
         pixels, carried = frame_pixels(image), read_metadata(image, metadata)
     if pixels.dtype != np.uint8:
         key = image.info.get("transparency")
-        pixels = fit_16_bits(pixels, notices)
+        pixels = _fit_16_bits(pixels, notices)
         if key is not None:
             notices.append("it was reduced to 8 bits, to keep its transparency")
             pixels = join_alpha(to_8_bits(pixels), (pixels != key).astype(np.uint8) * 255)
@@ -119,13 +121,10 @@ def decode_image(
             raise SvdimgError("it has several frames or pages; svdimg stack works on those")
         if enough:
             image.draft(None, (enough, enough))
-        is_deep = _has_deep_colour(image)
+        notices = deep_colour_notices(image)
         _mend_colour_key(image)
     picture = picture_of(image, gray=gray, metadata=metadata)
-    if is_deep:
-        notice = "only 8 bits of each channel were read; 16 are kept for plain gray"
-        return replace(picture, notices=(*picture.notices, notice))
-    return picture
+    return replace(picture, notices=(*picture.notices, *notices))
 
 
 def read_image(path: str, *, gray: bool = False, metadata: Policy = "safe") -> Picture:

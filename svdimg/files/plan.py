@@ -64,20 +64,20 @@ def _default_target(job: Job, suffix: str, folder: str | None, keep_extension: b
     return str(Path(folder, job.subfolder, name) if folder else source.parent / name)
 
 
-def _same_file_key(path: str) -> str:
+def same_file_key(path: str) -> str:
     real = os.path.realpath(path)
     return real.casefold() if sys.platform in ("darwin", "win32") else real
 
 
 def with_targets(jobs: Sequence[Job], suffix: str, folder: str | None) -> list[Job]:
     """Name each output after its input, in `folder` or else beside it."""
-    keys = [_same_file_key(_default_target(job, suffix, folder, False)) for job in jobs]
+    keys = [same_file_key(_default_target(job, suffix, folder, False)) for job in jobs]
     counts = Counter(keys)
     planned: dict[str, Job] = {}
     for job, key in zip(jobs, keys, strict=True):
         target = _default_target(job, suffix, folder, keep_extension=counts[key] > 1)
         job = replace(job, target=target)
-        if (other := planned.setdefault(_same_file_key(target), job)) is not job:
+        if (other := planned.setdefault(same_file_key(target), job)) is not job:
             raise SvdimgError(
                 f"{other.source} and {job.source} would both be written to {target}; "
                 "rename one, or run them separately"

@@ -124,11 +124,15 @@ def rank_rule(
     return rules[0] if rules else None
 
 
+class NothingKeptError(SvdimgError):
+    pass
+
+
 def rank_to_keep(rule: RankRule, spectrum: Spectrum) -> int:
     """The rule's cut, which is 0 only for a matrix of zeros."""
     rank = rule.cut(spectrum)
     if rank == 0 and spectrum.rank:
-        raise SvdimgError(
+        raise NothingKeptError(
             "the threshold keeps nothing: no singular value stands above the noise; "
             "give a lower --noise, or use --rank or --energy"
         )

@@ -40,6 +40,11 @@ def from_planes(planes: Array, channels: int, alpha: Array | None) -> Array:
     return join_alpha(planes if planes.shape[2] == 3 else planes.repeat(3, axis=2), alpha)
 
 
+def like(image: Array, planes: Array) -> Array:
+    """`planes` (H, W, 1 or 3) with the channels and the alpha of `image`."""
+    return from_planes(planes, channel_count(image), split_alpha(image)[1])
+
+
 def to_gray(image: Array) -> Array:
     """The luma of `image`, with its alpha."""
     colour, alpha = split_alpha(image)

@@ -41,14 +41,17 @@ def check_size(width: int, height: int) -> None:
         raise SvdimgError(f"{width}x{height} is above the limit of {MAX_SIDE:,} pixels a side")
 
 
-def as_image(pixels: Array) -> Array:
+def as_image(pixels: Array, *, floats: bool = False) -> Array:
     """Check that `pixels` is uint8 or uint16 (H, W), or uint8 (H, W, C) for LA, RGB or RGBA."""
     image = np.asarray(pixels)
     if image.ndim == 3 and image.shape[2] == 1:
         image = image[..., 0]
     if not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] in (2, 3, 4))):
         raise SvdimgError(f"an image has shape (H, W) or (H, W, 2 to 4), not {image.shape}")
-    if image.dtype != np.uint8 and (image.dtype != np.uint16 or image.ndim == 3):
+    if floats and image.dtype.kind == "f":
+        if not np.isfinite(image).all():
+            raise SvdimgError("the image holds NaN or infinite values")
+    elif image.dtype != np.uint8 and (image.dtype != np.uint16 or image.ndim == 3):
         raise SvdimgError(
             f"an image is uint8, or uint16 if gray, not {image.dtype}; "
             "scale it to 0..255, round, and use astype('uint8')"

@@ -1,0 +1,46 @@
+"""`svdimg inpaint`."""
+
+from dataclasses import replace
+from functools import partial
+
+import click
+import numpy as np
+
+from svdimg.cli import options
+from svdimg.cli.batch import run
+from svdimg.cli.options import Settings
+from svdimg.cli.planning import plan_files
+from svdimg.cli.report import Outcome
+from svdimg.files.image_reader import read_image
+from svdimg.files.image_writer import IMAGE_FORMATS, encode_image
+from svdimg.files.masks import read_mask
+from svdimg.files.plan import Job
+from svdimg.restore import inpaint as restore
+from svdimg.units import count_text
+
+
+def _inpaint(job: Job, mask_path: str | None, extension: str) -> Outcome:
+    picture, mask = read_image(job.source), read_mask(mask_path) if mask_path else None
+    filled = restore.inpaint(picture.pixels, mask)
+    count = int(np.count_nonzero(picture.pixels[..., -1] == 0 if mask is None else mask))
+    data, lost = encode_image(replace(picture, pixels=filled), extension)
+    summary = f"filled {count_text(count, 'pixel')}"
+    return Outcome({"filled": count}, summary, {job.target: data}, [*picture.notices, *lost])
+
+
+@click.command()
+@click.argument("image", type=options.PATH)
+@click.option("--mask", type=options.PATH, help="An image of the same size: white means missing.")
+@options.settings(*IMAGE_FORMATS)
+def inpaint(image: str, mask: str | None, settings: Settings) -> None:
+    """Fill in missing pixels, scratches or text. Known pixels are unchanged.
+
+    With no mask, the transparent pixels are the missing ones, and the result is opaque.
+
+    \b
+    Example:
+      svdimg inpaint photo.jpg --mask mask.png
+    """
+    plan = plan_files([image], settings, "inpainted", tuple(IMAGE_FORMATS))
+    work = partial(_inpaint, mask_path=mask, extension=plan.extension)
+    run(work, plan, settings, [mask] if mask else [])

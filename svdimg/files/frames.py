@@ -1,0 +1,90 @@
+"""Reads a stack of frames from a file or a folder, and writes one as a multi-page TIFF."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from PIL import ImageSequence
+
+from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
+from svdimg.files.image_header import decoding, open_image
+from svdimg.files.image_reader import deep_colour_notices, frame_pixels, turn_upright
+from svdimg.files.source import open_source
+from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha
+from svdimg.pixels.picture import channel_count, check_size
+from svdimg.progress import tracked
+
+MOST_PIXELS = 2 * 10**9
+
+
+def _in_stack_type(pixels: Array) -> Array:
+    """uint8, uint16, or float32 for values that neither holds."""
+    if pixels.dtype.kind == "u":
+        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+    fits = pixels.dtype.kind == "i" and 0 <= pixels.min() <= pixels.max() < 2**16
+    return pixels.astype(np.uint16 if fits else np.float32, copy=False)
+
+
+def _frames_in(path: str, files: int, notices: list[str]) -> Iterator[Array]:
+    with open_source(path) as stream:
+        image = open_image(stream)
+        with decoding():
+            notices += deep_colour_notices(image)
+            count = 1 if image.format in ("MPO", "HEIF") else getattr(image, "n_frames", 1)
+            if files * count * image.width * image.height > MOST_PIXELS:
+                raise SvdimgError(f"the stack is above the limit of {MOST_PIXELS // 10**6:,} MP")
+            for _, frame in zip(range(count), ImageSequence.Iterator(image), strict=False):
+                check_size(*frame.size)
+                turn_upright(upright := frame.copy())
+                yield _in_stack_type(frame_pixels(upright))
+
+
+def _with_channels(frame: Array, colour: bool, alpha: bool) -> Array:
+    values, opacity = split_alpha(frame)
+    if colour and values.ndim == 2:
+        values = np.dstack([values] * 3)
+    elif not colour and values.ndim == 3:
+        values = values[..., 0]
+    if alpha and opacity is None:
+        opacity = np.full(frame.shape[:2], 255, np.uint8)
+    return join_alpha(values, opacity if alpha else None)
+
+
+def read_frames(paths: Sequence[str]) -> tuple[Array, list[str]]:
+    """The frames of all `paths` as (N, H, W[, C]), and notices."""
+    frames: list[Array] = []
+    notices: list[str] = []
+    for path in tracked(paths, "reading", len(paths)):
+        for frame in _frames_in(path, len(paths), notices):
+            frames.append(frame)
+            forms = [f"{f.shape[1]}x{f.shape[0]} of {f.dtype}" for f in (frames[0], frame)]
+            if forms[0] != forms[1]:
+                raise SvdimgError(
+                    f"frame {len(frames)} is {forms[1]}, and the first {forms[0]}", path
+                )
+    if not frames:
+        raise SvdimgError(
+            "no frames found; give a multi-page TIFF, an animation or a folder of images"
+        )
+    colour = any(distinct_planes(frame).shape[2] == 3 for frame in frames)
+    alpha = any(channel_count(frame) in (2, 4) and frame[..., -1].min() < 255 for frame in frames)
+    even = (_with_channels(frame, colour, alpha) for frame in frames)
+    return np.stack(list(even)), list(dict.fromkeys(notices))
+
+
+def encode_frames(frames: Iterable[Array], shape: tuple[int, ...], dtype: np.dtype) -> bytes:
+    """Pillow cannot write signed or many pages well, so this is tifffile's work."""
+    import tifffile
+
+    channels, buffer = (*shape, 1)[3], io.BytesIO()
+    tifffile.imwrite(
+        buffer,
+        iter(frames),
+        shape=shape,
+        dtype=dtype,
+        photometric="rgb" if channels > 2 else "minisblack",
+        extrasamples=["unassalpha"] if channels in (2, 4) else None,
+        planarconfig="contig" if channels > 1 else None,
+    )
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""Restoration by low rank: denoising, inpainting and stacks of frames."""

@@ -1,0 +1,57 @@
+"""The level of white noise in an image, from the spectrum of its patches."""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from svdimg.arrays import Array
+
+_SIDE = 7
+_MOST_PATCHES, _FEWEST_PATCHES = 60_000, 1000
+# Texture passes for weak noise, so the estimate is repeated on patches about as quiet as the noise.
+_ROUNDS, _QUIET = 6, 1.7
+
+
+def _variance(patches: Array) -> float:
+    """Noise spreads eigenvalues evenly about their median; the picture's lie above them."""
+    centred = patches - patches.mean(axis=0)
+    values = np.linalg.eigvalsh(centred.T @ centred / max(len(patches) - 1, 1))
+    count = len(values)
+    while count > 1 and values[:count].mean() > (values[count // 2] + values[(count - 1) // 2]) / 2:
+        count -= 1
+    return max(float(values[:count].mean()), 0)
+
+
+def estimate_noise(plane: Array, clipped: Array | None = None) -> float:
+    """The standard deviation. Patches that touch `clipped` pixels are avoided: they lack noise."""
+    side = min(_SIDE, *plane.shape, max(math.isqrt(math.isqrt(plane.size // 8)), 1))
+    windows = sliding_window_view(plane, (side, side))
+    count = windows.shape[0] * windows.shape[1]
+    chosen = np.random.default_rng(0).choice(count, min(count, _MOST_PATCHES), replace=False)
+    where = np.divmod(np.sort(chosen), windows.shape[1])
+    patches = windows[where].reshape(len(chosen), -1).astype(np.float64)
+    spreads = patches.var(axis=1)
+    usable = spreads > 1e-9  # a flat border says nothing about the picture
+    if clipped is not None:
+        touched = sliding_window_view(clipped, (side, side))[where].mean(axis=(1, 2))
+        usable &= touched <= max(np.quantile(touched, 0.3), 0.03)
+    if usable.sum() < 4 * side * side:
+        return 0.0
+    order = np.flatnonzero(usable)[np.argsort(spreads[usable])]
+    patches, spreads = patches[order], spreads[order]
+    variance = _variance(patches)
+    for _ in range(_ROUNDS):
+        quiet = max(int(np.searchsorted(spreads, _QUIET * variance)), _FEWEST_PATCHES)
+        variance = _variance(patches[:quiet])
+    return math.sqrt(variance)
+
+
+def unclipped(values: Array, noise: float, top: int) -> Array:
+    """The values whose noisy versions, once clipped to 0..`top`, have the means `values`."""
+    true = np.linspace(0, 4, 81)
+    below = np.array([math.erfc(x / math.sqrt(2)) / 2 for x in true])
+    lift = noise * (np.exp(-(true**2) / 2) / math.sqrt(2 * math.pi) - true * below)
+    seen = noise * true + lift
+    result: Array = values - np.interp(values, seen, lift) + np.interp(top - values, seen, lift)
+    return result

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+import svdimg
+from svdimg.restore import groups
+from svdimg.restore.noise import estimate_noise
+from svdimg.restore.shrinkage import shrink_like, shrink_optimally
+from tests.helpers import load, noisy, plain_psnr, random_image, save
+
+
+@pytest.fixture
+def gray(camera):
+    return camera[90:218, 180:308]
+
+
+@pytest.mark.parametrize("sigma", [5, 25, 50])
+def test_the_noise_level_is_estimated(camera, sigma, rng):
+    assert estimate_noise(camera + rng.normal(0, sigma, camera.shape)) == pytest.approx(
+        sigma, rel=0.06
+    )
+
+
+def test_a_flat_border_and_clipped_highlights_do_not_hide_the_noise(gray):
+    image = np.pad(noisy((gray * 1.3).clip(0, 255).astype(np.uint8), 15), 30, constant_values=128)
+    assert svdimg.denoise(image).noise == pytest.approx(15, rel=0.1)
+
+
+@pytest.mark.parametrize("kind", ["gray", "colour", "deep"])
+def test_it_is_far_better_than_the_best_blur(kind, gray, photo):
+    deep = gray.astype(np.uint16) * 8 + 5000
+    clean, sigma = {
+        "gray": (gray, 25),
+        "colour": (photo[190:290, 280:400], 25),
+        "deep": (deep, 200),
+    }[kind]
+    image = noisy(clean, sigma)
+    result = svdimg.denoise(image)
+    blurs = [gaussian_filter(image.astype(float), s, axes=(0, 1)) for s in (0.6, 0.8, 1, 1.4)]
+    assert (result.pixels.shape, result.pixels.dtype) == (clean.shape, clean.dtype)
+    assert plain_psnr(clean, result.pixels) > max(plain_psnr(clean, blur) for blur in blurs) + 2.5
+
+
+def test_high_effort_is_better_and_floats_keep_their_scale(gray, rng):
+    clean = gray[:64, :64] / 255
+    image = clean + rng.normal(0, 0.1, clean.shape)
+    normal, high = (
+        plain_psnr(clean, svdimg.denoise(image, effort=e).pixels, 1) for e in ("normal", "high")
+    )
+    assert high > normal > 28
+
+
+def test_a_clean_image_is_practically_unchanged(gray, photo):
+    for clean in (gray, photo[:100, :100], np.full((30, 30), 9, np.uint8)):
+        assert plain_psnr(clean, svdimg.denoise(clean).pixels) > 44
+
+
+def test_black_stays_black_although_its_noise_was_clipped():
+    image = noisy(np.kron([[0, 128]], np.ones((60, 60))).astype(np.uint8), 25)
+    assert svdimg.denoise(image, noise=25).pixels[:, :50].mean() < 3 < image[:, :50].mean()
+
+
+def test_tiles_leave_no_trace(gray, monkeypatch):
+    image = noisy(gray[:70], 20)
+    usual = svdimg.denoise(image, noise=20).pixels
+    monkeypatch.setattr(groups, "_TILE", 100)
+    assert plain_psnr(usual, svdimg.denoise(image, noise=20).pixels) > 50
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_image_keeps_its_shape_and_alpha(seed):
+    image = random_image(np.random.default_rng(seed), longest=[4, 40][seed % 2])
+    result = svdimg.denoise(image, noise=[None, 1, 30][seed % 3]).pixels
+    assert (result.shape, result.dtype) == (image.shape, image.dtype)
+    if image.shape[2:] in ((2,), (4,)):
+        assert np.array_equal(result[..., -1], image[..., -1])
+
+
+@pytest.mark.parametrize("shape", [(40, 64), (60, 25)])
+def test_the_gains_are_those_of_lapacks_svd(shape, rng):
+    group = rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1])) + rng.normal(size=shape)
+    u, s, vt = np.linalg.svd(group - group.mean(axis=0), full_matrices=False)
+    n, aspect, given = max(shape), min(shape) / max(shape), group.astype(np.float32)[None, :, None]
+    y = np.maximum(s / np.sqrt(n), 1 + np.sqrt(aspect))
+    optimal = np.sqrt(np.abs((y**2 - aspect - 1) ** 2 - 4 * aspect) * n) / y
+    for ours, values in (
+        (shrink_optimally(given, 1), optimal),
+        (shrink_like(given, given, 1), s**3 / (s**2 + n)),
+    ):
+        assert np.allclose(ours[0, :, 0], u * values @ vt + group.mean(axis=0), atol=2e-3)
+
+
+def test_the_command(cli, gray):
+    save("grainy.png", noisy(gray, 20))
+    record = cli("denoise grainy.png --json").record
+    assert record == {
+        "input": "grainy.png",
+        "output": "grainy.denoised.png",
+        "noise": pytest.approx(20, abs=2),
+    }
+    assert plain_psnr(gray, load("grainy.denoised.png")) > 29

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from scipy.interpolate import griddata
+
+import svdimg
+from svdimg.restore import inpaint
+from tests.helpers import load, plain_psnr, random_image, save
+
+
+@pytest.mark.parametrize("share", [0.5, 0.8])
+def test_it_beats_interpolation(camera, rng, share):
+    clean = camera[110:190, 230:310]
+    missing = rng.random(clean.shape) < share
+    inner = np.s_[5:-5, 5:-5]
+    linear = griddata(np.argwhere(~missing), clean[~missing], tuple(np.indices(clean.shape)))
+    filled = svdimg.inpaint(clean * ~missing, missing)
+    assert plain_psnr(clean[inner], filled[inner]) > plain_psnr(clean[inner], linear[inner]) + 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_known_pixels_are_unchanged_and_hidden_ones_unread(seed):
+    rng = np.random.default_rng(seed)
+    image = random_image(rng, longest=[5, 30][seed % 2])
+    missing = rng.random(image.shape[:2]) < rng.choice([0.1, 0.9])
+    missing[0, 0] = False
+    filled, other = svdimg.inpaint(image, missing), image.copy()
+    np.atleast_3d(other)[missing, 0] ^= 0x55
+    assert np.array_equal(filled[~missing], image[~missing])
+    assert np.array_equal(filled, svdimg.inpaint(other, missing))
+
+
+def test_a_large_hole_in_a_slope_is_filled_smoothly():
+    slope = np.add.outer(np.arange(100), np.arange(100)).astype(np.uint8)
+    assert plain_psnr(slope, svdimg.inpaint(slope, np.pad(np.ones((60, 60)), 20))) > 38
+
+
+def test_only_the_surroundings_of_the_mask_are_worked_on(camera, monkeypatch):
+    areas, fill = [], inpaint._fill
+    monkeypatch.setattr(inpaint, "_fill", lambda p, m, s: areas.append(m.size) or fill(p, m, s))
+    missing = np.zeros(camera.shape, bool)
+    missing[[3, 500], [500, 3]] = True
+    svdimg.inpaint(camera, missing)
+    assert 0 < sum(areas) < camera.size / 30
+
+
+def test_the_command_takes_a_mask_or_transparency(cli):
+    clean = load("photo.jpg")
+    mask = np.zeros(clean.shape[:2], np.uint8)
+    mask[50:53, 40:90] = 255
+    save("mask.png", mask)
+    save("strokes.png", np.dstack([np.full_like(clean, 255), mask]))
+    save("holes.png", np.dstack([clean * (mask == 0)[..., None], 255 - mask]))
+    assert cli("inpaint photo.jpg --mask mask.png --json").record["filled"] == 150
+    cli("inpaint photo.jpg --mask strokes.png -o same.png")
+    cli("inpaint holes.png")
+    filled = load("photo.inpainted.png")
+    assert plain_psnr(clean[50:53, 40:90], filled[50:53, 40:90]) > 30
+    assert np.array_equal(load("same.png"), filled)
+    assert np.array_equal(load("holes.inpainted.png"), np.dstack([filled, np.full_like(mask, 255)]))
+
+
+@pytest.mark.parametrize(
+    ("shape", "value", "cause"),
+    [((9, 7), 0, "7x9"), ((120, 160), 255, "every pixel"), ((120, 160), 1, "nothing in the mask")],
+)
+def test_bad_masks(cli, shape, value, cause):
+    save("mask.png", np.full(shape, value, np.uint8))
+    assert cause in cli("inpaint photo.jpg --mask mask.png", status=1).stderr
+    assert "--mask" in cli("inpaint photo.jpg", status=1).stderr
+    assert "is an input" in cli("inpaint photo.jpg --mask mask.png -fo mask.png", status=1).stderr
