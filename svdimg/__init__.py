@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from svdimg.api import (
         SvdimgError,
         approximate,
+        complete,
         compress,
         decompress,
         denoise,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
         spectrum,
         stack,
         svd,
+        table_pca,
         write_image,
     )
 
@@ -31,6 +33,7 @@ __version__ = "0.1.0"
 __all__ = [
     "SvdimgError",
     "approximate",
+    "complete",
     "compress",
     "decompress",
     "denoise",
@@ -49,6 +52,7 @@ __all__ = [
     "spectrum",
     "stack",
     "svd",
+    "table_pca",
     "write_image",
 ]
 

@@ -43,6 +43,9 @@ from svdimg.restore import denoise as denoising
 from svdimg.restore import inpaint as inpainting
 from svdimg.restore.denoise import Denoised
 from svdimg.restore.stack import LowRankStack, low_rank_stack
+from svdimg.tables import complete as completing
+from svdimg.tables.analysis import Method, TableAnalysis, analyse
+from svdimg.tables.complete import Completion
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -218,3 +221,24 @@ def stack(
     """The mean of `frames` (N, H, W[, C]) plus the components kept, by default by threshold."""
     rule = rank_rule(rank, energy, variance, threshold, noise)
     return low_rank_stack(np.asarray(frames), rule or Threshold())
+
+
+def table_pca(
+    table: Array,
+    *,
+    method: Method = "covariance",
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> TableAnalysis:
+    """Scores and loadings of `table` (rows, columns), by default of every component."""
+    return analyse(as_matrix(table), method, rank_rule(rank, energy, variance, threshold, noise))
+
+
+def complete(table: Array, *, rank: int | None = None) -> Completion:
+    """Fill the NaN cells of `table`. The rank is chosen on held-out cells if it is not given."""
+    values = np.asarray(table, np.float64)
+    as_matrix(np.where(np.isnan(values), 0, values))
+    return completing.complete(values, None if rank is None else Rank(rank).count)

@@ -19,6 +19,7 @@ COMMANDS = {
     "denoise": "Remove noise from images.",
     "inpaint": "Fill in missing pixels.",
     "stack": "Split a stack of frames into a low-rank part and the rest.",
+    "table": "PCA, missing values and recommendations on CSV tables.",
 }
 
 

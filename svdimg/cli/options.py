@@ -44,9 +44,7 @@ def as_usage_error() -> Iterator[None]:
         raise click.UsageError(str(error)) from error
 
 
-def _gathered(
-    name: str, build: Callable[..., Any], keys: list[str], *flags: Decorator
-) -> Decorator:
+def gathered(name: str, build: Callable[..., Any], keys: list[str], *flags: Decorator) -> Decorator:
     """Add `flags`, and pass the command one argument, `name`, built from those among `keys`."""
 
     def decorate(command: Command) -> Command:
@@ -68,7 +66,7 @@ def rank_option(text: str) -> Decorator:
     return click.option("-r", "--rank", type=click.IntRange(min=1), metavar="R", help=text)
 
 
-rank_rules = _gathered(
+rank_rules = gathered(
     "rule",
     rank_rule,
     ["rank", "energy", "variance", "threshold", "noise"],
@@ -96,7 +94,7 @@ rank_rules = _gathered(
     ),
 )
 
-_units = _gathered(
+_units = gathered(
     "target",
     one_target,
     ["rule", "quality", "psnr", "max_size"],
@@ -164,4 +162,4 @@ def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorat
     if batch:
         flags += [*_BATCH, _RESUMING] if writes else _BATCH
     keys = [field.name for field in fields(Settings)]
-    return _gathered("settings", Settings, keys, *flags, *_REPORTING)
+    return gathered("settings", Settings, keys, *flags, *_REPORTING)

@@ -20,7 +20,7 @@ def _typed(name: str, expected: str) -> Callable[[Callable[[str], Any]], Any]:
         def convert(text: str) -> Any:
             try:
                 value = parse(str(text).strip().lower())
-            except (ValueError, OverflowError):
+            except (ValueError, OverflowError, LookupError):
                 value = None
             if value is None:
                 raise click.BadParameter(f"{text!r} is not {expected}.")
@@ -47,6 +47,12 @@ def positive(text: str) -> float | None:
 @_typed("number", "a number")
 def finite(text: str) -> float | None:
     return number if math.isfinite(number := float(text)) else None
+
+
+@_typed("name", "a text encoding such as cp1252 or utf-16")
+def encoding(text: str) -> str:
+    "a".encode(text)
+    return text
 
 
 @_typed("r1,r2,...", f"a list of at most {MOST_RANKS} ranks such as 1,5,20,50")

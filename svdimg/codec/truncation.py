@@ -30,4 +30,4 @@ def truncation_from(image: Array, factors: Factors) -> Truncation:
 
 
 def truncate(image: Array, rule: RankRule) -> Truncation:
-    return truncation_from(image, decompose(image_matrix(image), rule, exact=False))
+    return truncation_from(image, decompose(image_matrix(image), rule, care="fast"))

@@ -1,6 +1,7 @@
 """The one entry point to the solvers, which are chosen here by shape."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from svdimg.lowrank.blocks import WideMatrix
 from svdimg.lowrank.gram import EPSILON, gram_svd, gram_values
 from svdimg.lowrank.power import block_size, power_svd
 from svdimg.lowrank.rules import TOO_LARGE, Rank, RankRule, Spectrum, rank_to_keep
+
+Care: TypeAlias = Literal["fast", "exact", "direct"]
 
 # A Gram matrix loses singular values below about 1e-6 of the largest. In pixels those are
 # rounding, but a table in mixed units has real ones, so small or thin matrices go to LAPACK.
@@ -66,8 +69,8 @@ def _spectrum(values: Array, matrix: WideMatrix) -> Spectrum:
     return Spectrum(values[: min(rows, columns)], (rows, columns))
 
 
-def _exact_svd(matrix: WideMatrix, rule: RankRule) -> tuple[Array, Array, Spectrum]:
-    if _is_direct(matrix):
+def _exact_svd(matrix: WideMatrix, rule: RankRule, care: Care) -> tuple[Array, Array, Spectrum]:
+    if care == "direct" or _is_direct(matrix):
         left, values, right = _direct_svd(matrix)
         spectrum = _spectrum(values, matrix)
         rank = rank_to_keep(rule, spectrum)
@@ -104,15 +107,15 @@ def spectrum_of(source: Array) -> Spectrum:
 
 
 def _iterated(
-    matrix: WideMatrix, rule: RankRule, exact: bool
+    matrix: WideMatrix, rule: RankRule, care: Care
 ) -> tuple[Array, Array, Spectrum] | None:
     """By power iteration, where that is the only way or the faster one."""
-    only_way = matrix.mean is not None and matrix.short > LARGEST_GRAM_SIDE
+    only_way = care != "direct" and matrix.mean is not None and matrix.short > LARGEST_GRAM_SIDE
     if not isinstance(rule, Rank) or block_size(rule.count) >= POWER_SHARE * matrix.short:
         if only_way and not isinstance(rule, Rank):
             raise SvdimgError(TOO_LARGE)
         return None
-    if exact and not only_way:
+    if care != "fast" and not only_way:
         return None
     left, values, right, remainder, is_sure = power_svd(matrix, rule.count, patient=only_way)
     if not (is_sure or only_way):
@@ -122,15 +125,15 @@ def _iterated(
 
 
 def decompose(
-    source: Rows, rule: RankRule, mean: Array | None = None, *, exact: bool = True
+    source: Rows, rule: RankRule, mean: Array | None = None, *, care: Care = "exact"
 ) -> Factors:
     """The terms that `rule` keeps of the SVD of `source` (m, n), less the row `mean` if given.
 
-    Unless `exact`, a small fixed rank is found by iteration, to within 0.05 dB of the optimum
-    and without the rest of the spectrum.
+    With `fast`, a small fixed rank is found by iteration, to within 0.05 dB of the optimum
+    and without the rest of the spectrum. With `direct`, even the smallest values are accurate.
     """
     matrix = WideMatrix(source, mean)
-    left, right, spectrum = _iterated(matrix, rule, exact) or _exact_svd(matrix, rule)
+    left, right, spectrum = _iterated(matrix, rule, care) or _exact_svd(matrix, rule, care)
     if matrix.transposed:
         left, right = right.T, left.T
     signs, values = _signs(right), spectrum.singular_values[: len(right)]

@@ -1,0 +1,25 @@
+"""Every benchmark: run_all.py DATA. docs/benchmarks.md says what DATA holds."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from measure import images_in
+
+data = Path(sys.argv[1])
+large = sorted(images_in(data / "large"), key=lambda path: path.stat().st_size)
+for script, *arguments in (
+    ("size", data / "kodak", "curves.png"),
+    ("size", data / "large", "curves-large.png"),
+    ("codec_speed", *large, images_in(data / "kodak")[1]),
+    ("svd_speed", large[0], data / "yaleb"),
+    ("scale", large[0], data / "kodak"),
+    ("faces", data / "orl", data / "yaleb"),
+    ("restore", data / "set12", data / "kodak", large[0]),
+    ("tables", *data.glob("u.data")),
+    ("everything", large[0], data / "orl"),
+):
+    print(f"\n## {script}", flush=True)
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name(f"{script}.py"), *arguments], check=True
+    )

@@ -1,0 +1,1 @@
+"""The same SVD on tables of numbers."""
