@@ -1,6 +1,8 @@
 """The `svdimg` command."""
 
+import io
 import os
+import sys
 
 import click
 
@@ -40,6 +42,8 @@ def svdimg() -> None:
 
 def main() -> None:
     die_at_once_on_interrupt()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell
     try:
         svdimg(prog_name="svdimg")
     except OSError as error:  # from printing, as to a full disk

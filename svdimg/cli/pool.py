@@ -19,8 +19,10 @@ R = TypeVar("R")
 _work_of_this_process: list[Callable[[Any], Any]] = []
 
 
-def _start_worker(work: Callable[[Any], Any]) -> None:
+def _start_worker(work: Callable[[Any], Any], threads: int) -> None:
     from multiprocessing import parent_process
+
+    from threadpoolctl import threadpool_limits
 
     def follow_parent() -> None:
         if parent := parent_process():
@@ -28,6 +30,8 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
             os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
+    threadpool_limits(threads)
+    os.environ["OPENBLAS_NUM_THREADS"] = str(threads)  # for SciPy's own, which loads later
     take_over_pillow_limits()
     _work_of_this_process.append(work)
 
@@ -46,9 +50,8 @@ def in_processes(
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[name] = str(max(thread_count() // count, 1))
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (work,))
+    context, threads = multiprocessing.get_context("spawn"), max(thread_count() // count, 1)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (work, threads))
     running = deque[tuple[float, Future[R]]]()
     try:
         for index, item in enumerate(items):

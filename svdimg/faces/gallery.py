@@ -19,7 +19,7 @@ from svdimg.progress import tracked
 RUNNERS_UP = 5
 FOLDS = 5
 # This share of strangers falls below the threshold.
-STRANGERS_REFUSED = 0.97
+STRANGERS_REFUSED = 0.96
 # With fewer people, too few strangers can be made by leaving some out. The threshold is then a
 # share of what an enrolled image itself scores, which varies little between face sets.
 FEWEST_TO_CALIBRATE = 10

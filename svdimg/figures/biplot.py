@@ -12,6 +12,7 @@ from svdimg.tables.analysis import TableAnalysis
 from svdimg.units import printable, share_text
 
 MOST_ROW_LABELS, MOST_COLUMNS = 40, 15
+_LEFT, _RIGHT = 85, 640  # in points
 
 
 def _outermost(points: Array, count: int) -> list[int]:
@@ -24,7 +25,9 @@ def _label(axes: Axes, labels: Sequence[tuple[Array, str, str]]) -> None:
     for point, name, colour in labels:
         text = printable(name if len(name) <= 24 else f"{name[:23]}…")
         x, y = axes.transData.transform(point) * 72 / axes.figure.dpi
-        is_left, width = x > 500, 6.2 * len(text)
+        width = 5.8 * len(text)
+        # Away from the origin, and so from the arrows, unless that leaves the figure.
+        is_left = x - width > _LEFT if point[0] < 0 else x + width > _RIGHT
         start = x - 5 - width if is_left else x + 5
         for lift in (0, 11, -11, 22, -22):
             if not any(
@@ -81,7 +84,7 @@ def draw_biplot(
             )
         names = [f"Component {i + 1} ({share_text(s)})" for i, s in enumerate(analysis.shares[:2])]
         axes.set(xlabel=names[0], ylabel=names[1] if analysis.rank > 1 else "")
-        axes.margins(0.08)
+        axes.margins(0.2, 0.08)
         axes.set_aspect("equal", "datalim")
         axes.apply_aspect()
         labels = [(tips[index], columns[index], COLOURS[1]) for index in shown]

@@ -3,6 +3,7 @@
 import io
 import math
 import sys
+import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -75,7 +76,7 @@ def read_archive(stream: BinaryIO, kind: str | None = None) -> Archive:
         raise SvdimgError(f"not a {kind or 'model'} that svdimg wrote, or damaged at its start")
     room = _MOST_INFLATION * stream_size(stream)
     try:
-        with zipfile.ZipFile(stream) as file:
+        with zipfile.ZipFile(stream) as file, warnings.catch_warnings(action="error"):
             members = file.infolist()
             if sum(member.file_size for member in members) > room:
                 raise ValueError("it claims more data than it can hold")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -11,13 +12,14 @@ from svdimg.files.table_cells import is_number
 from svdimg.files.table_reader import Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_PLAIN_LABEL = re.compile(r"\w[\w./ -]*")
 
 
 def as_text(label: str) -> str:
     return "'" + label if label.startswith(_FORMULA_STARTS) and not is_number(label) else label
 
 
-def encode_rows(rows: Iterable[Sequence[object]]) -> bytes:
+def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(rows)
     return buffer.getvalue().encode(errors="backslashreplace")
@@ -26,13 +28,15 @@ def encode_rows(rows: Iterable[Sequence[object]]) -> bytes:
 def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, digits: int) -> bytes:
     """A header, then each label followed by its row of `values`."""
     # Formatting a whole row at once is three times faster than the csv module's cell by cell.
-    numbers = f",%.{digits}g" * values.shape[1] + "\n"
+    numbers = f"%.{digits}g," * (values.shape[1] - 1) + f"%.{digits}g\n"
     buffer = io.BytesIO()
-    buffer.write(encode_rows([[as_text(name) for name in header]]))
+    text = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", newline="")
+    text.write(encode_rows([map(as_text, header)]).decode())
     for label, row in zip(labels, values, strict=True):
-        buffer.write(
-            encode_rows([[as_text(label), ""]])[:-2] + (numbers % tuple(row.tolist())).encode()
-        )
+        is_plain = _PLAIN_LABEL.fullmatch(label)
+        text.write(label + "," if is_plain else encode_rows([[as_text(label), ""]]).decode()[:-1])
+        text.write(numbers % tuple(row.tolist()))
+    text.flush()
     return buffer.getvalue()
 
 

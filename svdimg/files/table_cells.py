@@ -17,6 +17,7 @@ def _pattern(point: str, groupers: str) -> re.Pattern[str]:
 
 # By decimal mark. A leading zero, as in 007, makes a code and not a number.
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_OTHER_SIGNS, _CODE = re.compile(r"[^-+.0-9eE;]"), re.compile(r";[-+]?0\d")
 _NOT_DIGITS = re.compile(r"[^-+\d.eE]")
 
 
@@ -38,6 +39,17 @@ def plain_number(cell: str, mark: str) -> str | None:
         return None
     with_point = cell.replace(".", "").replace(",", ".") if mark == "," else cell
     return _NOT_DIGITS.sub("", with_point.replace("\u2212", "-"))
+
+
+def plain_numbers(cells: list[str]) -> list[float] | None:
+    """A whole row at once, if it holds nothing but ordinary numbers and blanks."""
+    joined = ";" + ";".join(cells)
+    if _OTHER_SIGNS.search(joined) or _CODE.search(joined):
+        return None
+    try:
+        return [float(cell or "nan") for cell in cells]
+    except ValueError:
+        return None
 
 
 def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:

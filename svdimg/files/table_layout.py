@@ -15,14 +15,14 @@ _IDENTIFIER = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     line: int
     cells: list[str]
 
     @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell]
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
 
 
 def _rising(cells: list[str]) -> list[int]:
@@ -34,7 +34,7 @@ def _rising(cells: list[str]) -> list[int]:
 
 
 def _is_sparse(rows: list[Row]) -> bool:
-    return 2 * sum(len(row.filled) for row in rows) < sum(len(row.cells) for row in rows)
+    return 2 * sum(row.filled for row in rows) < sum(len(row.cells) for row in rows)
 
 
 def _has_header(first: Row, rest: list[Row]) -> bool:
@@ -42,10 +42,10 @@ def _has_header(first: Row, rest: list[Row]) -> bool:
     words = [name for name in names if is_text(name)]
     if words and 2 * len(words) >= sum(map(bool, names)):
         return True
-    has_labels = any(is_text(row.cells[0]) for row in rest)
-    if not words and (is_text(corner) if not has_labels else not corner):
+    is_labelled, numbers = any(is_text(row.cells[0]) for row in rest[:1000]), _rising(names)
+    if not words and (not corner if is_labelled else is_text(corner) and numbers):
         return True
-    numbers = _rising(names)
+    words += [corner] if is_text(corner) and not is_labelled else []
     if (
         numbers
         and not corner
@@ -89,6 +89,8 @@ def has_labels(corner: str | None, body: list[Row]) -> bool:
 def _without_margins(rows: list[Row]) -> list[Row]:
     """Without the columns at either side that are wholly empty."""
     used = [index for index in range(len(rows[0].cells)) if any(row.cells[index] for row in rows)]
+    if used[-1] - used[0] + 1 == len(rows[0].cells):
+        return rows
     return [Row(row.line, row.cells[used[0] : used[-1] + 1]) for row in rows]
 
 
@@ -102,17 +104,17 @@ def find_table(rows: list[Row], header: bool | None) -> tuple[Row | None, list[R
     if width < 2:
         raise SvdimgError("it has one column; cells are separated by commas, semicolons or tabs")
     start = next(
-        (i for i, row in enumerate(filled) if len(row.cells) == width and len(row.filled) > 1), 0
+        (i for i, row in enumerate(filled) if len(row.cells) == width and row.filled > 1), 0
     )
     above, table = filled[:start], filled[start:]
-    if above and len(above[-1].filled) == width - 1 and any(map(is_number, table[0].cells)):
+    if above and above[-1].filled == width - 1 and any(map(is_number, table[0].cells)):
         # R leaves the corner out, and pandas leaves it empty.
         last = above.pop()
         table.insert(0, last if len(last.cells) == width else Row(last.line, ["", *last.cells]))
     for row in table:
         if len(row.cells) < width or any(row.cells[width:]):
             raise SvdimgError(f"line {row.line} has {len(row.cells)} cells, and the table {width}")
-    table = [Row(row.line, row.cells[:width]) for row in table]
+        del row.cells[width:]
     if header is None:
         first, *rest = _without_margins(table)
         header = _has_header(first, rest)
@@ -126,6 +128,6 @@ def find_table(rows: list[Row], header: bool | None) -> tuple[Row | None, list[R
             row for row in rows if len(row.cells) == width and (row.filled or keeps_blanks)
         ]
     for row in above:
-        if any(map(is_number, row.filled)):
+        if any(map(is_number, row.cells)):
             raise SvdimgError(f"line {row.line} is neither a title nor a full row")
     return None, _without_margins(table)

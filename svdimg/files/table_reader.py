@@ -13,7 +13,7 @@ import numpy as np
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.files.source import open_source
-from svdimg.files.table_cells import decimal_mark, is_empty, is_number, plain_number
+from svdimg.files.table_cells import decimal_mark, is_empty, is_number, plain_number, plain_numbers
 from svdimg.files.table_layout import Row, find_table, has_labels
 
 MOST_BYTES = 200 * 10**6
@@ -68,18 +68,21 @@ def _rows(data: bytes, encoding: str) -> tuple[list[Row], str]:
     delimiter = _delimiter(text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        return [Row(reader.line_num, [cell.strip() for cell in row]) for row in reader], delimiter
+        return [Row(reader.line_num, list(map(str.strip, row))) for row in reader], delimiter
     except csv.Error as error:
         raise SvdimgError(f"line {reader.line_num}: {error}") from error
 
 
 def _numbers(row: Row, places: list[int], names: list[str], mark: str) -> list[float]:
     """Also rewrites the row's numbers in their plain form."""
+    cells = [row.cells[place] for place in places]
+    if mark == "." and (plain_row := plain_numbers(cells)):
+        return plain_row
     values = [math.nan] * len(places)
     for index, place in enumerate(places):
         if (cell := row.cells[place]) and not is_empty(cell):
             plain = plain_number(cell, mark)
-            if plain is None or abs(float(plain)) > _LARGEST:
+            if plain is None:
                 hint = f"correct it, or leave the column out with --ignore {names[place]!r}"
                 kind = (
                     f" like the others, with {mark!r} as the decimal mark"
@@ -111,6 +114,11 @@ def read_table(path: str, options: TableOptions) -> Table:
         cells = ((row.line, row.cells[place]) for row in body for place in places)
         mark = options.decimal or decimal_mark(cells, delimiter)
         values = np.array([_numbers(row, places, names, mark) for row in body])
+        if len(huge := np.argwhere(np.abs(values) > _LARGEST)):
+            raise SvdimgError(f"line {body[huge[0, 0]].line} has a number above {_LARGEST:g}")
+        is_total = re.fullmatch(r"(grand )?(total|sum)s?:?", body[-1].cells[0].lower())
+        if is_total and np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01).any():
+            raise SvdimgError(f"line {body[-1].line} is a row of totals, not data; remove it")
     values[values == options.missing] = math.nan
     return Table(
         values,

@@ -96,6 +96,13 @@ def test_libtiff_adds_no_line_of_its_own():
     assert line.startswith(b"svdimg: scan.tif: damaged")
 
 
+def test_a_name_that_the_locale_cannot_spell():
+    done = shell(
+        "svdimg compress photo.jpg -qo 照片.svd; PYTHONIOENCODING=cp1252 svdimg info 照片.svd"
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_jupyters_backend_and_a_users_style_do_no_harm():
     Path("matplotlibrc").write_text("text.usetex: True\n")
     done = shell("MPLBACKEND=not_installed svdimg montage photo.jpg -q -r 2")

@@ -88,6 +88,9 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
         ("a;b\n1,5;2\n2.5;4\n", "line 3: '2.5' is not a number like the others", None),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 cells", None),
         ("a,b\n1,inf\n3,1e999\n", "line 2: 'inf'", None),
+        ("n,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "line 4 is a row of totals", None),
+        ("#DIV/0!,2.5,3\n4,5,6\n7,8,9\n", "line 1 .*--header", {"header": True}),
+        ("a,b\n1,2\n3,1e999\n", "line 3 has a number above", None),
         ("", "no table", None),
     ],
 )
