@@ -36,7 +36,8 @@ def _typed(name: str, expected: str) -> Callable[[Callable[[str], Any]], Any]:
 def share(text: str) -> float | None:
     number = float(text.removesuffix("%"))
     fraction = number / 100 if text.endswith("%") or number > 1 else number
-    return fraction if 0 < fraction <= 1 else None
+    is_slip = 1 < number < 2 and not text.endswith("%")  # 1.5 is hardly meant as 1.5%
+    return fraction if 0 < fraction <= 1 and not is_slip else None
 
 
 @_typed("number", "a number above 0")

@@ -32,6 +32,8 @@ def _frames_in(path: str, files: int, notices: list[str]) -> Iterator[Array]:
         with decoding():
             notices += deep_colour_notices(image)
             count = 1 if image.format in ("MPO", "HEIF") else getattr(image, "n_frames", 1)
+            if files > 1 and count > 1:
+                raise SvdimgError("it is a stack itself, among single frames; move it away")
             if files * count * image.width * image.height > MOST_PIXELS:
                 raise SvdimgError(f"the stack is above the limit of {MOST_PIXELS // 10**6:,} MP")
             for _, frame in zip(range(count), ImageSequence.Iterator(image), strict=False):

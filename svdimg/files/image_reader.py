@@ -93,6 +93,11 @@ def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "sa
     """Turns `image` upright in place."""
     notices: list[str] = []
     with decoding():
+        image.load()
+        if (
+            image.mode == "L" and not image.info
+        ):  # as most faces are; this saves a fifth of the time
+            return Picture(np.asarray(image))
         turn_upright(image)
         pixels, carried = frame_pixels(image), read_metadata(image, metadata)
     if pixels.dtype != np.uint8:

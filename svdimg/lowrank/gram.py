@@ -11,8 +11,8 @@ from svdimg.progress import report
 # SciPy's LAPACK routines win back the time to import them from about these sizes.
 SCIPY_SIDE = 1400
 SCIPY_PRODUCTS = 2 * 10**10
-# 1,024 products of values in -128..127 sum to at most 2^24, which float32 holds exactly.
-EXACT_WIDTH = 1024
+# Sums of integer products are exact in float32 up to this, which 1,024 bytes less 128 cannot pass.
+EXACT_SUM, EXACT_WIDTH = 2**24, 1024
 EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -26,11 +26,24 @@ def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
     sums = np.zeros(side)
     for _, raw in matrix.raw_blocks(EXACT_WIDTH, "multiplying"):
         block = np.subtract(raw, 128, dtype=np.float32)
+        # No sum of products can exceed the largest sum of squares.
+        is_full = (
+            part.diagonal().astype(float) + np.einsum("ij,ij->i", block, block)
+        ).max() > EXACT_SUM
+        if is_full:
+            gram += part
         by_rows = block.flags.c_contiguous
-        gram += ssyrk(
-            1, block.T if by_rows else block, c=part, trans=by_rows, lower=1, overwrite_c=1
+        part = ssyrk(
+            1,
+            block.T if by_rows else block,
+            float(not is_full),
+            part,
+            trans=by_rows,
+            lower=1,
+            overwrite_c=1,
         )
         sums += block.sum(axis=1)
+    gram += part
     rounding = 4 * EPSILON * float(gram.trace())
     # Undo the shift by 128, or turn it into the subtraction of the mean.
     if matrix.mean is None:

@@ -43,9 +43,9 @@ RECIPES = {
 # Matching picks patches whose noise agrees, so less of it is left in a group than in the image.
 PILOT_NOISE = 0.83
 # Brightness is filtered apart from colour. Colour played no part in the matching, so it has more.
-PARTS = ((slice(0, 1), 1.0), (slice(1, 3), 1.25))
+PARTS = ((slice(0, 1), 1.0), (slice(1, 3), 1.18))
 # The share of the noise that is left in after a pass falls from this to 0.
-FIRST_LEFT = 0.6
+FIRST_LEFT = 0.75
 # Below this, in pixel values, the result would round back to the input.
 WEAKEST = 0.3
 _NEIGHBOURHOOD = 15

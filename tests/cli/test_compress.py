@@ -76,6 +76,7 @@ def test_a_rank_above_the_matrixs_keeps_all_with_a_notice(cli):
         "-e inf",
         "-e 0",
         "-e 101",
+        "-e 1.5",
         "-r 3 -e 0.9",
         "-t --variance 0.5",
         "--noise 3",

@@ -5,6 +5,7 @@ import re
 import struct
 import zlib
 from collections import deque
+from importlib.resources import files
 from itertools import pairwise, product
 
 import numpy as np
@@ -15,7 +16,7 @@ from scipy.ndimage import correlate
 from tests.helpers import ROOT
 
 CONTEXTS, FILTER = (
-    dict(np.load(ROOT / f"svdimg/codec/patch/{name}.npz")) for name in ("contexts", "filter")
+    dict(np.load(files("svdimg") / f"codec/patch/{name}.npz")) for name in ("contexts", "filter")
 )
 _PRINTED = (ROOT / "docs/format.md").read_text(encoding="utf-8").split("T = 1/128")[1]
 EDGE = np.array(re.findall(r"-?\d+", _PRINTED)[:16], int).reshape(4, 4) / 128

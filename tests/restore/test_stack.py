@@ -75,3 +75,5 @@ def test_bad_stacks(cli, film):
     assert "-f" in cli("stack frames --residual rest.tif", status=1).stderr
     cli("stack frames -fo rest.tif --residual ./rest.tif", status=2)
     assert Path("rest.tif").read_text() == "old"
+    cli("stack frames -o frames/result.tif")
+    assert "stack itself" in cli("stack frames", status=1).stderr

@@ -1,0 +1,67 @@
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+import svdimg
+from svdimg.cli.main import svdimg as root
+from tests.helpers import ROOT, SAMPLES
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
+
+
+def commands(group=root, prefix="svdimg"):
+    yield prefix, group
+    for name in group.list_commands(None) if isinstance(group, click.Group) else ():
+        yield from commands(group.get_command(None, name), f"{prefix} {name}")
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
+def test_the_examples_run(page, tmp_path):
+    shutil.copytree(SAMPLES / "faces", tmp_path / "faces")
+    for name in ("photo.jpg", "camera.png"):
+        shutil.copy(SAMPLES / name, tmp_path)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for language, code in EXAMPLE.findall(TEXTS[page]):
+        runner = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
+        options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
+        done = subprocess.run([*runner, "-c", code], **options)
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(("name", "command"), commands(), ids=[name for name, _ in commands()])
+def test_every_command_is_documented_and_has_examples_that_parse(cli, name, command):
+    examples = re.findall(
+        r"^ {4}svdimg (.*)", cli(f"{name.removeprefix('svdimg')} --help").stdout, re.M
+    )
+    assert examples
+    if not isinstance(command, click.Group):
+        assert f"`{name} " in TEXTS["commands.md"]
+        for example in examples:
+            command.make_context(name, shlex.split(example)[name.count(" ") :])
+
+
+def test_every_public_name_is_documented():
+    for name in svdimg.__all__:
+        assert callable(getattr(svdimg, name))
+        assert re.search(rf"[`.]{name}\b", TEXTS["python.md"])
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", EXAMPLE.sub("", TEXTS[page]))
+    assert [t for t in targets if not (PAGES[page].parent / t).exists()] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = re.findall(r"^python3 .*pytest.*", TEXTS["README.md"], re.M)
+    assert command in (ROOT / ".ci/run").read_text()
