@@ -42,14 +42,19 @@ def measure(path: Path) -> None:
     layers = [{"quality_layers": [result.psnr + more], **JPEG_2000} for more in (0, 0.5, 1)]
     jpeg_2000 = saved(image, "JPEG2000", **nearest("JPEG2000", layers))
     heading(f"{image.width}x{image.height}", "Seconds", "Against", "Seconds", "Time ratio")
+    rival = timed(lambda: saved(image, "AVIF", **avif))[0]
+    measured = timed(lambda: svdimg.compress(pixels).psnr)[0]
     rows = [
-        ("encode", encode, "AVIF", timed(lambda: saved(image, "AVIF", **avif))[0]),
+        ("encode", encode, "AVIF", rival),
+        ("encode and measure, as the command does", measured, "AVIF", rival),
         ("decode", decode, "JPEG 2000", timed(lambda: opened(jpeg_2000))[0]),
     ]
     targets = {"psnr": round(result.psnr), "max_size": len(result.data), "effort": "high"}
     for key, value in targets.items():
-        seconds = timed(lambda key=key, value=value: svdimg.compress(pixels, **{key: value}))[0]
-        rows.append((f"`{key}={value}`", seconds, "a plain encode", encode))
+        seconds = timed(lambda key=key, value=value: svdimg.compress(pixels, **{key: value}).psnr)[
+            0
+        ]
+        rows.append((f"`{key}={value}`", seconds, "encode and measure", measured))
     for job, ours, name, theirs in rows:
         row(job, f"{ours:.3f}", name, f"{theirs:.3f}", f"{ours / theirs:.2f}")
     with TemporaryDirectory() as scratch:

@@ -89,7 +89,8 @@ def compress(
         rank_rule(rank, energy, variance, threshold, noise), quality, psnr, max_size
     )
     request = Request(target or DEFAULT_QUALITY, layout, effort)
-    return encoder.compress(Picture(as_image(image)), request, input_bytes)
+    # A copy, because the result measures its PSNR later, when the caller may have changed theirs.
+    return encoder.compress(Picture(as_image(image).copy()), request, input_bytes)
 
 
 def decompress(data: bytes | encoder.Compressed, *, rank: int | None = None) -> Array:

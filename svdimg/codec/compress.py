@@ -1,10 +1,11 @@
 """From an image and a target to the bytes of a `.svd` file."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from svdimg.arrays import Array
 from svdimg.codec.container import envelope, header_of, seal
-from svdimg.codec.patch.encoder import encode_patches
+from svdimg.codec.patch.encoder import Trial, encode_patches
 from svdimg.codec.targets import Effort, PatchTarget, Psnr, Request
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
@@ -21,13 +22,25 @@ HIGHEST_MATCHED_PSNR = 60.0
 
 @dataclass(frozen=True, eq=False)
 class Compressed:
-    """A `.svd` file's `data`, the `pixels` that it decodes to, and their `psnr`."""
+    """A `.svd` file's `data`, the `pixels` that it decodes to, and their `psnr`.
+
+    Decoding patches takes as long as encoding them, so it waits until one of those is asked for.
+    """
 
     data: bytes = field(repr=False)
-    pixels: Array = field(repr=False)
-    psnr: float
     layout: str
-    exact: Truncation | None = field(default=None, repr=False)  # what a rank rule chose
+    exact: Truncation | None = field(repr=False)  # what a rank rule chose
+    _original: Array = field(repr=False)
+    _decoded: Array | Trial = field(repr=False)
+
+    @cached_property
+    def pixels(self) -> Array:
+        source = self._decoded
+        return like(self._original, source.decoded) if isinstance(source, Trial) else source
+
+    @cached_property
+    def psnr(self) -> float:
+        return psnr(self._original, self.pixels)
 
 
 def store_factors(picture: Picture, exact: Truncation) -> Compressed:
@@ -35,7 +48,7 @@ def store_factors(picture: Picture, exact: Truncation) -> Compressed:
     header = header_of(image, "whole", exact.factors.right.shape[1] // max(image.shape[:2]))
     payload, decoded = encode_whole(image, exact, header)
     data = seal(envelope(header, picture), payload)
-    return Compressed(data, decoded, psnr(image, decoded), "whole", exact)
+    return Compressed(data, "whole", exact, image, decoded)
 
 
 def _store_patches(
@@ -45,8 +58,7 @@ def _store_patches(
     header = header_of(picture.pixels, "patch", planes.shape[2])
     opening = envelope(header, picture)
     best = encode_patches(planes, header, target, effort, overhead=len(seal(opening, b"")))
-    pixels = like(picture.pixels, best.decoded)
-    return Compressed(seal(opening, best.payload), pixels, best.psnr, "patch", exact)
+    return Compressed(seal(opening, best.payload), "patch", exact, picture.pixels, best)
 
 
 def compress(picture: Picture, request: Request, input_bytes: int | None = None) -> Compressed:

@@ -109,6 +109,9 @@ def test_the_input_is_not_changed(photo):
     svdimg.compress(image, effort="high")
     svdimg.compress(image, rank=3)
     assert np.array_equal(image, photo[:64, :64])
+    result = svdimg.compress(image)
+    image[:] = 0
+    assert result.psnr == pytest.approx(plain_psnr(photo[:64, :64], result.pixels))
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 8, 9, 101])
