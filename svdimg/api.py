@@ -13,10 +13,11 @@ from typing import TypeAlias
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.choices import Effort
 from svdimg.codec import compress as encoder
 from svdimg.codec import decompress as decoder
 from svdimg.codec import progression as stages
-from svdimg.codec.targets import DEFAULT_QUALITY, Effort, Layout, Request, one_target
+from svdimg.codec.targets import DEFAULT_QUALITY, Layout, Request, one_target
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.errors import SvdimgError as SvdimgError
 from svdimg.errors import blaming
@@ -235,7 +236,7 @@ def table_pca(
     noise: float | None = None,
 ) -> TableAnalysis:
     """Scores and loadings of `table` (rows, columns), by default of every component."""
-    return analyse(as_matrix(table), method, rank_rule(rank, energy, variance, threshold, noise))
+    return analyse(np.asarray(table), method, rank_rule(rank, energy, variance, threshold, noise))
 
 
 def complete(table: Array, *, rank: int | None = None) -> Completion:

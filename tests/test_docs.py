@@ -38,7 +38,9 @@ def test_the_examples_run(page, tmp_path):
         assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize(("name", "command"), commands(), ids=[name for name, _ in commands()])
+@pytest.mark.parametrize(
+    ("name", "command"), list(commands()), ids=[name for name, _ in commands()]
+)
 def test_every_command_is_documented_and_has_examples_that_parse(cli, name, command):
     examples = re.findall(
         r"^ {4}svdimg (.*)", cli(f"{name.removeprefix('svdimg')} --help").stdout, re.M

@@ -96,14 +96,16 @@ def run(work: Work, plan: Plan, settings: Settings, also_read: Sequence[str] = (
     """`work` must be picklable. `also_read` are inputs, besides the jobs', never to be replaced."""
     with closing(ProgressBar(wanted=not settings.quiet)) as bar:
         reporter = Reporter(settings, bar)
+        has_subfolders = not settings.recursive and any(map(os.path.isdir, plan.skipped))
+        hint = "; --recursive looks in subfolders too" if has_subfolders else ""
         if not plan.jobs:
-            hint = "" if settings.recursive else "; --recursive looks in subfolders too"
             reporter.failed(
-                plan.inputs[0], SvdimgError(f"no file to work on{hint}", plan.inputs[0])
+                plan.inputs[0],
+                SvdimgError(f"no file of the kind that this command reads{hint}", plan.inputs[0]),
             )
             sys.exit(1)
         tally = _run_jobs(work, plan, reporter, also_read)
         if len(plan.jobs) > 1 or plan.skipped or tally["existing"]:
-            reporter.say(_total(tally, len(plan.skipped)))
+            reporter.say(_total(tally, len(plan.skipped)) + hint)
     if tally["failed"]:
         sys.exit(1)

@@ -20,7 +20,10 @@ from svdimg.units import count_text
 
 def _complete(job: Job, rank: int | None, reading: TableOptions) -> Outcome:
     table = read_table(job.source, reading)
-    result, count = tables.complete(table.values, rank), int(np.isnan(table.values).sum())
+    result, count = (
+        tables.complete(table.values, rank, table.columns),
+        int(np.isnan(table.values).sum()),
+    )
     return Outcome(
         {"rank": result.rank, "filled": count, "held_out_rmse": result.error},
         f"filled {count_text(count, 'cell')}, rank {result.rank}, held-out RMSE {result.error:.4g}",

@@ -6,13 +6,14 @@ from typing import Any, get_args
 import click
 
 from svdimg.arrays import Array
+from svdimg.choices import Effort
 from svdimg.cli import options
 from svdimg.cli.batch import run
 from svdimg.cli.options import Settings
 from svdimg.cli.planning import plan_files
 from svdimg.cli.report import Outcome, rank_notices
 from svdimg.codec import compress as codec
-from svdimg.codec.targets import DEFAULT_QUALITY, Effort, Layout, MaxSize, Quality, Request, Target
+from svdimg.codec.targets import DEFAULT_QUALITY, Layout, MaxSize, Quality, Request, Target
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.files.image_reader import decode_image
 from svdimg.files.image_writer import IMAGE_FORMATS, as_held_by, encode_image, read_back
@@ -20,7 +21,7 @@ from svdimg.files.metadata import Policy
 from svdimg.files.plan import Job
 from svdimg.files.probes import probe_image
 from svdimg.files.source import open_source, stream_size
-from svdimg.lowrank.rules import RankRule, Share
+from svdimg.lowrank.rules import RankRule, Share, in_pixel_values
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture, channel_count
 from svdimg.units import bytes_text, psnr_text, share_text
@@ -99,7 +100,8 @@ class _Compress:
         with open_source(job.source) as stream:
             input_bytes = stream_size(stream)
             picture = decode_image(stream, gray=self.gray, metadata=self.metadata)
-        written = _encode(picture, self.request, self.extension, input_bytes)
+        request = replace(self.request, target=in_pixel_values(self.request.target, picture.scale))
+        written = _encode(picture, request, self.extension, input_bytes)
         kept, text = _describe(written, self.request)
         record = {
             "width": picture.pixels.shape[1],

@@ -54,6 +54,7 @@ def decompress(files: tuple[str, ...], rank: int | None, settings: Settings) -> 
     Examples:
       svdimg decompress photo.svd
       svdimg decompress photo.svd -o copy.jpg
+      svdimg decompress small/ --recursive -o back/ --format jpg
     """
     plan = plan_files(files, settings, "decoded", tuple(IMAGE_FORMATS), probe_svd)
     run(partial(_decompress, rank=rank, extension=plan.extension), plan, settings)

@@ -5,6 +5,7 @@ from functools import partial
 
 import click
 
+from svdimg.choices import Effort
 from svdimg.cli import options, values
 from svdimg.cli.batch import run
 from svdimg.cli.options import Settings
@@ -20,12 +21,13 @@ from svdimg.restore import denoise as restore
 _MEMORY_WEIGHT = 3
 
 
-def _denoise(job: Job, noise: float | None, effort: str, extension: str) -> Outcome:
+def _denoise(job: Job, noise: float | None, effort: Effort, extension: str) -> Outcome:
     picture = read_image(job.source)
-    result = restore.denoise(picture.pixels, noise, effort)
+    result = restore.denoise(picture.pixels, noise and noise * picture.scale, effort)
+    level = noise or result.noise / picture.scale
     data, lost = encode_image(replace(picture, pixels=result.pixels), extension)
-    summary = f"noise {result.noise:.1f}, {'estimated' if noise is None else 'as given'}"
-    return Outcome({"noise": result.noise}, summary, {job.target: data}, [*picture.notices, *lost])
+    summary = f"noise {level:.4g}, {'estimated' if noise is None else 'as given'}"
+    return Outcome({"noise": level}, summary, {job.target: data}, [*picture.notices, *lost])
 
 
 @click.command()
@@ -38,7 +40,9 @@ def _denoise(job: Job, noise: float | None, effort: str, extension: str) -> Outc
 )
 @options.effort("high gains about 0.1 dB on gray, and takes four times as long.")
 @options.settings(*IMAGE_FORMATS, batch=True)
-def denoise(images: tuple[str, ...], noise: float | None, effort: str, settings: Settings) -> None:
+def denoise(
+    images: tuple[str, ...], noise: float | None, effort: Effort, settings: Settings
+) -> None:
     """Remove noise, by the low rank of groups of similar patches.
 
     It assumes fine-grained noise of one strength. For the blotchy noise of a camera's JPEG, give

@@ -1,5 +1,6 @@
 """`svdimg face enroll`."""
 
+import os
 from collections import Counter
 from functools import partial
 
@@ -24,6 +25,14 @@ def _enroll(
         names = folder.people
         result = gallery.enroll(folder.faces, names, features)
     counts = Counter(names)
+    homes = Counter(
+        name for name, _ in set(zip(names, map(os.path.dirname, folder.paths), strict=True))
+    )
+    doubts = [
+        f"{n} folders count as one person, {name}" for name, n in sorted(homes.items()) if n > 1
+    ]
+    if len(counts) == len(names):
+        doubts.append("each image is a person of its own; for several of one, use a folder each")
     record = {
         "faces": len(names),
         "people": len(counts),
@@ -35,7 +44,7 @@ def _enroll(
     summary = (
         f"{len(names):,} faces, threshold {result.threshold:.3f}, {len(counts)} people: {found}"
     )
-    return Outcome(record, summary, {job.target: encode_gallery(result)}, folder.notices)
+    return Outcome(record, summary, {job.target: encode_gallery(result)}, folder.notices + doubts)
 
 
 @click.command()

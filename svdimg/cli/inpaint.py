@@ -16,15 +16,18 @@ from svdimg.files.image_writer import IMAGE_FORMATS, encode_image
 from svdimg.files.masks import read_mask
 from svdimg.files.plan import Job
 from svdimg.restore import inpaint as restore
-from svdimg.units import count_text
+from svdimg.units import count_text, share_text
 
 
 def _inpaint(job: Job, mask_path: str | None, extension: str) -> Outcome:
     picture, mask = read_image(job.source), read_mask(mask_path) if mask_path else None
     filled = restore.inpaint(picture.pixels, mask)
-    count = int(np.count_nonzero(picture.pixels[..., -1] == 0 if mask is None else mask))
+    count = int(
+        np.count_nonzero(restore.transparent_pixels(picture.pixels) if mask is None else mask)
+    )
     data, lost = encode_image(replace(picture, pixels=filled), extension)
-    summary = f"filled {count_text(count, 'pixel')}"
+    share = count / filled.shape[0] / filled.shape[1]
+    summary = f"filled {count_text(count, 'pixel')}, {share_text(share)} of the image"
     return Outcome({"filled": count}, summary, {job.target: data}, [*picture.notices, *lost])
 
 

@@ -19,13 +19,15 @@ from svdimg.files.image_reader import decode_image
 from svdimg.files.plan import Job
 from svdimg.files.resize import preview
 from svdimg.files.source import open_source, stream_size
-from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, RankRule
+from svdimg.lowrank.rules import Rank, RankRule, in_pixel_values
 from svdimg.units import bytes_text
 
 _STAGE_KEYS = ("rank", "energy", "psnr", "file_bytes", "stored_share")
 
 
-def _montage(job: Job, ranks: Sequence[int], rule: RankRule, gray: bool, extension: str) -> Outcome:
+def _montage(
+    job: Job, ranks: Sequence[int], rule: RankRule | None, gray: bool, extension: str
+) -> Outcome:
     from svdimg.figures.grid import Panel
     from svdimg.figures.montage import draw_montage
 
@@ -34,7 +36,7 @@ def _montage(job: Job, ranks: Sequence[int], rule: RankRule, gray: bool, extensi
         picture = decode_image(stream, gray=gray)
     stages = [
         replace(stage, pixels=preview(stage.pixels, picture))
-        for stage in progression(picture, ranks, rule)
+        for stage in progression(picture, ranks, in_pixel_values(rule, picture.scale))
     ]
     height, width = picture.pixels.shape[:2]
     details = (f"{width}x{height}", bytes_text(input_bytes))
@@ -69,11 +71,11 @@ def montage(
 ) -> None:
     """Draw an image beside its approximations at rising ranks.
 
-    Without --ranks the series ends at the rank that the rank rule keeps, by default --energy 0.9.
+    Without --ranks the series ends at the rank that the rank rule keeps, or near 90% energy.
 
     \b
     Examples:
-      svdimg montage photo.jpg --ranks 1,5,20,50 -o slide.pdf
+      svdimg montage photo.jpg --ranks 1,5,20,50,100 -o slide.pdf
       svdimg montage photo.jpg --compare --max-size 10k
     """
     if ranks and (target or with_rivals):
@@ -84,5 +86,5 @@ def montage(
     elif isinstance(target, PatchTarget):
         raise click.UsageError("--quality, --psnr and --max-size go with --compare")
     else:
-        work = partial(_montage, ranks=ranks or (), rule=target or DEFAULT_ENERGY)
+        work = partial(_montage, ranks=ranks or (), rule=target)
     run(partial(work, gray=gray, extension=plan.extension), plan, settings)

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias, get_args
 
 import click
 
+from svdimg.choices import Effort
 from svdimg.cli import values
-from svdimg.codec.targets import Effort, one_target
+from svdimg.codec.targets import one_target
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import rank_rule
 
@@ -63,7 +64,7 @@ def gathered(name: str, build: Callable[..., Any], keys: list[str], *flags: Deco
 
 
 def rank_option(text: str) -> Decorator:
-    return click.option("-r", "--rank", type=click.IntRange(min=1), metavar="R", help=text)
+    return click.option("-r", "--rank", type=values.rank, help=text)
 
 
 rank_rules = gathered(
@@ -100,9 +101,8 @@ _units = gathered(
     ["rule", "quality", "psnr", "max_size"],
     click.option(
         "--quality",
-        type=click.IntRange(1, 100),
-        metavar="Q",
-        help="75 looks like JPEG at 85.",
+        type=values.quality,
+        help="From 1 to 100. 75 looks like JPEG at 85.",
     ),
     click.option("--psnr", type=values.positive, metavar="DB", help="Reach at least this PSNR."),
     click.option(

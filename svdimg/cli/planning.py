@@ -34,9 +34,7 @@ def _extension(settings: Settings, named_file: bool, formats: Sequence[str]) -> 
             raise click.UsageError(f"-o ends in .{typed}, but --format is {chosen}")
         return typed
     if typed and not chosen:
-        raise click.UsageError(
-            f"cannot write .{typed}; end -o in one of {', '.join(formats)}, or give --format"
-        )
+        raise click.UsageError(f"cannot write .{typed}; end -o in one of {', '.join(formats)}")
     return chosen or formats[0]
 
 

@@ -28,7 +28,7 @@ def _recommend(
         raise SvdimgError(f"it has no row {row!r}; the first is {table.rows[0]!r}")
     if not np.isnan(table.values).any():
         raise SvdimgError("it has no empty cells to recommend; if 0 means empty, add --missing 0")
-    result = complete(table.values, rank)
+    result = complete(table.values, rank, table.columns)
     found = [
         (table.rows[i], table.columns[c], score)
         for i in chosen

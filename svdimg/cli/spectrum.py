@@ -12,7 +12,7 @@ from svdimg.cli.planning import plan_files
 from svdimg.cli.report import Outcome, rank_notices
 from svdimg.files.image_reader import read_image
 from svdimg.files.plan import Job
-from svdimg.lowrank.rules import RankRule, standard_cuts
+from svdimg.lowrank.rules import RankRule, in_pixel_values, standard_cuts
 from svdimg.lowrank.svd import spectrum_of
 from svdimg.pixels.matrix import image_matrix
 
@@ -22,7 +22,7 @@ def _spectrum(job: Job, rule: RankRule | None, gray: bool, extension: str) -> Ou
 
     picture = read_image(job.source, gray=gray)
     found, rules = spectrum_of(image_matrix(picture.pixels)), standard_cuts(rule)
-    cuts = {name: each.cut(found) for name, each in rules.items()}
+    cuts = {name: in_pixel_values(each, picture.scale).cut(found) for name, each in rules.items()}
     labelled = {str(rules[name]): rank for name, rank in cuts.items()}
     title = f"Singular values of {os.path.basename(job.source)}"
     return Outcome(

@@ -28,9 +28,12 @@ FORMATS = ("tif", "tiff")
 def _stack(
     job: Job, paths: Sequence[str], skipped: int, rule: RankRule, residual: str | None
 ) -> Outcome:
-    frames, notices = read_frames(paths)
+    film = read_frames(paths)
+    frames, notices = film.pixels, list(film.notices)
     result = low_rank_stack(frames, rule)
-    files = {job.target: encode_frames(result.frames, frames.shape, frames.dtype)}
+    files = {
+        job.target: encode_frames(result.frames, frames.shape, frames.dtype, film.metadata.profile)
+    }
     if residual:
         signed, shape = residual_type(frames.dtype), (len(frames), *split_alpha(frames[0])[0].shape)
         pairs = zip(frames, result.frames, strict=True)

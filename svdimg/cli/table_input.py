@@ -15,7 +15,9 @@ reading = options.gathered(
     click.option("--header/--no-header", default=None, help="Whether the first row has names."),
     click.option("--labels/--no-labels", default=None, help="Whether the first column has names."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out."),
+    click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="Leave a column out. Repeatable."
+    ),
     click.option("--missing", type=values.finite, help="A value that means empty, such as 0."),
 )
 rank = options.rank_option("The rank of the fit. By default it is chosen on held-out cells.")

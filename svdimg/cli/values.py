@@ -40,6 +40,16 @@ def share(text: str) -> float | None:
     return fraction if 0 < fraction <= 1 and not is_slip else None
 
 
+@_typed("r", "a rank: one whole number from 1 up")
+def rank(text: str) -> int | None:
+    return int(text) if int(text) > 0 else None
+
+
+@_typed("q", "a quality: a whole number from 1 to 100")
+def quality(text: str) -> int | None:
+    return int(text) if 1 <= int(text) <= 100 else None
+
+
 @_typed("number", "a number above 0")
 def positive(text: str) -> float | None:
     return number if 0 < (number := float(text)) < math.inf else None

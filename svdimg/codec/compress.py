@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from svdimg.arrays import Array
+from svdimg.choices import Effort
 from svdimg.codec.container import envelope, header_of, seal
 from svdimg.codec.patch.encoder import Trial, encode_patches
-from svdimg.codec.targets import Effort, PatchTarget, Psnr, Request
+from svdimg.codec.targets import PatchTarget, Psnr, Request
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
 from svdimg.lowrank.rules import Share

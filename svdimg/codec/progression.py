@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from svdimg.arrays import Array
 from svdimg.codec.compress import store_factors
 from svdimg.codec.truncation import truncation_from
-from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, RankRule, rising_ranks
+from svdimg.lowrank.rules import Rank, RankRule, Share, Spectrum, rising_ranks
 from svdimg.lowrank.svd import decompose
 from svdimg.pixels.matrix import image_matrix
 from svdimg.pixels.picture import Picture
@@ -24,13 +24,20 @@ class Stage:
     stored_share: float  # r(m + n + 1) / mn
 
 
+class _WorthShowing(Share):
+    """The share, but a few ranks even where the first holds it all, as in thermal images."""
+
+    def cut(self, spectrum: Spectrum) -> int:
+        return max(super().cut(spectrum), min(min(spectrum.shape) // 8, 50, spectrum.rank))
+
+
 def progression(
-    picture: Picture, ranks: Sequence[int] = (), up_to: RankRule = DEFAULT_ENERGY
+    picture: Picture, ranks: Sequence[int] = (), up_to: RankRule | None = None
 ) -> Iterator[Stage]:
     """Each of `ranks`, or if there are none a series that ends at the rank of `up_to`."""
     matrix = image_matrix(picture.pixels)
     rules = [Rank(rank) for rank in ranks]
-    factors = decompose(matrix, Rank(max(ranks)) if ranks else up_to)
+    factors = decompose(matrix, Rank(max(ranks)) if ranks else up_to or _WorthShowing(0.9, 1))
     spectrum = factors.spectrum
     for rank in dict.fromkeys([r.cut(spectrum) for r in rules] or rising_ranks(factors.rank)):
         exact = truncation_from(picture.pixels, factors.terms(slice(rank)))

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
+from svdimg.choices import Effort, check_choice
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import RankRule
 
 Layout: TypeAlias = Literal["auto", "whole", "patch"]
-Effort: TypeAlias = Literal["normal", "high"]
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,6 @@ def one_target(
     return targets[0] if targets else None
 
 
-def check_effort(effort: Effort) -> None:
-    if effort not in get_args(Effort):
-        raise SvdimgError(f"the effort is normal or high, not {effort!r}")
-
-
 @dataclass(frozen=True)
 class Request:
     target: Target = DEFAULT_QUALITY
@@ -72,8 +67,7 @@ class Request:
     effort: Effort = "normal"
 
     def __post_init__(self) -> None:
-        check_effort(self.effort)
-        if self.layout not in get_args(Layout):
-            raise SvdimgError(f"the layout is auto, whole or patch, not {self.layout!r}")
+        check_choice("effort", self.effort, Effort)
+        check_choice("layout", self.layout, Layout)
         if self.layout == "whole" and isinstance(self.target, PatchTarget):
             raise SvdimgError("the whole layout needs a rank rule, such as --rank or --energy")

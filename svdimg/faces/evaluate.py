@@ -8,7 +8,7 @@ import numpy as np
 
 from svdimg.arrays import Array, Rows
 from svdimg.errors import SvdimgError
-from svdimg.faces.gallery import FOLDS, enroll_working, working_faces
+from svdimg.faces.gallery import FOLDS, check_names, enroll_working, working_faces
 from svdimg.faces.views import Features, describe
 
 
@@ -37,8 +37,7 @@ def _summary(pairs: list[tuple[str, str]], people: int, offered: int) -> Evaluat
 
 
 def _labels(faces: Rows, names: Sequence[str]) -> Array:
-    if len(names) != len(faces):
-        raise SvdimgError(f"there are {len(faces)} faces but {len(names)} names")
+    check_names(faces, names)
     return np.array([str(name) for name in names], object)
 
 
@@ -51,7 +50,9 @@ def cross_validate(faces: Rows, names: Sequence[str], features: Features, seed: 
             folds[rng.permutation(own)] = (dealt + np.arange(len(own))) % FOLDS
             dealt += len(own)
     if not dealt:
-        raise SvdimgError("nobody has two images, so none can be held out; add some, or use --test")
+        raise SvdimgError(
+            "nobody has two images, so none can be held out; keep a folder for each person"
+        )
     pairs: list[tuple[str, str]] = []
     for fold in range(min(FOLDS, dealt)):
         held = folds == fold

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import get_args
 
 import numpy as np
 
 from svdimg.arrays import Array, Rows, spans
+from svdimg.choices import check_choice
 from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner, fit_aligner
 from svdimg.faces.features import lifted, orientation_maps, shrunk
@@ -97,6 +97,11 @@ class Gallery:
         return matches
 
 
+def check_names(faces: Rows, names: Sequence[str]) -> None:
+    if len(names) != len(faces):
+        raise SvdimgError(f"there are {len(faces)} faces but {len(names)} names")
+
+
 def working_faces(faces: Rows) -> Array:
     return map_blocks(shrunk, faces, 2**20, "shrinking")
 
@@ -107,15 +112,20 @@ def _maps(small: Array) -> Array:
 
 def _threshold(matcher: Matcher, descriptions: Sequence[Array]) -> float:
     owners = matcher.owners
+    own_score = float(np.median(matcher.scores(descriptions).max(axis=1)))
+    if own_score < 0.01:
+        raise SvdimgError("the people cannot be told apart: the same images are under each name")
     if owners[-1] + 1 < FEWEST_TO_CALIBRATE:
-        return SHARE_OF_OWN_SCORE * float(np.median(matcher.scores(descriptions).max(axis=1)))
+        return SHARE_OF_OWN_SCORE * own_score
     strangers = []
     for fold in tracked(range(FOLDS), "calibrating", FOLDS):
         out = owners % FOLDS == fold
         known = [view[~out] for view in descriptions]
         others = Matcher.fit(known, owners[~out], is_textbook=matcher.is_textbook)
         strangers.append(others.scores([view[out] for view in descriptions]).max(axis=1))
-    return float(np.quantile(np.concatenate(strangers), STRANGERS_REFUSED))
+    # Someone filed under two names is no stranger, and would push the threshold up for everyone.
+    calibrated = float(np.quantile(np.concatenate(strangers), STRANGERS_REFUSED))
+    return min(calibrated, SHARE_OF_OWN_SCORE * own_score)
 
 
 def enroll_working(
@@ -127,10 +137,8 @@ def enroll_working(
     calibrate: bool,
 ) -> Gallery:
     """`small` is the faces at the working size."""
-    if features not in get_args(Features):
-        raise SvdimgError(f"the features are gradients or pixels, not {features!r}")
-    if len(names) != len(small):
-        raise SvdimgError(f"there are {len(small)} faces but {len(names)} names")
+    check_choice("features", features, Features)
+    check_names(small, names)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(map(str, names)))}
     if len(numbers) < 2:
         raise SvdimgError(

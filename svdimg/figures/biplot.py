@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, GRAY, add_title, house_style, to_bytes
+from svdimg.figures.canvas import COLOURS, GRAY, add_title, file_bytes, house_style
 from svdimg.tables.analysis import TableAnalysis
 from svdimg.units import printable, share_text
 
@@ -93,4 +93,4 @@ def draw_biplot(
             labels
             + [(points[i], rows[i], COLOURS[0]) for i in _outermost(points, MOST_ROW_LABELS)],
         )
-        return to_bytes(figure, "png")
+        return file_bytes(figure, "png")

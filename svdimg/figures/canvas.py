@@ -41,7 +41,7 @@ def add_title(figure: Figure, title: str) -> None:
     figure.text(0.5, 1 - 0.3 / height, text, size=15, ha="center", va="center", parse_math=False)
 
 
-def to_bytes(figure: Figure, extension: str) -> bytes:
+def file_bytes(figure: Figure, extension: str) -> bytes:
     buffer = io.BytesIO()
     if extension == "png":
         figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 2})

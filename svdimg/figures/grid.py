@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import GRAY, add_title, house_style, to_bytes
+from svdimg.figures.canvas import GRAY, add_title, file_bytes, house_style
 
 # In inches.
 _GAP, _TITLE, _LINE = 0.14, 0.6, 0.23
@@ -60,7 +60,10 @@ def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int 
         axes.set_axis_off()
         for index, panel in enumerate(panels):
             row, column = divmod(index, columns)
-            middle = total_width / 2 + (column - (columns - 1) / 2) * pitch
+            middle = (
+                total_width / 2
+                + (column - (min(columns, len(panels) - row * columns) - 1) / 2) * pitch
+            )
             bottom = _TITLE + row * (height + caption) + height
             extent = (middle - width / 2, middle + width / 2, bottom, bottom - height)
             axes.imshow(panel.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto")
@@ -72,4 +75,4 @@ def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int 
             for line, text in enumerate(panel.details, 2):
                 axes.text(middle, bottom + line * _LINE, text, ha="center", size=11, color=GRAY)
         axes.set(xlim=(0, total_width), ylim=(total_height, 0))
-        return to_bytes(figure, extension)
+        return file_bytes(figure, extension)

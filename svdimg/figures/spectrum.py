@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from svdimg.figures.canvas import COLOURS, GRAY, INK, add_title, house_style, to_bytes
+from svdimg.figures.canvas import COLOURS, GRAY, INK, add_title, file_bytes, house_style
 from svdimg.lowrank.rules import Spectrum
 
 _DASHES = ("--", "-.", ":", "-")
@@ -22,10 +22,10 @@ def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str, exten
     count = max(spectrum.rank, 1)
     ranks, marker = np.arange(1, count + 1), "o" if count <= 40 else ""
     with house_style():
-        figure = Figure((12, 5.6))
+        figure = Figure((12, 6))
         add_title(figure, title)
         values, shares = figure.subplots(1, 2, sharex=True)
-        figure.subplots_adjust(left=0.1, right=0.98, top=0.88, bottom=0.12, wspace=0.22)
+        figure.subplots_adjust(left=0.1, right=0.98, top=0.88, bottom=0.19, wspace=0.22)
         values.plot(ranks, spectrum.singular_values[:count], color=INK, marker=marker, lw=2)
         if spectrum.rank:
             values.set_yscale("log")
@@ -44,8 +44,10 @@ def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str, exten
         for (label, rank), colour, dashes in zip(cuts.items(), COLOURS, _DASHES, strict=False):
             values.axvline(rank, color=colour, ls=dashes, label=f"{label} keeps {rank}")
             shares.axvline(rank, color=colour, ls=dashes)
-        for axes, corner in ((values, "upper right"), (shares, "lower right")):
+        for axes in (values, shares):
             axes.grid(color=GRAY, alpha=0.15)
-            if axes.get_legend_handles_labels()[0]:
-                axes.legend(loc=corner, edgecolor="none", framealpha=0.9)
-        return to_bytes(figure, extension)
+        shares.legend(loc="lower right", edgecolor="none", framealpha=0.75)
+        if cuts:
+            lines, labels = values.get_legend_handles_labels()
+            figure.legend(lines, labels, loc="lower center", ncols=len(cuts), frameon=False)
+        return file_bytes(figure, extension)

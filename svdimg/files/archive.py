@@ -71,9 +71,14 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
         return np.lib.format.read_array(file, allow_pickle=False)
 
 
+def not_a(kind: str, path: str | None = None) -> SvdimgError:
+    maker = "face enroll" if kind == "gallery" else "eigenfaces"
+    return SvdimgError(f"not a {kind}, or a damaged one; svdimg {maker} makes one", path)
+
+
 def read_archive(stream: BinaryIO, kind: str | None = None) -> Archive:
     if not starts_with(stream, ZIP_MAGIC):
-        raise SvdimgError(f"not a {kind or 'model'} that svdimg wrote, or damaged at its start")
+        raise not_a(kind or "model")
     room = _MOST_INFLATION * stream_size(stream)
     try:
         with zipfile.ZipFile(stream) as file, warnings.catch_warnings(action="error"):

@@ -20,7 +20,7 @@ from svdimg.files.folders import Listing
 from svdimg.files.image_header import NotAnImageError
 from svdimg.files.image_reader import decode_image
 from svdimg.files.probes import has_image_extension
-from svdimg.files.resize import fitted, shrunk
+from svdimg.files.resize import fitted, limited
 from svdimg.files.source import open_source
 from svdimg.parallel import imap_threads
 from svdimg.pixels.colour import over_white
@@ -67,7 +67,7 @@ def _try_faces(paths: Sequence[str], size: tuple[int, int] | None) -> list[Any]:
         try:
             face = read_face(path, size) if size else _gray_face(path, LONGEST_SIDE)
             is_large = not size and max(face.shape) > LONGEST_SIDE
-            results.append((shrunk(face, LONGEST_SIDE) if is_large else face, is_large))
+            results.append((limited(face, LONGEST_SIDE) if is_large else face, is_large))
         except SvdimgError as error:
             results.append(type(error)(error.cause, error.path))  # without its frames
     return results

@@ -16,8 +16,8 @@ EIGENFACE_FILES = (
     "scores.csv",
 )
 _CLUTTER = ("@eaDir", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN")
-_FIGURE = re.compile(r"\.(montage|spectrum|reconstructed)\.\w+$")
-_VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted|lowrank)\.\w+")
+_NEVER_INPUT = re.compile(r"\.(montage|spectrum|reconstructed|lowrank)\.\w+$")
+_VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted)\.\w+")
 
 
 @dataclass
@@ -34,7 +34,7 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
 
 
 def _own_output(names: list[str]) -> set[str]:
-    own = {name for name in names if _FIGURE.search(name)}
+    own = {name for name in names if _NEVER_INPUT.search(name)}
     if EIGENFACE_FILES[0] in names:
         own.update(EIGENFACE_FILES)
     # A decoded or denoised picture is a copy only while its original is beside it.

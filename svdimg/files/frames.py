@@ -1,18 +1,20 @@
 """Reads a stack of frames from a file or a folder, and writes one as a multi-page TIFF."""
 
 import io
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from PIL import ImageSequence
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.files.image_header import decoding, open_image
-from svdimg.files.image_reader import deep_colour_notices, frame_pixels, turn_upright
+from svdimg.files.image_reader import deep_colour_notices, frame_pixels, frames_of, turn_upright
+from svdimg.files.profiles import fitting_profile
 from svdimg.files.source import open_source
 from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha
-from svdimg.pixels.picture import channel_count, check_size
+from svdimg.pixels.picture import Metadata, Picture, channel_count, check_size
 from svdimg.progress import tracked
 
 MOST_PIXELS = 2 * 10**9
@@ -20,26 +22,27 @@ MOST_PIXELS = 2 * 10**9
 
 def _in_stack_type(pixels: Array) -> Array:
     """uint8, uint16, or float32 for values that neither holds."""
-    if pixels.dtype.kind == "u":
-        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-    fits = pixels.dtype.kind == "i" and 0 <= pixels.min() <= pixels.max() < 2**16
+    if pixels.dtype == np.uint8:
+        return pixels
+    fits = pixels.dtype.kind != "f" and 0 <= pixels.min() <= pixels.max() < 2**16
     return pixels.astype(np.uint16 if fits else np.float32, copy=False)
 
 
-def _frames_in(path: str, files: int, notices: list[str]) -> Iterator[Array]:
+def _frames_in(path: str, files: int, notices: list[str]) -> Iterator[tuple[Array, bytes]]:
+    """Each frame, and its colour profile."""
     with open_source(path) as stream:
         image = open_image(stream)
         with decoding():
             notices += deep_colour_notices(image)
-            count = 1 if image.format in ("MPO", "HEIF") else getattr(image, "n_frames", 1)
-            if files > 1 and count > 1:
-                raise SvdimgError("it is a stack itself, among single frames; move it away")
-            if files * count * image.width * image.height > MOST_PIXELS:
+            if files * getattr(image, "n_frames", 1) * image.width * image.height > MOST_PIXELS:
                 raise SvdimgError(f"the stack is above the limit of {MOST_PIXELS // 10**6:,} MP")
-            for _, frame in zip(range(count), ImageSequence.Iterator(image), strict=False):
+            for index, frame in enumerate(frames_of(image)):
+                if index and files > 1:
+                    raise SvdimgError("it is a stack itself, among single frames; move it away")
                 check_size(*frame.size)
-                turn_upright(upright := frame.copy())
-                yield _in_stack_type(frame_pixels(upright))
+                # An animation builds each frame on the last, which must not be turned.
+                turn_upright(upright := frame if image.format == "TIFF" else frame.copy())
+                yield _in_stack_type(frame_pixels(upright)), image.info.get("icc_profile") or b""
 
 
 def _with_channels(frame: Array, colour: bool, alpha: bool) -> Array:
@@ -53,12 +56,13 @@ def _with_channels(frame: Array, colour: bool, alpha: bool) -> Array:
     return join_alpha(values, opacity if alpha else None)
 
 
-def read_frames(paths: Sequence[str]) -> tuple[Array, list[str]]:
-    """The frames of all `paths` as (N, H, W[, C]), and notices."""
+def read_frames(paths: Sequence[str]) -> Picture:
+    """The frames of all `paths`, as pixels (N, H, W[, C])."""
     frames: list[Array] = []
     notices: list[str] = []
+    profile = b""
     for path in tracked(paths, "reading", len(paths)):
-        for frame in _frames_in(path, len(paths), notices):
+        for frame, profile in _frames_in(path, len(paths), notices):  # noqa: B007
             frames.append(frame)
             forms = [f"{f.shape[1]}x{f.shape[0]} of {f.dtype}" for f in (frames[0], frame)]
             if forms[0] != forms[1]:
@@ -72,21 +76,24 @@ def read_frames(paths: Sequence[str]) -> tuple[Array, list[str]]:
     colour = any(distinct_planes(frame).shape[2] == 3 for frame in frames)
     alpha = any(channel_count(frame) in (2, 4) and frame[..., -1].min() < 255 for frame in frames)
     even = (_with_channels(frame, colour, alpha) for frame in frames)
-    return np.stack(list(even)), list(dict.fromkeys(notices))
+    metadata = Metadata(profile=fitting_profile(profile, is_colour=colour))
+    return Picture(np.stack(list(even)), metadata, tuple(dict.fromkeys(notices)))
 
 
-def encode_frames(frames: Iterable[Array], shape: tuple[int, ...], dtype: np.dtype) -> bytes:
+def encode_frames(
+    frames: Iterable[Array], shape: tuple[int, ...], dtype: np.dtype, profile: bytes = b""
+) -> bytes:
     """Pillow cannot write signed or many pages well, so this is tifffile's work."""
     import tifffile
 
     channels, buffer = (*shape, 1)[3], io.BytesIO()
-    tifffile.imwrite(
-        buffer,
-        iter(frames),
-        shape=shape,
-        dtype=dtype,
-        photometric="rgb" if channels > 2 else "minisblack",
-        extrasamples=["unassalpha"] if channels in (2, 4) else None,
-        planarconfig="contig" if channels > 1 else None,
-    )
+    options: dict[str, Any] = {
+        "photometric": "rgb" if channels > 2 else "minisblack",
+        "extrasamples": ["unassalpha"] if channels in (2, 4) else None,
+        "planarconfig": "contig" if channels > 1 else None,
+        "iccprofile": profile or None,
+    }
+    with tifffile.TiffWriter(buffer, bigtiff=math.prod(shape) * dtype.itemsize > 4e9) as writer:
+        for frame in frames:
+            writer.write(frame, contiguous=True, **options)
     return buffer.getvalue()

@@ -1,5 +1,6 @@
 """A gallery as an `.npz` archive."""
 
+import os
 from dataclasses import asdict
 from typing import Any
 
@@ -9,7 +10,7 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.features import working_shape
 from svdimg.faces.gallery import Gallery, Matcher
 from svdimg.faces.views import View, description_lengths
-from svdimg.files.archive import Archive, encode_archive, read_archive
+from svdimg.files.archive import Archive, encode_archive, not_a, read_archive
 from svdimg.files.model_file import aligner_from
 from svdimg.files.source import open_source
 from svdimg.pixels.picture import check_size
@@ -59,5 +60,7 @@ def gallery_from(archive: Archive) -> Gallery:
 
 
 def read_gallery(path: str) -> Gallery:
+    if os.path.isdir(path):
+        raise not_a("gallery", path)
     with open_source(path) as stream:
         return gallery_from(read_archive(stream, "gallery"))

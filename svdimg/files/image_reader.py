@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -9,13 +10,13 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, ImageSequence
-from PIL.ExifTags import Base as Tag
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.files import tiff
 from svdimg.files.image_header import decoding, open_image
 from svdimg.files.metadata import Policy, read_metadata
-from svdimg.files.profiles import profile_space, through_profile
+from svdimg.files.profiles import fitting_profile, through_profile
 from svdimg.files.source import open_source
 from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha, to_8_bits, to_gray
 from svdimg.pixels.picture import Picture
@@ -47,39 +48,38 @@ def _mend_colour_key(image: ImageFile.ImageFile) -> None:
         image.info["transparency"] = key * 255 // (2 ** int(raw_mode[-1]) - 1)
 
 
-def _fit_16_bits(values: Array, notices: list[str]) -> Array:
+def _fit_16_bits(values: Array, notices: list[str]) -> tuple[Array, float]:
+    """The pixels, and how many of their levels one of the file's units has become."""
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise SvdimgError("the image holds NaN or infinite values; replace them first")
     low, high = float(values.min()), float(values.max())
     if values.dtype.kind != "f" and low >= 0 and high <= 65535:
-        return values.astype(np.uint16, copy=False)
+        return values.astype(np.uint16, copy=False), 1
     notices.append(f"its values, {low:g} to {high:g}, were mapped to 16 bits")
-    scale = 65535 / (high - low) if high > low else 0
-    return np.rint((values.astype(np.float64) - low) * scale).astype(np.uint16)
+    scale = 65535 / (high - low) if high > low else 1
+    return np.rint((values.astype(np.float64) - low) * scale).astype(np.uint16), scale
 
 
 def frame_pixels(image: Image.Image) -> Array:
     """The current frame as 8-bit L, LA, RGB or RGBA, or as the gray numbers that it holds."""
-    if image.mode.startswith(("I", "F")):
-        return np.asarray(image)
-    if image.mode == "CMYK":
-        return np.asarray(through_profile(image, image.info.get("icc_profile") or b""))
     mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
     mode += "A" if image.has_transparency_data else ""
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    if image.mode == mode or image.mode.startswith(("I", "F")):
+        plain = image
+    elif image.mode == "CMYK":
+        plain = through_profile(image, image.info.get("icc_profile") or b"")
+    else:
+        plain = image.convert(mode)
+    return tiff.mended(image, np.asarray(plain))
 
 
-def _is_sequence(image: ImageFile.ImageFile) -> bool:
-    # A phone's MPO or HEIC holds previews and depth maps after its picture.
-    if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
-        return False
-    if image.format != "TIFF":
-        return True
-    # A scanner's TIFF may hold a thumbnail, marked as one, after its page.
-    later_pages = islice(ImageSequence.Iterator(image), 1, None)
-    several = any(not page.getexif().get(Tag.NewSubfileType, 0) & 1 for page in later_pages)
-    image.seek(0)
-    return several
+def frames_of(image: ImageFile.ImageFile) -> Iterator[Image.Image]:
+    """Seeks `image` to each frame in turn, passing over previews, depth maps and thumbnails."""
+    yield image
+    if image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False):
+        later = islice(ImageSequence.Iterator(image), 1, None)
+        yield from (frame for frame in later if not tiff.is_thumbnail(frame))
+        image.seek(0)
 
 
 def turn_upright(image: Image.Image) -> None:
@@ -91,18 +91,16 @@ def turn_upright(image: Image.Image) -> None:
 
 def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "safe") -> Picture:
     """Turns `image` upright in place."""
-    notices: list[str] = []
+    notices, scale = list[str](), 1.0
     with decoding():
         image.load()
-        if (
-            image.mode == "L" and not image.info
-        ):  # as most faces are; this saves a fifth of the time
+        if image.mode == "L" and not image.info:  # as most faces are; this is a fifth faster
             return Picture(np.asarray(image))
         turn_upright(image)
         pixels, carried = frame_pixels(image), read_metadata(image, metadata)
     if pixels.dtype != np.uint8:
         key = image.info.get("transparency")
-        pixels = _fit_16_bits(pixels, notices)
+        pixels, scale = _fit_16_bits(pixels, notices)
         if key is not None:
             notices.append("it was reduced to 8 bits, to keep its transparency")
             pixels = join_alpha(to_8_bits(pixels), (pixels != key).astype(np.uint8) * 255)
@@ -111,9 +109,9 @@ def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "sa
         pixels = to_gray(pixels)
     elif colour.ndim == 3 and not carried.profile and distinct_planes(colour).shape[2] == 1:
         pixels = join_alpha(np.ascontiguousarray(colour[..., 0]), alpha)
-    if profile_space(carried.profile) != ("RGB" if split_alpha(pixels)[0].ndim == 3 else "GRAY"):
-        carried = replace(carried, profile=b"")
-    return Picture(pixels, carried, tuple(notices))
+    profile = fitting_profile(carried.profile, is_colour=split_alpha(pixels)[0].ndim == 3)
+    carried = replace(carried, profile=profile)
+    return Picture(pixels, carried, tuple(notices), scale)
 
 
 def decode_image(
@@ -122,7 +120,7 @@ def decode_image(
     """If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many."""
     image = open_image(stream)
     with decoding():
-        if _is_sequence(image):
+        if len(list(islice(frames_of(image), 2))) > 1:
             raise SvdimgError("it has several frames or pages; svdimg stack works on those")
         if enough:
             image.draft(None, (enough, enough))

@@ -8,7 +8,7 @@ import numpy as np
 from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner
 from svdimg.faces.model import FaceModel
-from svdimg.files.archive import Archive, encode_archive, read_archive
+from svdimg.files.archive import Archive, encode_archive, not_a, read_archive
 from svdimg.files.folders import EIGENFACE_FILES
 from svdimg.files.source import open_source
 from svdimg.lowrank.rules import Spectrum
@@ -50,7 +50,11 @@ def model_from(archive: Archive) -> FaceModel:
 
 def model_path(path: str) -> str:
     """The output folder of `eigenfaces` stands for the model in it."""
-    return os.path.join(path, EIGENFACE_FILES[0]) if os.path.isdir(path) else path
+    if not os.path.isdir(path):
+        return path
+    if not os.path.exists(inside := os.path.join(path, EIGENFACE_FILES[0])):
+        raise not_a("model", path)
+    return inside
 
 
 def read_model(path: str) -> FaceModel:

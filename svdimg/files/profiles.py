@@ -12,9 +12,9 @@ from svdimg.pixels.picture import Picture
 _SRGB_GAMMA = 45455
 
 
-def profile_space(profile: bytes) -> str:
-    """`RGB`, `GRAY`, `CMYK`... from the ICC header."""
-    return profile[16:20].decode("latin-1").strip()
+def fitting_profile(profile: bytes, *, is_colour: bool) -> bytes:
+    """`profile`, or nothing if its header says that it is for another kind of picture."""
+    return profile if profile[16:20] == (b"RGB " if is_colour else b"GRAY") else b""
 
 
 def through_profile(image: Image.Image, profile: bytes) -> Image.Image:

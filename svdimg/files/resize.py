@@ -24,7 +24,7 @@ def fitted(pixels: Array, size: tuple[int, int]) -> Array:
     return np.asarray(ImageOps.fit(Image.fromarray(pixels), size, Image.Resampling.LANCZOS))
 
 
-def shrunk(pixels: Array, longest_side: int) -> Array:
+def limited(pixels: Array, longest_side: int) -> Array:
     if max(size_of(pixels)) <= longest_side:
         return pixels
     image = Image.fromarray(pixels)
@@ -34,5 +34,5 @@ def shrunk(pixels: Array, longest_side: int) -> Array:
 
 def preview(pixels: Array, original: Picture) -> Array:
     """A version of `original`, as a figure shows it: small, opaque, 8-bit and sRGB."""
-    small = shrunk(for_display(pixels, original.pixels), PREVIEW_SIDE)
+    small = limited(for_display(pixels, original.pixels), PREVIEW_SIDE)
     return without_profile(replace(original, pixels=small)).pixels

@@ -62,9 +62,8 @@ def _rows(data: bytes, encoding: str) -> tuple[list[Row], str]:
         text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise SvdimgError(
-            f"line {line} is not {encoding} text; name the right one with --encoding"
-        ) from error
+        cure = "save it as CSV in UTF-8, or give --encoding, such as cp1252 or utf-16"
+        raise SvdimgError(f"line {line} is not {encoding} text; {cure}") from error
     delimiter = _delimiter(text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:

@@ -1,15 +1,17 @@
 """Rank rules: each is a pure function from a spectrum to the number of terms to keep."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.threshold import hard_threshold
+
+Target = TypeVar("Target")
 
 TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use --rank or --resize"
 
@@ -50,7 +52,7 @@ class Rank:
             raise SvdimgError(f"the rank must be a whole number from 1 up, not {self.count}")
 
     def __str__(self) -> str:
-        return f"--rank {self.count}"
+        return "fixed rank"
 
     def cut(self, spectrum: Spectrum) -> int:
         return min(int(self.count), spectrum.rank)
@@ -68,7 +70,7 @@ class Share:
             raise SvdimgError(f"{self.name} must be above 0 and at most 1, not {self.fraction}")
 
     def __str__(self) -> str:
-        return f"--{self.name} {self.fraction:g}"
+        return f"{100 * self.fraction:g}% {self.name}"
 
     @property
     def name(self) -> str:
@@ -83,16 +85,20 @@ class Share:
         return min(int(short) + 1, spectrum.rank)
 
 
+def check_noise(noise: float | None) -> None:
+    if noise is not None and not 0 <= noise < 1e15:
+        raise SvdimgError(f"the noise must be from 0 to 1e15, not {noise}")
+
+
 @dataclass(frozen=True)
 class Threshold:
     noise: float | None = None
 
     def __post_init__(self) -> None:
-        if self.noise is not None and not 0 <= self.noise < math.inf:
-            raise SvdimgError(f"the noise must be 0 or more, not {self.noise}")
+        check_noise(self.noise)
 
     def __str__(self) -> str:
-        return "--threshold" + ("" if self.noise is None else f" --noise {self.noise:g}")
+        return "threshold" + ("" if self.noise is None else f" for noise {self.noise:g}")
 
     def level(self, spectrum: Spectrum) -> float:
         return hard_threshold(spectrum.require_all(), spectrum.shape, self.noise)
@@ -122,6 +128,15 @@ def rank_rule(
     if len(rules) > 1:
         raise SvdimgError("give only one of rank, energy, variance and threshold")
     return rules[0] if rules else None
+
+
+def in_pixel_values(rule: Target, scale: float) -> Target:
+    """`rule`, for a file whose own units were multiplied by `scale`."""
+    return (
+        replace(rule, noise=rule.noise * scale)
+        if isinstance(rule, Threshold) and rule.noise
+        else rule
+    )
 
 
 class NothingKeptError(SvdimgError):

@@ -1,5 +1,6 @@
 """The one entry point to the solvers, which are chosen here by shape."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -59,7 +60,9 @@ def _is_direct(matrix: WideMatrix) -> bool:
 def _direct_svd(matrix: WideMatrix) -> tuple[Array, Array, Array]:
     dense = np.hstack([block for _, block in matrix.blocks(np.float64, "reading")])
     left, values, right = np.linalg.svd(dense, full_matrices=False)
-    return left, np.where(values > values[0] * matrix.long * EPSILON, values, 0), right
+    # Subtracting a large mean leaves its rounding behind.
+    offset = 0 if matrix.mean is None else np.linalg.norm(matrix.mean) * len(matrix.source) ** 0.5
+    return left, np.where(values > (values[0] * matrix.long + offset) * EPSILON, values, 0), right
 
 
 def _spectrum(values: Array, matrix: WideMatrix) -> Spectrum:
@@ -96,8 +99,12 @@ def as_matrix(values: Array) -> Array:
     matrix = np.asarray(values)
     if matrix.ndim != 2 or matrix.size == 0 or matrix.dtype.kind not in "buif":
         raise SvdimgError(f"expected a matrix of real numbers, not {matrix.dtype} {matrix.shape}")
-    if matrix.dtype.kind == "f" and not np.isfinite(matrix).all():
-        raise SvdimgError("the values include NaN or infinity")
+    if matrix.dtype.kind == "f":
+        largest = float(max(matrix.max(), -matrix.min()))
+        if not math.isfinite(largest):
+            raise SvdimgError("the values include NaN or infinity")
+        if largest and not 1e-100 <= largest <= 1e100:
+            raise SvdimgError(f"values of the size {largest:g} cannot be squared; rescale them")
     return matrix
 
 

@@ -30,6 +30,7 @@ class Picture:
     pixels: Array
     metadata: Metadata = Metadata()
     notices: tuple[str, ...] = ()
+    scale: float = 1  # pixel values in one of the file's own units, where those were mapped
 
 
 def check_size(width: int, height: int) -> None:

@@ -1,13 +1,13 @@
 """Removes white Gaussian noise by low-rank patch groups, in passes that each take out a part."""
 
-import math
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
-from svdimg.errors import SvdimgError
+from svdimg.choices import Effort, check_choice
+from svdimg.lowrank.rules import check_noise
 from svdimg.pixels.colour import distinct_planes, like
 from svdimg.pixels.picture import round_into
 from svdimg.restore.groups import Gather, GroupFilter, Grouping, filter_groups, padded
@@ -67,11 +67,9 @@ def _pass(
     return totals
 
 
-def _optimal(noisy: Array, noise: float, gather: Gather) -> Array:
+def _optimal(noisy: Array, gather: Gather) -> Array:
     groups, parts = gather(noisy), PARTS[: len(noisy)]
-    shrunk = [
-        shrink_optimally(groups[:, :, part], more * PILOT_NOISE * noise) for part, more in parts
-    ]
+    shrunk = [shrink_optimally(groups[:, :, part], more * PILOT_NOISE) for part, more in parts]
     return np.concatenate(shrunk, axis=2)
 
 
@@ -92,13 +90,13 @@ def _noise_removed(noisy: Array, current: Array) -> Array:
     return np.asarray(np.sqrt(np.abs(uniform_filter(squares, _NEIGHBOURHOOD))))
 
 
-def _denoise_planes(noisy: Array, noise: float, recipe: Recipe) -> Array:
-    """Keeps a `pilot`, which is the best estimate so far, and a partly denoised `current`."""
-    pilot = _pass(noisy, noisy[0], recipe.pilot, 0, partial(_optimal, noisy, noise))
+def _denoise_planes(noisy: Array, recipe: Recipe) -> Array:
+    """For noise of 1. Keeps a `pilot`, the best estimate so far, and a partly denoised copy."""
+    pilot = _pass(noisy, noisy[0], recipe.pilot, 0, partial(_optimal, noisy))
     current = noisy.copy()
     for index, grouping in enumerate(recipe.passes, 1):
-        aim = noise * FIRST_LEFT * (1 - index / len(recipe.passes))
-        left = np.maximum(noise - _noise_removed(noisy, current), aim + 0.01 * noise)
+        aim = FIRST_LEFT * (1 - index / len(recipe.passes))
+        left = np.maximum(1 - _noise_removed(noisy, current), aim + 0.01)
         guide = (pilot if index == 1 else current)[0]
         pilot = _pass(
             noisy, guide, grouping, index, partial(_wiener, current, pilot, recipe.strength * left)
@@ -109,22 +107,22 @@ def _denoise_planes(noisy: Array, noise: float, recipe: Recipe) -> Array:
     return pilot
 
 
-def denoise(image: Array, noise: float | None = None, effort: str = "normal") -> Denoised:
+def denoise(image: Array, noise: float | None = None, effort: Effort = "normal") -> Denoised:
     """`image` may also be float, in which case nothing is rounded or clipped."""
-    if noise is not None and not 0 <= noise < math.inf:
-        raise SvdimgError(f"the noise must be 0 or more, not {noise}")
-    if effort not in RECIPES:
-        raise SvdimgError(f"the effort is normal or high, not {effort!r}")
+    check_noise(noise)
+    check_choice("effort", effort, Effort)
     colours, is_float = distinct_planes(image), image.dtype.kind == "f"
     top = 0 if is_float else int(np.iinfo(image.dtype).max)
     planes = to_planes(colours)
     if noise is None:
         clipped = None if is_float else ((colours == 0) | (colours == top)).any(axis=2)
         noise = estimate_noise(planes[0], clipped)
-    if noise == 0 or (noise < WEAKEST and not is_float):
+    if noise <= (1e-6 * np.abs(planes).max() if is_float else WEAKEST):
         return Denoised(image.copy(), noise)
     height, width = image.shape[:2]
-    clean = _denoise_planes(padded(planes), noise, RECIPES[effort])[:, :height, :width]
+    planes /= noise  # which keeps their squares within float32 on any scale
+    clean = _denoise_planes(padded(planes), RECIPES[effort])[:, :height, :width]
+    clean *= noise
     if is_float:
         return Denoised(like(image, to_colours(clean).astype(image.dtype)), noise)
     result = np.empty(colours.shape, image.dtype)

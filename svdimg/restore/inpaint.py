@@ -65,15 +65,18 @@ def _runs(missing: Array) -> list[slice]:
     return [slice(max(run[0] - _MARGIN, 0), run[-1] + _MARGIN + 1) for run in runs]
 
 
+def transparent_pixels(image: Array) -> Array:
+    if (alpha := split_alpha(image)[1]) is None:
+        raise SvdimgError("it has no transparency, so nothing is marked as missing; give --mask")
+    return np.asarray(alpha == 0)
+
+
 def inpaint(image: Array, mask: Array | None = None) -> Array:
     """`mask` (H, W) is true where pixels are missing. Without one, the transparent pixels are."""
     colour, alpha = split_alpha(image)
-    if mask is None:
-        if alpha is None:
-            raise SvdimgError(
-                "it has no transparency, so nothing is marked as missing; give --mask"
-            )
-        mask, alpha = alpha == 0, np.full_like(alpha, 255)
+    if alpha is not None:
+        alpha = np.full_like(alpha, 255) if mask is None else alpha.copy()
+    mask = transparent_pixels(image) if mask is None else mask
     if mask.shape != image.shape[:2]:
         given, needed = ("x".join(map(str, shape[::-1])) for shape in (mask.shape, image.shape[:2]))
         raise SvdimgError(f"the mask is {given}, and the image {needed}; they must be the same")
@@ -90,4 +93,7 @@ def inpaint(image: Array, mask: Array | None = None) -> Array:
             values = to_colours(planes[:, : box.shape[0], : box.shape[1]][:, missing])
             round_into(filled := np.empty(values.shape, image.dtype), values)
             box[missing] = filled
+            if alpha is not None:
+                opacity = alpha[rows, columns]
+                round_into(opacity, smooth_fill(opacity[None].astype(np.float32), missing)[0])
     return join_alpha(result.reshape(colour.shape), alpha)

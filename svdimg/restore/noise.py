@@ -11,6 +11,9 @@ _SIDE = 7
 _MOST_PATCHES, _FEWEST_PATCHES = 60_000, 1000
 # Texture passes for weak noise, so the estimate is repeated on patches about as quiet as the noise.
 _ROUNDS, _QUIET = 6, 1.7
+_RUN, _RUN_REACH = 9, 21
+# An image with less than this share away from flat runs is a drawing or a page, and clean.
+_LEAST_USABLE = 0.05
 
 
 def _variance(patches: Array) -> float:
@@ -23,6 +26,14 @@ def _variance(patches: Array) -> float:
     return max(float(values[:count].mean()), 0)
 
 
+def _near_flat(plane: Array) -> Array:
+    """Marks what lies near a run of equal pixels, which noise would have broken."""
+    from scipy.ndimage import maximum_filter, minimum_filter1d
+
+    same = np.pad(plane[:, 1:] == plane[:, :-1], ((0, 0), (1, 0)))
+    return np.asarray(maximum_filter(minimum_filter1d(same, _RUN, mode="constant"), _RUN_REACH))
+
+
 def estimate_noise(plane: Array, clipped: Array | None = None) -> float:
     """The standard deviation. Patches that touch `clipped` pixels are avoided: they lack noise."""
     side = min(_SIDE, *plane.shape, max(math.isqrt(math.isqrt(plane.size // 8)), 1))
@@ -32,7 +43,9 @@ def estimate_noise(plane: Array, clipped: Array | None = None) -> float:
     where = np.divmod(np.sort(chosen), windows.shape[1])
     patches = windows[where].reshape(len(chosen), -1).astype(np.float64)
     spreads = patches.var(axis=1)
-    usable = spreads > 1e-9  # a flat border says nothing about the picture
+    usable = ~_near_flat(plane)[side // 2 :, side // 2 :][where]
+    if usable.mean() < _LEAST_USABLE:
+        return 0.0
     if clipped is not None:
         touched = sliding_window_view(clipped, (side, side))[where].mean(axis=(1, 2))
         usable &= touched <= max(np.quantile(touched, 0.3), 0.03)

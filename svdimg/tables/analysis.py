@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.choices import check_choice
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import RankRule, Share, Spectrum
 from svdimg.lowrank.subspace import mean_of
-from svdimg.lowrank.svd import decompose
+from svdimg.lowrank.svd import as_matrix, decompose
 
 Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
 
@@ -69,11 +70,13 @@ def analyse(
     columns: Sequence[str] = (),
 ) -> TableAnalysis:
     """`rows` and `columns` are names, for errors."""
-    if method not in get_args(Method):
-        raise SvdimgError(f"the method is one of {', '.join(get_args(Method))}, not {method!r}")
-    if len(values) < 2:
+    check_choice("method", method, Method)
+    if values.shape[:1] == (1,):
         raise SvdimgError("at least two rows of numbers are needed")
-    matrix, is_centred = values.astype(np.float64), method in ("covariance", "correlation")
+    matrix, is_centred = (
+        as_matrix(values).astype(np.float64),
+        method in ("covariance", "correlation"),
+    )
     if method == "correlation":
         _refuse(
             np.ptp(matrix, axis=0) == 0, "column", columns, "is constant, so it has no correlation"

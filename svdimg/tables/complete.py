@@ -1,5 +1,6 @@
 """Fills a table's empty cells, and recommends the best of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -73,19 +74,24 @@ def _choose_rank(cells: Array, known: Array, ranks: list[int]) -> tuple[int, Arr
     return ranks[best], best_errors
 
 
-def complete(table: Array, rank: int | None = None) -> Completion:
-    """`table` is float64, with NaN in its empty cells."""
+def complete(table: Array, rank: int | None = None, columns: Sequence[str] = ()) -> Completion:
+    """`table` is float64, with NaN in its empty cells. `columns` are names, for errors."""
     known = ~np.isnan(table)
     if min(table.shape) < 2 or known.sum() < 4:
         raise SvdimgError("at least two rows, two columns and four known cells are needed")
     zeros, units = _units(table, known)
+    # Ratings cannot leave their scale, whereas a measurement may well exceed those seen.
+    levels = np.unique(table[known])
+    is_scale = len(levels) <= min(_MOST_RATING_LEVELS, known.sum() // 4)
+    if np.ptp(zeros) and not is_scale and len(blank := np.flatnonzero(~known.any(axis=0))):
+        name = columns[blank[0]] if columns else blank[0] + 1
+        raise SvdimgError(
+            f"column {name} has no values to give its units; leave it out with --ignore"
+        )
     cells, most = (table - zeros) / units, min(table.shape) - 1
     ranks = [r for r in RANKS if r <= most] if rank is None else [min(rank, most)]
     rank, errors = _choose_rank(cells, known, ranks)
     fit = fit_known(cells, known, starting_factors(cells, known, rank), rank) * units + zeros
-    # Ratings cannot leave their scale, whereas a measurement may well exceed those seen.
-    levels = np.unique(table[known])
-    is_scale = len(levels) <= min(_MOST_RATING_LEVELS, known.sum() // 4)
     filled = np.where(known, table, fit.clip(levels[0], levels[-1]) if is_scale else fit)
     error = float(np.sqrt(np.nanmean((errors * units) ** 2)))
     return Completion(filled, rank, error, np.where(known, -np.inf, fit))

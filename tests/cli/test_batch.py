@@ -27,8 +27,9 @@ def test_a_folder_is_mirrored_and_comes_back(cli):
 
 @pytest.mark.usefixtures("album")
 def test_without_recursive_subfolders_are_left(cli):
-    assert len(cli("compress album --json").records) == 3
-    Path("empty").mkdir()
+    result = cli("compress album --json")
+    assert (len(result.records), "--recursive" in result.stderr) == (3, True)
+    Path("empty/inner").mkdir(parents=True)
     assert "--recursive" in cli("compress empty", status=1).stderr
 
 
@@ -68,3 +69,20 @@ def test_one_inputs_output_may_not_be_another_input(cli):
     shutil.copy("photo.jpg", "photo.compressed.png")
     cli("compress photo.jpg photo.compressed.png --format png -f", status=1)
     assert Path("photo.compressed.png").read_bytes() == Path("photo.jpg").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "hint"),
+    [
+        ("montgae photo.jpg", 2, "Did you mean montage?"),
+        ("montage photo.jpg out.png", 2, " -o slide.pdf"),
+        ("decompress small -r -o back", 2, "--recursive"),
+        ("face identify photo.jpg", 2, "faces.gallery.npz probe.png"),
+        ("face identify photo.jpg photo.jpg", 1, "svdimg face enroll"),
+        ("face identify . photo.jpg", 1, "svdimg face enroll"),
+        ("face reconstruct . photo.jpg", 1, "svdimg eigenfaces"),
+        ("table pca photo.jpg", 1, "save it as CSV"),
+    ],
+)
+def test_a_slip_is_told_what_to_do_next(cli, line, status, hint):
+    assert hint in cli(line, status=status).stderr

@@ -19,6 +19,11 @@ def test_montage_labels_are_real(cli):
     assert load("photo.montage.png").std() > 30
 
 
+def test_a_large_offset_still_gives_a_progression(cli):
+    save("thermal.png", load("photo.jpg", "L").astype(np.uint16) + 60000)
+    assert cli("montage thermal.png --json").record["ranks"] == [1, 2, 5, 10, 15]
+
+
 def test_spectrum_values_and_cuts(cli):
     record = cli("spectrum photo.jpg --variance 0.999 --json").record
     values = np.linalg.svd(plain_matrix(load("photo.jpg")), compute_uv=False)

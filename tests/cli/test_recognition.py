@@ -23,6 +23,12 @@ def test_enroll_and_identify(cli):
     assert "model is needed" in cli("face reconstruct faces.gallery.npz probe.png", status=1).stderr
 
 
+def test_folders_of_one_name_are_one_person_with_a_notice(cli):
+    Path("faces/later").mkdir()
+    shutil.move("faces/s10", "faces/later/s5")
+    assert "2 folders count as one person, s5" in cli("face enroll faces").stderr
+
+
 def test_evaluate_is_seeded(cli):
     first, second = (cli("face evaluate faces --features pixels --json").record for _ in range(2))
     assert first == second

@@ -68,6 +68,12 @@ def test_known_people_strangers_and_what_is_no_face(faces, not_faces, people, sh
     assert [match.person for match in gallery.identify(not_faces)] == [None] * len(not_faces)
 
 
+def test_one_person_under_two_names_does_not_spoil_the_rest(faces):
+    names = np.where((PERSON == 0) & (SHOT < 2), "old", NAMES)
+    matches = svdimg.enroll(faces[TRAIN], names[TRAIN]).identify(faces[~TRAIN][5:])
+    assert np.mean([match.person for match in matches] == NAMES[~TRAIN][5:]) > 0.85
+
+
 def test_textbook_matching_names_no_noise_either(faces, not_faces):
     gallery = svdimg.enroll(faces[:30], NAMES[:30], features="pixels")
     assert not any(match.person for match in gallery.identify(not_faces))
@@ -88,6 +94,8 @@ def test_a_saved_gallery_gives_the_same_matches(faces, tmp_path, features):
 
 
 def test_too_few_people(faces):
+    with pytest.raises(svdimg.SvdimgError, match="told apart"):
+        svdimg.enroll(faces[[0, 0]], ["a", "b"])
     with pytest.raises(svdimg.SvdimgError, match="two people"):
         svdimg.enroll(faces[:3], ["a"] * 3)
     with pytest.raises(svdimg.SvdimgError, match="two images"):

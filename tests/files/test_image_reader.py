@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
@@ -231,3 +232,33 @@ def test_the_size_limit_is_250_mp_and_is_read_from_the_header(cli):
     assert "250 MP" in cli("compress huge.png", status=1).stderr
     Path("phone.png").write_bytes(png_bytes(16320, 12240, 8, 0, [b""]))
     assert "250 MP" not in cli("compress phone.png -o other.svd", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high", "options"),
+    [
+        ("u2", 65535, 0, {"photometric": "miniswhite"}),
+        ("u4", 0, 2**32 - 1, {}),
+        ("i1", -128, 127, {}),
+        ("i2", -3000, 3000, {"byteorder": ">"}),
+        ("u2", 0, 65535, {"byteorder": ">", "compression": "zlib"}),
+    ],
+)
+def test_scientific_tiffs_run_from_dark_to_bright(here, dtype, low, high, options):
+    tifffile.imwrite("ramp.tif", np.linspace(low, high, 16).astype(dtype)[None], **options)
+    assert np.abs(svdimg.read_image("ramp.tif")[0] - np.linspace(0, 65535, 16)).max() < 260
+
+
+def test_tiffs_that_pillow_would_scramble_are_refused(cli):
+    values = np.arange(3 * 8 * 9, dtype="u2").reshape(3, 8, 9)
+    tifffile.imwrite("a.tif", values, photometric="rgb", planarconfig="separate")
+    tifffile.imwrite("b.tif", values[0].astype("f4"), byteorder=">", compression="zlib")
+    assert cli("compress a.tif b.tif", status=1).stderr.count("not read") == 2
+
+
+def test_noise_is_in_the_files_own_units(cli, rng):
+    ramp = np.outer(np.linspace(0.2, 1, 60), np.linspace(0.2, 1, 70))
+    save("float.tif", (ramp + rng.normal(0, 0.05, ramp.shape)).astype(np.float32))
+    assert cli("denoise float.tif --json").record["noise"] == pytest.approx(0.05, rel=0.1)
+    assert cli("compress float.tif -t --noise 0.05 --json").record["rank"] <= 2
+    assert cli("spectrum float.tif -t --noise 0.05 --json").record["cuts"]["threshold"] <= 2

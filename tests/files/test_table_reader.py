@@ -59,6 +59,8 @@ def test_every_way_of_saving_gives_the_same_table(read, text):
         ("userId,a,b\n17,1,2\n5,3,4\n", ["17", "5"], ["a", "b"]),
         ("zip,a,b\n007,1,2\n012,3,4\n", ["007", "012"], ["a", "b"]),
         ("land,2019,2020\nx,1,2\ny,3,4\n", ["x", "y"], ["2019", "2020"]),
+        ("land,2021,2020\nx,1,2\ny,3,4\n", ["x", "y"], ["2021", "2020"]),
+        ("sample,400.5,410\nx,1,2\ny,3,4\n", ["x", "y"], ["400.5", "410"]),
         (",10,20\nx,1,2\ny,3,4\n", ["x", "y"], ["10", "20"]),
     ],
 )
@@ -67,8 +69,15 @@ def test_headers_and_labels_are_found(read, text, rows, columns):
     assert (table.values.tolist(), table.rows, table.columns) == ([[1, 2], [3, 4]], rows, columns)
 
 
+@pytest.mark.parametrize(
+    "text", ["no,yes\n10,1\n25,2\n7,4\n", "index,vol\n1.5,2\n2.5,4\n3,1\n", "NO,O3\n,1\n2,2\n3,1\n"]
+)
+def test_a_heading_alone_does_not_turn_numbers_into_labels(read, text):
+    assert read(text).values.shape == (3, 2)
+
+
 def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
-    values = read(",,4,,\n,1,,2,\n,,,,\n,3,,,\n").values
+    values = read("Ratings,,,,\n,,4,,\n,1,,2,\n,,,,\n,3,,,\n").values
     assert (values.shape, values[0, 2], values[3, 1]) == ((4, 5), 4, 3)
 
 
@@ -91,6 +100,12 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
         ("n,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "line 4 is a row of totals", None),
         ("#DIV/0!,2.5,3\n4,5,6\n7,8,9\n", "line 1 .*--header", {"header": True}),
         ("a,b\n1,2\n3,1e999\n", "line 3 has a number above", None),
+        ("wine,400,410\nx,1,2\ny,2,5\nz,3,1\n", "line 1 .*--header", {"header": True}),
+        ("gene,0,0.5,1,2,4\nx,1,2,1,2,1\ny,2,5,1,1,1\n", "line 1 .*--header", {"header": True}),
+        ("ann,,,\nbob,1,2,3\ncy,2,,5\n", "line 1 may be a title", {"header": False}),
+        ("id,a,b\n1,2,3\n1,4,5\n", "line 2: .*--labels", {"labels": True}),
+        ("who,a,b,c\nann,5,3,4\ncy,1,2\ndi,3,1\ned,2,\n", "line 1 has 4 cells", None),
+        ("Gewicht\n1,5\n2,5\n3,7\n", "one column", None),
         ("", "no table", None),
     ],
 )

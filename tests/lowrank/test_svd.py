@@ -120,7 +120,9 @@ def test_equal_samples_have_no_components(faces):
         assert principal_components(samples, Rank(5)).factors.rank == 0
 
 
-@pytest.mark.parametrize("bad", [np.zeros((0, 3)), np.ones(4), [[1, np.nan]], [["a"]]])
+@pytest.mark.parametrize(
+    "bad", [np.zeros((0, 3)), np.ones(4), [[1, np.nan]], [["a"]], [[1e200]], [[1e-200]]]
+)
 def test_what_is_not_a_matrix_is_refused(bad):
     with pytest.raises(svdimg.SvdimgError):
         svdimg.svd(bad)

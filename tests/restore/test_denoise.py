@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from scipy.ndimage import gaussian_filter
 
 import svdimg
@@ -99,3 +100,23 @@ def test_the_command(cli, gray):
         "noise": pytest.approx(20, abs=2),
     }
     assert plain_psnr(gray, load("grainy.denoised.png")) > 29
+
+
+@pytest.mark.parametrize("paper", [255, 230])
+def test_clean_text_is_not_taken_for_noise(paper):
+    draw = ImageDraw.Draw(page := Image.new("L", (300, 120), paper))
+    for top in range(0, 120, 19):
+        draw.text(
+            (2, top), "Singular values and their vectors, once more", 0, ImageFont.load_default(16)
+        )
+    assert np.array_equal(svdimg.denoise(np.asarray(page)).pixels, page)
+
+
+@pytest.mark.parametrize("scale", [1e-20, 1e10])
+def test_floats_on_any_scale(gray, rng, scale):
+    image = gray[:50, :50] + rng.normal(0, 20, (50, 50))
+    assert (
+        plain_psnr(svdimg.denoise(image * scale).pixels / scale, svdimg.denoise(image).pixels) > 50
+    )
+    with pytest.raises(svdimg.SvdimgError, match="noise"):
+        svdimg.denoise(image, noise=1e200)

@@ -53,6 +53,8 @@ def test_the_command_takes_a_mask_or_transparency(cli):
     assert cli("inpaint photo.jpg --mask mask.png --json").record["filled"] == 150
     cli("inpaint photo.jpg --mask strokes.png -o same.png")
     cli("inpaint holes.png")
+    cli("inpaint holes.png --mask mask.png -o both.png")
+    assert np.array_equal(load("both.png"), load("holes.inpainted.png"))
     filled = load("photo.inpainted.png")
     assert plain_psnr(clean[50:53, 40:90], filled[50:53, 40:90]) > 30
     assert np.array_equal(load("same.png"), filled)
@@ -61,7 +63,12 @@ def test_the_command_takes_a_mask_or_transparency(cli):
 
 @pytest.mark.parametrize(
     ("shape", "value", "cause"),
-    [((9, 7), 0, "7x9"), ((120, 160), 255, "every pixel"), ((120, 160), 1, "nothing in the mask")],
+    [
+        ((9, 7), 0, "7x9"),
+        ((120, 160), 255, "every pixel"),
+        ((120, 160), 1, "nothing in the mask"),
+        ((120, 160), 140, "not black and white"),
+    ],
 )
 def test_bad_masks(cli, shape, value, cause):
     save("mask.png", np.full(shape, value, np.uint8))

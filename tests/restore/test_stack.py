@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageSequence
+from PIL import Image, ImageCms, ImageSequence
 from sklearn.decomposition import PCA
 
 import svdimg
@@ -77,3 +77,17 @@ def test_bad_stacks(cli, film):
     assert Path("rest.tif").read_text() == "old"
     cli("stack frames -o frames/result.tif")
     assert "stack itself" in cli("stack frames", status=1).stderr
+
+
+def test_a_profile_a_width_of_one_and_an_output_among_the_frames(cli, rng):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    for index in range(3):
+        save(f"colour/{index}.png", rng.integers(0, 256, (8, 5, 3), np.uint8), icc_profile=profile)
+        save(f"thin/{index}.png", rng.integers(0, 256, (8, 1), np.uint8))
+    for name in ("colour", "colour", "thin"):
+        cli(f"stack {name} -r 1 -fo {name}/")
+    with (
+        Image.open("colour/colour.lowrank.tif") as colour,
+        Image.open("thin/thin.lowrank.tif") as thin,
+    ):
+        assert (colour.info["icc_profile"], thin.n_frames, thin.size) == (profile, 3, (1, 8))

@@ -76,3 +76,7 @@ def test_labels_stay_text(cli):
         "'=1+1",
         "NA",
     ]
+
+
+def test_the_rounding_of_a_large_mean_is_no_component():
+    assert svdimg.table_pca(np.outer([1, 2, 3, 4], [0.1, 0.7, 0.3]) + 100).rank == 1

@@ -79,3 +79,8 @@ def test_recommend(cli):
     )
     assert "--missing 0" in cli("table recommend ratings.csv", status=1).stderr
     assert "no row" in cli("table recommend ratings.csv --row zed", status=1).stderr
+
+
+def test_a_blank_column_among_mixed_units_is_not_invented():
+    with pytest.raises(svdimg.SvdimgError, match="column 3"):
+        svdimg.complete([[1, 200, np.nan], [2, 500, np.nan], [3, 600, np.nan]])

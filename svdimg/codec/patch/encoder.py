@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.choices import Effort
 from svdimg.codec.container import Header
 from svdimg.codec.patch import payload
 from svdimg.codec.patch.analysis import Analysis, analyse
@@ -17,7 +18,7 @@ from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP, Parameters
 from svdimg.codec.patch.quantise import quantise
 from svdimg.codec.patch.render import render
 from svdimg.codec.patch.search import Search
-from svdimg.codec.targets import Effort, MaxSize, PatchTarget, Psnr, Quality
+from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Quality
 from svdimg.errors import SvdimgError
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import bulk_range
