@@ -9,8 +9,6 @@ from measure import images_in
 data = Path(sys.argv[1])
 large = sorted(images_in(data / "large"), key=lambda path: path.stat().st_size)
 for script, *arguments in (
-    ("size", data / "kodak", "curves.png"),
-    ("size", data / "large", "curves-large.png"),
     ("codec_speed", *large, images_in(data / "kodak")[1]),
     ("svd_speed", large[0], data / "yaleb"),
     ("scale", large[0], data / "kodak"),
@@ -18,6 +16,8 @@ for script, *arguments in (
     ("restore", data / "set12", data / "kodak", large[0]),
     ("tables", *data.glob("u.data")),
     ("everything", large[0], data / "orl"),
+    ("size", data / "kodak", "curves.png"),
+    ("size", data / "large", "curves-large.png"),
 ):
     print(f"\n## {script}", flush=True)
     subprocess.run(

@@ -122,16 +122,23 @@ def read_class(reader: BitReader, length: int) -> Array:
     return reader.with_signs(sizes)
 
 
-def _by_class(classes: Array) -> tuple[Array, Array]:
-    """The stable order that sorts `classes`, and where each class starts in it."""
-    order = np.argsort(classes, kind="stable")
-    return order, np.searchsorted(classes, np.arange(CLASS_COUNT + 1, dtype=np.uint8), sorter=order)
+def _by_class(classes: Array) -> tuple[Array, Array, Array]:
+    """A mask of class 0, the places of the rest sorted by class, and each class's size.
+
+    Most levels of a large photo are in class 0, so keeping it out of the sort saves much.
+    """
+    lowest = classes == 0
+    rest = np.flatnonzero(~lowest)
+    higher = classes.take(rest)
+    order = np.argsort(higher, kind="stable")
+    ends = np.searchsorted(higher, np.arange(1, CLASS_COUNT + 1, dtype=np.uint8), sorter=order)
+    return lowest, rest.take(order), np.diff(ends, prepend=len(rest) - len(classes))
 
 
 def write_levels(writer: BitWriter, levels: Array, classes: Array) -> None:
     """Code flat `levels`, given in the order in which the decoder will take them."""
-    order, starts = _by_class(classes)
-    for members in np.split(levels.take(order), starts[1:-1]):
+    lowest, order, sizes = _by_class(classes)
+    for members in [levels[lowest], *np.split(levels.take(order), sizes[1:-1].cumsum())]:
         writer.count(len(members))
         write_class(writer, members)
 
@@ -151,11 +158,12 @@ class LevelReader:
         self._next, self._ends = np.array(bounds[:-1]), np.array(bounds[1:])
 
     def take(self, classes: Array) -> Array:
-        order, starts = _by_class(classes.ravel())
-        first, self._next = self._next, self._next + np.diff(starts)
+        lowest, order, sizes = _by_class(classes.ravel())
+        first, self._next = self._next, self._next + sizes
         if (self._next > self._ends).any():
             raise damaged("a class has too few levels")
         levels = np.empty(classes.size, np.int32)
         ranges = zip(first.tolist(), self._next.tolist(), strict=True)
-        levels[order] = np.concatenate([self._levels[start:stop] for start, stop in ranges])
+        levels[lowest], *higher = (self._levels[start:stop] for start, stop in ranges)
+        levels[order] = np.concatenate(higher)
         return levels.reshape(classes.shape)
