@@ -29,8 +29,7 @@ def measure(path: Path) -> None:
     image = Image.open(path).convert("RGB")
     pixels = np.asarray(image)
     encode, result = timed(lambda: svdimg.compress(pixels))
-    decode, decoded = timed(lambda: svdimg.decompress(result.data))
-    assert np.array_equal(decoded, result.pixels)
+    assert np.array_equal(svdimg.decompress(result.data), result.pixels)
 
     def nearest(name: str, choices: list[dict]) -> dict:
         def miss(options: dict) -> float:
@@ -42,12 +41,14 @@ def measure(path: Path) -> None:
     layers = [{"quality_layers": [result.psnr + more], **JPEG_2000} for more in (0, 0.5, 1)]
     jpeg_2000 = saved(image, "JPEG2000", **nearest("JPEG2000", layers))
     heading(f"{image.width}x{image.height}", "Seconds", "Against", "Seconds", "Time ratio")
+    decoders = (lambda: svdimg.decompress(result.data), lambda: opened(jpeg_2000))
+    decode, rival_decode = np.median([[timed(d, 1)[0] for d in decoders] for _ in range(9)], axis=0)
     rival = timed(lambda: saved(image, "AVIF", **avif))[0]
     measured = timed(lambda: svdimg.compress(pixels).psnr)[0]
     rows = [
         ("encode", encode, "AVIF", rival),
         ("encode and measure, as the command does", measured, "AVIF", rival),
-        ("decode", decode, "JPEG 2000", timed(lambda: opened(jpeg_2000))[0]),
+        ("decode", decode, "JPEG 2000", rival_decode),
     ]
     targets = {"psnr": round(result.psnr), "max_size": len(result.data), "effort": "high"}
     for key, value in targets.items():

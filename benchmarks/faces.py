@@ -96,6 +96,12 @@ def accuracy(orl_folder: Path, yale_folder: Path) -> None:
     print(f"\nAlignment undoes the jitter to a median of {alignment_error(orl.faces):.2f} px")
 
 
+def warm(folder: Path) -> None:
+    """Otherwise whoever runs first reads from the disk, and the other from the cache."""
+    for path in folder.glob("*/*"):
+        path.read_bytes()
+
+
 def speed(orl_folder: Path, yale_folder: Path, scratch: Path) -> None:
     train, test, gallery = scratch / "train", scratch / "test", scratch / "gallery.npz"
     for index, path in enumerate(map(Path, svdimg.read_faces(yale_folder).paths)):
@@ -118,6 +124,7 @@ def speed(orl_folder: Path, yale_folder: Path, scratch: Path) -> None:
         for index, face in enumerate(jittered(small, seed)[0]):
             Image.fromarray(face).save(many / f"{seed}/{index}.png", compress_level=1)
         if (seed + 1) * len(small) == 50_000:
+            warm(many)
             cost = cost_of(ours)
             row(
                 "`--rank 150`, 50,000 faces",
@@ -127,6 +134,7 @@ def speed(orl_folder: Path, yale_folder: Path, scratch: Path) -> None:
                 "",
             )
     theirs = [*peer("eigenfaces"), many, scratch / "theirs", "sklearn", 150]
+    warm(many)
     race("`--rank 150`, 100,000 faces", ours, "`PCA(150)`", theirs, 1)
 
 

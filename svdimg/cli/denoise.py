@@ -38,7 +38,7 @@ def _denoise(job: Job, noise: float | None, effort: Effort, extension: str) -> O
     metavar="SIGMA",
     help="The noise's standard deviation, in pixel values. Estimated if not given.",
 )
-@options.effort("high gains about 0.1 dB on gray, and takes four times as long.")
+@options.effort("high gains about 0.1 dB on gray, and takes five times as long.")
 @options.settings(*IMAGE_FORMATS, batch=True)
 def denoise(
     images: tuple[str, ...], noise: float | None, effort: Effort, settings: Settings

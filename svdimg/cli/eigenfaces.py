@@ -73,7 +73,7 @@ class _Eigenfaces:
         header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
         name = os.path.basename(os.path.abspath(job.source))
         files = _figures(model, self.rule, name, face, bool(self.probe), before)
-        files["scores.csv"] = encode_table(header, names, model.scores, digits=7)
+        files["scores.csv"] = encode_table(header, names, model.scores, "%.3f")
         files["model.npz"] = encode_model(model)
         record = {
             "faces": count,

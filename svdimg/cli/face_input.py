@@ -38,9 +38,8 @@ def faces_in(listing: Listing, size: tuple[int, int] | None) -> Iterator[FaceFol
         with cleaning_up_first(), ExitStack() as workers:
 
             def mapper(work: Any, batches: Any, stage: str) -> Iterator[Any]:
-                results = workers.enter_context(
-                    closing(in_processes(work, batches, thread_count()))
-                )
+                count = thread_count() + 1  # one more, for while the others wait for the disk
+                results = workers.enter_context(closing(in_processes(work, batches, count)))
                 return tracked(results, stage, len(batches))
 
             folder = files.enter_context(open_faces(listing, size, mapper))

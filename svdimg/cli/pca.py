@@ -21,7 +21,7 @@ from svdimg.tables.analysis import Method, analyse
 from svdimg.units import share_text
 
 FILES = ("scores.csv", "loadings.csv", "variance.csv", "spectrum.png", "biplot.png")
-DIGITS = 15
+STYLE = "%.15g"
 
 
 def _pca(job: Job, method: Method, rule: RankRule | None, reading: TableOptions) -> Outcome:
@@ -39,9 +39,9 @@ def _pca(job: Job, method: Method, rule: RankRule | None, reading: TableOptions)
     heads = ["component", "singular_value", "variance", "share", "cumulative"]
     cuts = {str(each): each.cut(result.spectrum) for each in standard_cuts(rule).values()}
     contents = (
-        encode_table([table.corner, *names], table.rows, result.scores, DIGITS),
-        encode_table(["column", *names], table.columns, result.loadings, DIGITS),
-        encode_table(heads, names, np.transpose(summary), DIGITS),
+        encode_table([table.corner, *names], table.rows, result.scores, STYLE),
+        encode_table(["column", *names], table.columns, result.loadings, STYLE),
+        encode_table(heads, names, np.transpose(summary), STYLE),
         draw_spectrum(result.spectrum, cuts, f"Singular values of {name}", "png"),
         draw_biplot(
             result,

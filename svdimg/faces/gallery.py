@@ -20,6 +20,7 @@ RUNNERS_UP = 5
 FOLDS = 5
 # This share of strangers falls below the threshold.
 STRANGERS_REFUSED = 0.96
+ENOUGH_STRANGERS = 300  # images, after which further folds would change little
 # With fewer people, too few strangers can be made by leaving some out. The threshold is then a
 # share of what an enrolled image itself scores, which varies little between face sets.
 FEWEST_TO_CALIBRATE = 10
@@ -123,6 +124,9 @@ def _threshold(matcher: Matcher, descriptions: Sequence[Array]) -> float:
         known = [view[~out] for view in descriptions]
         others = Matcher.fit(known, owners[~out], is_textbook=matcher.is_textbook)
         strangers.append(others.scores([view[out] for view in descriptions]).max(axis=1))
+        tried = owners[owners % FOLDS <= fold]
+        if len(tried) >= ENOUGH_STRANGERS and len(np.unique(tried)) >= FEWEST_TO_CALIBRATE:
+            break
     # Someone filed under two names is no stranger, and would push the threshold up for everyone.
     calibrated = float(np.quantile(np.concatenate(strangers), STRANGERS_REFUSED))
     return min(calibrated, SHARE_OF_OWN_SCORE * own_score)

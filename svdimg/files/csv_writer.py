@@ -25,10 +25,10 @@ def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
     return buffer.getvalue().encode(errors="backslashreplace")
 
 
-def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, digits: int) -> bytes:
-    """A header, then each label followed by its row of `values`."""
+def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, style: str) -> bytes:
+    """A header, then each label followed by its row of `values`, in a `style` like `%.3f`."""
     # Formatting a whole row at once is three times faster than the csv module's cell by cell.
-    numbers = f"%.{digits}g," * (values.shape[1] - 1) + f"%.{digits}g\n"
+    numbers = ",".join([style] * values.shape[1]) + "\n"
     buffer = io.BytesIO()
     text = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", newline="")
     text.write(encode_rows([map(as_text, header)]).decode())

@@ -35,9 +35,9 @@ RECIPES = {
     "normal": _recipe((7, 20, 6), [(8, 40, 6), (6, 60, 5), (7, 32, 5), (4, 40, 4)], 14, 0.92),
     "high": _recipe(
         (7, 20, 3),
-        [(9, 60, 4), (8, 40, 3), (6, 60, 3), (7, 32, 3), (5, 40, 3), (4, 40, 3)],
-        20,
-        0.9,
+        [(9, 60, 4), (8, 40, 3), (6, 60, 3), (7, 32, 3), (5, 40, 2), (4, 40, 2)],
+        24,
+        0.95,
     ),
 }
 # Matching picks patches whose noise agrees, so less of it is left in a group than in the image.
@@ -45,7 +45,7 @@ PILOT_NOISE = 0.83
 # Brightness is filtered apart from colour. Colour played no part in the matching, so it has more.
 PARTS = ((slice(0, 1), 1.0), (slice(1, 3), 1.18))
 # The share of the noise that is left in after a pass falls from this to 0.
-FIRST_LEFT = 0.75
+FIRST_LEFT = 0.6
 # Below this, in pixel values, the result would round back to the input.
 WEAKEST = 0.3
 _NEIGHBOURHOOD = 15

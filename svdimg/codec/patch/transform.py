@@ -172,6 +172,6 @@ def live_diagonals(bands: Array, above: float) -> int:
     """How many diagonals of `bands` (63, ...) it takes to hold every size above `above`."""
     for count in range(len(DIAGONALS) - 1, 0, -1):
         diagonal = bands[DIAGONALS[count - 1] : DIAGONALS[count]]
-        if diagonal.max() > above or diagonal.min() < -above:
+        if (diagonal.max() > above or diagonal.min() < -above) if above else diagonal.any():
             return count
     return 0
