@@ -1,6 +1,7 @@
 """What the text of a table's cell means: a number, nothing, or words."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from svdimg.errors import SvdimgError
@@ -30,7 +31,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    return not (is_empty(cell) or is_number(cell))
+    # Full-width digits are not read as numbers, but must not pass for a header either.
+    return not (is_empty(cell) or is_number(unicodedata.normalize("NFKC", cell)))
 
 
 def plain_number(cell: str, mark: str) -> str | None:

@@ -106,6 +106,7 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
         ("id,a,b\n1,2,3\n1,4,5\n", "line 2: .*--labels", {"labels": True}),
         ("who,a,b,c\nann,5,3,4\ncy,1,2\ndi,3,1\ned,2,\n", "line 1 has 4 cells", None),
         ("Gewicht\n1,5\n2,5\n3,7\n", "one column", None),
+        ("\uff11,\uff12\n3,4\n5,6\n", "line 1: .* is not a number", None),
         ("", "no table", None),
     ],
 )
