@@ -64,9 +64,8 @@ def _describe(written: _Written, request: Request) -> tuple[dict[str, Any], str]
     """What was kept, for the record and for the summary."""
     target, exact = request.target, written.exact
     if exact is None:
-        return {"rank": None}, f"quality {target.level:g}" if isinstance(
-            target, Quality
-        ) else "patches"
+        text = f"quality {target.level:g}" if isinstance(target, Quality) else "patches"
+        return {"rank": None}, text
     name, share = "variance", exact.factors.variance
     if isinstance(target, Share):
         name, share = target.name, exact.factors.spectrum.share(exact.rank, target.power)

@@ -18,7 +18,7 @@ from svdimg.files.folders import EIGENFACE_FILES, Listing, list_folder
 from svdimg.files.image_writer import encode_image
 from svdimg.files.model_file import encode_model
 from svdimg.files.plan import Job
-from svdimg.lowrank.rules import RankRule, rising_ranks, standard_cuts
+from svdimg.lowrank.rules import RankRule, labelled_cuts, rising_ranks
 from svdimg.lowrank.subspace import mean_of
 from svdimg.pixels.picture import Picture
 from svdimg.progress import report
@@ -37,8 +37,7 @@ def _figures(
     from svdimg.figures.spectrum import draw_spectrum
 
     report("drawing")
-    rules = [] if model.spectrum.remainder else standard_cuts(rule).values()
-    cuts = {str(each): each.cut(model.spectrum) for each in rules}
+    cuts = labelled_cuts(model.spectrum, rule)
     steps = [model.reconstruct(face, rank) for rank in rising_ranks(model.rank)]
     label = "probe" if is_new else "training face"
     title = "The probe" if is_new else "A training face (which flatters the model)"

@@ -16,7 +16,7 @@ from svdimg.errors import SvdimgError
 from svdimg.files.csv_writer import encode_table
 from svdimg.files.plan import Job
 from svdimg.files.table_reader import TableOptions, read_table
-from svdimg.lowrank.rules import RankRule, standard_cuts
+from svdimg.lowrank.rules import RankRule, labelled_cuts
 from svdimg.tables.analysis import Method, analyse
 from svdimg.units import share_text
 
@@ -37,7 +37,7 @@ def _pca(job: Job, method: Method, rule: RankRule | None, reading: TableOptions)
     names, name = [f"pc{index + 1}" for index in range(result.rank)], os.path.basename(job.source)
     summary = [result.singular_values, result.variances, result.shares, result.shares.cumsum()]
     heads = ["component", "singular_value", "variance", "share", "cumulative"]
-    cuts = {str(each): each.cut(result.spectrum) for each in standard_cuts(rule).values()}
+    cuts = labelled_cuts(result.spectrum, rule)
     contents = (
         encode_table([table.corner, *names], table.rows, result.scores, STYLE),
         encode_table(["column", *names], table.columns, result.loadings, STYLE),

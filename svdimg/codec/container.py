@@ -43,6 +43,10 @@ class Header:
         return self.height, self.width
 
     @property
+    def peak(self) -> int:
+        return max(self.white - self.black, 1)
+
+    @property
     def dtype(self) -> np.dtype:
         return np.dtype(np.uint8 if self.bit_depth == 8 else np.uint16)
 

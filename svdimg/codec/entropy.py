@@ -20,15 +20,15 @@ _FEWEST_FOR_LAYER = 16
 _LAYERED_MEAN = 3
 
 
-def classes_of(expected: Array, offset: Array | int, shift: int) -> Array:
-    """Classes on a log scale, from the bit pattern of float32 `expected`, which is overwritten.
+def classes_of(expected: Array, offset: Array | int) -> Array:
+    """Two classes an octave, from the bit pattern of float32 `expected`, which is overwritten.
 
     Expected sizes are whole numbers below 2^24. Float32 adds and multiplies those exactly, in
     any order, so every machine finds the same classes.
     """
     bits = expected.view(np.int32)
     bits -= offset
-    bits >>= shift
+    bits >>= 22
     return bits.clip(0, CLASS_COUNT - 1, out=bits).astype(np.uint8)
 
 

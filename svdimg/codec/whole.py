@@ -16,7 +16,7 @@ AXIS_UNIT = 4096
 _REACH = 4  # a level's class looks this far along the earlier terms, either way
 _SIZE_CAP = 1023
 _UNIT = 4096  # of expected sizes
-_CLASS_SCALE = (131 << 23, 22)  # two classes an octave, from 2^4 units up
+_CLASS_OFFSET = 131 << 23  # classes start at 2^4 units
 _MEMORY = 8  # the running mean forgets over about this many terms
 
 
@@ -58,7 +58,7 @@ def _walk(rank: int, header: Header, visit: Callable[[int, Array], Array]) -> No
         np.cumsum(running, out=sums[_REACH + 1 : -_REACH])
         sums[-_REACH:] = sums[-_REACH - 1]
         expected = (sums[2 * _REACH + 1 :] - sums[: len(running)]) // (2 * _REACH + 1)
-        levels = visit(term, classes_of(expected.astype(np.float32), *_CLASS_SCALE))
+        levels = visit(term, classes_of(expected.astype(np.float32), _CLASS_OFFSET))
         sizes = np.minimum(np.abs(levels), _SIZE_CAP) * _UNIT
         running += (sizes - running) // min(term // 2 + 1, _MEMORY)
 

@@ -86,7 +86,7 @@ class Gallery:
             raise SvdimgError(f"the faces have shape {stack.shape[1:]}, not {self.size[::-1]}")
         small = working_faces(stack)
         descriptions = describe(small, self.aligner)
-        maps = _maps(small) if self.matcher.is_textbook else descriptions[0][:, 0]
+        maps = _maps(small, descriptions, self.aligner)
         # What is not a face can still be much more like one person than like the rest.
         trust = np.interp(maps @ self.face_pattern, LIKENESS_RAMP, (1e-3, 1))
         least = self.threshold if min_score is None else min_score
@@ -107,7 +107,10 @@ def working_faces(faces: Rows) -> Array:
     return map_blocks(shrunk, faces, 2**20, "shrinking")
 
 
-def _maps(small: Array) -> Array:
+def _maps(small: Array, descriptions: Sequence[Array], aligner: Aligner | None) -> Array:
+    """The orientation maps, which only textbook matching has not computed already."""
+    if aligner:
+        return descriptions[0][:, 0]
     return map_blocks(lambda block: orientation_maps(lifted(block)), small, 2**16, "describing")
 
 
@@ -153,7 +156,7 @@ def enroll_working(
     aligner = fit_aligner(small) if features == "gradients" else None
     descriptions = describe(small, aligner, mirrored=True)
     matcher = Matcher.fit(descriptions, owners, is_textbook=aligner is None)
-    maps = descriptions[0][:, 0] if aligner else _maps(small)
+    maps = _maps(small, descriptions, aligner)
     # Each face is compared with the others only; with itself it would flatter a small gallery.
     typical = np.median(maps @ maps.sum(axis=0) - np.sum(maps**2, axis=1)) / (len(maps) - 1)
     gallery = Gallery(

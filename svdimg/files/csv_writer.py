@@ -27,7 +27,7 @@ def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
 
 def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, style: str) -> bytes:
     """A header, then each label followed by its row of `values`, in a `style` like `%.3f`."""
-    # Formatting a whole row at once is three times faster than the csv module's cell by cell.
+    # Formatting a whole row at once is faster than the csv module's cell by cell.
     numbers = ",".join([style] * values.shape[1]) + "\n"
     buffer = io.BytesIO()
     text = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", newline="")

@@ -94,7 +94,7 @@ def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "sa
     notices, scale = list[str](), 1.0
     with decoding():
         image.load()
-        if image.mode == "L" and not image.info:  # as most faces are; this is a fifth faster
+        if image.mode == "L" and not image.info:  # as most faces are, with nothing to mend
             return Picture(np.asarray(image))
         turn_upright(image)
         pixels, carried = frame_pixels(image), read_metadata(image, metadata)

@@ -160,6 +160,12 @@ def standard_cuts(chosen: RankRule | None = None) -> dict[str, RankRule]:
     return {r.name if isinstance(r, Share) else type(r).__name__.lower(): r for r in rules}
 
 
+def labelled_cuts(spectrum: Spectrum, chosen: RankRule | None) -> dict[str, int]:
+    """The ranks of `standard_cuts` by label; none for a spectrum that is only partly known."""
+    rules = [] if spectrum.remainder else standard_cuts(chosen).values()
+    return {str(rule): rule.cut(spectrum) for rule in rules}
+
+
 def rising_ranks(highest: int, count: int = 7) -> list[int]:
     """At most `count` round numbers, near evenly spaced on a log scale, that end at `highest`."""
     round_numbers = [first * 10**power for power in range(6) for first in (1, 2, 5)]

@@ -118,11 +118,11 @@ def _iterated(
 ) -> tuple[Array, Array, Spectrum] | None:
     """By power iteration, where that is the only way or the faster one."""
     only_way = care != "direct" and matrix.mean is not None and matrix.short > LARGEST_GRAM_SIDE
-    if not isinstance(rule, Rank) or block_size(rule.count) >= POWER_SHARE * matrix.short:
-        if only_way and not isinstance(rule, Rank):
-            raise SvdimgError(TOO_LARGE)
+    if only_way and not isinstance(rule, Rank):
+        raise SvdimgError(TOO_LARGE)
+    if not isinstance(rule, Rank) or not (only_way or care == "fast"):
         return None
-    if care != "fast" and not only_way:
+    if block_size(rule.count) >= POWER_SHARE * matrix.short:
         return None
     left, values, right, remainder, is_sure = power_svd(matrix, rule.count, patient=only_way)
     if not (is_sure or only_way):

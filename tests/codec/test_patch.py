@@ -9,20 +9,8 @@ from PIL import Image
 import svdimg
 from svdimg.codec.cosine import dct, inverse_dct
 from svdimg.codec.patch import encoder, render
-from svdimg.pixels.colour import split_alpha
+from tests.codec.round_trip import round_trip
 from tests.helpers import noisy, plain_psnr, random_image
-
-
-def round_trip(image, **target):
-    result = svdimg.compress(image, **target)
-    decoded = svdimg.decompress(result.data)
-    assert (decoded.shape, decoded.dtype) == (image.shape, image.dtype)
-    assert np.array_equal(decoded, result.pixels)
-    assert np.array_equal(split_alpha(decoded)[1], split_alpha(image)[1])
-    peak = max(int(np.ptp(image)), 1) if image.dtype == np.uint16 else 255
-    measured = plain_psnr(split_alpha(image)[0], split_alpha(decoded)[0], peak)
-    assert result.psnr == pytest.approx(measured)
-    return result
 
 
 @pytest.mark.parametrize("psnr", [24, 33.3, 42, 56])

@@ -3,18 +3,14 @@ import pytest
 
 import svdimg
 from svdimg.pixels.colour import split_alpha
+from tests.codec.round_trip import peak_of, round_trip
 from tests.helpers import lapack_psnr, plain_psnr, random_image
 
 
 def check_promises(image, **rule):
-    result = svdimg.compress(image, **rule)
-    decoded = svdimg.decompress(result.data)
-    assert (decoded.shape, decoded.dtype) == (image.shape, image.dtype)
-    assert np.array_equal(decoded, result.pixels)
-    assert np.array_equal(split_alpha(decoded)[1], split_alpha(image)[1])
-    peak = max(int(np.ptp(image)), 1) if image.dtype == np.uint16 else 255
-    original, exact, got = (split_alpha(a)[0] for a in (image, result.exact.pixels, decoded))
-    assert result.psnr == pytest.approx(plain_psnr(original, got, peak))
+    result = round_trip(image, **rule)
+    peak = peak_of(image)
+    original, exact, got = (split_alpha(a)[0] for a in (image, result.exact.pixels, result.pixels))
     assert result.psnr >= min(plain_psnr(original, exact, peak) - 0.25, 50)
     assert plain_psnr(exact, got, peak) >= 40
     return result

@@ -19,7 +19,6 @@ from svdimg.codec.patch.tables import tables
 from svdimg.codec.patch.transform import DETAIL_BANDS, DIAGONALS
 
 MEAN_CLUES = 5
-CLASS_SHIFT = 22  # two classes an octave
 # A size enters as 8 size^0.7, so that one outlier does not rule.
 CLUE_OF_SIZE = np.rint(8 * np.arange(256) ** 0.7).astype(np.float32)
 _BORDER = 2
@@ -131,12 +130,12 @@ def walk(scale: int, means: Array, diagonals: Sequence[int], visit: Visit) -> No
                 if half:
                     grid.add_near(expected, weights.beside[bands, bands] @ found)
                 offsets = weights.offsets[half, bands]
-                classes = classes_of(expected.take(cells, axis=1), offsets, CLASS_SHIFT)
+                classes = classes_of(expected.take(cells, axis=1), offsets)
                 scatter(found, cells, size_clues(visit(plane, bands, patches, classes)))
             known += [MEAN_CLUES + plane * DETAIL_BANDS + band for band in range(start, stop)]
 
 
 def scatter(target: Array, columns: Array, values: Array) -> None:
-    """`target[:, columns] = values`, which numpy does three times faster row by row."""
+    """`target[:, columns] = values`, which numpy does faster row by row."""
     for row, source in zip(target, values, strict=True):
         row[columns] = source

@@ -70,12 +70,8 @@ class _Encoder:
             feed_back(self.analysis, self.planes, trial.decoded, trial.levels, step)
 
     @property
-    def peak(self) -> int:
-        return max(self.header.white - self.header.black, 1)
-
-    @property
     def finest_step(self) -> float:
-        return max(LOSSLESS_STEP * 255 / self.peak, FINEST_STEP)
+        return max(LOSSLESS_STEP * 255 / self.header.peak, FINEST_STEP)
 
     def _search(
         self,
@@ -93,12 +89,12 @@ class _Encoder:
         steps = np.log([*QUALITY_STEPS.values()])
         low, high = bulk_range(self.planes)
         step = math.exp(np.interp(quality.level, [*QUALITY_STEPS], steps))
-        step = max(step * max(high - low, 1) / self.peak, self.finest_step)
+        step = max(step * max(high - low, 1) / self.header.peak, self.finest_step)
         self.polish(step)
         return self.at(step)
 
     def to_psnr(self, least: float) -> Trial:
-        model = Estimates(self.analysis, self.peak).psnr
+        model = Estimates(self.analysis, self.header.peak).psnr
         tried = self._search(lambda trial: trial.psnr, model, least, least + PSNR_WINDOW)
         if max(tried.values()) < least:
             best = math.floor(max(tried.values()) * 100) / 100
@@ -106,7 +102,7 @@ class _Encoder:
         return self.at(max(step for step, value in tried.items() if value >= least))
 
     def to_size(self, most: int, overhead: int) -> Trial:
-        estimates = Estimates(self.analysis, self.peak)
+        estimates = Estimates(self.analysis, self.header.peak)
         # Half a byte keeps the logarithms' rounding from deciding.
         high = math.log(math.floor(most) + 0.5)
         tried = self._search(

@@ -85,7 +85,7 @@ def refine(planes: Array, step: float) -> Array:
     change = np.zeros((CELL_VALUES, (rows - 4) * pitch), np.float32)
     for corner, shifted in enumerate(reversed(_corners(patterns, pitch))):
         change[:, :-4] += shifted[corner]
-    # A product spreads the values over their pixels three times faster than strided copies do.
+    # A product spreads the values over their pixels faster than strided copies do.
     pixels = from_patches(change.T @ _TO_PIXELS[: len(planes)], pitch)
     result: Array = pixels[..., : -2 * BORDER] + planes[:, BORDER:-BORDER, BORDER:-BORDER]
     return result

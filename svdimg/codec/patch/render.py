@@ -27,7 +27,7 @@ def render(parameters: Parameters, levels: Levels, header: Header) -> Array:
     """The picture's planes (H, W, C)."""
     transform, step = Transform.from_mixes(parameters.mixes), parameters.step
     means, details = levels.means(FINE), levels.details[FINE]
-    scale = step / AXIS_UNIT * max(header.white - header.black, 1) / 255
+    scale = step / AXIS_UNIT * header.peak / 255
     to_colours = (parameters.axes * scale).astype(np.float32)
     picture = np.empty((*header.size, header.planes), header.dtype)
 
