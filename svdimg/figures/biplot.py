@@ -13,6 +13,8 @@ from svdimg.units import printable, share_text
 
 MOST_ROW_LABELS, MOST_COLUMNS = 40, 15
 _LEFT, _RIGHT = 85, 640  # in points
+# As a share of the longest. Shorter ones would only pile their labels on the origin.
+_SHORTEST_ARROW = 0.05
 
 
 def _outermost(points: Array, count: int) -> list[int]:
@@ -63,6 +65,8 @@ def draw_biplot(
     shown = _outermost(tips, MOST_ROW_LABELS if one_map else MOST_COLUMNS)
     if not one_map:
         tips = tips * (0.9 * np.abs(points).max() / np.abs(tips).max())
+        lengths = np.hypot(*tips.T)
+        shown = [index for index in shown if lengths[index] >= _SHORTEST_ARROW * lengths.max()]
     with house_style():
         figure = Figure((9, 7.5))
         add_title(figure, title)

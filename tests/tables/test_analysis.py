@@ -8,6 +8,7 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 import svdimg
+from svdimg.figures import biplot
 from tests.helpers import RATINGS, RATINGS_VALUES, files_in
 
 
@@ -80,3 +81,12 @@ def test_labels_stay_text(cli):
 
 def test_the_rounding_of_a_large_mean_is_no_component():
     assert svdimg.table_pca(np.outer([1, 2, 3, 4], [0.1, 0.7, 0.3]) + 100).rank == 1
+
+
+def test_the_biplot_leaves_out_columns_that_play_no_part(cli, rng, monkeypatch):
+    labels = []
+    monkeypatch.setattr(biplot, "_label", lambda _, given: labels.extend(n for _, n, _ in given))
+    table = rng.normal(size=(30, 3)) * [9, 5, 0.01]
+    np.savetxt("data.csv", table, delimiter=",", header="wide,tall,tiny", comments="")
+    cli("table pca data.csv")
+    assert set(labels) & {"wide", "tall", "tiny"} == {"wide", "tall"}
