@@ -26,15 +26,15 @@ from svdimg.faces.evaluate import Evaluation, cross_validate, evaluate_on
 from svdimg.faces.gallery import Gallery
 from svdimg.faces.model import FaceModel, as_faces, fit_eigenfaces
 from svdimg.faces.views import Features
-from svdimg.files import image_reader
-from svdimg.files.face_folder import FaceFolder, open_faces
-from svdimg.files.folders import list_folder
-from svdimg.files.gallery_file import encode_gallery, read_gallery
-from svdimg.files.image_writer import IMAGE_FORMATS, encode_image
-from svdimg.files.model_file import encode_model, read_model
-from svdimg.files.output import write_files
-from svdimg.files.pillow_plugin import register_pillow as register_pillow
-from svdimg.files.profiles import without_profile
+from svdimg.io.folders import list_folder
+from svdimg.io.images import reader as image_reader
+from svdimg.io.images.face_folder import FaceFolder, open_faces
+from svdimg.io.images.pillow_plugin import register_pillow as register_pillow
+from svdimg.io.images.profiles import without_profile
+from svdimg.io.images.writer import IMAGE_FORMATS, encode_image
+from svdimg.io.models.gallery_file import encode_gallery, read_gallery
+from svdimg.io.models.model_file import encode_model, read_model
+from svdimg.io.output import write_files
 from svdimg.lowrank.rules import DEFAULT_ENERGY, Rank, Share, Spectrum, Threshold, rank_rule
 from svdimg.lowrank.svd import Factors, as_matrix, decompose, spectrum_of
 from svdimg.pixels.matrix import image_matrix

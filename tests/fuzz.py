@@ -18,9 +18,9 @@ import numpy as np
 
 import svdimg
 from svdimg.codec.container import declared_pixels
-from svdimg.files.archive import read_archive
-from svdimg.files.gallery_file import encode_gallery, gallery_from
-from svdimg.files.model_file import encode_model, model_from
+from svdimg.io.models.archive import read_archive
+from svdimg.io.models.gallery_file import encode_gallery, gallery_from
+from svdimg.io.models.model_file import encode_model, model_from
 from tests.helpers import random_image
 
 # Larger claims are valid but slow, and would starve the run.

@@ -1,1 +1,1 @@
-"""The command line: one thin file a command, on shared options, batching and reporting."""
+"""The command line."""

@@ -10,7 +10,7 @@ import click
 
 
 def lazy_group(summaries: Mapping[str, str]) -> type[click.Group]:
-    """The command `name` is the function `name` in the module `svdimg.cli.name`."""
+    """The command `name` is the function `name` in the module `svdimg.cli.commands.name`."""
 
     class LazyGroup(click.Group):
         def list_commands(self, ctx: click.Context) -> list[str]:
@@ -19,7 +19,9 @@ def lazy_group(summaries: Mapping[str, str]) -> type[click.Group]:
         def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
             if cmd_name not in summaries:
                 return None
-            command: click.Command = getattr(import_module(f"svdimg.cli.{cmd_name}"), cmd_name)
+            command: click.Command = getattr(
+                import_module(f"svdimg.cli.commands.{cmd_name}"), cmd_name
+            )
             return command
 
         def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

@@ -8,7 +8,7 @@ import click
 
 from svdimg import __version__
 from svdimg.cli.groups import lazy_group
-from svdimg.cli.signals import die_at_once_on_interrupt
+from svdimg.cli.runner.signals import die_at_once_on_interrupt
 
 COMMANDS = {
     "compress": "Compress images into .svd files, or save their rank-r pictures.",

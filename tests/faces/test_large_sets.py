@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import svdimg
-from svdimg.cli import face_input
-from svdimg.files import face_folder as reader
+from svdimg.cli.commands import face_input
+from svdimg.io.images import face_folder as reader
 from svdimg.lowrank import svd
 from tests.helpers import SAMPLES, save
 

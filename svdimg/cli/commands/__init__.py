@@ -1,0 +1,1 @@
+"""One file a command: parse the arguments, call `api`, and word the summary."""

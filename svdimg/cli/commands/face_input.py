@@ -1,0 +1,46 @@
+"""What the commands that take a folder of faces share."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any, get_args
+
+import click
+
+from svdimg.arrays import Rows
+from svdimg.cli import values
+from svdimg.cli.runner.pool import in_processes
+from svdimg.cli.runner.signals import cleaning_up_first
+from svdimg.faces.views import Features
+from svdimg.io.folders import Listing
+from svdimg.io.images.face_folder import FaceFolder, open_faces
+from svdimg.parallel import thread_count
+from svdimg.progress import tracked
+
+# Reading a small file is mostly Python, so threads gain little; from here on processes pay.
+FEWEST_FOR_PROCESSES = 5000
+
+resize = click.option("--resize", type=values.dimensions, help="Fit every face to this size.")
+features = click.option(
+    "--features",
+    type=click.Choice(get_args(Features)),
+    default="gradients",
+    help="pixels is textbook eigenface matching, which is much less accurate.",
+)
+
+
+@contextmanager
+def faces_in(listing: Listing, size: tuple[int, int] | None) -> Iterator[FaceFolder[Rows]]:
+    if len(listing.files) < FEWEST_FOR_PROCESSES or thread_count() == 1:
+        with open_faces(listing, size) as folder:
+            yield folder
+        return
+    with ExitStack() as files:
+        with cleaning_up_first(), ExitStack() as workers:
+
+            def mapper(work: Any, batches: Any, stage: str) -> Iterator[Any]:
+                count = thread_count() + 1  # one more, for while the others wait for the disk
+                results = workers.enter_context(closing(in_processes(work, batches, count)))
+                return tracked(results, stage, len(batches))
+
+            folder = files.enter_context(open_faces(listing, size, mapper))
+        yield folder

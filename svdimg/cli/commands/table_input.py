@@ -1,0 +1,23 @@
+"""The flags that the table commands share."""
+
+from dataclasses import fields
+
+import click
+
+from svdimg.cli import options, values
+from svdimg.io.tables.reader import TableOptions
+
+reading = options.gathered(
+    "reading",
+    TableOptions,
+    [field.name for field in fields(TableOptions)],
+    click.option("--encoding", type=values.encoding, default="utf-8", help="If it is not UTF-8."),
+    click.option("--header/--no-header", default=None, help="Whether the first row has names."),
+    click.option("--labels/--no-labels", default=None, help="Whether the first column has names."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option(
+        "--ignore", multiple=True, metavar="COLUMN", help="Leave a column out. Repeatable."
+    ),
+    click.option("--missing", type=values.finite, help="A value that means empty, such as 0."),
+)
+rank = options.rank_option("The rank of the fit. By default it is chosen on held-out cells.")

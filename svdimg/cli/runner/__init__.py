@@ -1,0 +1,1 @@
+"""What runs a command: jobs, output names, workers, signals, progress and reports."""

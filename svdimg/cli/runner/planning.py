@@ -1,0 +1,96 @@
+"""Turns a command's arguments into jobs, or into a usage error."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import click
+
+from svdimg.cli.options import Settings, as_usage_error
+from svdimg.cli.runner.jobs import Job, find_jobs, names_folder, with_targets
+from svdimg.io.source import STANDARD_STREAM
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Sequence[str]
+    jobs: list[Job]
+    extension: str = ""
+    skipped: list[str] = field(default_factory=list)
+    parts: Sequence[str] = ()  # the files in each target, if that is a folder
+    extras: Sequence[str] = ()  # further outputs, named by other flags
+    named_file: bool = False  # -o names the one output file
+
+
+def _extension(settings: Settings, named_file: bool, formats: Sequence[str]) -> str:
+    typed = Path(settings.output or "").suffix[1:].lower() if named_file else ""
+    chosen = settings.file_format
+    if chosen and chosen not in formats:
+        raise click.UsageError(f"--format is one of {', '.join(formats)} here, not {chosen}")
+    if typed in formats:
+        # jpg and jpeg, or tif and tiff, are one type.
+        if chosen and chosen.replace("e", "")[:3] != typed.replace("e", "")[:3]:
+            raise click.UsageError(f"-o ends in .{typed}, but --format is {chosen}")
+        return typed
+    if typed and not chosen:
+        raise click.UsageError(f"cannot write .{typed}; end -o in one of {', '.join(formats)}")
+    return chosen or formats[0]
+
+
+def _check_stdout(jobs: Sequence[Job], settings: Settings, is_text: bool) -> None:
+    if settings.output == STANDARD_STREAM and len(jobs) > 1:
+        raise click.UsageError("-o - takes one input; for several, give -o a folder")
+    if any(job.target == STANDARD_STREAM for job in jobs):
+        if settings.as_json:
+            raise click.UsageError("--json and the output cannot both go to stdout; give -o a file")
+        if sys.stdout.isatty() and not (is_text or settings.dry_run):
+            raise click.UsageError("binary output is not sent to a terminal; pipe it, or use -o")
+
+
+def plan_files(
+    inputs: Sequence[str],
+    settings: Settings,
+    label: str,
+    formats: Sequence[str],
+    probe: Callable[[str], int | None] | None = None,
+) -> Plan:
+    """One output for each input, `photo.LABEL.EXTENSION` by default.
+
+    With a `probe`, a folder stands for the files in it.
+    """
+    folder = settings.output if names_folder(settings.output, inputs, bool(probe)) else None
+    named_file = settings.output is not None and folder is None
+    extension = _extension(settings, named_file, formats)
+    jobs, skipped = [Job(name) for name in inputs], list[str]()
+    with as_usage_error():
+        if probe:
+            jobs, skipped = find_jobs(inputs, probe, settings.recursive, folder)
+        if settings.output is not None and named_file:
+            jobs = [Job(job.source, settings.output) for job in jobs]
+        else:
+            suffix = f".{extension}" if extension == "svd" else f".{label}.{extension}"
+            jobs = with_targets(jobs, suffix, folder)
+    _check_stdout(jobs, settings, is_text=extension == "csv")
+    return Plan(inputs, jobs, extension, skipped, named_file=named_file)
+
+
+def plan_folder(source: str, settings: Settings, label: str, parts: Sequence[str]) -> Plan:
+    """One output folder that holds `parts`, `faces.LABEL` by default."""
+    if settings.output is None:
+        jobs = with_targets([Job(source)], f".{label}", None)
+    else:
+        jobs = [Job(source, settings.output)]
+    if jobs[0].target == STANDARD_STREAM:
+        raise click.UsageError("this command writes a folder; name one with -o")
+    return Plan([source], jobs, parts=parts)
+
+
+def plan_printing(
+    inputs: Sequence[str], settings: Settings, probe: Callable[[str], int | None] | None = None
+) -> Plan:
+    if probe is None:
+        return Plan(inputs, [Job(name) for name in inputs])
+    with as_usage_error():
+        jobs, skipped = find_jobs(inputs, probe, settings.recursive, None)
+    return Plan(inputs, jobs, skipped=skipped)

@@ -1,0 +1,74 @@
+"""Runs work in other processes, for jobs too small to gain from threads."""
+
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, TypeVar
+
+from svdimg.cli.runner.signals import handling
+from svdimg.errors import SvdimgError
+from svdimg.io.images.header import take_over_pillow_limits
+from svdimg.parallel import thread_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_work_of_this_process: list[Callable[[Any], Any]] = []
+
+
+def _start_worker(work: Callable[[Any], Any], threads: int) -> None:
+    from multiprocessing import parent_process
+
+    from threadpoolctl import threadpool_limits
+
+    def follow_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+    threadpool_limits(threads)
+    os.environ["OPENBLAS_NUM_THREADS"] = str(threads)  # for SciPy's own, which loads later
+    take_over_pillow_limits()
+    _work_of_this_process.append(work)
+
+
+def _work_in_worker(item: Any) -> Any:
+    return _work_of_this_process[0](item)
+
+
+def in_processes(
+    work: Callable[[T], R], items: Sequence[T], count: int, load: Callable[[T], float] = lambda _: 0
+) -> Generator[R, None, None]:
+    """`work` of each item, in order. An item waits while the `load` in hand would exceed 1.
+
+    Consume it inside `cleaning_up_first`, and close it there.
+    """
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    context, threads = multiprocessing.get_context("spawn"), max(thread_count() // count, 1)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (work, threads))
+    running = deque[tuple[float, Future[R]]]()
+    try:
+        for index, item in enumerate(items):
+            while running and (
+                len(running) >= 4 * count or load(item) + sum(n for n, _ in running) > 1
+            ):
+                yield running[0][1].result()
+                running.popleft()
+            # A new worker inherits the ignored Ctrl-C, and so prints no traceback.
+            with handling([signal.SIGINT] if index < count else [], signal.SIG_IGN):
+                running.append((load(item), pool.submit(_work_in_worker, item)))
+        while running:
+            yield running[0][1].result()
+            running.popleft()
+    except BrokenExecutor as error:
+        raise SvdimgError("a worker was killed, perhaps for memory; try --jobs 1") from error
+    finally:
+        for worker in multiprocessing.active_children() if running else ():
+            worker.kill()
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Everything that touches files, and the libraries that read and write them."""

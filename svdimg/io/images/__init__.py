@@ -1,0 +1,1 @@
+"""Image files: the only Pillow, tifffile and imagecodecs."""

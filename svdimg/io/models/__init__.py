@@ -1,0 +1,1 @@
+"""Models and galleries, as NumPy archives."""

@@ -1,0 +1,96 @@
+"""Versioned `.npz` archives, which hold models and galleries."""
+
+import io
+import math
+import sys
+import warnings
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
+from svdimg.io.source import starts_with, stream_size
+
+VERSION = 1
+ZIP_MAGIC = b"PK\x03\x04"
+# Archives are written uncompressed; this leaves room for one that a user has zipped again.
+_MOST_INFLATION = 20
+_LARGEST_VALUE = 1e15
+
+
+def encode_archive(kind: str, arrays: Mapping[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, version=VERSION, kind=kind, **arrays)
+    return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Archive:
+    arrays: dict[str, Array]
+
+    @property
+    def kind(self) -> str:
+        return str(self.get("kind", (), "U"))
+
+    def get(self, name: str, shape: tuple[int | None, ...], kinds: str = "f") -> Array:
+        """The array `name`, checked against `shape` (None is any length) and dtype `kinds`."""
+        array = self.arrays.get(name)
+        if array is None:
+            raise SvdimgError(f"not a model or gallery of svdimg's, or damaged: it has no {name}")
+        fits = array.ndim == len(shape) and array.size > 0 and array.dtype.kind in kinds
+        if not fits or any(
+            want not in (None, n) for want, n in zip(shape, array.shape, strict=True)
+        ):
+            raise SvdimgError(f"damaged archive: {name} has the wrong shape or type")
+        if array.dtype.kind == "f":
+            if not -_LARGEST_VALUE < float(array.min()) <= float(array.max()) < _LARGEST_VALUE:
+                raise SvdimgError(f"damaged archive: {name} holds impossible values")
+            return array.astype(np.float32 if array.itemsize <= 4 else np.float64, copy=False)
+        if array.dtype.kind == "U":
+            codes = np.frombuffer(array.tobytes(), f"{array.dtype.byteorder}u4")
+            if codes.max() > sys.maxunicode:
+                raise SvdimgError(f"damaged archive: {name} is not text")
+        return array
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
+    with archive.open(member) as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        # numpy would allocate whatever the header claims.
+        if (
+            math.prod(shape) * dtype.itemsize != member.file_size - file.tell()
+            or not dtype.itemsize
+        ):
+            raise ValueError(f"{member.filename} has the wrong length")
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def not_a(kind: str, path: str | None = None) -> SvdimgError:
+    maker = "face enroll" if kind == "gallery" else "eigenfaces"
+    return SvdimgError(f"not a {kind}, or a damaged one; svdimg {maker} makes one", path)
+
+
+def read_archive(stream: BinaryIO, kind: str | None = None) -> Archive:
+    if not starts_with(stream, ZIP_MAGIC):
+        raise not_a(kind or "model")
+    room = _MOST_INFLATION * stream_size(stream)
+    try:
+        with zipfile.ZipFile(stream) as file, warnings.catch_warnings(action="error"):
+            members = file.infolist()
+            if sum(member.file_size for member in members) > room:
+                raise ValueError("it claims more data than it can hold")
+            arrays = {m.filename.removesuffix(".npy"): _read_member(file, m) for m in members}
+    except Exception as error:  # zipfile, zlib and numpy's header parser each have their own types
+        raise SvdimgError(f"damaged archive: {' '.join(str(error).split())[:100]}") from error
+    archive = Archive(arrays)
+    if (version := int(archive.get("version", (), "iu"))) != VERSION:
+        raise SvdimgError(f"format version {version} needs a newer svdimg; this reads {VERSION}")
+    if kind and archive.kind != kind:
+        raise SvdimgError(f"a {kind} is needed here, and this is a {archive.kind[:20]}")
+    return archive

@@ -1,0 +1,77 @@
+"""The one safe writer: an output is either complete or as it was before."""
+
+import os
+import stat
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from svdimg.errors import SvdimgError, blaming
+from svdimg.io.source import STANDARD_STREAM
+
+
+def is_stream(path: str) -> bool:
+    """Standard output, a FIFO or a device: written through, never replaced."""
+    if path in (STANDARD_STREAM, "/dev/stdout") or path.startswith("/dev/fd/"):
+        return True
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
+def is_written(path: str) -> bool:
+    return os.path.isfile(path) and not is_stream(path)
+
+
+def check_free(path: str, force: bool) -> None:
+    if os.path.isdir(path) and not is_stream(path):
+        raise SvdimgError("is a folder; name another output with -o", path)
+    if is_written(path) and not force:
+        raise SvdimgError("already exists; use -f to replace it", path)
+
+
+def _write_through(path: str, data: bytes) -> None:
+    to_stdout = path == STANDARD_STREAM
+    with open(sys.stdout.fileno() if to_stdout else path, "ab", closefd=not to_stdout) as stream:
+        if stream.isatty():
+            raise SvdimgError("is a terminal, which cannot show binary data; redirect it")
+        stream.write(data)
+
+
+def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+    with open(draft, "xb") as file:
+        if target.exists():
+            os.chmod(draft, stat.S_IMODE(target.stat().st_mode))
+        file.write(data)
+        if target.exists():
+            # A crash just after the rename must not leave an empty file where a good one was.
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def write_files(files: Mapping[str, bytes], *, force: bool) -> None:
+    """Write each under a temporary name, and rename them only when all are complete."""
+    drafts: dict[str, tuple[Path, Path]] = {}
+    new_folders: list[Path] = []
+    try:
+        for path, data in files.items():
+            with blaming(path):
+                if is_stream(path):
+                    _write_through(path, data)
+                    continue
+                target = Path(os.path.realpath(path))
+                new_folders += [folder for folder in target.parents if not folder.exists()]
+                target.parent.mkdir(parents=True, exist_ok=True)
+                drafts[path] = target.with_name(f".svdimg-{os.urandom(6).hex()}.tmp"), target
+                _write_draft(*drafts[path], data)
+        for path in drafts:
+            check_free(path, force)
+        for path, (draft, target) in drafts.items():
+            with blaming(path):
+                draft.replace(target)
+    except BaseException:
+        for remove in [draft.unlink for draft, _ in drafts.values()] + [
+            f.rmdir for f in new_folders
+        ]:
+            with suppress(OSError):
+                remove()
+        raise

@@ -1,0 +1,123 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from svdimg.errors import SvdimgError
+from svdimg.io.tables.reader import TableOptions, read_table
+
+CLEAN = "town,rain,sun,wind\nOslo,1.5,-20,3\nKöln,,1200.25,6\nBern,7,8,0.5\n"
+VALUES = [[1.5, -20, 3], [np.nan, 1200.25, 6], [7, 8, 0.5]]
+
+
+@pytest.fixture
+def read(here):
+    def run(text, stored_as="utf-8", **options):
+        Path("data.csv").write_bytes(text.encode(stored_as))
+        return read_table("data.csv", TableOptions(**options))
+
+    return run
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas and tabs": CLEAN.replace(",", "\t").replace(".", ","),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"')
+    .replace("1200.25", '"1.200,25"')
+    .replace("0.5", '"0,5"'),
+    "thousands": CLEAN.replace("1200.25", '"1,200.25"'),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "title": "Weather; by town, 2020\n\n" + CLEAN,
+    "padded title": "Weather,,,\n,,,\n" + CLEAN,
+    "spaces": CLEAN.replace(",", " , "),
+    "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "NA": CLEAN.replace(",,", ",NA,"),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "no corner": CLEAN.removeprefix("town,"),
+    "empty corner": CLEAN.removeprefix("town"),
+}
+
+
+@pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
+def test_every_way_of_saving_gives_the_same_table(read, text):
+    table = read(text)
+    assert np.array_equal(table.values, VALUES, equal_nan=True)
+    assert (table.rows, table.columns) == (["Oslo", "Köln", "Bern"], ["rain", "sun", "wind"])
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "columns"),
+    [
+        ("1,2\n3,4\n", ["1", "2"], ["1", "2"]),
+        ("a,b\n1,2\n3,4\n", ["1", "2"], ["a", "b"]),
+        ("x,1,2\ny,3,4\n", ["x", "y"], ["1", "2"]),
+        ("userId,a,b\n17,1,2\n5,3,4\n", ["17", "5"], ["a", "b"]),
+        ("zip,a,b\n007,1,2\n012,3,4\n", ["007", "012"], ["a", "b"]),
+        ("land,2019,2020\nx,1,2\ny,3,4\n", ["x", "y"], ["2019", "2020"]),
+        ("land,2021,2020\nx,1,2\ny,3,4\n", ["x", "y"], ["2021", "2020"]),
+        ("sample,400.5,410\nx,1,2\ny,3,4\n", ["x", "y"], ["400.5", "410"]),
+        (",10,20\nx,1,2\ny,3,4\n", ["x", "y"], ["10", "20"]),
+    ],
+)
+def test_headers_and_labels_are_found(read, text, rows, columns):
+    table = read(text)
+    assert (table.values.tolist(), table.rows, table.columns) == ([[1, 2], [3, 4]], rows, columns)
+
+
+@pytest.mark.parametrize(
+    "text", ["no,yes\n10,1\n25,2\n7,4\n", "index,vol\n1.5,2\n2.5,4\n3,1\n", "NO,O3\n,1\n2,2\n3,1\n"]
+)
+def test_a_heading_alone_does_not_turn_numbers_into_labels(read, text):
+    assert read(text).values.shape == (3, 2)
+
+
+def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
+    values = read("Ratings,,,,\n,,4,,\n,1,,2,\n,,,,\n,3,,,\n").values
+    assert (values.shape, values[0, 2], values[3, 1]) == ((4, 5), 4, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "cure"),
+    [
+        ("a;b\n1.234;2\n3;4\n", "line 2: 1.234 .*--decimal", {"decimal": "."}),
+        ('a,b\n1,2\n"1,234",4\n', "line 3: 1,234 .*--decimal", {"decimal": ","}),
+        (
+            "a,b,kind\n1,2,x\n3,4,y\n",
+            "line 2: 'x' is not a number.*--ignore 'kind'",
+            {"ignore": ("kind",)},
+        ),
+        ("a,b\n1,2\n3x,4\n5,6\n", "line 3: .*'3x'.*--labels", {"labels": True}),
+        ("1,2,x,4\n5,6,7,8\n9,8,7,6\n", "line 1 .*'x'.*--header", {"header": True}),
+        ("who,1,2,3,4\nx,5,1,5,2\ny,3,3,1,1\n", "line 1 .*--header", {"header": True}),
+        ("a;b\n1,5;2\n2.5;4\n", "line 3: '2.5' is not a number like the others", None),
+        ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 cells", None),
+        ("a,b\n1,inf\n3,1e999\n", "line 2: 'inf'", None),
+        ("n,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "line 4 is a row of totals", None),
+        ("#DIV/0!,2.5,3\n4,5,6\n7,8,9\n", "line 1 .*--header", {"header": True}),
+        ("a,b\n1,2\n3,1e999\n", "line 3 has a number above", None),
+        ("wine,400,410\nx,1,2\ny,2,5\nz,3,1\n", "line 1 .*--header", {"header": True}),
+        ("gene,0,0.5,1,2,4\nx,1,2,1,2,1\ny,2,5,1,1,1\n", "line 1 .*--header", {"header": True}),
+        ("ann,,,\nbob,1,2,3\ncy,2,,5\n", "line 1 may be a title", {"header": False}),
+        ("id,a,b\n1,2,3\n1,4,5\n", "line 2: .*--labels", {"labels": True}),
+        ("who,a,b,c\nann,5,3,4\ncy,1,2\ndi,3,1\ned,2,\n", "line 1 has 4 cells", None),
+        ("Gewicht\n1,5\n2,5\n3,7\n", "one column", None),
+        ("\uff11,\uff12\n3,4\n5,6\n", "line 1: .* is not a number", None),
+        ("", "no table", None),
+    ],
+)
+def test_doubt_gets_a_message_that_names_the_line_and_the_cure(read, text, cause, cure):
+    with pytest.raises(SvdimgError, match=f"data.csv: .*{cause}"):
+        read(text)
+    assert cure is None or len(read(text, **cure).values) >= 2
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_not_guessed(read, encoding):
+    with pytest.raises(SvdimgError, match="--encoding"):
+        read(CLEAN, encoding)
+    assert read(CLEAN, encoding, encoding=encoding).rows[1] == "Köln"
