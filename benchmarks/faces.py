@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 
 import svdimg
 from svdimg.faces.align import fit_aligner
-from svdimg.faces.features import shrunk
+from svdimg.faces.features import to_working_size
 
 
 def jittered(faces: np.ndarray, seed: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -71,7 +71,9 @@ def stranger_row(faces: np.ndarray, people: np.ndarray, enrolled: int, shots: in
 def alignment_error(faces: np.ndarray) -> float:
     """How far the jitter, followed by its alignment, is from aligning the face as it was."""
     (moved, turns, shifts), (height, width) = jittered(faces), faces.shape[1:]
-    plain, after = (fit_aligner(small).warps(small) for small in map(shrunk, (faces, moved)))
+    plain, after = (
+        fit_aligner(small).warps(small) for small in map(to_working_size, (faces, moved))
+    )
     across = np.linspace(-0.5, 0.5, 21)
     points, half = (
         np.add.outer(1j * height * across, width * across).ravel(),

@@ -5,8 +5,12 @@ from typing import Literal, TypeAlias, get_args
 from svdimg.errors import SvdimgError
 
 Effort: TypeAlias = Literal["normal", "high"]
+Layout: TypeAlias = Literal["auto", "whole", "patch"]
+MetadataPolicy: TypeAlias = Literal["safe", "all", "none"]
+Features: TypeAlias = Literal["gradients", "pixels"]
+Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
 
 
-def check_choice(name: str, value: str, literal: object) -> None:
+def check_choice(name: str, value: object, literal: object) -> None:
     if value not in get_args(literal):
-        raise SvdimgError(f"{name} must be one of {', '.join(get_args(literal))}, not {value!r}")
+        raise SvdimgError(f"`{name}` must be one of {', '.join(get_args(literal))}, not {value!r}")

@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 
 class SvdimgError(ValueError):
-    """Input that svdimg cannot use. The message is one line: the file, if known, and the cause."""
+    """Input that svdimg cannot use. The message is one line: the file, if known, and the cause.
+
+    A parameter stands in backticks, as `rank` or `layout=whole`. The command shows it as a flag.
+    """
 
     def __init__(self, cause: str, path: str | None = None) -> None:
         super().__init__(cause, path)
@@ -18,9 +21,9 @@ class SvdimgError(ValueError):
 
 
 @contextmanager
-def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
     """Turn a failure inside the block into an `SvdimgError` that names `path`."""
-    name = os.fspath(path)
+    name = None if path is None else os.fspath(path)
     try:
         yield
     except SvdimgError as error:

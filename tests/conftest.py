@@ -30,6 +30,11 @@ def faces():
 
 
 @pytest.fixture
+def small(photo):
+    return np.ascontiguousarray(photo[100:140, 200:260])
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(7)
 

@@ -11,17 +11,24 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
+import tifffile
+from PIL import Image
 
 import svdimg
-from svdimg.codec.container import declared_pixels
+from svdimg.codec.header import declared_pixels
+from svdimg.io.images import reader
+from svdimg.io.images.metadata import under_policy
+from svdimg.io.images.writer import encode_image
 from svdimg.io.models.archive import read_archive
 from svdimg.io.models.gallery_file import encode_gallery, gallery_from
 from svdimg.io.models.model_file import encode_model, model_from
-from tests.helpers import random_image
+from tests.helpers import TYPES, random_image, typed_image
 
 # Larger claims are valid but slow, and would starve the run.
 MOST_PIXELS = 4_000_000
@@ -34,6 +41,8 @@ def svd_files():
     golden = [
         path.read_bytes() for path in sorted(Path(__file__).parent.glob("codec/golden/*.svd"))
     ]
+    typed = [typed_image(rng, dtype, rng.integers(1, 5)) for dtype in TYPES]
+    golden += [svdimg.compress(a, **target).data for a in typed for target in targets[:2]]
     return golden + [svdimg.compress(random_image(rng), **target).data for target in targets]
 
 
@@ -41,8 +50,38 @@ def svd_files():
 def archives():
     faces = np.random.default_rng(0).integers(0, 256, (6, 5, 4), np.uint8)
     models = [svdimg.eigenfaces(faces, align=align) for align in (False, True)]
+    models.append(svdimg.eigenfaces(faces / 7))
     galleries = [svdimg.enroll(faces[:2], ["a", "b"], features=f) for f in ("gradients", "pixels")]
     return [*map(encode_model, models), *map(encode_gallery, galleries)]
+
+
+def _saved(write, *arguments, **options):
+    write(buffer := io.BytesIO(), *arguments, **options)
+    return buffer.getvalue()
+
+
+@cache
+def image_files():
+    import pillow_heif
+
+    rng = np.random.default_rng(0)
+    deep, film = rng.integers(0, 4096, (20, 24, 3), "u2"), rng.random((3, 2, 9, 8), "f4")
+    image, exif = Image.fromarray((deep >> 4).astype("u1")), Image.Exif()
+    exif.update({274: 6, 315: "Ann", 34665: {36867: "2020:01:02 03:04:05"}})
+    geo = [(42113, "s", 0, "-9", True), (33550, "d", 3, (30, 30, 0), True)]
+    return [
+        _saved(tifffile.imwrite, deep, compression="lzw", tile=(16, 16)),
+        _saved(tifffile.imwrite, film[0, 0], extratags=geo, bigtiff=True, compression="zlib"),
+        _saved(tifffile.imwrite, film, imagej=True, metadata={"axes": "TCYX", "unit": "um"}),
+        _saved(tifffile.imwrite, film, ome=True, metadata={"axes": "TCYX", "PhysicalSizeX": 2}),
+        _saved(np.save, film[0, 0]),
+        *(_saved(image.save, name, exif=exif.tobytes()) for name in ("TIFF", "JPEG", "PNG")),
+        _saved(pillow_heif.from_pillow(image).save),
+        bytes(imagecodecs.png_encode(deep)),
+        bytes(imagecodecs.jpeg2k_encode(deep, codecformat="jp2")),
+        bytes(imagecodecs.avif_encode(deep, bitspersample=12, primaries=9, transfer=16, speed=10)),
+        b"P6 24 20 4095\n" + deep.astype(">u2").tobytes(),
+    ]
 
 
 def mutated(data, rng):
@@ -82,6 +121,27 @@ def try_svd(rng):
         assert tracemalloc.get_traced_memory()[1] < 40e6 + 1000 * min(pixels, MOST_PIXELS)
 
 
+def _with_png_checksums(data):
+    parts, at = [data[:8]], 8
+    while at + 12 <= len(data):
+        end = at + 8 + int.from_bytes(data[at : at + 4])
+        parts += [data[at:end], zlib.crc32(data[at + 4 : end]).to_bytes(4)]
+        at = end + 4
+    return b"".join(parts)
+
+
+def try_image(rng):
+    data = mutated(image_files()[rng.integers(len(image_files()))], rng)
+    data = _with_png_checksums(data) if data.startswith(b"\x89PNG") else data
+    opened = reader.open_image(io.BytesIO(data))
+    if opened.frames * opened.width * opened.height > MOST_PIXELS:
+        return
+    picture = reader.load(opened)
+    assert picture.pixels.size <= 4 * MOST_PIXELS
+    picture = replace(picture, metadata=under_policy(picture.metadata, rng.choice(["safe", "all"])))
+    assert encode_image(picture, "tif" if picture.axes else rng.choice(["tif", "png", "jpg"]))[0]
+
+
 def try_archive(rng):
     data = archives()[rng.integers(len(archives()))]
     if rng.random() < 0.3:
@@ -100,10 +160,11 @@ def try_archive(rng):
         if archive.kind == "gallery":
             gallery = gallery_from(archive)
             if np.prod(gallery.size) < 10_000:
-                assert gallery.identify(np.eye(*gallery.size[::-1]))[0].best in gallery.people
+                assert gallery.match(np.eye(*gallery.size[::-1])[None], 0)[0].best in gallery.people
         else:
             model = model_from(archive)
-            assert model.reconstruct(np.eye(*model.mean.shape)).pixels.shape == model.mean.shape
+            face = model.prepare(np.eye(*model.mean.shape))
+            assert model.project(face, model.rank)[1].shape == model.mean.shape
             assert 0 <= model.variance <= 1
     finally:
         assert tracemalloc.get_traced_memory()[1] < 40e6
@@ -112,12 +173,13 @@ def try_archive(rng):
 def run(seeds):
     """Counts the outcomes. Anything but a result or one clear error is raised."""
     outcomes = Counter()
-    svd_files(), archives()
+    svd_files(), archives(), image_files()
     tracemalloc.start()
     try:
         for seed in seeds:
-            attempt = try_archive if seed % 3 == 0 else try_svd
+            attempt = (try_archive, try_svd, try_svd, try_image, try_image)[seed % 5]
             with warnings.catch_warnings(action="error", category=RuntimeWarning):
+                warnings.filterwarnings("ignore", module="PIL")
                 try:
                     attempt(np.random.default_rng(seed))
                     outcomes["opened"] += 1

@@ -6,12 +6,15 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 from scipy.ndimage import map_coordinates
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
 COMMAND = [sys.executable, "-m", "svdimg"]
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+# The same profile with its red and blue primaries exchanged, so that ignoring it shows.
+SWAPPED = SRGB.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
 # Users' ratings of films, from Leskovec, Rajaraman and Ullman's lectures on the SVD.
 RATINGS = [
     [1, 1, 1, 0, 0],
@@ -40,6 +43,34 @@ def plain_psnr(first, second, peak=255):
     return 10 * np.log10(peak**2 / error) if error else np.inf
 
 
+def seen_values(image):
+    """A mask of the colour values that are neither missing nor fully transparent."""
+    values = np.atleast_3d(np.asarray(image))
+    has_alpha = values.shape[2] in (2, 4)
+    seen = np.isfinite(values) & ~np.atleast_3d(np.ma.getmaskarray(image))
+    if has_alpha:
+        seen &= values[..., -1:] != 0
+        seen[..., -1] = False
+    return seen.reshape(np.shape(image))
+
+
+def peak_of(image):
+    if image.dtype == np.uint8:
+        return 255
+    values = np.sort(np.asarray(image)[seen_values(image)]).tolist() or [0]
+    outermost = round(0.001 * (len(values) - 1))
+    flat = abs(values[0]) if image.dtype.kind == "f" else 1
+    return values[-1 - outermost] - values[outermost] or values[-1] - values[0] or flat or 1
+
+
+def true_psnr(original, other, like=None):
+    """As the manual defines it, with the peak and the seen values of `like`."""
+    like = original if like is None else like
+    if not (seen := seen_values(like)).any():
+        return np.inf
+    return plain_psnr(np.asarray(original)[seen], np.asarray(other)[seen], float(peak_of(like)))
+
+
 def plain_matrix(image):
     upright = image if image.shape[0] <= image.shape[1] else image.swapaxes(0, 1)
     return np.hstack(np.moveaxis(np.atleast_3d(upright), 2, 0)).astype(float)
@@ -66,6 +97,31 @@ def random_image(rng, longest=70):
     values = rng.uniform(0, top) + walk * (top / 255 if rng.random() < 0.5 else 1)
     values = values + rng.normal(0, rng.choice([0, 2, top / 2]), values.shape)
     image = values.clip(0, top).astype(np.uint16 if deep else np.uint8)
+    return image[..., 0] if channels == 1 else image
+
+
+TYPES = ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8")
+
+
+def typed_image(rng, dtype, channels, longest=50):
+    """On any scale and offset that the type allows, at times with outliers and missing values."""
+    dtype, shape = np.dtype(dtype), (*rng.integers(2, longest, 2), channels)
+    walk = rng.normal(size=shape).cumsum(0).cumsum(1) + rng.normal(0, rng.choice([0.1, 5]), shape)
+    unit = (walk - walk.min()) / np.ptp(walk)
+    if dtype.kind == "f":
+        decades = {2: 1, 4: 25, 8: 80}[dtype.itemsize]
+        offset = rng.choice([0, -0.5, 10.0 ** (dtype.itemsize - 1)])
+        values, opaque = (unit + offset) * 10 ** rng.uniform(-decades, decades), 1
+    else:
+        low, opaque = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+        low, high = max(low, -(2**40)), min(opaque, 2**40)
+        span = rng.choice([100, high - low])
+        values = unit * span + low + rng.integers(high - low - span + 1)
+    image = values.astype(dtype)
+    if dtype.kind == "f" and rng.random() < 0.5:
+        image[rng.random(shape) < 0.03] = rng.choice([np.nan, np.inf])
+    if channels in (2, 4):
+        image[..., -1] = rng.choice(np.array([0, opaque / 2, opaque // 1], object), shape[:2])
     return image[..., 0] if channels == 1 else image
 
 

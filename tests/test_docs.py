@@ -1,3 +1,5 @@
+import doctest
+import inspect
 import os
 import re
 import shlex
@@ -7,6 +9,7 @@ import sys
 from pathlib import Path
 
 import click
+import numpy as np
 import pytest
 
 import svdimg
@@ -18,6 +21,14 @@ TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
 
 
+@pytest.fixture
+def samples_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(SAMPLES / "faces", "faces")
+    for name in ("photo.jpg", "camera.png"):
+        shutil.copy(SAMPLES / name, name)
+
+
 def commands(group=root, prefix="svdimg"):
     yield prefix, group
     for name in group.list_commands(None) if isinstance(group, click.Group) else ():
@@ -26,14 +37,11 @@ def commands(group=root, prefix="svdimg"):
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
-def test_the_examples_run(page, tmp_path):
-    shutil.copytree(SAMPLES / "faces", tmp_path / "faces")
-    for name in ("photo.jpg", "camera.png"):
-        shutil.copy(SAMPLES / name, tmp_path)
+def test_the_examples_run(page, samples_here):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in EXAMPLE.findall(TEXTS[page]):
         runner = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
-        options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "capture_output": True}
+        options = {"env": os.environ | {"PATH": path}, "capture_output": True}
         done = subprocess.run([*runner, "-c", code], **options)
         assert done.returncode == 0, done.stderr
 
@@ -56,6 +64,25 @@ def test_every_public_name_is_documented():
     for name in svdimg.__all__:
         assert callable(getattr(svdimg, name))
         assert re.search(rf"[`.]{name}\b", TEXTS["python.md"])
+
+
+FUNCTIONS = [f for name in svdimg.__all__ if inspect.isfunction(f := getattr(svdimg, name))]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [*FUNCTIONS, svdimg.FaceModel.reconstruct, svdimg.Gallery.identify],
+    ids=lambda function: function.__name__,
+)
+def test_a_docstring_explains_each_parameter_and_its_example_runs(function, samples_here):
+    text = inspect.getdoc(function)
+    assert "Returns\n---" in text
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind != parameter.VAR_KEYWORD and name != "self":
+            assert re.search(rf"^(\w+, )?{name}(, \w+)? : ", text, re.M), name
+    example = doctest.DocTestParser().get_doctest(text, {"svdimg": svdimg, "np": np}, "", "", 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert (failed, attempted > 0) == (0, True)
 
 
 @pytest.mark.parametrize("page", PAGES)

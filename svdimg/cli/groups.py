@@ -19,9 +19,8 @@ def lazy_group(summaries: Mapping[str, str]) -> type[click.Group]:
         def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
             if cmd_name not in summaries:
                 return None
-            command: click.Command = getattr(
-                import_module(f"svdimg.cli.commands.{cmd_name}"), cmd_name
-            )
+            module = import_module(f"svdimg.cli.commands.{cmd_name}")
+            command: click.Command = getattr(module, cmd_name)
             return command
 
         def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

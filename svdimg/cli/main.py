@@ -1,6 +1,7 @@
 """The `svdimg` command."""
 
 import io
+import logging
 import os
 import sys
 
@@ -42,6 +43,10 @@ def svdimg() -> None:
 
 def main() -> None:
     die_at_once_on_interrupt()
+    # Jupyter passes its own backend on to the commands that it starts, and importing matplotlib
+    # fails where that backend is not installed. Figures here need none.
+    os.environ.pop("MPLBACKEND", None)
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell
     try:

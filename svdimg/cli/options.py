@@ -1,25 +1,26 @@
 """The flags that commands share, each defined once."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, TypeAlias, get_args
 
 import click
 
+from svdimg.api.rules import rank_rule
 from svdimg.choices import Effort
 from svdimg.cli import values
-from svdimg.codec.targets import one_target
+from svdimg.cli.flags import with_flags
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import rank_rule
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
+# Keywords for `api`: only those that the user gave, so that its defaults are the only ones.
+Keywords: TypeAlias = dict[str, Any]
 
 # Whether a path can be read is found out, and reported, input by input.
 PATH = click.Path(allow_dash=True, readable=False)
-FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
 @dataclass(frozen=True)
@@ -42,18 +43,31 @@ def as_usage_error() -> Iterator[None]:
     try:
         yield
     except SvdimgError as error:
-        raise click.UsageError(str(error)) from error
+        raise click.UsageError(with_flags(str(error))) from error
 
 
-def gathered(name: str, build: Callable[..., Any], keys: list[str], *flags: Decorator) -> Decorator:
-    """Add `flags`, and pass the command one argument, `name`, built from those among `keys`."""
+def _name_of(flag: Decorator) -> str:
+    [parameter] = click.command("any")(flag(lambda: None)).params
+    return str(parameter.name)
+
+
+def _gathered(
+    name: str, build: Callable[..., Any], flags: Sequence[Decorator], *more: str
+) -> Decorator:
+    """Add `flags`, and pass the command one argument, `name`, built from those that were given."""
+    keys = [*map(_name_of, flags), *more]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def gather(**given: Any) -> None:
+        def gather(**arguments: Any) -> None:
+            source = click.get_current_context().get_parameter_source
+            own = {key: arguments.pop(key) for key in keys if key in arguments}
+            given = {
+                k: v for k, v in own.items() if source(k) != click.core.ParameterSource.DEFAULT
+            }
             with as_usage_error():
-                built = build(**{key: given.pop(key) for key in keys if key in given})
-            command(**given, **{name: built})
+                built = build(**given)
+            command(**arguments, **{name: built})
 
         decorated: Command = gather
         for flag in reversed(flags):
@@ -63,14 +77,25 @@ def gathered(name: str, build: Callable[..., Any], keys: list[str], *flags: Deco
     return decorate
 
 
+def keywords(name: str, *flags: Decorator, check: Callable[..., object] = dict) -> Decorator:
+    """Pass the command `flags` as `Keywords`. What `check` refuses is a usage error."""
+
+    def checked(**given: Any) -> Keywords:
+        check(**given)
+        return given
+
+    return _gathered(name, checked, flags)
+
+
+def noise(text: str) -> Decorator:
+    return click.option("--noise", type=values.positive, metavar="SIGMA", help=text)
+
+
 def rank_option(text: str) -> Decorator:
     return click.option("-r", "--rank", type=values.rank, help=text)
 
 
-rank_rules = gathered(
-    "rule",
-    rank_rule,
-    ["rank", "energy", "variance", "threshold", "noise"],
+_RULES = (
     rank_option("Keep R singular values."),
     click.option(
         "-e",
@@ -87,18 +112,11 @@ rank_rules = gathered(
         is_flag=True,
         help="Keep those above the optimal hard threshold for noise (Gavish and Donoho).",
     ),
-    click.option(
-        "--noise",
-        type=values.positive,
-        metavar="SIGMA",
-        help="With --threshold: the noise's standard deviation. Estimated if not given.",
-    ),
+    noise("With --threshold: the noise's standard deviation. Estimated if not given."),
 )
-
-_units = gathered(
-    "target",
-    one_target,
-    ["rule", "quality", "psnr", "max_size"],
+rank_rules = keywords("rule", *_RULES, check=rank_rule)
+TARGETS = (
+    *_RULES,
     click.option(
         "--quality",
         type=values.quality,
@@ -111,15 +129,8 @@ _units = gathered(
 )
 
 
-def targets(command: Command) -> Command:
-    """A rank rule, or a target in the user's own units."""
-    return rank_rules(_units(command))
-
-
 def effort(text: str) -> Decorator:
-    return click.option(
-        "--effort", type=click.Choice(get_args(Effort)), default="normal", help=text
-    )
+    return click.option("--effort", type=click.Choice(get_args(Effort)), help=text)
 
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
@@ -161,5 +172,4 @@ def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorat
         )
     if batch:
         flags += [*_BATCH, _RESUMING] if writes else _BATCH
-    keys = [field.name for field in fields(Settings)]
-    return gathered("settings", Settings, keys, *flags, *_REPORTING)
+    return _gathered("settings", Settings, [*flags, *_REPORTING], "dry_run")

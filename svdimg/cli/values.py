@@ -8,9 +8,10 @@ from typing import Any
 
 import click
 
-from svdimg.pixels.picture import MAX_PIXELS
+from svdimg.api.images import MAX_PIXELS
 
 MOST_RANKS = 48
+_BYTE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
 def _typed(name: str, expected: str) -> Callable[[Callable[[str], Any]], Any]:
@@ -80,8 +81,7 @@ def dimensions(text: str) -> tuple[int, int] | None:
 
 @_typed("size", "a size in bytes such as 200k or 1.5M")
 def byte_count(text: str) -> int | None:
-    match = re.fullmatch(r"([\d.]+) ?(ki?|mi?|gi?|)b?", text)
+    match = re.fullmatch(r"([\d.]+) ?([a-z]*?)b?", text)
     if not match:
         return None
-    base = 1024 if match[2].endswith("i") else 1000
-    return int(Fraction(match[1]) * base ** " kmg".index(match[2][:1])) or None
+    return int(Fraction(match[1]) * _BYTE_UNITS[match[2]]) or None

@@ -9,7 +9,7 @@ import struct
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.codec.container import damaged
+from svdimg.codec.header import damaged
 
 _LENGTH = struct.Struct("<I")
 _WIDTH_BITS = 5

@@ -1,18 +1,15 @@
-"""From an image and a target to the bytes of a `.svd` file."""
+"""From a picture and a target to the bytes of a `.svd` file."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from svdimg.arrays import Array
 from svdimg.choices import Effort
-from svdimg.codec.container import envelope, header_of, seal
-from svdimg.codec.patch.encoder import Trial, encode_patches
+from svdimg.codec.container import shell_of
+from svdimg.codec.patch.encoder import encode_patches
 from svdimg.codec.targets import PatchTarget, Psnr, Request
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
 from svdimg.lowrank.rules import Share
-from svdimg.pixels.colour import distinct_planes, like
-from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 
 # The factors take at least this share of their estimated size.
@@ -22,58 +19,41 @@ HIGHEST_MATCHED_PSNR = 60.0
 
 
 @dataclass(frozen=True, eq=False)
-class Compressed:
-    """A `.svd` file's `data`, the `pixels` that it decodes to, and their `psnr`.
+class Encoding:
+    """A file's `data`, and how to get the picture that it holds, which may take a decoding."""
 
-    Decoding patches takes as long as encoding them, so it waits until one of those is asked for.
-    """
-
-    data: bytes = field(repr=False)
+    data: bytes
     layout: str
-    exact: Truncation | None = field(repr=False)  # what a rank rule chose
-    _original: Array = field(repr=False)
-    _decoded: Array | Trial = field(repr=False)
-
-    @cached_property
-    def pixels(self) -> Array:
-        source = self._decoded
-        return like(self._original, source.decoded) if isinstance(source, Trial) else source
-
-    @cached_property
-    def psnr(self) -> float:
-        return psnr(self._original, self.pixels)
+    exact: Truncation | None  # what a rank rule chose
+    decode: Callable[[], Picture]
 
 
-def store_factors(picture: Picture, exact: Truncation) -> Compressed:
-    image = picture.pixels
-    header = header_of(image, "whole", exact.factors.right.shape[1] // max(image.shape[:2]))
-    payload, decoded = encode_whole(image, exact, header)
-    data = seal(envelope(header, picture), payload)
-    return Compressed(data, "whole", exact, image, decoded)
+def store_factors(picture: Picture, exact: Truncation) -> Encoding:
+    shell = shell_of(picture, "whole")
+    payload, decoded = encode_whole(picture, exact, shell.header)
+    return Encoding(shell.seal(payload), "whole", exact, lambda: decoded)
 
 
 def _store_patches(
     picture: Picture, target: PatchTarget, effort: Effort, exact: Truncation | None = None
-) -> Compressed:
-    planes = distinct_planes(picture.pixels)
-    header = header_of(picture.pixels, "patch", planes.shape[2])
-    opening = envelope(header, picture)
-    best = encode_patches(planes, header, target, effort, overhead=len(seal(opening, b"")))
-    return Compressed(seal(opening, best.payload), "patch", exact, picture.pixels, best)
+) -> Encoding:
+    shell = shell_of(picture, "patch")
+    best = encode_patches(picture, shell, target, effort)
+    return Encoding(shell.seal(best.payload), "patch", exact, best.decode)
 
 
-def compress(picture: Picture, request: Request, input_bytes: int | None = None) -> Compressed:
+def compress(picture: Picture, request: Request, input_bytes: int | None = None) -> Encoding:
     """With the layout `auto`, a share's factors are stored unless they outgrow `input_bytes`."""
     if isinstance(request.target, PatchTarget):
         return _store_patches(picture, request.target, request.effort)
-    exact = truncate(picture.pixels, request.target)
+    exact = truncate(picture, request.target)
     same_psnr = Psnr(min(max(exact.psnr, 1), HIGHEST_MATCHED_PSNR))
     if request.layout == "patch":
         return _store_patches(picture, same_psnr, request.effort, exact)
     if request.layout == "whole" or input_bytes is None or not isinstance(request.target, Share):
         return store_factors(picture, exact)
 
-    at_least = ESTIMATE_MARGIN * estimate_bytes(picture.pixels, exact)
+    at_least = ESTIMATE_MARGIN * estimate_bytes(picture, exact, shell_of(picture, "whole").header)
     factors = store_factors(picture, exact) if at_least <= input_bytes else None
     if factors and len(factors.data) <= input_bytes:
         return factors

@@ -1,79 +1,29 @@
-"""The envelope of a `.svd` file: header, sections and checksum."""
+"""All of a `.svd` file but its payload: header, alpha, exact values, metadata and checksum."""
 
+import math
 import struct
 import zlib
 from dataclasses import astuple, dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.codec.header import MAGIC, Header, damaged, read_header
 from svdimg.errors import SvdimgError
-from svdimg.pixels.colour import split_alpha
-from svdimg.pixels.picture import Metadata, Picture, channel_count, check_size, value_range
+from svdimg.pixels.colour import colour_from_planes, join_alpha
+from svdimg.pixels.metadata import Metadata
+from svdimg.pixels.picture import Picture, avoiding
+from svdimg.pixels.samples import full_value
 
-MAGIC = b"\x89SVD"
-VERSION = 1
-LAYOUTS = ("whole", "patch")
 MAX_METADATA_BYTES = 2**24
 
-_HEADER = struct.Struct("<4sBBIIBBBHH")
 _SECTION = struct.Struct("<BI")
 _CHECKSUM = struct.Struct("<I")
 _PAYLOAD, _ALPHA, _FIRST_METADATA = 0, 1, 2
-_TAG_COUNT = _FIRST_METADATA + len(fields(Metadata))
-
-
-def damaged(cause: str) -> SvdimgError:
-    return SvdimgError(f"damaged .svd file: {cause}")
-
-
-@dataclass(frozen=True)
-class Header:
-    layout: str
-    width: int
-    height: int
-    channels: int  # of the picture, with alpha
-    planes: int  # that are coded: 1 or 3
-    bit_depth: int
-    black: int
-    white: int
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.height, self.width
-
-    @property
-    def peak(self) -> int:
-        return max(self.white - self.black, 1)
-
-    @property
-    def dtype(self) -> np.dtype:
-        return np.dtype(np.uint8 if self.bit_depth == 8 else np.uint16)
-
-
-def header_of(image: Array, layout: str, planes: int) -> Header:
-    height, width = image.shape[:2]
-    depth = 8 * image.itemsize
-    return Header(layout, width, height, channel_count(image), planes, depth, *value_range(image))
-
-
-@dataclass(frozen=True)
-class Container:
-    header: Header
-    payload: bytes
-    metadata: Metadata
-    packed_alpha: bytes
-
-    def alpha(self) -> Array | None:
-        if self.header.channels in (1, 3):
-            return None
-        if not self.packed_alpha:
-            return np.full(self.header.size, 255, np.uint8)
-        count = self.header.width * self.header.height
-        changes = np.frombuffer(_inflate(self.packed_alpha, count), np.uint8)
-        if len(changes) != count:
-            raise damaged("the alpha plane is too short")
-        return changes.reshape(self.header.size).cumsum(axis=0, dtype=np.uint8)
+_EXACT_PLACES, _EXACT_VALUES = 64, 65
+_METADATA_TAGS = range(_FIRST_METADATA, _FIRST_METADATA + len(fields(Metadata)))
+_TAGS = {_PAYLOAD, _ALPHA, *_METADATA_TAGS, _EXACT_PLACES, _EXACT_VALUES}
 
 
 def _inflate(packed: bytes, most: int) -> bytes:
@@ -87,56 +37,97 @@ def _inflate(packed: bytes, most: int) -> bytes:
     return data
 
 
-def _section(tag: int, body: bytes) -> bytes:
-    return _SECTION.pack(tag, len(body)) + body
+def _deflate_values(values: Array) -> bytes:
+    return zlib.compress(values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes())
 
 
-def envelope(header: Header, picture: Picture) -> bytes:
-    """Everything that precedes the payload: the header, `picture`'s alpha and its metadata."""
-    layout, *numbers = astuple(header)
-    parts = [_HEADER.pack(MAGIC, VERSION, LAYOUTS.index(layout), *numbers)]
-    alpha = split_alpha(picture.pixels)[1]
-    if alpha is not None and alpha.min() < 255:
-        changes = np.diff(alpha, axis=0, prepend=np.uint8(0))
-        parts.append(_section(_ALPHA, zlib.compress(changes.tobytes())))
-    for tag, body in enumerate(astuple(picture.metadata), _FIRST_METADATA):
+def _inflate_values(packed: bytes, count: int, dtype: np.dtype) -> Array:
+    data = _inflate(packed, count * dtype.itemsize)
+    if len(data) != count * dtype.itemsize:
+        raise damaged("a section is too short")
+    return np.frombuffer(data, dtype.newbyteorder("<")).astype(dtype, copy=False)
+
+
+def _bit_type(dtype: np.dtype) -> np.dtype:
+    """Differences of bit patterns, which wrap around, are exact for every type."""
+    return np.dtype(f"u{dtype.itemsize}")
+
+
+@dataclass(frozen=True, eq=False)
+class Shell:
+    """What surrounds the coded planes. `sections` are packed, and lack the payload."""
+
+    header: Header
+    metadata: Metadata
+    sections: dict[int, bytes]
+
+    @cached_property
+    def alpha(self) -> Array | None:
+        dtype, size = self.header.dtype, self.header.size
+        if self.header.channels in (1, 3):
+            return None
+        if _ALPHA not in self.sections:
+            return np.full(size, full_value(dtype), dtype)
+        changes = _inflate_values(self.sections[_ALPHA], math.prod(size), _bit_type(dtype))
+        return changes.reshape(size).cumsum(axis=0, dtype=changes.dtype).view(dtype)
+
+    def around(self, planes: Array) -> Picture:
+        """The picture that the decoded `planes` belong to."""
+        dtype = self.header.dtype
+        colour = colour_from_planes(planes, self.header.channels)
+        colour = avoiding(self.metadata.no_data_as(dtype), colour)
+        if packed := self.sections.get(_EXACT_PLACES):
+            bits = _inflate_values(packed, -(-colour.size // 8), np.dtype(np.uint8))
+            places = np.unpackbits(bits, count=colour.size).view(bool).reshape(colour.shape)
+            values, count = self.sections.get(_EXACT_VALUES, b""), int(np.count_nonzero(places))
+            colour = colour.copy()
+            colour[places] = _inflate_values(values, count, dtype)
+        return Picture(join_alpha(colour, self.alpha), self.metadata)
+
+    def seal(self, payload: bytes) -> bytes:
+        """The whole file."""
+        parts = [self.header.pack()]
+        for tag, body in (*self.sections.items(), (_PAYLOAD, payload)):
+            parts += [_SECTION.pack(tag, len(body)), body]
+        data = b"".join(parts)
+        return data + _CHECKSUM.pack(zlib.crc32(data))
+
+
+def _exact_places(picture: Picture, header: Header) -> Array | None:
+    """What is missing, and the outliers that lie beyond the header's range."""
+    if picture.dtype == np.uint8 or picture.full_range == (header.black, header.white):
+        return picture.missing
+    outside: Array = (picture.colour < header.black) | (picture.colour > header.white)
+    if picture.unseen is not None:
+        outside &= ~picture.unseen
+    return outside if picture.missing is None else outside | picture.missing
+
+
+def shell_of(picture: Picture, layout: str) -> Shell:
+    # Factors stand for the true matrix, outliers and all. Patches would waste their range on them.
+    is_whole_range = layout == "whole" and picture.dtype != np.uint8
+    black, white = picture.full_range if is_whole_range else picture.range_less_outliers
+    shape = picture.width, picture.height, picture.channels, picture.planes.shape[2]
+    header, sections = Header(layout, *shape, picture.dtype, black, white), {}
+    if picture.alpha is not None and (picture.alpha != full_value(picture.dtype)).any():
+        bits = picture.alpha.view(_bit_type(picture.dtype))
+        sections[_ALPHA] = _deflate_values(np.diff(bits, axis=0, prepend=bits.dtype.type(0)))
+    for tag, body in zip(_METADATA_TAGS, astuple(picture.metadata), strict=True):
         if len(body) > MAX_METADATA_BYTES:
             raise SvdimgError("a block of its metadata is above the limit of 16 MiB")
         if body:
-            parts.append(_section(tag, zlib.compress(body)))
-    return b"".join(parts)
+            sections[tag] = zlib.compress(body)
+    if (places := _exact_places(picture, header)) is not None:
+        sections[_EXACT_PLACES] = _deflate_values(np.packbits(places))
+        sections[_EXACT_VALUES] = _deflate_values(picture.colour[places])
+    return Shell(header, picture.metadata, sections)
 
 
-def seal(opening: bytes, payload: bytes) -> bytes:
-    """The file made of an `envelope` and a payload."""
-    body = opening + _section(_PAYLOAD, payload)
-    return body + _CHECKSUM.pack(zlib.crc32(body))
-
-
-def _read_header(data: bytes) -> Header:
-    _, version, layout, *numbers = _HEADER.unpack_from(data)
-    if version > VERSION:
-        raise SvdimgError(f"format version {version} needs a newer svdimg; this reads {VERSION}")
-    if version != VERSION or layout >= len(LAYOUTS):
-        raise damaged("unknown version or layout")
-    header = Header(LAYOUTS[layout], *numbers)
-    check_size(header.width, header.height)
-    if header.bit_depth == 16:
-        valid = header.channels == header.planes == 1 and header.black <= header.white
-    else:
-        valid = (header.bit_depth, header.black, header.white) == (8, 0, 255)
-        valid &= 1 <= header.channels <= 4 and header.planes in (1, 3)
-    if not valid or header.planes > header.channels:
-        raise damaged("impossible channels or bit depth")
-    return header
-
-
-def _read_sections(data: bytes) -> dict[int, bytes]:
+def _read_sections(data: bytes, at: int, end: int) -> dict[int, bytes]:
     sections: dict[int, bytes] = {}
-    at, end = _HEADER.size, len(data) - _CHECKSUM.size
     while at + _SECTION.size <= end:
         tag, length = _SECTION.unpack_from(data, at)
-        if tag in sections or tag >= _TAG_COUNT:
+        if tag in sections or tag not in _TAGS:
             raise damaged("an unknown or repeated section")
         at += _SECTION.size + length
         sections[tag] = data[at - length : at]
@@ -145,22 +136,18 @@ def _read_sections(data: bytes) -> dict[int, bytes]:
     return sections
 
 
-def unseal(data: bytes) -> Container:
-    """Check and split a file. Nothing the size of the picture is allocated."""
+def unseal(data: bytes) -> tuple[Shell, bytes]:
+    """Check a file, and split off its payload. Nothing the size of the picture is allocated."""
     if not MAGIC.startswith(data[: len(MAGIC)]):
         raise SvdimgError("not a .svd file, or damaged at its start")
     end = len(data) - _CHECKSUM.size
-    if end < _HEADER.size:
+    if end <= len(MAGIC):
         raise damaged("it is cut short")
     if _CHECKSUM.unpack_from(data, end)[0] != zlib.crc32(memoryview(data)[:end]):
         raise damaged("the checksum is wrong, so it was changed or cut short")
-    header, sections = _read_header(data), _read_sections(data)
-    blocks = [sections.get(tag) for tag in range(_FIRST_METADATA, _TAG_COUNT)]
+    header, length = read_header(data)
+    sections = _read_sections(data, length, end)
+    blocks = [sections.get(tag) for tag in _METADATA_TAGS]
     metadata = Metadata(*(_inflate(b, MAX_METADATA_BYTES) if b else b"" for b in blocks))
-    return Container(header, sections[_PAYLOAD], metadata, sections.get(_ALPHA, b""))
-
-
-def declared_pixels(start: bytes) -> int:
-    """What the unchecked first bytes of a file claim, as a guide to the memory that it needs."""
-    width, height = _HEADER.unpack_from(start.ljust(_HEADER.size, b"\0"))[3:5]
-    return int(width * height)
+    payload = sections.pop(_PAYLOAD)
+    return Shell(header, metadata, sections), payload

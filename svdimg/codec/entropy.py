@@ -9,7 +9,7 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
-from svdimg.codec.container import damaged
+from svdimg.codec.header import damaged
 
 CLASS_COUNT = 32
 MAX_LEVEL = 2**31 - 1

@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 
-from svdimg.arrays import Array
 from svdimg.lowrank.rules import RankRule
 from svdimg.lowrank.svd import Factors, decompose
-from svdimg.pixels.colour import like
 from svdimg.pixels.matrix import factors_to_planes, image_matrix
 from svdimg.pixels.metrics import psnr
+from svdimg.pixels.picture import Picture
 
 
 @dataclass(frozen=True, eq=False)
 class Truncation:
-    """The rank-r `pixels`, rounded and clipped, their `psnr`, and the image matrix's `factors`."""
+    """The rank-r `picture`, in the original's type, its `psnr`, and the matrix's `factors`."""
 
-    pixels: Array
+    picture: Picture
     psnr: float
     factors: Factors
 
@@ -23,11 +22,11 @@ class Truncation:
         return self.factors.rank
 
 
-def truncation_from(image: Array, factors: Factors) -> Truncation:
-    left, size = factors.left * factors.singular_values, (image.shape[0], image.shape[1])
-    pixels = like(image, factors_to_planes(left, factors.right, size, image.dtype))
-    return Truncation(pixels, psnr(image, pixels), factors)
+def truncation_from(original: Picture, factors: Factors) -> Truncation:
+    left, size = factors.left * factors.singular_values, (original.height, original.width)
+    picture = original.with_planes(factors_to_planes(left, factors.right, size, original.dtype))
+    return Truncation(picture, psnr(original, picture), factors)
 
 
-def truncate(image: Array, rule: RankRule) -> Truncation:
-    return truncation_from(image, decompose(image_matrix(image), rule, care="fast"))
+def truncate(original: Picture, rule: RankRule) -> Truncation:
+    return truncation_from(original, decompose(image_matrix(original.planes), rule, care="fast"))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svdimg.arrays import Array, Rows
-from svdimg.faces.features import dark_features, lifted, shrunk, working_shape
+from svdimg.faces.features import brighten_shadows, dark_features, to_working_size, working_shape
 from svdimg.parallel import map_blocks
 from svdimg.pixels.filters import blurred, sampled
 
@@ -71,7 +71,7 @@ def _from_change(change: Array) -> Array:
 
 
 def _start(small: Array) -> tuple[Array, Array]:
-    return dark_features(lifted(small)), _from_change(np.zeros((len(small), 2), complex))
+    return dark_features(brighten_shadows(small)), _from_change(np.zeros((len(small), 2), complex))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ class Aligner:
         """The aligned faces, in the type that they came in."""
 
         def align_block(block: Array) -> Array:
-            moved = warped(block, self.warps(shrunk(block)))
+            moved = warped(block, self.warps(to_working_size(block)))
             return (moved if block.dtype.kind == "f" else np.rint(moved)).astype(block.dtype)
 
         return map_blocks(align_block, faces, _BLOCK_PIXELS, "aligning")

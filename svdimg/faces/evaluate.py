@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from svdimg.arrays import Array, Rows
+from svdimg.choices import Features
 from svdimg.errors import SvdimgError
-from svdimg.faces.gallery import FOLDS, check_names, enroll_working, working_faces
-from svdimg.faces.views import Features, describe
+from svdimg.faces.gallery import FOLDS, enroll_working, working_faces
+from svdimg.faces.scale import Scale
+from svdimg.faces.views import describe
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,8 @@ class Evaluation:
     tested: int
     people: int
     untested: int  # faces of people with no other face to learn from
-    confusions: tuple[tuple[str, str, int], ...]
+    confusions: tuple[tuple[str, str, int], ...] = field(repr=False)
+    notices: tuple[str, ...] = field(default=(), repr=False)
 
 
 def _named(train: Array, names: Sequence[str], test: Array, features: Features) -> list[str]:
@@ -36,14 +39,9 @@ def _summary(pairs: list[tuple[str, str]], people: int, offered: int) -> Evaluat
     return Evaluation(accuracy, len(pairs), people, offered - len(pairs), confusions)
 
 
-def _labels(faces: Rows, names: Sequence[str]) -> Array:
-    check_names(faces, names)
-    return np.array([str(name) for name in names], object)
-
-
 def cross_validate(faces: Rows, names: Sequence[str], features: Features, seed: int) -> Evaluation:
     """Each person's faces are shuffled and dealt into five folds."""
-    small, labels = working_faces(faces), _labels(faces, names)
+    small, labels = working_faces(faces, Scale.of(faces)), np.array(names, object)
     rng, folds, dealt = np.random.default_rng(seed), np.full(len(labels), -1), 0
     for person in dict.fromkeys(labels):
         if len(own := np.flatnonzero(labels == person)) > 1:
@@ -64,11 +62,9 @@ def cross_validate(faces: Rows, names: Sequence[str], features: Features, seed: 
 def evaluate_on(
     faces: Rows, names: Sequence[str], test: Rows, test_names: Sequence[str], features: Features
 ) -> Evaluation:
-    people, labels = set(_labels(faces, names)), _labels(test, test_names)
-    if faces.shape[1:] != test.shape[1:]:
-        raise SvdimgError(f"the test faces have shape {test.shape[1:]}, not {faces.shape[1:]}")
+    people, labels, scale = set(names), np.array(test_names, object), Scale.of(faces)
     known = np.array([label in people for label in labels])
     if not known.any():
         raise SvdimgError("nobody in the test set is in the training set; the names must match")
-    named = _named(working_faces(faces), names, working_faces(test)[known], features)
+    named = _named(working_faces(faces, scale), names, working_faces(test, scale)[known], features)
     return _summary(list(zip(labels[known], named, strict=True)), len(people), len(labels))

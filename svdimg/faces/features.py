@@ -24,11 +24,11 @@ def working_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     return round(height), round(height / aspect)
 
 
-def shrunk(faces: Array) -> Array:
+def to_working_size(faces: Array) -> Array:
     return resized(faces, working_shape(faces.shape[1:]))
 
 
-def lifted(small: Array) -> Array:
+def brighten_shadows(small: Array) -> Array:
     """Brightens shadows, and turns a change of exposure into a change of scale."""
     # Rounding must not look like structure in a flat image.
     varies = np.ptp(small, axis=(1, 2), keepdims=True) > 0.01
@@ -42,7 +42,7 @@ def _relative(values: Array, local: Array) -> Array:
     return ratio
 
 
-def _evened(detail: Array, reach: float) -> Array:
+def _with_even_contrast(detail: Array, reach: float) -> Array:
     return _relative(detail, np.sqrt(blurred(detail * detail, reach)))
 
 
@@ -59,7 +59,7 @@ def dark_features(faces: Array) -> Array:
     Light from the side changes neither much, whereas it moves any plain contrast sideways.
     """
     edges = _edges(faces, 4)[2]
-    features: Array = _EDGE_WEIGHT * (edges - blurred(edges, 8)) - _evened(
+    features: Array = _EDGE_WEIGHT * (edges - blurred(edges, 8)) - _with_even_contrast(
         faces - blurred_down(faces, 4), 4
     )
     return features
@@ -86,4 +86,4 @@ def orientation_maps(faces: Array) -> Array:
 
 
 def contrast_pixels(faces: Array) -> Array:
-    return unit_rows(_evened(faces - blurred(faces, 1.5), 3))
+    return unit_rows(_with_even_contrast(faces - blurred(faces, 1.5), 3))

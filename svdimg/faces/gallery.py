@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from svdimg.arrays import Array, Rows, spans
-from svdimg.choices import check_choice
+from svdimg.choices import Features
 from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner, fit_aligner
-from svdimg.faces.features import lifted, orientation_maps, shrunk
-from svdimg.faces.model import as_faces
-from svdimg.faces.views import Features, View, describe, fit_view
+from svdimg.faces.features import brighten_shadows, orientation_maps, to_working_size
+from svdimg.faces.scale import BYTES, Scale
+from svdimg.faces.views import View, describe, fit_view
 from svdimg.parallel import map_blocks
 from svdimg.progress import tracked
 
@@ -66,30 +66,27 @@ class Matcher:
         return scores
 
 
-@dataclass(frozen=True, eq=False)
-class Gallery:
+@dataclass(frozen=True, eq=False, repr=False)
+class Enrolment:
     people: tuple[str, ...]
     size: tuple[int, int]  # width and height of the faces
     threshold: float
-    matcher: Matcher = field(repr=False)
-    aligner: Aligner | None = field(repr=False)
-    face_pattern: Array = field(repr=False)  # its product with a typical face's maps is 1
+    matcher: Matcher
+    aligner: Aligner | None
+    face_pattern: Array  # its product with a typical face's maps is 1
+    scale: Scale = BYTES
 
     @property
     def features(self) -> Features:
         return "pixels" if self.matcher.is_textbook else "gradients"
 
-    def identify(self, faces: Array, min_score: float | None = None) -> list[Match]:
-        """One match for each of `faces`, (N, H, W) or (H, W), gray and of the gallery's size."""
-        stack = as_faces(np.asarray(faces)[None] if np.ndim(faces) == 2 else faces)
-        if stack.shape[:0:-1] != self.size:
-            raise SvdimgError(f"the faces have shape {stack.shape[1:]}, not {self.size[::-1]}")
-        small = working_faces(stack)
+    def match(self, faces: Rows, least: float) -> list[Match]:
+        """For each of `faces` (N, H, W). A score below `least` is a stranger's."""
+        small = working_faces(faces, self.scale)
         descriptions = describe(small, self.aligner)
         maps = _maps(small, descriptions, self.aligner)
         # What is not a face can still be much more like one person than like the rest.
         trust = np.interp(maps @ self.face_pattern, LIKENESS_RAMP, (1e-3, 1))
-        least = self.threshold if min_score is None else min_score
         matches = []
         for scores in self.matcher.scores(descriptions) * trust[:, None]:
             ranking = tuple((self.people[i], float(scores[i])) for i in np.argsort(-scores))
@@ -98,20 +95,20 @@ class Gallery:
         return matches
 
 
-def check_names(faces: Rows, names: Sequence[str]) -> None:
-    if len(names) != len(faces):
-        raise SvdimgError(f"there are {len(faces)} faces but {len(names)} names")
+def working_faces(faces: Rows, scale: Scale) -> Array:
+    def shrink(block: Array) -> Array:
+        return to_working_size(scale.to_brightness(scale.adopt(block)))
 
-
-def working_faces(faces: Rows) -> Array:
-    return map_blocks(shrunk, faces, 2**20, "shrinking")
+    return map_blocks(shrink, faces, 2**20, "shrinking")
 
 
 def _maps(small: Array, descriptions: Sequence[Array], aligner: Aligner | None) -> Array:
     """The orientation maps, which only textbook matching has not computed already."""
     if aligner:
         return descriptions[0][:, 0]
-    return map_blocks(lambda block: orientation_maps(lifted(block)), small, 2**16, "describing")
+    return map_blocks(
+        lambda block: orientation_maps(brighten_shadows(block)), small, 2**16, "describing"
+    )
 
 
 def _threshold(matcher: Matcher, descriptions: Sequence[Array]) -> float:
@@ -142,10 +139,8 @@ def enroll_working(
     features: Features,
     *,
     calibrate: bool,
-) -> Gallery:
+) -> Enrolment:
     """`small` is the faces at the working size."""
-    check_choice("features", features, Features)
-    check_names(small, names)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(map(str, names)))}
     if len(numbers) < 2:
         raise SvdimgError(
@@ -159,12 +154,13 @@ def enroll_working(
     maps = _maps(small, descriptions, aligner)
     # Each face is compared with the others only; with itself it would flatter a small gallery.
     typical = np.median(maps @ maps.sum(axis=0) - np.sum(maps**2, axis=1)) / (len(maps) - 1)
-    gallery = Gallery(
+    gallery = Enrolment(
         tuple(numbers), size, 0, matcher, aligner, maps.mean(axis=0) / max(typical, 0.05)
     )
     return replace(gallery, threshold=_threshold(matcher, descriptions)) if calibrate else gallery
 
 
-def enroll(faces: Rows, names: Sequence[str], features: Features = "gradients") -> Gallery:
-    size = faces.shape[2], faces.shape[1]
-    return enroll_working(working_faces(faces), names, size, features, calibrate=True)
+def enroll(faces: Rows, names: Sequence[str], features: Features) -> Enrolment:
+    scale, size = Scale.of(faces), (faces.shape[2], faces.shape[1])
+    found = enroll_working(working_faces(faces, scale), names, size, features, calibrate=True)
+    return replace(found, scale=scale)

@@ -1,19 +1,16 @@
 """A view compares faces by one description of them, in that description's principal components."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner, warped
-from svdimg.faces.features import contrast_pixels, lifted, orientation_maps
+from svdimg.faces.features import brighten_shadows, contrast_pixels, orientation_maps
 from svdimg.lowrank.rules import Rank
 from svdimg.lowrank.subspace import principal_components
 from svdimg.parallel import map_threads
-
-Features: TypeAlias = Literal["gradients", "pixels"]
 
 MOST_COMPONENTS = 300
 # Added to each person's own scatter, as a share of its mean, before that is evened out.
@@ -30,7 +27,7 @@ def describe(small: Array, aligner: Aligner | None, *, mirrored: bool = False) -
         return [small.reshape(len(small), 1, -1)]
 
     def describe_block(part: slice) -> list[Array]:
-        plain = lifted(small[part])
+        plain = brighten_shadows(small[part])
         aligned = warped(plain, aligner.warps(small[part]))
         # Alignment can go wrong under hard lighting, so two of the views do without.
         views = ((orientation_maps, plain), (orientation_maps, aligned), (contrast_pixels, plain))

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, GRAY, add_title, file_bytes, house_style
+from svdimg.figures.canvas import COLOURS, GRAY, house_style, titled_figure
 from svdimg.tables.analysis import TableAnalysis
 from svdimg.units import printable, share_text
 
@@ -15,6 +15,11 @@ MOST_ROW_LABELS, MOST_COLUMNS = 40, 15
 _LEFT, _RIGHT = 85, 640  # in points
 # As a share of the longest. Shorter ones would only pile their labels on the origin.
 _SHORTEST_ARROW = 0.05
+
+
+def _first_two(components: Array) -> Array:
+    """The second is zero where there is only one."""
+    return np.pad(components[:, :2], ((0, 0), (0, 1)))[:, :2]
 
 
 def _outermost(points: Array, count: int) -> list[int]:
@@ -57,19 +62,16 @@ def draw_biplot(
     title: str,
     *,
     one_map: bool,
-) -> bytes:
+) -> Figure:
     """With `one_map` the columns are points on the rows' scale; otherwise they are directions."""
-    points, tips = (
-        np.pad(a[:, :2], ((0, 0), (0, 1)))[:, :2] for a in (analysis.scores, analysis.loadings)
-    )
+    points, tips = _first_two(analysis.scores), _first_two(analysis.loadings)
     shown = _outermost(tips, MOST_ROW_LABELS if one_map else MOST_COLUMNS)
     if not one_map:
         tips = tips * (0.9 * np.abs(points).max() / np.abs(tips).max())
         lengths = np.hypot(*tips.T)
         shown = [index for index in shown if lengths[index] >= _SHORTEST_ARROW * lengths.max()]
     with house_style():
-        figure = Figure((9, 7.5))
-        add_title(figure, title)
+        figure = titled_figure(9, 7.5, title)
         axes = figure.add_axes((0.12, 0.09, 0.84, 0.82))
         axes.axhline(0, color=GRAY, lw=0.5)
         axes.axvline(0, color=GRAY, lw=0.5)
@@ -81,11 +83,13 @@ def draw_biplot(
             alpha=0.7,
             lw=0,
         )
-        axes.scatter(tips[shown, 0], tips[shown, 1], marker="^", color=COLOURS[1], s=36 * one_map)
-        for tip in () if one_map else tips[shown]:
-            axes.annotate(
-                "", tuple(tip), (0, 0), arrowprops={"arrowstyle": "->", "color": COLOURS[1]}
-            )
+        if one_map:
+            axes.scatter(tips[shown, 0], tips[shown, 1], marker="^", color=COLOURS[1], s=36)
+        else:
+            axes.update_datalim(tips[shown])
+            for tip in tips[shown]:
+                arrow = {"arrowstyle": "->", "color": COLOURS[1]}
+                axes.annotate("", tuple(tip), (0, 0), arrowprops=arrow)
         names = [f"Component {i + 1} ({share_text(s)})" for i, s in enumerate(analysis.shares[:2])]
         axes.set(xlabel=names[0], ylabel=names[1] if analysis.rank > 1 else "")
         axes.margins(0.2, 0.08)
@@ -97,4 +101,4 @@ def draw_biplot(
             labels
             + [(points[i], rows[i], COLOURS[0]) for i in _outermost(points, MOST_ROW_LABELS)],
         )
-        return file_bytes(figure, "png")
+    return figure

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -33,7 +34,20 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def add_title(figure: Figure, title: str) -> None:
+class NotebookFigure(Figure):
+    """Jupyter shows it even where pyplot has never been imported."""
+
+    def _repr_png_(self) -> bytes:
+        return file_bytes(self, "png", dpi=100)
+
+
+def titled_figure(width: float, height: float, title: str) -> Figure:
+    figure = NotebookFigure((width, height))
+    _add_title(figure, title)
+    return figure
+
+
+def _add_title(figure: Figure, title: str) -> None:
     width, height = figure.get_size_inches()
     text, room = printable(title), int(width * 9)
     if len(text) > room:
@@ -41,10 +55,8 @@ def add_title(figure: Figure, title: str) -> None:
     figure.text(0.5, 1 - 0.3 / height, text, size=15, ha="center", va="center", parse_math=False)
 
 
-def file_bytes(figure: Figure, extension: str) -> bytes:
-    buffer = io.BytesIO()
-    if extension == "png":
-        figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 2})
-    else:
-        figure.savefig(buffer, format=extension, dpi=DPI)
+def file_bytes(figure: Figure, extension: str, dpi: int = DPI) -> bytes:
+    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if extension == "png" else {}
+    with house_style():
+        figure.savefig(buffer := io.BytesIO(), format=extension, dpi=dpi, **options)
     return buffer.getvalue()

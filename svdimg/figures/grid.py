@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import GRAY, add_title, file_bytes, house_style
+from svdimg.figures.canvas import GRAY, house_style, titled_figure
 
 # In inches.
 _GAP, _TITLE, _LINE = 0.14, 0.6, 0.23
@@ -38,7 +38,7 @@ def _best_columns(count: int, aspect: float, caption: float, narrowest: float) -
     return columns, max(width(columns), min(1.2, 1.2 * aspect))
 
 
-def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int = 0) -> bytes:
+def draw_grid(panels: Sequence[Panel], title: str, columns: int = 0) -> Figure:
     rows_of_pixels, columns_of_pixels = panels[0].pixels.shape[:2]
     aspect = min(max(columns_of_pixels / rows_of_pixels, 1 / 20), 20)
     caption = _LINE * (1 + max(len(panel.details) for panel in panels)) + 1.5 * _GAP
@@ -53,8 +53,7 @@ def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int 
     total_height = _TITLE + math.ceil(len(panels) / columns) * (height + caption)
     total_height -= 0 if panels[-1].heading else caption - _GAP
     with house_style():
-        figure = Figure((total_width, total_height))
-        add_title(figure, title)
+        figure = titled_figure(total_width, total_height, title)
         # One set of axes in inches is many times faster than one for each panel.
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
@@ -75,4 +74,4 @@ def draw_grid(panels: Sequence[Panel], title: str, extension: str, columns: int 
             for line, text in enumerate(panel.details, 2):
                 axes.text(middle, bottom + line * _LINE, text, ha="center", size=11, color=GRAY)
         axes.set(xlim=(0, total_width), ylim=(total_height, 0))
-        return file_bytes(figure, extension)
+    return figure

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from svdimg.figures.canvas import COLOURS, GRAY, INK, add_title, file_bytes, house_style
-from svdimg.lowrank.rules import Spectrum
+from svdimg.figures.canvas import COLOURS, GRAY, INK, house_style, titled_figure
+from svdimg.lowrank.rules import ENERGY, VARIANCE, Spectrum
 
 _DASHES = ("--", "-.", ":", "-")
 
@@ -17,13 +17,12 @@ def _plain_number(value: float, _: object) -> str:
     return f"{value:,.0f}" if 1 <= value < 1e8 else f"{value:g}"
 
 
-def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str, extension: str) -> bytes:
+def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str) -> Figure:
     """`cuts` maps a rule's label to the rank that it keeps."""
     count = max(spectrum.rank, 1)
     ranks, marker = np.arange(1, count + 1), "o" if count <= 40 else ""
     with house_style():
-        figure = Figure((12, 6))
-        add_title(figure, title)
+        figure = titled_figure(12, 6, title)
         values, shares = figure.subplots(1, 2, sharex=True)
         figure.subplots_adjust(left=0.1, right=0.98, top=0.88, bottom=0.19, wspace=0.22)
         values.plot(ranks, spectrum.singular_values[:count], color=INK, marker=marker, lw=2)
@@ -35,8 +34,10 @@ def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str, exten
             values.yaxis.set_minor_formatter(_plain_number if span < 4 else NullFormatter())
         values.set(xlabel="Index", ylabel="Singular value")
         values.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
-        curves = ((1, "Energy: sum of the values", INK), (2, "Variance: sum of squares", "#999999"))
-        for power, label, colour in curves[bool(spectrum.remainder) :]:
+        curves = [(VARIANCE, "Variance: sum of squares", "#999999")]
+        if not spectrum.remainder:  # the energy needs every value
+            curves.insert(0, (ENERGY, "Energy: sum of the values", INK))
+        for power, label, colour in curves:
             share = spectrum.shares(power)[:count]
             shares.plot(ranks, share, color=colour, marker=marker, lw=2, label=label)
         shares.set(xlabel="Rank", ylabel="Cumulative share", ylim=(0, 1.03))
@@ -50,4 +51,4 @@ def draw_spectrum(spectrum: Spectrum, cuts: Mapping[str, int], title: str, exten
         if cuts:
             lines, labels = values.get_legend_handles_labels()
             figure.legend(lines, labels, loc="lower center", ncols=len(cuts), frameon=False)
-        return file_bytes(figure, extension)
+    return figure

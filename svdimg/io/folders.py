@@ -1,23 +1,17 @@
-"""Lists the files of a folder: each once, in natural order, without clutter or svdimg's output."""
+"""Lists the files of a folder: each once, in natural order, and without clutter."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from svdimg.errors import blaming
 
-EIGENFACE_FILES = (
-    "model.npz",
-    "mean.png",
-    "eigenfaces.png",
-    "spectrum.png",
-    "reconstruction.png",
-    "scores.csv",
-)
 _CLUTTER = ("@eaDir", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN")
-_NEVER_INPUT = re.compile(r"\.(montage|spectrum|reconstructed|lowrank)\.\w+$")
-_VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted)\.\w+")
+
+# Picks, among the names in one folder, those that are not inputs.
+Unwanted: TypeAlias = Callable[[list[str]], set[str]]
 
 
 @dataclass
@@ -33,26 +27,18 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def _own_output(names: list[str]) -> set[str]:
-    own = {name for name in names if _NEVER_INPUT.search(name)}
-    if EIGENFACE_FILES[0] in names:
-        own.update(EIGENFACE_FILES)
-    # A decoded or denoised picture is a copy only while its original is beside it.
-    originals = {name for name in names if not name.endswith(".svd")}
-    originals |= {os.path.splitext(name)[0] for name in originals}
-    return own | {n for n in names if (match := _VERSION.fullmatch(n)) and match[1] in originals}
-
-
-def _entries(folder: str) -> Iterator[tuple[os.DirEntry[str], bool]]:
+def _entries(folder: str, unwanted: Unwanted) -> Iterator[tuple[os.DirEntry[str], bool]]:
     """Each entry, and whether it is worth a look."""
     with blaming(folder), os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: natural_order(entry.name))
-    own = _own_output([entry.name for entry in entries])
+    left_out = {*_CLUTTER, *unwanted([entry.name for entry in entries])}
     for entry in entries:
-        yield entry, not (entry.name.startswith(".") or entry.name in _CLUTTER or entry.name in own)
+        yield entry, not (entry.name.startswith(".") or entry.name in left_out)
 
 
-def list_folder(root: str, *, recursive: bool, leave_out: str | None = None) -> Listing:
+def list_folder(
+    root: str, unwanted: Unwanted, *, recursive: bool, leave_out: str | None = None
+) -> Listing:
     """Links are followed last, so that a file is known by its real name where it has one."""
     listing = Listing(root)
     seen = {os.path.realpath(root), *([os.path.realpath(leave_out)] if leave_out else [])}
@@ -64,10 +50,13 @@ def list_folder(root: str, *, recursive: bool, leave_out: str | None = None) -> 
             listing.skipped.append(entry.path)
         elif real not in seen:
             seen.add(real)
-            listing.files.append(entry.path) if is_file else descend(entry.path, real)
+            if is_file:
+                listing.files.append(entry.path)
+            else:
+                descend(entry.path, real)
 
     def descend(folder: str, real: str) -> None:
-        for entry, wanted in _entries(folder):
+        for entry, wanted in _entries(folder, unwanted):
             if not wanted:
                 listing.skipped.append(entry.path)
             elif entry.is_symlink():

@@ -24,9 +24,9 @@ def is_written(path: str) -> bool:
 
 def check_free(path: str, force: bool) -> None:
     if os.path.isdir(path) and not is_stream(path):
-        raise SvdimgError("is a folder; name another output with -o", path)
+        raise SvdimgError("is a folder; name another output with `output`", path)
     if is_written(path) and not force:
-        raise SvdimgError("already exists; use -f to replace it", path)
+        raise SvdimgError("already exists; use `force` to replace it", path)
 
 
 def _write_through(path: str, data: bytes) -> None:
@@ -69,9 +69,10 @@ def write_files(files: Mapping[str, bytes], *, force: bool) -> None:
             with blaming(path):
                 draft.replace(target)
     except BaseException:
-        for remove in [draft.unlink for draft, _ in drafts.values()] + [
-            f.rmdir for f in new_folders
-        ]:
+        for draft, _ in drafts.values():
             with suppress(OSError):
-                remove()
+                draft.unlink()
+        for folder in new_folders:
+            with suppress(OSError):
+                folder.rmdir()
         raise

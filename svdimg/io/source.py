@@ -1,10 +1,11 @@
 """Opens an input: a file, a pipe, or `-` for standard input."""
 
 import io
+import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
 
 from svdimg.errors import SvdimgError, blaming
 
@@ -12,7 +13,7 @@ STANDARD_STREAM = "-"
 
 
 @contextmanager
-def open_source(path: str) -> Iterator[BinaryIO]:
+def open_source(path: str) -> Iterator[IO[bytes]]:
     """A seekable stream. Any failure inside the block names `path`."""
     with blaming(path):
         if path != STANDARD_STREAM:
@@ -24,13 +25,23 @@ def open_source(path: str) -> Iterator[BinaryIO]:
             yield io.BytesIO(sys.stdin.buffer.read())
 
 
-def stream_size(stream: BinaryIO) -> int:
+def identities(paths: Iterable[str]) -> set[tuple[int, int]]:
+    """What the existing files among `paths` are, whichever name or link reaches them."""
+    found = set()
+    for path in paths:
+        with suppress(OSError, ValueError):
+            status = os.stat(0 if path == STANDARD_STREAM else path)
+            found.add((status.st_dev, status.st_ino))
+    return found
+
+
+def stream_size(stream: IO[bytes]) -> int:
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     return size
 
 
-def starts_with(stream: BinaryIO, magic: bytes) -> bool:
+def starts_with(stream: IO[bytes], magic: bytes) -> bool:
     start = stream.read(len(magic))
     stream.seek(0)
     return start == magic

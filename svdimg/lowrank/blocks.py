@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -30,6 +31,14 @@ class WideMatrix:
     @property
     def long(self) -> int:
         return max(self.source.shape)
+
+    @cached_property
+    def fits_float32(self) -> bool:
+        """Whether sums of the values' squares stay well within float32's range."""
+        if self.source.dtype.kind != "f":
+            return self.source.dtype.itemsize <= 2
+        blocks = self.raw_blocks(max(BLOCK_VALUES // self.short, 512), "measuring")
+        return 1e-6 < max(float(max(raw.max(), -raw.min())) for _, raw in blocks) < 1e9
 
     def raw_blocks(self, width: int, stage: str) -> Iterator[tuple[slice, Array]]:
         parts = spans(self.long, width)

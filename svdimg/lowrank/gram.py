@@ -1,5 +1,6 @@
 """The SVD through the Gram matrix of the shorter side: the method of snapshots."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -70,8 +71,13 @@ def _gram(matrix: WideMatrix) -> tuple[Array, float]:
     return gram, 0.0
 
 
+def gram_floor(largest: float, matrix: WideMatrix) -> float:
+    """The singular value below which a Gram matrix holds only rounding."""
+    return largest * math.sqrt(matrix.long * EPSILON)
+
+
 def _singular_values(eigenvalues: Array, matrix: WideMatrix, rounding: float) -> Array:
-    floor = max(eigenvalues[-1] * matrix.long * EPSILON, rounding)
+    floor = max(gram_floor(math.sqrt(max(eigenvalues[-1], 0)), matrix) ** 2, rounding)
     return np.sqrt(np.where(eigenvalues > floor, eigenvalues, 0))[::-1]
 
 

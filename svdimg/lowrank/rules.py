@@ -1,9 +1,9 @@
 """Rank rules: each is a pure function from a spectrum to the number of terms to keep."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
-from typing import TypeAlias, TypeVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.threshold import hard_threshold
 
-Target = TypeVar("Target")
+# The power of the singular values that each kind of share sums.
+ENERGY, VARIANCE = 1, 2
+TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use `rank` or `size`"
 
-TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use --rank or --resize"
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Spectrum:
     """The singular values of a matrix of `shape`, largest first. Rounding noise is zero."""
 
@@ -24,6 +24,11 @@ class Spectrum:
     shape: tuple[int, int]
     # If only the leading values were computed, the sum of the squares of the rest.
     remainder: float = 0
+
+    def __repr__(self) -> str:
+        first = ", ".join(f"{value:.6g}" for value in self.singular_values[:3])
+        more = ", ..." if len(self.singular_values) > 3 else ""
+        return f"<Spectrum of {self.shape[0]}x{self.shape[1]}: rank {self.rank}; {first}{more}>"
 
     def require_all(self) -> Array:
         if self.remainder:
@@ -36,7 +41,8 @@ class Spectrum:
 
     def shares(self, power: int) -> Array:
         """The cumulative share of the values (`power` 1, energy) or their squares (2, variance)."""
-        sums = np.cumsum((self.singular_values if power == 2 else self.require_all()) ** power)
+        values = self.singular_values if power == VARIANCE else self.require_all()
+        sums = np.cumsum(values**power)
         return sums / (sums[-1] + self.remainder) if sums[-1] else np.ones_like(sums)
 
     def share(self, rank: int, power: int) -> float:
@@ -49,7 +55,7 @@ class Rank:
 
     def __post_init__(self) -> None:
         if not isinstance(self.count, Integral) or self.count < 1:
-            raise SvdimgError(f"the rank must be a whole number from 1 up, not {self.count}")
+            raise SvdimgError(f"`rank` must be a whole number from 1 up, not {self.count}")
 
     def __str__(self) -> str:
         return "fixed rank"
@@ -60,21 +66,18 @@ class Rank:
 
 @dataclass(frozen=True)
 class Share:
-    """The fewest values whose sum (`power` 1) or sum of squares (2) reaches `fraction` of all."""
+    """The fewest values whose powers sum to `fraction` of the sum of all."""
 
     fraction: float
-    power: int
+    name: ClassVar[str]
+    power: ClassVar[int]
 
     def __post_init__(self) -> None:
         if not 0 < self.fraction <= 1:
-            raise SvdimgError(f"{self.name} must be above 0 and at most 1, not {self.fraction}")
+            raise SvdimgError(f"`{self.name}` must be above 0 and at most 1, not {self.fraction}")
 
     def __str__(self) -> str:
         return f"{100 * self.fraction:g}% {self.name}"
-
-    @property
-    def name(self) -> str:
-        return "energy" if self.power == 1 else "variance"
 
     def cut(self, spectrum: Spectrum) -> int:
         spectrum.require_all()
@@ -85,9 +88,17 @@ class Share:
         return min(int(short) + 1, spectrum.rank)
 
 
+class Energy(Share):
+    name, power = "energy", ENERGY
+
+
+class Variance(Share):
+    name, power = "variance", VARIANCE
+
+
 def check_noise(noise: float | None) -> None:
-    if noise is not None and not 0 <= noise < 1e15:
-        raise SvdimgError(f"the noise must be from 0 to 1e15, not {noise}")
+    if noise is not None and not 0 <= noise <= 1e100:
+        raise SvdimgError(f"`noise` must be from 0 to 1e100, not {noise}")
 
 
 @dataclass(frozen=True)
@@ -109,34 +120,7 @@ class Threshold:
 
 RankRule: TypeAlias = Rank | Share | Threshold
 
-DEFAULT_ENERGY = Share(0.9, 1)
-
-
-def rank_rule(
-    rank: int | None = None,
-    energy: float | None = None,
-    variance: float | None = None,
-    threshold: bool = False,
-    noise: float | None = None,
-) -> RankRule | None:
-    """The one rule that the arguments ask for, if any."""
-    if noise is not None and not threshold:
-        raise SvdimgError("noise is a setting of the threshold rule; ask for threshold as well")
-    rules: list[RankRule] = [Threshold(noise)] if threshold else []
-    rules += [] if rank is None else [Rank(rank)]
-    rules += [Share(f, power) for f, power in ((energy, 1), (variance, 2)) if f is not None]
-    if len(rules) > 1:
-        raise SvdimgError("give only one of rank, energy, variance and threshold")
-    return rules[0] if rules else None
-
-
-def in_pixel_values(rule: Target, scale: float) -> Target:
-    """`rule`, for a file whose own units were multiplied by `scale`."""
-    return (
-        replace(rule, noise=rule.noise * scale)
-        if isinstance(rule, Threshold) and rule.noise
-        else rule
-    )
+ALL_TERMS = Energy(1)
 
 
 class NothingKeptError(SvdimgError):
@@ -149,21 +133,9 @@ def rank_to_keep(rule: RankRule, spectrum: Spectrum) -> int:
     if rank == 0 and spectrum.rank:
         raise NothingKeptError(
             "the threshold keeps nothing: no singular value stands above the noise; "
-            "give a lower --noise, or use --rank or --energy"
+            "give a lower `noise`, or use `rank` or `energy`"
         )
     return rank
-
-
-def standard_cuts(chosen: RankRule | None = None) -> dict[str, RankRule]:
-    """One rule of each kind by name, with `chosen` in place of its kind's default."""
-    rules = [DEFAULT_ENERGY, Share(0.9, 2), Threshold(), *([chosen] if chosen else [])]
-    return {r.name if isinstance(r, Share) else type(r).__name__.lower(): r for r in rules}
-
-
-def labelled_cuts(spectrum: Spectrum, chosen: RankRule | None) -> dict[str, int]:
-    """The ranks of `standard_cuts` by label; none for a spectrum that is only partly known."""
-    rules = [] if spectrum.remainder else standard_cuts(chosen).values()
-    return {str(rule): rule.cut(spectrum) for rule in rules}
 
 
 def rising_ranks(highest: int, count: int = 7) -> list[int]:

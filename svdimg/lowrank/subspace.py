@@ -34,12 +34,12 @@ class Subspace:
 
 def mean_of(samples: Rows) -> Array:
     parts = spans(len(samples), BLOCK_VALUES // math.prod(samples.shape[1:]))
-    if samples.dtype != np.float64:
+    if samples.dtype.itemsize < 8:
         return np.asarray(
             sum(samples[p].sum(axis=0, dtype=np.float64) for p in parts) / len(samples)
         )
     # Measured from the first sample, so that a constant column leaves exactly nothing.
-    first = samples[:1][0]
+    first = samples[:1][0].astype(np.float64)
     return np.asarray(first + sum((samples[p] - first).sum(axis=0) for p in parts) / len(samples))
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from svdimg.arrays import Array, Rows
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.blocks import WideMatrix
-from svdimg.lowrank.gram import EPSILON, gram_svd, gram_values
+from svdimg.lowrank.gram import EPSILON, gram_floor, gram_svd, gram_values
 from svdimg.lowrank.power import block_size, power_svd
-from svdimg.lowrank.rules import TOO_LARGE, Rank, RankRule, Spectrum, rank_to_keep
+from svdimg.lowrank.rules import TOO_LARGE, VARIANCE, Rank, RankRule, Spectrum, rank_to_keep
+from svdimg.units import share_text
 
 Care: TypeAlias = Literal["fast", "exact", "direct"]
 
@@ -19,13 +20,15 @@ Care: TypeAlias = Literal["fast", "exact", "direct"]
 # rounding, but a table in mixed units has real ones, so small or thin matrices go to LAPACK.
 DIRECT_VALUES = 10_000
 DIRECT_FLOAT_SIDE = 200
+# So do deep images, if what was lost could be this share of the values after the first.
+MOST_LOST = 1e-4
 # Power iteration beats the Gram matrix when its block is at most this share of the short side.
 POWER_SHARE = 0.2
 # For samples, of which there can be any number. At this side the solver needs about 1.6 GB.
 LARGEST_GRAM_SIDE = 8192
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Factors:
     """The truncated SVD `left * singular_values @ right`: (m, r), (r) and (r, n)."""
 
@@ -34,6 +37,10 @@ class Factors:
     right: Array
     spectrum: Spectrum
 
+    def __repr__(self) -> str:
+        size = f"{len(self.left)}x{self.right.shape[1]}"
+        return f"<Factors of {size}: rank {self.rank}, {share_text(self.variance)} of the variance>"
+
     @property
     def rank(self) -> int:
         return len(self.singular_values)
@@ -41,7 +48,7 @@ class Factors:
     @property
     def variance(self) -> float:
         """The share of the squared norm that is kept."""
-        return self.spectrum.share(self.rank, 2)
+        return self.spectrum.share(self.rank, VARIANCE)
 
     @property
     def stored_values(self) -> int:
@@ -55,6 +62,14 @@ class Factors:
 def _is_direct(matrix: WideMatrix) -> bool:
     thin_floats = matrix.source.dtype.kind == "f" and matrix.short <= DIRECT_FLOAT_SIDE
     return thin_floats or matrix.short * matrix.long <= DIRECT_VALUES
+
+
+def _has_lost_values(values: Array, matrix: WideMatrix) -> bool:
+    """Small changes on a large offset, as in kelvins or pascals, vanish in a Gram matrix."""
+    if matrix.source.dtype.itemsize == 1 or matrix.mean is not None:
+        return False
+    most_lost = np.count_nonzero(values == 0) * gram_floor(values[0], matrix)
+    return bool(most_lost > MOST_LOST * values[1:].sum())
 
 
 def _direct_svd(matrix: WideMatrix) -> tuple[Array, Array, Array]:
@@ -72,20 +87,27 @@ def _spectrum(values: Array, matrix: WideMatrix) -> Spectrum:
     return Spectrum(values[: min(rows, columns)], (rows, columns))
 
 
+def _direct_terms(matrix: WideMatrix, rule: RankRule) -> tuple[Array, Array, Spectrum]:
+    left, values, right = _direct_svd(matrix)
+    spectrum = _spectrum(values, matrix)
+    rank = rank_to_keep(rule, spectrum)
+    return left[:, :rank], right[:rank], spectrum
+
+
 def _exact_svd(matrix: WideMatrix, rule: RankRule, care: Care) -> tuple[Array, Array, Spectrum]:
     if care == "direct" or _is_direct(matrix):
-        left, values, right = _direct_svd(matrix)
-        spectrum = _spectrum(values, matrix)
-        rank = rank_to_keep(rule, spectrum)
-        return left[:, :rank], right[:rank], spectrum
+        return _direct_terms(matrix, rule)
     values, leading = gram_svd(matrix)
+    if _has_lost_values(values, matrix):
+        return _direct_terms(matrix, rule)
     spectrum = _spectrum(values, matrix)
     values = values[: rank_to_keep(rule, spectrum)]
     left = leading(len(values))
     # Dividing by a small singular value would magnify float32's rounding.
     large_and_tame = matrix.short * matrix.long > 10**7 and (values > 1e-3 * values[:1]).all()
-    precision = np.float32 if large_and_tame and matrix.source.dtype.itemsize < 8 else np.float64
-    return left, matrix.project((left / values).astype(precision)), spectrum
+    is_single = large_and_tame and matrix.source.dtype.itemsize < 8 and matrix.fits_float32
+    basis = (left / values).astype(np.float32 if is_single else np.float64)
+    return left, matrix.project(basis), spectrum
 
 
 def _signs(right: Array) -> Array:
@@ -110,7 +132,9 @@ def as_matrix(values: Array) -> Array:
 
 def spectrum_of(source: Array) -> Spectrum:
     matrix = WideMatrix(source)
-    return _spectrum(_direct_svd(matrix)[1] if _is_direct(matrix) else gram_values(matrix), matrix)
+    if _is_direct(matrix) or _has_lost_values(values := gram_values(matrix), matrix):
+        values = _direct_svd(matrix)[1]
+    return _spectrum(values, matrix)
 
 
 def _iterated(
@@ -122,7 +146,7 @@ def _iterated(
         raise SvdimgError(TOO_LARGE)
     if not isinstance(rule, Rank) or not (only_way or care == "fast"):
         return None
-    if block_size(rule.count) >= POWER_SHARE * matrix.short:
+    if block_size(rule.count) >= POWER_SHARE * matrix.short or not matrix.fits_float32:
         return None
     left, values, right, remainder, is_sure = power_svd(matrix, rule.count, patient=only_way)
     if not (is_sure or only_way):

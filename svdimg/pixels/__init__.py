@@ -1,1 +1,1 @@
-"""Image arrays: their forms, colour and quality measures."""
+"""Pictures: their values, colour, missing parts and quality measures."""

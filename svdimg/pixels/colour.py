@@ -1,12 +1,16 @@
-"""Channels: alpha, gray, bit depth and the colour axes."""
+"""Channels: alpha, gray and the colour axes."""
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
-from svdimg.pixels.picture import bulk_range, channel_count
+from svdimg.pixels.samples import precision_for, stored_as
 
 # ITU-R BT.601 in 16-bit fixed point, which is what Pillow's `convert("L")` computes.
 LUMA_WEIGHTS = np.array([19595, 38470, 7471], np.float32) / 65536
+
+
+def channel_count(image: Array) -> int:
+    return 1 if image.ndim == 2 else int(image.shape[2])
 
 
 def split_alpha(image: Array) -> tuple[Array, Array | None]:
@@ -33,49 +37,21 @@ def distinct_planes(image: Array) -> Array:
     return colour[..., :1]
 
 
-def from_planes(planes: Array, channels: int, alpha: Array | None) -> Array:
-    """The inverse of `distinct_planes`, for an image of `channels` channels."""
+def colour_from_planes(planes: Array, channels: int) -> Array:
+    """The inverse of `distinct_planes`, less the alpha, for an image of `channels` channels."""
     if channels < 3:
-        return join_alpha(planes[..., 0], alpha)
-    return join_alpha(planes if planes.shape[2] == 3 else planes.repeat(3, axis=2), alpha)
+        return planes[..., 0]
+    return planes if planes.shape[2] == 3 else planes.repeat(3, axis=2)
 
 
-def like(image: Array, planes: Array) -> Array:
-    """`planes` (H, W, 1 or 3) with the channels and the alpha of `image`."""
-    return from_planes(planes, channel_count(image), split_alpha(image)[1])
-
-
-def to_gray(image: Array) -> Array:
-    """The luma of `image`, with its alpha."""
-    colour, alpha = split_alpha(image)
-    if colour.ndim == 2:
-        return image
-    gray = np.empty(colour.shape[:2], np.uint8)
+def luma(colour: Array) -> Array:
+    """Of (H, W, 3), in the same type."""
+    gray = np.empty(colour.shape[:2], colour.dtype)
     for rows in spans(len(colour), 2**16 // colour.shape[1]):
-        gray[rows] = colour[rows].astype(np.float32) @ LUMA_WEIGHTS + 0.5
-    return join_alpha(gray, alpha)
-
-
-def over_white(image: Array) -> Array:
-    colour, alpha = split_alpha(image)
-    if alpha is None:
-        return image
-    opacity = (alpha if colour.ndim == 2 else alpha[..., None]).astype(np.uint16)
-    darkness: Array = ((255 - colour) * opacity + 127) // 255
-    return (255 - darkness).astype(np.uint8)
-
-
-def to_8_bits(image: Array, black: int = 0, white: int = 65535) -> Array:
-    if image.dtype == np.uint8:
-        return image
-    levels = (np.arange(65536) - black) * (255 / max(white - black, 1))
-    table: Array = np.rint(levels.clip(0, 255)).astype(np.uint8)
-    return table.take(image)
-
-
-def for_display(image: Array, like: Array) -> Array:
-    """8-bit and opaque. 16 bits are stretched over the range that `like` uses."""
-    return over_white(to_8_bits(image, *bulk_range(like)))
+        values = colour[rows].astype(precision_for(colour.dtype)) @ LUMA_WEIGHTS
+        # Pillow rounds halves up, and 8-bit gray should be the same as its.
+        gray[rows] = values + 0.5 if gray.dtype == np.uint8 else stored_as(gray.dtype, values)
+    return gray
 
 
 def colour_axes(colours: Array) -> Array:

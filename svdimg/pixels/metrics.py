@@ -6,38 +6,39 @@ import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.errors import SvdimgError
-from svdimg.pixels.colour import split_alpha
-from svdimg.pixels.picture import value_range
+from svdimg.pixels.picture import Picture
 
 
-def peak_of(image: Array) -> int:
-    black, white = value_range(image)
-    return max(white - black, 1)
-
-
-def mean_squared_error(original: Array, other: Array) -> float:
-    """Over the colour channels."""
-    first, second = split_alpha(original)[0], split_alpha(other)[0]
-    if first.shape != second.shape:
-        raise SvdimgError(f"the images differ in shape: {original.shape} and {other.shape}")
+def mean_squared_error(first: Array, second: Array, left_out: Array | None = None) -> float:
     total = 0.0
     for rows in spans(len(first), 2**16 // first[0].size):  # blocks that stay in the cache
-        difference = np.subtract(first[rows], second[rows], dtype=np.float64).ravel()
+        one, other = first[rows], second[rows]
+        if left_out is not None:
+            one, other = one[~left_out[rows]], other[~left_out[rows]]
+        difference = np.subtract(one, other, dtype=np.float64).ravel()
         total += float(difference @ difference)
-    return total / first.size
+    count = first.size if left_out is None else first.size - int(np.count_nonzero(left_out))
+    return total / max(count, 1)
 
 
-def decibels(squared_error: float, peak: float) -> float:
-    return 10 * math.log10(peak**2 / squared_error) if squared_error else math.inf
+def squared_error(original: Picture, other: Picture) -> float:
+    """The mean over the colour values that are seen in `original`, and not missing in `other`."""
+    if original.colour.shape != other.colour.shape:
+        shapes = f"{original.pixels.shape} and {other.pixels.shape}"
+        raise SvdimgError(f"the images differ in shape: {shapes}")
+    left_out = original.unseen
+    if other.missing is not None:
+        left_out = other.missing if left_out is None else left_out | other.missing
+    return mean_squared_error(original.colour, other.colour, left_out)
+
+
+def decibels(error: float, peak: float) -> float:
+    return 20 * math.log10(peak) - 10 * math.log10(error) if error else math.inf
 
 
 def squared_error_at(psnr: float, peak: float) -> float:
     return peak**2 * math.pow(10, -psnr / 10)
 
 
-def psnr(original: Array, other: Array) -> float:
-    """Peak signal-to-noise ratio in dB over the colour channels; `inf` if they are equal.
-
-    The peak is 255, or for a 16-bit `original` its largest value minus its smallest.
-    """
-    return decibels(mean_squared_error(original, other), peak_of(original))
+def psnr(original: Picture, other: Picture) -> float:
+    return decibels(squared_error(original, other), original.peak)

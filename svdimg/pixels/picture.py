@@ -1,85 +1,192 @@
-"""What counts as an image, and what travels with it."""
+"""The one picture type: true values, what is missing among them, their axes and metadata."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.pixels.colour import (
+    channel_count,
+    colour_from_planes,
+    distinct_planes,
+    join_alpha,
+    split_alpha,
+)
+from svdimg.pixels.gaps import spread_known
+from svdimg.pixels.metadata import Metadata
+from svdimg.pixels.samples import precision_for, span_of, stored_as, type_range
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 1_000_000
+MAX_STACK_PIXELS = 2 * 10**9
+# The range in use leaves out this share of the values at each end: hot and dead pixels.
+OUTERMOST = 0.001
+_RANGE_SAMPLE = 10**6
 
 
-@dataclass(frozen=True)
-class Metadata:
-    """Carried from input to output. Each field is empty when absent."""
-
-    profile: bytes = b""  # ICC
-    exif: bytes = b""
-    xmp: bytes = b""
-    gamma: bytes = b""  # the body of a PNG gAMA chunk
-    primaries: bytes = b""  # the body of a PNG cHRM chunk
-    density: bytes = b""  # the body of a PNG pHYs chunk
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Pixels as `as_image` describes them, their metadata, and what reading had to change."""
-
-    pixels: Array
-    metadata: Metadata = Metadata()
-    notices: tuple[str, ...] = ()
-    scale: float = 1  # pixel values in one of the file's own units, where those were mapped
-
-
-def check_size(width: int, height: int) -> None:
-    if width < 1 or height < 1:
+def check_size(width: int, height: int, frames: int = 1) -> None:
+    if width < 1 or height < 1 or frames < 1:
         raise SvdimgError(f"the image is empty ({width}x{height})")
     if width * height > MAX_PIXELS:
         raise SvdimgError(f"{width}x{height} is above the limit of {MAX_PIXELS // 10**6} MP")
     if max(width, height) > MAX_SIDE:
         raise SvdimgError(f"{width}x{height} is above the limit of {MAX_SIDE:,} pixels a side")
+    if frames * width * height > MAX_STACK_PIXELS:
+        raise SvdimgError(f"the stack is above the limit of {MAX_STACK_PIXELS // 10**6:,} MP")
 
 
-def as_image(pixels: Array, *, floats: bool = False) -> Array:
-    """Check that `pixels` is uint8 or uint16 (H, W), or uint8 (H, W, C) for LA, RGB or RGBA."""
-    image = np.asarray(pixels)
-    if image.ndim == 3 and image.shape[2] == 1:
-        image = image[..., 0]
-    if not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] in (2, 3, 4))):
-        raise SvdimgError(f"an image has shape (H, W) or (H, W, 2 to 4), not {image.shape}")
-    if floats and image.dtype.kind == "f":
-        if not np.isfinite(image).all():
-            raise SvdimgError("the image holds NaN or infinite values")
-    elif image.dtype != np.uint8 and (image.dtype != np.uint16 or image.ndim == 3):
-        raise SvdimgError(
-            f"an image is uint8, or uint16 if gray, not {image.dtype}; "
-            "scale it to 0..255, round, and use astype('uint8')"
-        )
-    check_size(image.shape[1], image.shape[0])
-    return image
+def avoiding(no_data: np.generic | None, colour: Array) -> Array:
+    """`colour`, with values that happen to equal `no_data` moved to the next one."""
+    if no_data is None or not (clashes := colour == no_data).any():
+        return colour
+    is_highest = no_data.item() == type_range(colour.dtype)[1]
+    if colour.dtype.kind == "f":
+        beside = np.nextafter(no_data, colour.dtype.type(0 if is_highest else np.inf))
+    else:
+        beside = colour.dtype.type(no_data.item() + (-1 if is_highest else 1))
+    return np.where(clashes, beside, colour)
 
 
-def channel_count(image: Array) -> int:
-    return 1 if image.ndim == 2 else int(image.shape[2])
+@dataclass(frozen=True, eq=False, repr=False)
+class Picture:
+    """An image's values, in their own type and units, with all that its file said about them.
 
+    Attributes
+    ----------
+    pixels : ndarray
+        (H, W), or (H, W, C) for gray with alpha, RGB and RGBA. In a stack, `axes` come first.
+    metadata : Metadata
+        The colour profile, rights, calibration and no-data value.
+    axes : str
+        A letter for each of a stack's leading axes, such as ``"TZC"``; empty for one image.
+    notices : tuple of str
+        What reading could not keep.
+    """
 
-def value_range(image: Array) -> tuple[int, int]:
-    """Black and white: 0 and 255, or for 16 bits the range in use."""
-    return (0, 255) if image.dtype == np.uint8 else (int(image.min()), int(image.max()))
+    pixels: Array
+    metadata: Metadata = field(default_factory=Metadata)
+    axes: str = ""
+    notices: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        kind = ("gray", "gray and alpha", "RGB", "RGBA")[self.channels - 1]
+        leading = [f"{n} {axis}" for axis, n in zip(self.axes, self.pixels.shape, strict=False)]
+        parts = [*leading, f"{self.width}x{self.height}", kind, str(self.dtype)]
+        return f"<Picture: {', '.join(parts)}>"
 
-def bulk_range(image: Array) -> tuple[int, int]:
-    """`value_range` without a 16-bit image's hot and dead pixels, as a viewer would stretch it."""
-    if image.dtype == np.uint8:
-        return 0, 255
-    sample = image.reshape(-1)[:: image.size // 10**6 | 1]
-    low, high = np.quantile(sample, [0.001, 0.999], method="nearest").tolist()
-    return (low, high) if high > low else value_range(image)
+    @property
+    def dtype(self) -> np.dtype:
+        return self.pixels.dtype
 
+    @property
+    def frame_shape(self) -> tuple[int, ...]:
+        return self.pixels.shape[len(self.axes) :]
 
-def round_into(target: Array, values: Array) -> None:
-    """Round and clip float `values` into the integer array `target`. Overwrites `values`."""
-    np.clip(values, 0, np.iinfo(target.dtype).max, out=values)
-    np.rint(values, out=target, casting="unsafe")
+    @property
+    def height(self) -> int:
+        return self.frame_shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.frame_shape[1]
+
+    @property
+    def channels(self) -> int:
+        return channel_count(self.strip)
+
+    @cached_property
+    def strip(self) -> Array:
+        """The pixels as one image. The frames of a stack lie one below another."""
+        return self.pixels.reshape(-1, *self.frame_shape[1:]) if self.axes else self.pixels
+
+    @property
+    def colour(self) -> Array:
+        return split_alpha(self.strip)[0]
+
+    @property
+    def alpha(self) -> Array | None:
+        return split_alpha(self.strip)[1]
+
+    @property
+    def no_data(self) -> np.generic | None:
+        return self.metadata.no_data_as(self.dtype)
+
+    @cached_property
+    def missing(self) -> Array | None:
+        """Where `colour` is NaN, infinite or the no-data value; None if it nowhere is."""
+        if self.dtype.kind != "f" and self.no_data is None:
+            return None
+        mask: Array = ~np.isfinite(self.colour)
+        if self.no_data is not None:
+            mask |= self.colour == self.no_data
+        return mask if mask.any() else None
+
+    @cached_property
+    def unseen(self) -> Array | None:
+        """Where `colour` is missing or fully transparent. Such values play no part in anything."""
+        if self.alpha is None or not (clear := self.alpha == 0).any():
+            return self.missing
+        mask = np.broadcast_to(np.atleast_3d(clear), np.atleast_3d(self.colour).shape)
+        mask = mask.reshape(self.colour.shape)
+        return mask if self.missing is None else mask | self.missing
+
+    @cached_property
+    def planes(self) -> Array:
+        """What the maths works on: (H, W, 1 or 3), with a smooth guess at what is unseen."""
+        if self.unseen is None:
+            return distinct_planes(self.colour)
+        filled, unseen = np.atleast_3d(self.colour).copy(), np.atleast_3d(self.unseen)
+        for index in range(filled.shape[2]):
+            plane, gaps = filled[..., index], unseen[..., index]
+            guess = spread_known(plane.astype(precision_for(self.dtype)), ~gaps)
+            plane[gaps] = stored_as(self.dtype, guess[gaps])
+        return distinct_planes(filled)
+
+    def _seen_values(self) -> Array:
+        values = self.colour if self.unseen is None else self.colour[~self.unseen]
+        return values if values.size else np.zeros(1, self.dtype)
+
+    @cached_property
+    def full_range(self) -> tuple[float, float]:
+        """The lowest and the highest value that is seen."""
+        values = self._seen_values()
+        return values.min().item(), values.max().item()
+
+    @cached_property
+    def range_in_use(self) -> tuple[float, float]:
+        """Black and white: 0 and 255 at 8 bits, otherwise all but the outermost values."""
+        if self.dtype == np.uint8:
+            return 0, 255
+        values = self._seen_values().ravel()
+        if len(values) > _RANGE_SAMPLE:
+            values = values[np.random.default_rng(0).integers(len(values), size=_RANGE_SAMPLE)]
+        low, high = np.quantile(values, [OUTERMOST, 1 - OUTERMOST], method="nearest").tolist()
+        return (low, high) if high > low else self.full_range
+
+    @property
+    def peak(self) -> float:
+        """What errors are measured against."""
+        return span_of(*self.range_in_use, self.dtype)
+
+    @cached_property
+    def range_less_outliers(self) -> tuple[float, float]:
+        """The range of the values that lie within one `peak` of the range in use."""
+        low, high = self.range_in_use
+        if self.dtype == np.uint8:
+            return low, high
+        values = self._seen_values()
+        near = (values >= np.float64(low - self.peak)) & (values <= np.float64(high + self.peak))
+        lowest, highest = values.min(where=near, initial=low), values.max(where=near, initial=high)
+        return lowest.item(), highest.item()
+
+    def with_planes(self, planes: Array) -> "Picture":
+        """This picture with other `planes`. Its alpha stays, and so does what is missing."""
+        colour = avoiding(self.no_data, colour_from_planes(planes, self.channels))
+        if self.missing is not None:
+            colour = np.where(self.missing, self.colour, colour)
+        return replace(self, pixels=join_alpha(colour, self.alpha).reshape(self.pixels.shape))
+
+    def noting(self, *notices: str) -> "Picture":
+        return replace(self, notices=(*self.notices, *notices))

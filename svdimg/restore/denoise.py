@@ -1,18 +1,17 @@
 """Removes white Gaussian noise by low-rank patch groups, in passes that each take out a part."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
-from svdimg.choices import Effort, check_choice
-from svdimg.lowrank.rules import check_noise
-from svdimg.pixels.colour import distinct_planes, like
-from svdimg.pixels.picture import round_into
-from svdimg.restore.groups import Gather, GroupFilter, Grouping, filter_groups, padded
+from svdimg.choices import Effort
+from svdimg.pixels.picture import Picture
+from svdimg.pixels.samples import is_display_type, store, type_range
+from svdimg.restore.groups import Gather, GroupFilter, Grouping, filter_groups, pad_to_shortest_side
 from svdimg.restore.noise import estimate_noise, unclipped
-from svdimg.restore.planes import to_colours, to_planes
+from svdimg.restore.planes import FURTHEST, Units
 from svdimg.restore.shrinkage import shrink_like, shrink_optimally
 
 
@@ -49,14 +48,6 @@ FIRST_LEFT = 0.6
 # Below this, in pixel values, the result would round back to the input.
 WEAKEST = 0.3
 _NEIGHBOURHOOD = 15
-
-
-@dataclass(frozen=True, eq=False)
-class Denoised:
-    """`noise` is the standard deviation that was given or estimated, in pixel values."""
-
-    pixels: Array = field(repr=False)
-    noise: float
 
 
 def _pass(
@@ -107,25 +98,34 @@ def _denoise_planes(noisy: Array, recipe: Recipe) -> Array:
     return pilot
 
 
-def denoise(image: Array, noise: float | None = None, effort: Effort = "normal") -> Denoised:
-    """`image` may also be float, in which case nothing is rounded or clipped."""
-    check_noise(noise)
-    check_choice("effort", effort, Effort)
-    colours, is_float = distinct_planes(image), image.dtype.kind == "f"
-    top = 0 if is_float else int(np.iinfo(image.dtype).max)
-    planes = to_planes(colours)
+def _lacks_noise(picture: Picture) -> Array:
+    """Marks the pixels that were filled in, or clipped at an end of their type."""
+    low, high = type_range(picture.dtype)
+    marks: Array = ((picture.planes == low) | (picture.planes == high)).any(axis=2)
+    if picture.unseen is not None:
+        marks |= np.atleast_3d(picture.unseen).any(axis=2)
+    return marks
+
+
+def denoise(picture: Picture, noise: float | None, effort: Effort) -> tuple[Picture, float]:
+    """The picture, and the noise's standard deviation in its units, as given or estimated."""
+    colours, units = picture.planes, Units(picture)
+    planes = units.to_planes(colours)
     if noise is None:
-        clipped = None if is_float else ((colours == 0) | (colours == top)).any(axis=2)
-        noise = estimate_noise(planes[0], clipped)
-    if noise <= (1e-6 * np.abs(planes).max() if is_float else WEAKEST):
-        return Denoised(image.copy(), noise)
-    height, width = image.shape[:2]
-    planes /= noise  # which keeps their squares within float32 on any scale
-    clean = _denoise_planes(padded(planes), RECIPES[effort])[:, :height, :width]
-    clean *= noise
-    if is_float:
-        return Denoised(like(image, to_colours(clean).astype(image.dtype)), noise)
-    result = np.empty(colours.shape, image.dtype)
-    for rows in spans(height, 2**18 // width):
-        round_into(result[rows], unclipped(to_colours(clean[:, rows]), noise, top))
-    return Denoised(like(image, result), noise)
+        noise = estimate_noise(planes[0], _lacks_noise(picture)) * units.size
+    if noise <= (1e-6 * picture.peak if picture.dtype.kind == "f" else WEAKEST):
+        return picture.with_planes(colours.copy()), noise
+    level = min(noise / units.size, FURTHEST)
+    planes /= level
+    clean = _denoise_planes(pad_to_shortest_side(planes), RECIPES[effort])
+    clean = clean[:, : picture.height, : picture.width]
+    clean *= level
+    result = np.empty(colours.shape, picture.dtype)
+    for rows in spans(picture.height, 2**18 // picture.width):
+        values = units.to_colours(clean[:, rows])
+        if is_display_type(picture.dtype):
+            values = unclipped(values, level, type_range(picture.dtype)[1])
+        else:
+            values = np.where(units.reaches(colours[rows]), values, colours[rows])
+        store(result[rows], values)
+    return picture.with_planes(result), noise

@@ -34,7 +34,7 @@ class Grouping:
     reach: int  # how far from its reference a patch may be
 
 
-def padded(planes: Array) -> Array:
+def pad_to_shortest_side(planes: Array) -> Array:
     extra = [(0, max(SHORTEST_SIDE - side, 0)) for side in planes.shape[-2:]]
     return (
         np.pad(planes, [(0, 0)] * (planes.ndim - 2) + extra, "symmetric")
@@ -83,12 +83,12 @@ def _tiles(
     rows, columns = (_references(length, grouping, shift) for length in shape)
     tiles = []
     for down in spans(len(rows), _TILE):
-        chosen = (
-            np.ones((len(rows[down]), len(columns)), bool)
-            if wanted is None
-            else wanted[rows[down]][:, columns]
-        )
-        for along in spans(len(columns), _TILE) if chosen.any() else ():
+        chosen = np.ones((len(rows[down]), len(columns)), bool)
+        if wanted is not None:
+            chosen = wanted[rows[down]][:, columns]
+        if not chosen.any():
+            continue
+        for along in spans(len(columns), _TILE):
             row, column = np.nonzero(chosen[:, along])
             if len(row):
                 tiles.append(np.array([rows[down][row], columns[along][column]]))

@@ -1,15 +1,22 @@
 """Fills missing pixels by denoising their patch groups again and again, ever more gently."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.errors import SvdimgError
-from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha
-from svdimg.pixels.picture import bulk_range, round_into
-from svdimg.restore.groups import SHORTEST_SIDE, Gather, Grouping, filter_groups, padded
-from svdimg.restore.planes import to_colours, to_planes
+from svdimg.pixels.colour import distinct_planes, join_alpha
+from svdimg.pixels.picture import Picture, avoiding
+from svdimg.pixels.samples import full_value, stored_as
+from svdimg.restore.groups import (
+    SHORTEST_SIDE,
+    Gather,
+    Grouping,
+    filter_groups,
+    pad_to_shortest_side,
+)
+from svdimg.restore.planes import Units
 from svdimg.restore.shrinkage import shrink_like
 from svdimg.restore.smooth_fill import smooth_fill
 
@@ -59,41 +66,40 @@ def _fill(planes: Array, missing: Array, scale: float) -> Array:
 def _runs(missing: Array) -> list[slice]:
     """Spans of rows that cover what is missing, with a margin, and do not overlap."""
     places = np.flatnonzero(missing.any(axis=1))
-    runs = (
-        np.split(places, np.flatnonzero(np.diff(places) > 2 * _MARGIN) + 1) if len(places) else []
-    )
+    if not len(places):
+        return []
+    runs = np.split(places, np.flatnonzero(np.diff(places) > 2 * _MARGIN) + 1)
     return [slice(max(run[0] - _MARGIN, 0), run[-1] + _MARGIN + 1) for run in runs]
 
 
-def transparent_pixels(image: Array) -> Array:
-    if (alpha := split_alpha(image)[1]) is None:
-        raise SvdimgError("it has no transparency, so nothing is marked as missing; give --mask")
-    return np.asarray(alpha == 0)
+def _filled_alpha(alpha: Array, missing: Array) -> Array:
+    full = full_value(alpha.dtype)
+    opacity = smooth_fill((alpha[None] / full).astype(np.float32), missing)[0]
+    return stored_as(alpha.dtype, opacity[missing].astype(np.float64).clip(0, 1) * full)
 
 
-def inpaint(image: Array, mask: Array | None = None) -> Array:
-    """`mask` (H, W) is true where pixels are missing. Without one, the transparent pixels are."""
-    colour, alpha = split_alpha(image)
-    if alpha is not None:
-        alpha = np.full_like(alpha, 255) if mask is None else alpha.copy()
-    mask = transparent_pixels(image) if mask is None else mask
-    if mask.shape != image.shape[:2]:
-        given, needed = ("x".join(map(str, shape[::-1])) for shape in (mask.shape, image.shape[:2]))
-        raise SvdimgError(f"the mask is {given}, and the image {needed}; they must be the same")
-    if mask.all():
-        raise SvdimgError("every pixel is marked as missing; white in a mask means missing")
-    result = np.atleast_3d(colour).copy()
-    low, high = bulk_range(colour[~mask] if image.dtype == np.uint16 else colour)
-    for rows in _runs(mask):
-        for columns in _runs(mask[rows].T):
-            box, missing = result[rows, columns], mask[rows, columns]
-            # What lies under the mask must not matter, not even for whether the image is gray.
-            known = distinct_planes(box * ~missing[..., None])
-            planes = _fill(padded(to_planes(known)), padded(missing), max(high - low, 1) / 255)
-            values = to_colours(planes[:, : box.shape[0], : box.shape[1]][:, missing])
-            round_into(filled := np.empty(values.shape, image.dtype), values)
-            box[missing] = filled
+def inpaint(picture: Picture, mask: Array) -> Picture:
+    """Fills the pixels where `mask` (H, W) is true, and the values that are missing."""
+    wanted = np.broadcast_to(mask[..., None], np.atleast_3d(picture.colour).shape)
+    if picture.missing is not None:
+        wanted = wanted | np.atleast_3d(picture.missing)
+    holes = np.asarray(wanted.any(axis=2))
+    # What lies under the mask must not matter, not even for the range or for being gray.
+    visible = ~holes if picture.alpha is None else ~holes & (picture.alpha != 0)
+    known = Picture(join_alpha(picture.colour, visible.astype(picture.dtype)))
+    result = np.atleast_3d(picture.colour).copy()
+    if picture.alpha is not None:
+        result[picture.alpha == 0] = known.planes[picture.alpha == 0]
+    alpha, units = None if picture.alpha is None else picture.alpha.copy(), Units(known)
+    for rows in _runs(holes):
+        for columns in _runs(holes[rows].T):
+            box, missing = result[rows, columns], holes[rows, columns]
+            planes = units.to_planes(distinct_planes(np.where(missing[..., None], 0, box)))
+            scale = known.peak / 255 / units.size
+            planes = _fill(pad_to_shortest_side(planes), pad_to_shortest_side(missing), scale)
+            values = units.to_colours(planes[:, : box.shape[0], : box.shape[1]][:, missing])
+            values = avoiding(picture.no_data, stored_as(picture.dtype, values))
+            box[missing] = np.where(wanted[rows, columns][missing], values, box[missing])
             if alpha is not None:
-                opacity = alpha[rows, columns]
-                round_into(opacity, smooth_fill(opacity[None].astype(np.float32), missing)[0])
-    return join_alpha(result.reshape(colour.shape), alpha)
+                alpha[rows, columns][missing] = _filled_alpha(alpha[rows, columns], missing)
+    return replace(picture, pixels=join_alpha(result.reshape(picture.colour.shape), alpha))

@@ -60,7 +60,7 @@ def estimate_noise(plane: Array, clipped: Array | None = None) -> float:
     return math.sqrt(variance)
 
 
-def unclipped(values: Array, noise: float, top: int) -> Array:
+def unclipped(values: Array, noise: float, top: float) -> Array:
     """The values whose noisy versions, once clipped to 0..`top`, have the means `values`."""
     true = np.linspace(0, 4, 81)
     below = np.array([math.erfc(x / math.sqrt(2)) / 2 for x in true])

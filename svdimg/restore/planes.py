@@ -3,20 +3,40 @@
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.pixels.picture import Picture
+from svdimg.pixels.samples import is_display_type
 
 # Brightness and two colour differences. It is a rotation, so white noise stays white.
 OPPONENTS = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(
     np.float32
 )
+# Values further than this many units from zero would swamp their neighbours in float32.
+FURTHEST = 2**17
 
 
-def to_planes(colours: Array) -> Array:
-    """From (H, W, 1 or 3)."""
-    values = colours.astype(np.float32).reshape(-1, colours.shape[2]).T
-    return (OPPONENTS @ values if len(values) == 3 else values).reshape(-1, *colours.shape[:2])
+class Units:
+    """A zero and a unit in which any picture's values suit float32."""
 
+    def __init__(self, picture: Picture) -> None:
+        self._is_plain = is_display_type(picture.dtype)
+        self.zero = 0 if self._is_plain else picture.range_in_use[0]
+        self.size = 1 if self._is_plain else picture.peak / 255
 
-def to_colours(planes: Array) -> Array:
-    """From (C, ...) to (..., C)."""
-    values = planes.reshape(len(planes), -1).T
-    return (values @ OPPONENTS if len(planes) == 3 else values).reshape(*planes.shape[1:], -1)
+    def reaches(self, colours: Array) -> Array:
+        return np.asarray(np.abs(colours.astype(np.float64) - self.zero) <= FURTHEST * self.size)
+
+    def to_planes(self, colours: Array) -> Array:
+        """From (H, W, 1 or 3)."""
+        if not self._is_plain:
+            colours = (colours.astype(np.float64) - self.zero) / self.size
+            colours = colours.clip(-FURTHEST, FURTHEST)
+        values = colours.astype(np.float32).reshape(-1, colours.shape[2]).T
+        return (OPPONENTS @ values if len(values) == 3 else values).reshape(-1, *colours.shape[:2])
+
+    def to_colours(self, planes: Array) -> Array:
+        """From (C, ...) to floats (..., C)."""
+        values = planes.reshape(len(planes), -1).T
+        colours = (values @ OPPONENTS if len(planes) == 3 else values).reshape(
+            *planes.shape[1:], -1
+        )
+        return colours if self._is_plain else colours.astype(np.float64) * self.size + self.zero

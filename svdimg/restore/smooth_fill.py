@@ -3,32 +3,10 @@
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.pixels.gaps import spread_known
 
 TENSION = 0.2
 STEPS = 60
-
-
-def _spread(planes: Array, known: Array) -> Array:
-    """Fills every pixel from the means of ever larger squares, so a hole of any size is reached."""
-    if known.all():
-        return planes
-    height, width = known.shape
-    extra = ((0, height % 2), (0, width % 2))
-
-    def halved(values: Array) -> Array:
-        even = np.pad(values, ((0, 0), *extra))
-        tall = even[:, ::2] + even[:, 1::2]
-        return np.asarray(tall[..., ::2] + tall[..., 1::2])
-
-    counts = halved(known[None].astype(np.float32))
-    coarse = _spread(halved(planes * known) / np.maximum(counts, 1), counts[0] > 0)
-    for axis in (1, 2):  # doubles each side, with linear interpolation
-        twice = np.pad(coarse, [(0, 0), *((axis == a,) * 2 for a in (1, 2))], "edge").repeat(
-            2, axis
-        )
-        twice = twice.swapaxes(0, axis)
-        coarse = ((twice[1:-3] + 2 * twice[2:-2] + twice[3:-1]) / 4).swapaxes(0, axis)
-    return np.where(known, planes, coarse[:, :height, :width])
 
 
 def _neighbours(places: Array, shape: tuple[int, ...]) -> Array:
@@ -44,7 +22,7 @@ def smooth_fill(planes: Array, missing: Array) -> Array:
     """`planes` (C, H, W) with the `missing` (H, W) pixels filled. Known pixels alone are read."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    filled = np.ascontiguousarray(_spread(planes, ~missing), np.float32)
+    filled = np.array([spread_known(plane, ~missing) for plane in planes], np.float32, order="C")
     holes = np.flatnonzero(missing)
     around_holes = _neighbours(holes, missing.shape)
     is_near = missing.ravel().copy()

@@ -1,29 +1,31 @@
 """Principal components of a table, and their relatives for counts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
 
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.choices import check_choice
+from svdimg.choices import Method
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import RankRule, Share, Spectrum
+from svdimg.lowrank.rules import VARIANCE, RankRule, Spectrum
 from svdimg.lowrank.subspace import mean_of
 from svdimg.lowrank.svd import as_matrix, decompose
+from svdimg.units import share_text
 
-Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TableAnalysis:
     """`scores` (rows, r), `loadings` (columns, r), and each component's variance or inertia."""
 
-    scores: Array = field(repr=False)
-    loadings: Array = field(repr=False)
+    scores: Array
+    loadings: Array
     variances: Array
-    spectrum: Spectrum = field(repr=False)
+    spectrum: Spectrum
+
+    def __repr__(self) -> str:
+        size, kept = f"{len(self.scores)}x{len(self.loadings)}", share_text(self.variance)
+        return f"<TableAnalysis of {size}: rank {self.rank}, {kept} of the variance>"
 
     @property
     def rank(self) -> int:
@@ -32,6 +34,11 @@ class TableAnalysis:
     @property
     def singular_values(self) -> Array:
         return self.spectrum.singular_values[: self.rank]
+
+    @property
+    def variance(self) -> float:
+        """The share that the components hold."""
+        return self.spectrum.share(self.rank, VARIANCE)
 
     @property
     def shares(self) -> Array:
@@ -65,18 +72,15 @@ def _departures(
 def analyse(
     values: Array,
     method: Method,
-    rule: RankRule | None,
+    rule: RankRule,
     rows: Sequence[str] = (),
     columns: Sequence[str] = (),
 ) -> TableAnalysis:
     """`rows` and `columns` are names, for errors."""
-    check_choice("method", method, Method)
     if values.shape[:1] == (1,):
         raise SvdimgError("at least two rows of numbers are needed")
-    matrix, is_centred = (
-        as_matrix(values).astype(np.float64),
-        method in ("covariance", "correlation"),
-    )
+    matrix = as_matrix(values).astype(np.float64)
+    is_centred = method in ("covariance", "correlation")
     if method == "correlation":
         _refuse(
             np.ptp(matrix, axis=0) == 0, "column", columns, "is constant, so it has no correlation"
@@ -85,7 +89,7 @@ def analyse(
     elif method == "correspondence":
         matrix, row_roots, column_roots = _departures(matrix, rows, columns)
     mean = mean_of(matrix) if is_centred else None
-    factors = decompose(matrix, rule or Share(1, 1), mean, care="direct")
+    factors = decompose(matrix, rule, mean, care="direct")
     if factors.rank == 0:
         raise SvdimgError("the rows do not differ, so there are no components")
     variances = factors.singular_values**2 / (len(matrix) - 1 if is_centred else 1)

@@ -18,6 +18,7 @@ FOLDS, ENOUGH_HELD = 10, 200
 # A column is in other units if its spread is off the usual by this factor, or its mean by this
 # many spreads.
 OTHER_UNITS = 3
+RECOMMENDED = 5
 _MOST_RATING_LEVELS = 11
 
 
@@ -30,7 +31,7 @@ class Completion:
     error: float
     _preference: Array = field(repr=False)  # the fit at empty cells, unclipped; elsewhere -inf
 
-    def recommend(self, row: int, top: int = 5) -> list[tuple[int, float]]:
+    def recommend(self, row: int, top: int = RECOMMENDED) -> list[tuple[int, float]]:
         """The columns and values of the row's best empty cells."""
         order = np.argsort(-self._preference[row], kind="stable")[:top].tolist()
         return [
@@ -86,7 +87,7 @@ def complete(table: Array, rank: int | None = None, columns: Sequence[str] = ())
     if np.ptp(zeros) and not is_scale and len(blank := np.flatnonzero(~known.any(axis=0))):
         name = columns[blank[0]] if columns else blank[0] + 1
         raise SvdimgError(
-            f"column {name} has no values to give its units; leave it out with --ignore"
+            f"column {name} has no values to give its units; leave it out with `ignore`"
         )
     cells, most = (table - zeros) / units, min(table.shape) - 1
     ranks = [r for r in RANKS if r <= most] if rank is None else [min(rank, most)]

@@ -1,8 +1,11 @@
+import concurrent.futures
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from svdimg.cli.runner import workers
 from tests.helpers import files_in, load, save
 
 
@@ -21,6 +24,7 @@ def test_a_folder_is_mirrored_and_comes_back(cli):
     assert files_in("out") == ["a.jpg.svd", "a.png.svd", "b.svd", "trip/c.svd", "trip/day 2/c.svd"]
     assert result.stderr.splitlines()[-1].startswith("total: 5 files done")
     assert result.stderr.endswith("2 skipped\n")
+    assert "skipped album/notes.txt\n" in result.stderr
     cli("decompress out -R -o back --format tif")
     assert files_in("back")[-1] == "trip/day 2/c.decoded.tif"
 
@@ -59,6 +63,31 @@ def test_a_clash_is_refused_before_any_work(cli):
     line = "compress album/b.JPG album/trip/c.jpg 'album/trip/day 2/c.jpg' -f -o out"
     assert "both" in cli(line, status=2).stderr
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(("budget", "at_once"), [(3500, 2), (1000, 1), (10**6, 5)])
+@pytest.mark.usefixtures("album")
+def test_large_files_wait_for_the_memory_budget(cli, monkeypatch, budget, at_once):
+    waiting, most = set(), []
+
+    class Pool:
+        """Works only when a result is asked for, so that what is in hand can be counted."""
+
+        def __init__(self, count, context, start, arguments):
+            self.work = arguments[0]
+
+        def submit(self, _, job):
+            waiting.add(job)
+            most.append(len(waiting))
+            return SimpleNamespace(result=lambda: waiting.remove(job) or self.work(job))
+
+        def shutdown(self, cancel_futures):
+            assert not waiting
+
+    monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", Pool)
+    monkeypatch.setattr(workers, "PIXELS_IN_HAND", budget)
+    cli("compress album -R -j 2 -o out")
+    assert max(most) == at_once
 
 
 def test_a_file_named_twice_is_done_once(cli):

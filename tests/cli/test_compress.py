@@ -104,7 +104,7 @@ def test_decompress_at_a_lower_rank_and_info(cli):
     record = cli("info photo.svd --json").record
     assert [record[k] for k in ("kind", "version", "width", "height", "rank")] == [
         "svd",
-        1,
+        2,
         160,
         120,
         30,

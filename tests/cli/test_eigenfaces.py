@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from svdimg.io.folders import EIGENFACE_FILES
+from svdimg.api.listing import EIGENFACE_FILES
 from tests.helpers import SAMPLES, files_in, load, plain_psnr
 
 PROBE = SAMPLES / "faces/s40/1.png"

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import SAMPLES
+import svdimg
+from tests.helpers import SAMPLES, save
 
 pytestmark = pytest.mark.usefixtures("face_folder")
 
@@ -34,6 +35,15 @@ def test_evaluate_is_seeded(cli):
     assert first == second
     assert (first["tested"], first["people"]) == (30, 3)
     assert first["accuracy"] > 0.9
+
+
+def test_the_seed_chooses_the_folds(cli, rng):
+    for index in range(40):
+        save(f"noise/p{index % 4}_{index}.png", rng.integers(0, 256, (12, 12), "u1"))
+    line = "face evaluate noise --features pixels --json --seed"
+    records = [cli(line, seed).record for seed in (0, 1)]
+    assert records[0] != records[1]
+    assert records[1]["accuracy"] == svdimg.evaluate("noise", features="pixels", seed=1).accuracy
 
 
 def test_a_test_folder_may_be_flat_and_inside_the_training_one(cli):

@@ -88,7 +88,7 @@ def test_odd_names_work_and_stay_text():
     assert (drawn.returncode, drawn.stderr) == (0, b"")
 
 
-def test_libtiff_adds_no_line_of_its_own():
+def test_a_decoder_adds_no_line_of_its_own():
     save("scan.tif", load("photo.jpg"), compression="tiff_lzw")
     data = Path("scan.tif").read_bytes()
     Path("scan.tif").write_bytes(data[:900] + b"\xff" * 400 + data[1300:])
@@ -162,6 +162,34 @@ def test_ctrl_c_ends_a_batch_and_its_workers(photo, send):
     assert all(b" -> " in line for line in rest.splitlines())
     assert 0 < len(files_in("out")) < 40
     assert all(name.endswith(".svd") for name in files_in("out"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers through /proc")
+def test_a_killed_worker_fails_the_rest_by_name_and_leaves_whole_files(photo):
+    for index in range(40):
+        save(f"many/{index}.jpg", np.roll(photo, index, axis=0))
+    command = [*COMMAND, "compress", "many", "-j", "2", "-o", "out", "-q", "--json"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+    first = process.stdout.readline()
+    for status in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            is_child = int(status.read_text().rpartition(")")[2].split()[1]) == process.pid
+            if is_child and b"spawn_main" in status.with_name("cmdline").read_bytes():
+                os.kill(int(status.parent.name), signal.SIGKILL)
+    rest, errors = process.communicate(timeout=60)
+    records = [json.loads(line) for line in (first + rest).splitlines()]
+    failed = [record for record in records if "error" in record]
+    assert (process.returncode, len(records)) == (1, 40)
+    assert {"worker was killed" in record["error"] for record in failed} == {True}
+    assert len(errors.splitlines()) == len(failed) == 40 - len(files_in("out"))
+
+
+def test_an_8_bit_photo_loads_no_library_that_it_does_not_need():
+    heavy = "{'tifffile', 'imagecodecs', 'matplotlib', 'scipy'} & set(sys.modules)"
+    command = patched(f"import atexit, sys; atexit.register(lambda: print({heavy}))")
+    save("photo.png", load("photo.jpg"))
+    arguments = ["compress", "photo.jpg", "photo.png", "-q", "-r", "5"]
+    assert subprocess.check_output([*command, *arguments]) == b"set()\n"
 
 
 def test_completion():

@@ -21,6 +21,7 @@ CONTEXTS, FILTER = (
 _PRINTED = (ROOT / "docs/format.md").read_text(encoding="utf-8").split("T = 1/128")[1]
 EDGE = np.array(re.findall(r"-?\d+", _PRINTED)[:16], int).reshape(4, 4) / 128
 BANDS = sorted(product(range(8), repeat=2), key=lambda band: (sum(band), band[0]))
+NO_DATA = 16
 NEAR, WIDE = np.array([[[0, 1, 0], [1, 0, 1], [0, 1, 0]]]), np.ones((1, 5, 5), int)
 
 
@@ -100,10 +101,11 @@ class Stream:
         return take
 
 
-def whole(payload, height, width, planes):
+def whole(payload, height, width, planes, has_carries):
     stream, (m, n) = Stream(payload), sorted((height, width))
     rank, step = stream.count(), stream.real()
     axes = np.reshape(stream.signed(planes**2), (planes, planes)) / 4096
+    carries = stream.signed(planes + 1) if has_carries and rank else []
     take = stream.classes()
     running = np.array([1_047_552 // (f + 1) for size in [m] + [n] * planes for f in range(size)])
     picture = np.zeros((m, n, planes))
@@ -111,6 +113,8 @@ def whole(payload, height, width, planes):
         sums = np.convolve(running, np.ones(9, int))[4:-4]
         levels = np.array([take(e // 9, 131 * 2**23) for e in sums])
         running += (4096 * np.minimum(abs(levels), 1023) - running) // min(t // 2 + 1, 8)
+        for start, carry in zip([0, *range(m, len(levels), n)], carries, strict=False):
+            levels[start] += 2**30 * carry * (t == 0)
         u = idct(levels[:m] / (np.linalg.norm(levels[:m]) or 1), norm="ortho")
         v = idct(levels[m:].reshape(planes, n) * step, norm="ortho")
         picture += u[:, None, None] * (v.T @ axes)
@@ -247,25 +251,49 @@ def patch(payload, height, width, planes):
     return np.moveaxis(result, 0, 2)[:height, :width] @ axes * step
 
 
-def decode(data):
-    assert data[:5] == b"\x89SVD\x01"
-    assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
-    layout, width, height, channels, planes, depth, black, white = struct.unpack_from(
-        "<BIIBBBHH", data, 5
-    )
-    sections, rest = {}, data[21:-4]
+def sections_of(rest):
+    sections = {}
     while rest:
         end = 5 + int.from_bytes(rest[1:5], "little")
         sections[rest[0]], rest = rest[5:end], rest[end:]
-    values = (whole, patch)[layout](sections[0], height, width, planes)
-    if layout == 1:
-        values = (black + values * max(white - black, 1) / 255).clip(black, white)
-    picture = (
-        np.rint(values).clip(0, 2**depth - 1).repeat(3 if channels > 2 and planes == 1 else 1, 2)
-    )
-    if channels in (2, 4):
-        alpha = np.full((height, width), 255)
-        if 1 in sections:
-            alpha = np.reshape([*zlib.decompress(sections[1])], alpha.shape).cumsum(axis=0) % 256
-        picture = np.dstack([picture, alpha])
-    return picture[..., 0] if channels == 1 else picture
+    return sections
+
+
+def inflated(section, dtype):
+    return np.frombuffer(zlib.decompress(section), dtype)
+
+
+def finished(values, dtype, channels, sections):
+    limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
+    values = (values if dtype.kind == "f" else np.rint(values)).clip(limits.min, limits.max)
+    colour = values.astype(dtype).repeat(3 if channels > 2 and values.shape[2] == 1 else 1, 2)
+    if NO_DATA in sections and dtype.kind != "f":
+        marker = int(zlib.decompress(sections[NO_DATA]))
+        colour[colour == marker] = marker + (-1 if marker == limits.max else 1)
+    if 64 in sections:
+        places = np.flatnonzero(np.unpackbits(inflated(sections[64], "u1")))
+        colour.flat[places] = inflated(sections[65], dtype)
+    if channels in (1, 3):
+        return colour[..., 0] if channels == 1 else colour
+    alpha = np.full(colour.shape[:2], 1 if dtype.kind == "f" else limits.max, dtype)
+    if 1 in sections:
+        changes = inflated(sections[1], f"<u{dtype.itemsize}").reshape(alpha.shape)
+        alpha = changes.cumsum(axis=0, dtype=changes.dtype).view(dtype)
+    return np.dstack([colour, alpha])
+
+
+def decode(data):
+    assert data[:4] == b"\x89SVD"
+    assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
+    version, layout, width, height, channels, planes, code = struct.unpack_from("<BBIIBBB", data, 4)
+    dtype = np.dtype(f"<{'uif'[code % 8]}{code // 8}")
+    form = "<HH" if version == 1 else "" if code == 8 else "<dd"
+    black, white = struct.unpack_from(form, data, 17) or (0, 255)
+    unit = (white - black or (dtype.kind == "f" and abs(white)) or 1) / 255
+    sections = sections_of(data[17 + struct.calcsize(form) : -4])
+    if layout == 0:
+        is_wide = code not in (8, 16)
+        values = whole(sections[0], height, width, planes, is_wide) * (unit if is_wide else 1)
+    else:
+        values = (black + patch(sections[0], height, width, planes) * unit).clip(black, white)
+    return finished(values, dtype, channels, sections)

@@ -27,7 +27,7 @@ def test_any_changed_byte_or_cut_is_reported_as_damage(data):
 
 def test_a_newer_version_says_so(data):
     with pytest.raises(svdimg.SvdimgError, match="newer svdimg"):
-        svdimg.decompress(fuzz.sealed(data[:4] + b"\2" + data[5:-4]))
+        svdimg.decompress(fuzz.sealed(data[:4] + b"\3" + data[5:-4]))
 
 
 @pytest.mark.parametrize("size", [(16000, 16000), (2**32 - 1, 2**32 - 1), (1, 200_000_000)])
@@ -50,7 +50,7 @@ def test_damaged_newer_and_foreign_models(cli):
     good = fuzz.archives()[0]
     arrays = dict(np.load(io.BytesIO(good)))
     Path("cut.npz").write_bytes(good[:-30])
-    np.savez("newer.npz", **arrays | {"version": 2})
+    np.savez("newer.npz", **arrays | {"version": 3})
     np.savez("pickled.npz", **arrays | {"mean": np.array([print], object)})
     np.savez("nan.npz", **arrays | {"mean": arrays["mean"] * np.nan})
     np.savez("garbled.npz", **arrays | {"kind": np.frombuffer(b"\xff" * 8, "U2").reshape(())})
@@ -66,6 +66,6 @@ def test_damaged_newer_and_foreign_models(cli):
 
 
 def test_fuzzing_gives_only_pictures_and_clear_errors():
-    outcomes = fuzz.run(range(900))
+    outcomes = fuzz.run(range(1200))
     assert outcomes["opened"] > 50
     assert len(outcomes) > 8

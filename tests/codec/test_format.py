@@ -16,7 +16,7 @@ from svdimg.codec.container import unseal
 from svdimg.codec.patch import contexts, payload
 from svdimg.codec.patch.tables import tables
 from tests.codec import reference_decoder
-from tests.helpers import ROOT, load, random_image
+from tests.helpers import ROOT, TYPES, load, peak_of, random_image, typed_image
 
 GOLDEN = Path(__file__).with_name("golden")
 FILES = sorted(GOLDEN.glob("*.svd"))
@@ -25,11 +25,11 @@ FILES = sorted(GOLDEN.glob("*.svd"))
 def level_digests():
     digests = {}
     for path in FILES:
-        file = unseal(path.read_bytes())
-        if file.header.layout == "whole":
-            arrays = [whole.read(file.payload, file.header).levels]
+        shell, body = unseal(path.read_bytes())
+        if shell.header.layout == "whole":
+            arrays = [whole.read(body, shell.header).levels]
         else:
-            levels = payload.read(file.payload, file.header)[1]
+            levels = payload.read(body, shell.header)[1]
             arrays = [levels.top, *levels.details]
         content = b"".join(array.astype("<i4").tobytes() for array in arrays)
         digests[path.name] = hashlib.sha256(content).hexdigest()[:24]
@@ -66,7 +66,34 @@ def test_the_specification_decodes_new_files(seed):
     rng = np.random.default_rng(seed)
     target = [{"rank": 4}, {"quality": 20}, {"quality": 98}][seed % 3]
     result = svdimg.compress(random_image(rng), **target)
-    assert np.abs(reference_decoder.decode(result.data) - result.pixels).max() <= 1
+    assert np.abs(reference_decoder.decode(result.data).astype(int) - result.pixels).max() <= 1
+
+
+@pytest.mark.parametrize("target", [{"rank": 3}, {"quality": 60}], ids=["whole", "patch"])
+@pytest.mark.parametrize("dtype", TYPES)
+def test_the_specification_decodes_every_type(dtype, target):
+    rng = np.random.default_rng(TYPES.index(dtype))
+    image = typed_image(rng, dtype, rng.integers(1, 5), longest=20)
+    if dtype == "i2":
+        image = np.ma.masked_array(image, rng.random(image.shape) < 0.1)
+    result = svdimg.compress(image, **target)
+    ours, theirs = np.asarray(result.pixels), reference_decoder.decode(result.data)
+    assert theirs.dtype == ours.dtype
+    slack = (
+        1 if ours.dtype.kind != "f" else np.finfo(dtype).eps * np.nanmax(abs(image[image < np.inf]))
+    )
+    assert np.allclose(ours.astype(float), theirs, 0, slack + 1e-4 * peak_of(image), equal_nan=True)
+
+
+def test_models_and_galleries_of_version_1_give_what_they_gave(faces):
+    expected = json.loads((GOLDEN / "faces.json").read_text())
+    probes = faces[[3, 14], ::4, ::4]
+    for name in ("model", "model-aligned"):
+        model = svdimg.load_model(GOLDEN / f"{name}.npz")
+        for probe in (probes[0], probes[0] * np.uint16(257)):
+            assert model.reconstruct(probe).scores == pytest.approx(expected[name], abs=2)
+    scores = [match.score for match in svdimg.load_gallery(GOLDEN / "gallery.npz").identify(probes)]
+    assert scores == pytest.approx(expected["gallery"], abs=1e-3)
 
 
 def test_expected_sizes_are_always_exact_in_float32():

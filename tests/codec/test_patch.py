@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import scipy.fft
 from PIL import Image
+from sklearn.datasets import load_sample_image
 
 import svdimg
 from svdimg.codec.cosine import dct, inverse_dct
@@ -29,7 +30,7 @@ def test_a_size_is_met_within_its_window(size, photo, camera):
 def test_a_size_that_cannot_be_met_names_the_nearest_that_can(photo):
     with pytest.raises(svdimg.SvdimgError, match="does not fit") as refusal:
         svdimg.compress(photo, max_size=20)
-    least = int(re.search(r"--max-size (\d+)", str(refusal.value))[1])
+    least = int(re.search(r"max_size=(\d+)", str(refusal.value))[1])
     assert len(svdimg.compress(photo, max_size=least).data) <= least
 
 
@@ -64,11 +65,13 @@ def test_quality_orders_size_and_psnr(photo):
     assert np.all(np.diff([(len(r.data), r.psnr) for r in results], axis=0) > 0)
 
 
-def test_it_takes_well_under_the_bytes_of_jpeg(photo):
-    image, buffer = np.asarray(Image.fromarray(photo).reduce(2)), io.BytesIO()
+def test_it_takes_well_under_the_bytes_of_jpeg():
+    # scikit-learn's photo, which none of the tables was fitted on.
+    image = np.asarray(Image.fromarray(load_sample_image("china.jpg")).reduce(2))
+    buffer = io.BytesIO()
     Image.fromarray(image).save(buffer, "JPEG", quality=75, optimize=True)
     result = svdimg.compress(image, psnr=plain_psnr(image, Image.open(buffer)))
-    assert len(result.data) < 0.55 * len(buffer.getvalue())
+    assert len(result.data) < 0.6 * len(buffer.getvalue())
 
 
 def test_high_effort_is_better_at_the_same_size(photo):

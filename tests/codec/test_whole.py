@@ -2,17 +2,14 @@ import numpy as np
 import pytest
 
 import svdimg
-from svdimg.pixels.colour import split_alpha
-from tests.codec.round_trip import peak_of, round_trip
-from tests.helpers import lapack_psnr, plain_psnr, random_image
+from tests.codec.round_trip import round_trip
+from tests.helpers import lapack_psnr, plain_psnr, random_image, true_psnr
 
 
 def check_promises(image, **rule):
     result = round_trip(image, **rule)
-    peak = peak_of(image)
-    original, exact, got = (split_alpha(a)[0] for a in (image, result.exact.pixels, result.pixels))
-    assert result.psnr >= min(plain_psnr(original, exact, peak) - 0.25, 50)
-    assert plain_psnr(exact, got, peak) >= 40
+    assert result.psnr >= min(true_psnr(image, result.exact.pixels) - 0.25, 50)
+    assert true_psnr(result.exact.pixels, result.pixels, like=image) >= 40
     return result
 
 
@@ -53,7 +50,7 @@ def test_decoding_fewer_terms_gives_the_lower_rank(photo):
 
 
 @pytest.mark.parametrize(
-    "bad", [np.zeros((4, 4)), np.zeros((4, 4, 5), "u1"), np.zeros((0, 4), "u1")]
+    "bad", [np.zeros((4, 4), complex), np.zeros((4, 4, 5), "u1"), np.zeros((0, 4), "u1")]
 )
 def test_what_is_not_an_image_is_refused(bad):
     with pytest.raises(svdimg.SvdimgError, match="image"):

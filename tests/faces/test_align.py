@@ -3,13 +3,15 @@ import pytest
 
 import svdimg
 from svdimg.faces.align import fit_aligner
-from svdimg.faces.features import shrunk
+from svdimg.faces.features import to_working_size
 from tests.helpers import jittered
 
 
 def test_a_known_jitter_is_undone_to_within_a_pixel(faces):
     moved, turns, shifts = jittered(faces)
-    before, after = (fit_aligner(small).warps(small) for small in map(shrunk, (faces, moved)))
+    before, after = (
+        fit_aligner(small).warps(small) for small in map(to_working_size, (faces, moved))
+    )
     points = np.add.outer(1j * np.linspace(-55, 55, 9), np.linspace(-45, 45, 9)).ravel()
     half = np.sqrt(92 * 112) / 2
     direct = before[:, :1] * points + before[:, 1:] * half

@@ -4,7 +4,7 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier
 
 import svdimg
-from svdimg.faces.features import shrunk
+from svdimg.faces.features import to_working_size
 from svdimg.faces.people import person_of
 from tests.helpers import jittered
 
@@ -46,7 +46,7 @@ def test_jittered_faces_are_recognised(faces):
 
 
 def test_pixels_is_the_textbook_method(faces):
-    rows = shrunk(faces).reshape(130, -1)
+    rows = to_working_size(faces).reshape(130, -1)
     pca = PCA(25, svd_solver="full").fit(rows[SHOT < 2])
     textbook = KNeighborsClassifier(1).fit(pca.transform(rows[SHOT < 2]), NAMES[SHOT < 2])
     gallery = svdimg.enroll(faces[SHOT < 2], NAMES[SHOT < 2], features="pixels")
@@ -91,6 +91,16 @@ def test_a_saved_gallery_gives_the_same_matches(faces, tmp_path, features):
     gallery = svdimg.enroll(faces[:30:3], NAMES[:30:3], features=features)
     svdimg.save_model(tmp_path / "g.npz", gallery)
     assert svdimg.load_gallery(tmp_path / "g.npz").identify(faces[1]) == gallery.identify(faces[1])
+
+
+@pytest.mark.parametrize("features", ["gradients", "pixels"])
+@pytest.mark.parametrize("gain", [1 / 255, 1e-12, 1e9])
+def test_float_faces_are_named_on_any_scale(faces, tmp_path, features, gain):
+    svdimg.save_model(
+        tmp_path / "g.npz", svdimg.enroll(faces[:30:2] * gain, NAMES[:30:2], features=features)
+    )
+    matches = svdimg.load_gallery(tmp_path / "g.npz").identify(faces[1:30:2] * gain)
+    assert np.mean([match.person for match in matches] == NAMES[1:30:2]) > 0.85
 
 
 def test_too_few_people(faces):

@@ -3,6 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 import svdimg
+from tests.helpers import true_psnr
 
 
 def test_a_new_face_is_rebuilt_as_scikit_learn_rebuilds_it(faces):
@@ -31,7 +32,27 @@ def test_order_does_not_change_the_signs_even_with_mirrored_faces(faces, rng):
 def test_16_bit_faces_give_the_same_reconstruction(faces):
     deep = faces.astype(np.uint16) * 257
     results = [svdimg.eigenfaces(f[1:40]).reconstruct(f[0], 20).pixels for f in (faces, deep)]
-    assert np.array_equal(*results)
+    assert results[1].dtype == np.uint16
+    assert np.abs(results[1] / 257 - results[0]).max() < 0.51
+
+
+@pytest.mark.parametrize("align", [False, True])
+@pytest.mark.parametrize(("gain", "offset"), [(1 / 255, 0), (1e-30, 0), (1e20, 0), (0.1, 280)])
+def test_float_faces_keep_their_units(faces, tmp_path, gain, offset, align):
+    plain = svdimg.eigenfaces(faces[1:60], rank=30, align=align).reconstruct(faces[0])
+    floats = faces * gain + offset
+    svdimg.save_model(tmp_path / "m.npz", svdimg.eigenfaces(floats[1:60], rank=30, align=align))
+    rebuilt = svdimg.load_model(tmp_path / "m.npz").reconstruct(floats[0])
+    assert np.abs((rebuilt.pixels - offset) / gain - plain.pixels).mean() < 1
+    assert rebuilt.psnr == pytest.approx(true_psnr(rebuilt.face, rebuilt.pixels))
+    assert rebuilt.distance == pytest.approx(plain.distance * gain, rel=0.02)
+
+
+def test_a_probe_of_another_depth_is_brought_to_the_models(faces):
+    model = svdimg.eigenfaces(faces[1:40] / 255)
+    assert np.allclose(model.reconstruct(faces[0]).pixels, model.reconstruct(faces[0] / 255).pixels)
+    model = svdimg.eigenfaces(faces[1:40])
+    assert np.allclose(model.reconstruct(faces[0] / 255).scores, model.reconstruct(faces[0]).scores)
 
 
 def test_too_few_faces(faces):

@@ -73,8 +73,14 @@ def test_phone_photos_are_scaled_down(here, faces):
     Path("photo.jpg").unlink()
     folder = svdimg.read_faces(here)
     assert folder.faces.shape == (2, 512, 384)
-    assert "--resize" in folder.notices[0]
+    assert "`size`" in folder.notices[0]
     assert svdimg.read_faces(here, size=(600, 800)).faces.shape == (2, 800, 600)
+
+
+def test_bytes_among_floats_are_refused_by_name(face_folder):
+    np.save(face_folder / "odd.npy", load(face_folder / "s5/1.png") / 255)
+    with pytest.raises(svdimg.SvdimgError, match=r"odd\.npy: it holds float64"):
+        svdimg.read_faces(face_folder)
 
 
 def test_depths_and_alpha_may_be_mixed(face_folder):

@@ -5,24 +5,15 @@ import struct
 import sys
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
-import tifffile
-from PIL import Image, ImageCms, PngImagePlugin, TiffImagePlugin
+from PIL import Image, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
 import svdimg
-from tests.helpers import load, plain_psnr, png_bytes, save
-
-SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-# The same profile with its red and blue primaries exchanged, so that ignoring it shows.
-SWAPPED = SRGB.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
-
-
-@pytest.fixture
-def small(photo):
-    return np.ascontiguousarray(photo[100:140, 200:260])
+from tests.helpers import SWAPPED, load, plain_psnr, png_bytes, save
 
 
 @pytest.fixture
@@ -67,22 +58,6 @@ def test_a_narrow_range_keeps_its_detail_and_is_stretched_in_figures(cli, camera
     assert np.mean(load("thermal.montage.png", "L") < 50) > 0.08
 
 
-def test_16_bit_colour_gets_a_notice(through, small):
-    Path("deep.png").write_bytes(png_bytes(60, 40, 16, 2, (small.astype("u2") * 257).astype(">u2")))
-    assert np.array_equal(through("deep.png"), small)
-    assert "only 8 bits" in through.stderr
-
-
-def test_float_tiff(cli, through):
-    values = np.linspace(-1, 1, 600, dtype=np.float32).reshape(20, 30)
-    save("float.tif", values)
-    assert np.abs(np.asarray(through("float.tif")) - (values + 1) * 32767.5).max() <= 1
-    assert "mapped to 16 bits" in through.stderr
-    values[3, 3] = np.nan
-    save("float.tif", values)
-    assert "NaN" in cli("compress float.tif", status=1).stderr
-
-
 @pytest.mark.parametrize("kind", ["RGBA", "LA", "palette", "gray key", "colour key"])
 def test_a_black_logo_keeps_its_alpha(through, kind, rng):
     shape = rng.random((6, 8)).repeat(5, 0).repeat(5, 1) > 0.5
@@ -124,7 +99,9 @@ def test_a_profile_is_carried_applied_or_dropped_as_the_output_needs(through, sm
     assert through("wide.png").info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert plain_psnr(through("wide.png", output="back.bmp"), small[..., ::-1]) > 45
     assert plain_psnr(svdimg.read_image("wide.png"), small[..., ::-1]) > 45
-    assert "icc_profile" not in through("wide.png", "--gray").info
+    gray = through("wide.png", "--gray")
+    assert "icc_profile" not in gray.info
+    assert plain_psnr(gray, Image.fromarray(small[..., ::-1]).convert("L")) > 45
 
 
 def test_png_gamma(through):
@@ -145,14 +122,15 @@ def test_cmyk_becomes_rgb(through, small):
 def test_cmyk_goes_through_its_profile(through, small, monkeypatch):
     seen = []
 
-    def convert(image, source, *_, **__):
-        seen.append((image.mode, source.read()))
-        return Image.new("RGB", image.size, (1, 2, 3))
+    def convert(inks, profile, *_, colorspace, **__):
+        seen.append((colorspace, profile))
+        return np.full((*inks.shape[:2], 3), (1, 2, 3), np.uint8)
 
-    monkeypatch.setattr(ImageCms, "profileToProfile", convert)
-    Image.fromarray(small).convert("CMYK").save("print.jpg", icc_profile=b"press")
-    assert through("print.jpg").getpixel((0, 0)) == (1, 2, 3)
-    assert seen == [("CMYK", b"press")]
+    monkeypatch.setattr(imagecodecs, "cms_transform", convert)
+    for name in ("print.jpg", "print.tif"):
+        Image.fromarray(small).convert("CMYK").save(name, icc_profile=b"press")
+        assert through(name).getpixel((0, 0)) == (1, 2, 3)
+    assert seen == [("cmyk", b"press")] * 2
 
 
 @pytest.mark.parametrize("name", ["phone.jpg", "phone.tif", "phone.png"])
@@ -196,12 +174,13 @@ def test_a_tiffs_thumbnail_is_not_a_second_page(through, small):
 def test_an_mpo_is_its_first_picture(through, small):
     save("two.mpo", small, save_all=True, append_images=[Image.fromarray(255 - small)])
     assert np.array_equal(through("two.mpo"), load("two.mpo"))
+    assert "first of its 2 pictures" in through.stderr
 
 
 def test_heic(cli, monkeypatch):
     Path("phone.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99))
     assert "damaged" in cli("compress phone.heic", status=1).stderr
-    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
     assert "[heic]" in cli("compress phone.heic", status=1).stderr
 
 
@@ -232,33 +211,3 @@ def test_the_size_limit_is_250_mp_and_is_read_from_the_header(cli):
     assert "250 MP" in cli("compress huge.png", status=1).stderr
     Path("phone.png").write_bytes(png_bytes(16320, 12240, 8, 0, [b""]))
     assert "250 MP" not in cli("compress phone.png -o other.svd", status=1).stderr
-
-
-@pytest.mark.parametrize(
-    ("dtype", "low", "high", "options"),
-    [
-        ("u2", 65535, 0, {"photometric": "miniswhite"}),
-        ("u4", 0, 2**32 - 1, {}),
-        ("i1", -128, 127, {}),
-        ("i2", -3000, 3000, {"byteorder": ">"}),
-        ("u2", 0, 65535, {"byteorder": ">", "compression": "zlib"}),
-    ],
-)
-def test_scientific_tiffs_run_from_dark_to_bright(here, dtype, low, high, options):
-    tifffile.imwrite("ramp.tif", np.linspace(low, high, 16).astype(dtype)[None], **options)
-    assert np.abs(svdimg.read_image("ramp.tif")[0] - np.linspace(0, 65535, 16)).max() < 260
-
-
-def test_tiffs_that_pillow_would_scramble_are_refused(cli):
-    values = np.arange(3 * 8 * 9, dtype="u2").reshape(3, 8, 9)
-    tifffile.imwrite("a.tif", values, photometric="rgb", planarconfig="separate")
-    tifffile.imwrite("b.tif", values[0].astype("f4"), byteorder=">", compression="zlib")
-    assert cli("compress a.tif b.tif", status=1).stderr.count("not read") == 2
-
-
-def test_noise_is_in_the_files_own_units(cli, rng):
-    ramp = np.outer(np.linspace(0.2, 1, 60), np.linspace(0.2, 1, 70))
-    save("float.tif", (ramp + rng.normal(0, 0.05, ramp.shape)).astype(np.float32))
-    assert cli("denoise float.tif --json").record["noise"] == pytest.approx(0.05, rel=0.1)
-    assert cli("compress float.tif -t --noise 0.05 --json").record["rank"] <= 2
-    assert cli("spectrum float.tif -t --noise 0.05 --json").record["cuts"]["threshold"] <= 2

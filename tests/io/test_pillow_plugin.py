@@ -29,6 +29,28 @@ def test_a_palette_and_a_rank_rule(photo):
     assert plain_psnr(image.convert("RGB"), Image.open(buffer)) > 50
 
 
+@pytest.mark.parametrize("policy", ["off", None, "ALL", False])
+def test_a_metadata_policy_that_is_none_is_refused(small, policy):
+    with pytest.raises(svdimg.SvdimgError, match="metadata"):
+        Image.fromarray(small).save(io.BytesIO(), "SVD", metadata=policy)
+
+
+def test_save_takes_the_keywords_of_compress(photo):
+    image = Image.fromarray(photo[:120, :160])
+    for keywords in ({"input_bytes": 100}, {}, {"gray": True, "effort": "high", "layout": "patch"}):
+        image.save(buffer := io.BytesIO(), "SVD", energy=0.95, **keywords)
+        assert buffer.getvalue() == svdimg.compress(image, energy=0.95, **keywords).data
+    assert svdimg.compress(image, energy=0.95, input_bytes=100).layout == "patch"
+
+
+@pytest.mark.parametrize(("dtype", "mode"), [("f4", "F"), ("i2", "I"), ("f8", "F")])
+def test_true_values_open_as_pillows_numbers(camera, dtype, mode):
+    result = svdimg.compress(camera[:40, :50].astype(dtype) - 100)
+    opened = Image.open(io.BytesIO(result.data))
+    assert opened.mode == mode
+    assert np.allclose(opened, result.pixels)
+
+
 def test_damage_is_pillows_kind_of_error(photo):
     with pytest.raises(OSError, match="damaged"):
         Image.open(io.BytesIO(svdimg.compress(photo[:30, :30]).data[:-1]))

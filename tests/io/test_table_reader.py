@@ -1,8 +1,10 @@
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from svdimg.cli.flags import with_flags
 from svdimg.errors import SvdimgError
 from svdimg.io.tables.reader import TableOptions, read_table
 
@@ -111,13 +113,14 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
     ],
 )
 def test_doubt_gets_a_message_that_names_the_line_and_the_cure(read, text, cause, cure):
-    with pytest.raises(SvdimgError, match=f"data.csv: .*{cause}"):
+    with pytest.raises(SvdimgError) as refusal:
         read(text)
+    assert re.search(f"data.csv: .*{cause}", with_flags(str(refusal.value)))
     assert cure is None or len(read(text, **cure).values) >= 2
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named_not_guessed(read, encoding):
-    with pytest.raises(SvdimgError, match="--encoding"):
+    with pytest.raises(SvdimgError, match="`encoding`"):
         read(CLEAN, encoding)
     assert read(CLEAN, encoding, encoding=encoding).rows[1] == "Köln"

@@ -90,7 +90,7 @@ def test_rounding_noise_is_never_kept(rule):
 
 
 def test_equal_channels_are_gray_and_alpha_is_not_in_the_matrix(camera, rng):
-    alpha = rng.integers(0, 256, camera.shape, np.uint8)
+    alpha = rng.integers(1, 256, camera.shape, np.uint8)
     rgba = np.dstack([camera, camera, camera, alpha])
     result, gray = (svdimg.approximate(image, threshold=True, noise=5) for image in (rgba, camera))
     assert np.array_equal(result.pixels, np.dstack([gray.pixels] * 3 + [alpha]))

@@ -4,51 +4,45 @@ from functools import partial
 
 import click
 
+from svdimg.api.compression import decompress_picture
+from svdimg.api.images import IMAGE_EXTENSIONS, image_file
+from svdimg.api.listing import probe_svd
 from svdimg.cli import options
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
-from svdimg.cli.runner.report import Outcome, rank_notices
-from svdimg.codec.decompress import decode, stored_rank
-from svdimg.io.images.probes import probe_svd
-from svdimg.io.images.writer import IMAGE_FORMATS, encode_image
-from svdimg.io.source import open_source, stream_size
-from svdimg.io.svd_file import read_container
-from svdimg.lowrank.rules import Rank
+from svdimg.cli.runner.report import Outcome
 from svdimg.units import bytes_text
 
 
-def _decompress(job: Job, rank: int | None, extension: str) -> Outcome:
-    with open_source(job.source) as stream:
-        input_bytes = stream_size(stream)
-        container = read_container(stream)
-    header, kept = container.header, stored_rank(container)
-    data, lost = encode_image(decode(container, rank), extension)
-    notices = list(lost)
-    if rank and kept is not None:
-        notices += rank_notices(Rank(rank), kept)
-        kept = min(rank, kept)
+def _decompress(job: Job, rank: int | None) -> Outcome:
+    result = decompress_picture(job.source, rank=rank)
+    picture = result.picture
+    data, lost = image_file(picture, job.extension)
     record = {
-        "width": header.width,
-        "height": header.height,
-        "channels": header.channels,
-        "layout": header.layout,
-        "rank": kept,
-        "input_bytes": input_bytes,
+        "width": picture.width,
+        "height": picture.height,
+        "channels": picture.channels,
+        "type": picture.dtype.name,
+        "layout": result.layout,
+        "rank": result.rank,
+        "input_bytes": result.input_bytes,
         "output_bytes": len(data),
     }
-    detail = "" if kept is None else f", rank {kept}"
-    summary = f"{header.width}x{header.height}{detail}, {bytes_text(len(data))}"
-    return Outcome(record, summary, {job.target: data}, notices)
+    detail = "" if result.rank is None else f", rank {result.rank}"
+    summary = f"{picture.width}x{picture.height}{detail}, {bytes_text(len(data))}"
+    return Outcome(record, summary, {job.target: data}, lost + result.notices)
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @options.rank_option("Decode only the first R terms of a whole-layout file.")
-@options.settings(*IMAGE_FORMATS, batch=True)
+@options.settings(*IMAGE_EXTENSIONS, batch=True)
 def decompress(files: tuple[str, ...], rank: int | None, settings: Settings) -> None:
     """Turn .svd files, or folders of them, back into images.
+
+    The output is PNG where that holds the picture, and TIFF otherwise.
 
     \b
     Examples:
@@ -56,5 +50,5 @@ def decompress(files: tuple[str, ...], rank: int | None, settings: Settings) -> 
       svdimg decompress photo.svd -o copy.jpg
       svdimg decompress small/ --recursive -o back/ --format jpg
     """
-    plan = plan_files(files, settings, "decoded", tuple(IMAGE_FORMATS), probe_svd)
-    run(partial(_decompress, rank=rank, extension=plan.extension), plan, settings)
+    plan = plan_files(files, settings, "decoded", IMAGE_EXTENSIONS, probe_svd)
+    run(partial(_decompress, rank=rank), plan, settings)

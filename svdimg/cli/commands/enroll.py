@@ -1,60 +1,47 @@
 """`svdimg face enroll`."""
 
-import os
 from collections import Counter
 from functools import partial
 
 import click
 
+from svdimg.api import recognition
+from svdimg.api.listing import list_folder
+from svdimg.api.stored import model_file
 from svdimg.cli import options
 from svdimg.cli.commands import face_input
-from svdimg.cli.options import Settings
+from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces import gallery
-from svdimg.faces.views import Features
-from svdimg.io.folders import Listing, list_folder
-from svdimg.io.models.gallery_file import encode_gallery
+from svdimg.io.folders import Listing
 
 
-def _enroll(
-    job: Job, listing: Listing, size: tuple[int, int] | None, features: Features
-) -> Outcome:
+def _enroll(job: Job, listing: Listing, size: tuple[int, int] | None, given: Keywords) -> Outcome:
     with face_input.faces_in(listing, size) as folder:
-        names = folder.people
-        result = gallery.enroll(folder.faces, names, features)
-    counts = Counter(names)
-    homes = Counter(
-        name for name, _ in set(zip(names, map(os.path.dirname, folder.paths), strict=True))
-    )
-    doubts = [
-        f"{n} folders count as one person, {name}" for name, n in sorted(homes.items()) if n > 1
-    ]
-    if len(counts) == len(names):
-        doubts.append("each image is a person of its own; for several of one, use a folder each")
+        gallery = recognition.enroll(folder, **given)
+    counts = Counter(folder.people)
     record = {
-        "faces": len(names),
+        "faces": counts.total(),
         "people": len(counts),
         "images": counts,
-        "threshold": result.threshold,
+        "threshold": gallery.threshold,
         "skipped": folder.skipped,
     }
     found = ", ".join(f"{name} ({count})" for name, count in counts.items())
-    summary = (
-        f"{len(names):,} faces, threshold {result.threshold:.3f}, {len(counts)} people: {found}"
-    )
-    return Outcome(record, summary, {job.target: encode_gallery(result)}, folder.notices + doubts)
+    size_text = f"{counts.total():,} faces, threshold {gallery.threshold:.3f}"
+    summary = f"{size_text}, {len(counts)} people: {found}"
+    return Outcome(record, summary, {job.target: model_file(gallery)}, gallery.notices)
 
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@face_input.features
+@options.keywords("given", face_input.features)
 @face_input.resize
 @options.settings()
 def enroll(
-    folder: str, features: Features, resize: tuple[int, int] | None, settings: Settings
+    folder: str, given: Keywords, resize: tuple[int, int] | None, settings: Settings
 ) -> None:
     """Build a gallery of known people from a folder of cropped faces.
 
@@ -65,12 +52,8 @@ def enroll(
     Example:
       svdimg face enroll faces/
     """
-    plan = plan_files([folder], settings, "gallery", ["npz"])
+    plan = plan_files([folder], settings, "gallery", ["npz"], default="npz")
     with preparing(settings, folder):
         listing = list_folder(folder, recursive=True)
-    run(
-        partial(_enroll, listing=listing, size=resize, features=features),
-        plan,
-        settings,
-        listing.files,
-    )
+    work = partial(_enroll, listing=listing, size=resize, given=given)
+    run(work, plan, settings, listing.files)

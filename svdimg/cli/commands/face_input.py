@@ -6,13 +6,13 @@ from typing import Any, get_args
 
 import click
 
+from svdimg.api.face_sets import FaceFolder, open_folder
 from svdimg.arrays import Rows
+from svdimg.choices import Features
 from svdimg.cli import values
 from svdimg.cli.runner.pool import in_processes
 from svdimg.cli.runner.signals import cleaning_up_first
-from svdimg.faces.views import Features
 from svdimg.io.folders import Listing
-from svdimg.io.images.face_folder import FaceFolder, open_faces
 from svdimg.parallel import thread_count
 from svdimg.progress import tracked
 
@@ -23,7 +23,6 @@ resize = click.option("--resize", type=values.dimensions, help="Fit every face t
 features = click.option(
     "--features",
     type=click.Choice(get_args(Features)),
-    default="gradients",
     help="pixels is textbook eigenface matching, which is much less accurate.",
 )
 
@@ -31,7 +30,7 @@ features = click.option(
 @contextmanager
 def faces_in(listing: Listing, size: tuple[int, int] | None) -> Iterator[FaceFolder[Rows]]:
     if len(listing.files) < FEWEST_FOR_PROCESSES or thread_count() == 1:
-        with open_faces(listing, size) as folder:
+        with open_folder(listing, size) as folder:
             yield folder
         return
     with ExitStack() as files:
@@ -42,5 +41,5 @@ def faces_in(listing: Listing, size: tuple[int, int] | None) -> Iterator[FaceFol
                 results = workers.enter_context(closing(in_processes(work, batches, count)))
                 return tracked(results, stage, len(batches))
 
-            folder = files.enter_context(open_faces(listing, size, mapper))
+            folder = files.enter_context(open_folder(listing, size, mapper))
         yield folder

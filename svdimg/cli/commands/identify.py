@@ -5,16 +5,15 @@ from functools import partial
 
 import click
 
+from svdimg.api.listing import probe_image
+from svdimg.api.recognition import Gallery
+from svdimg.api.stored import load_gallery
 from svdimg.cli import options, values
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces.gallery import Gallery
-from svdimg.io.images.face_folder import read_face
-from svdimg.io.images.probes import probe_image
-from svdimg.io.models.gallery_file import read_gallery
 from svdimg.units import printable
 
 # A face takes a few milliseconds, so only this many are worth starting workers for.
@@ -22,7 +21,7 @@ FEWEST_TO_SHARE = 200
 
 
 def _identify(job: Job, gallery: Gallery, top: int, min_score: float | None) -> Outcome:
-    [match] = gallery.identify(read_face(job.source, gallery.size), min_score)
+    [match] = gallery.identify(job.source, min_score)
     record = {"person": match.person, "best": match.best, "score": match.score}
     cells = [job.source, match.person or "unknown", f"{match.score:.3f}"]
     cells += [cell for name, score in match.ranking[:top] for cell in (name, f"{score:.3f}")]
@@ -54,7 +53,7 @@ def identify(
     """
     plan = plan_printing(images, settings, probe_image)
     with preparing(settings, gallery):
-        loaded = read_gallery(gallery)
+        loaded = load_gallery(gallery)
     if len(plan.jobs) < FEWEST_TO_SHARE:
         settings = replace(settings, jobs=settings.jobs or 1)
     run(partial(_identify, gallery=loaded, top=top or 0, min_score=min_score), plan, settings)

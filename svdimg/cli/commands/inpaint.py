@@ -1,49 +1,42 @@
 """`svdimg inpaint`."""
 
-from dataclasses import replace
 from functools import partial
 
 import click
-import numpy as np
 
+from svdimg.api.images import IMAGE_EXTENSIONS, image_file
+from svdimg.api.listing import probe_image
+from svdimg.api.restore import inpaint_picture
 from svdimg.cli import options
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.io.images.masks import read_mask
-from svdimg.io.images.reader import read_image
-from svdimg.io.images.writer import IMAGE_FORMATS, encode_image
-from svdimg.restore import inpaint as restore
 from svdimg.units import count_text, share_text
 
 
-def _inpaint(job: Job, mask_path: str | None, extension: str) -> Outcome:
-    picture, mask = read_image(job.source), read_mask(mask_path) if mask_path else None
-    filled = restore.inpaint(picture.pixels, mask)
-    count = int(
-        np.count_nonzero(restore.transparent_pixels(picture.pixels) if mask is None else mask)
-    )
-    data, lost = encode_image(replace(picture, pixels=filled), extension)
-    share = count / filled.shape[0] / filled.shape[1]
-    summary = f"filled {count_text(count, 'pixel')}, {share_text(share)} of the image"
-    return Outcome({"filled": count}, summary, {job.target: data}, [*picture.notices, *lost])
+def _inpaint(job: Job, mask: str | None) -> Outcome:
+    result = inpaint_picture(job.source, mask)
+    data, lost = image_file(result.picture, job.extension)
+    share = result.filled / result.picture.width / result.picture.height
+    summary = f"filled {count_text(result.filled, 'pixel')}, {share_text(share)} of the image"
+    return Outcome({"filled": result.filled}, summary, {job.target: data}, result.notices + lost)
 
 
 @click.command()
 @click.argument("image", type=options.PATH)
 @click.option("--mask", type=options.PATH, help="An image of the same size: white means missing.")
-@options.settings(*IMAGE_FORMATS)
+@options.settings(*IMAGE_EXTENSIONS)
 def inpaint(image: str, mask: str | None, settings: Settings) -> None:
     """Fill in missing pixels, scratches or text. Known pixels are unchanged.
 
-    With no mask, the transparent pixels are the missing ones, and the result is opaque.
+    NaN and no-data values are always filled. With neither those nor a mask, the transparent
+    pixels are, and the result is opaque.
 
     \b
     Example:
       svdimg inpaint photo.jpg --mask mask.png
     """
-    plan = plan_files([image], settings, "inpainted", tuple(IMAGE_FORMATS))
-    work = partial(_inpaint, mask_path=mask, extension=plan.extension)
-    run(work, plan, settings, [mask] if mask else [])
+    plan = plan_files([image], settings, "inpainted", IMAGE_EXTENSIONS, probe_image, batch=False)
+    run(partial(_inpaint, mask=mask), plan, settings, [mask] if mask else [])

@@ -1,57 +1,45 @@
 """`svdimg face reconstruct`."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import click
 
+from svdimg.api.faces import FaceModel, reconstruction_steps
+from svdimg.api.figures import FIGURE_FORMATS, figure_file
+from svdimg.api.images import image_file
+from svdimg.api.listing import probe_image
+from svdimg.api.stored import load_model, model_path
 from svdimg.cli import options
-from svdimg.cli.options import FIGURE_FORMATS, Settings
+from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
-from svdimg.cli.runner.report import Outcome, rank_notices
-from svdimg.faces.model import FaceModel
-from svdimg.io.images.face_folder import read_face
-from svdimg.io.images.probes import probe_image
-from svdimg.io.images.writer import encode_image
-from svdimg.io.models.model_file import model_path, read_model
-from svdimg.lowrank.rules import Rank, RankRule
-from svdimg.pixels.picture import Picture
+from svdimg.cli.runner.report import Outcome
 from svdimg.units import psnr_text
 
 # Lossless only, so that the PSNR that is reported is that of the file.
-PICTURE_FORMATS = ("png", "tif", "tiff", "pgm", "bmp", "webp")
+PICTURE_FORMATS = ("png", "tif", "tiff", "npy", "pgm", "bmp", "webp")
 
 
-@dataclass(frozen=True)
-class _Reconstruct:
-    model: FaceModel
-    rules: Sequence[RankRule]
-    as_montage: bool
-    extension: str
-
-    def __call__(self, job: Job) -> Outcome:
-        face = read_face(job.source, self.model.size)
-        ranks = dict.fromkeys(self.model.rank_for(rule) for rule in self.rules)
-        steps = [self.model.reconstruct(face, rank) for rank in ranks]
-        best = max(steps, key=lambda step: step.rank)
-        if self.as_montage:
-            from svdimg.figures.faces import draw_reconstruction
-
-            title = f"{os.path.basename(job.source)}, rebuilt from eigenfaces"
-            data = draw_reconstruction(
-                "aligned" if self.model.aligner else "", steps, title, self.extension
-            )
-        else:
-            data = encode_image(Picture(best.pixels), self.extension)[0]
-        return Outcome(
-            {"rank": best.rank, "psnr": best.psnr, "distance": best.distance},
-            f"rank {best.rank}, {psnr_text(best.psnr)}, {best.distance:.1f} from face space",
-            {job.target: data},
-            [notice for rule in self.rules for notice in rank_notices(rule, best.rank)][-1:],
-        )
+def _reconstruct(
+    job: Job, model: FaceModel, rule: Keywords, ranks: tuple[int, ...] | None
+) -> Outcome:
+    lost: tuple[str, ...] = ()
+    if ranks:
+        title = f"{os.path.basename(job.source)}, rebuilt from eigenfaces"
+        label = "aligned" if model.aligner else ""
+        figure, best = reconstruction_steps(model, job.source, ranks, title, label)
+        data = figure_file(figure, job.extension)
+    else:
+        best = model.reconstruct(job.source, **rule)
+        data, lost = image_file(best.picture, job.extension)
+    return Outcome(
+        {"rank": best.rank, "psnr": best.psnr, "distance": best.distance},
+        f"rank {best.rank}, {psnr_text(best.psnr)}, {best.distance:.5g} from face space",
+        {job.target: data},
+        best.notices + lost,
+    )
 
 
 @click.command()
@@ -63,7 +51,7 @@ class _Reconstruct:
 def reconstruct(
     model: str,
     images: tuple[str, ...],
-    rule: RankRule | None,
+    rule: Keywords,
     ranks: tuple[int, ...] | None,
     settings: Settings,
 ) -> None:
@@ -78,10 +66,9 @@ def reconstruct(
     """
     if ranks and rule:
         raise click.UsageError("give either --ranks or a rank rule")
-    formats = FIGURE_FORMATS if ranks else PICTURE_FORMATS
-    plan = plan_files(images, settings, "reconstructed", formats, probe_image)
     with preparing(settings, model):
-        loaded = read_model(model)
-    rules = [Rank(rank) for rank in ranks] if ranks else [rule or Rank(loaded.rank)]
-    work = _Reconstruct(loaded, rules, bool(ranks), plan.extension)
+        loaded = load_model(model)
+    formats, default = (FIGURE_FORMATS, "png") if ranks else (PICTURE_FORMATS, loaded.extension)
+    plan = plan_files(images, settings, "reconstructed", formats, probe_image, default=default)
+    work = partial(_reconstruct, model=loaded, rule=rule, ranks=ranks)
     run(work, plan, settings, [model_path(model)])

@@ -1,35 +1,25 @@
 """`svdimg spectrum`."""
 
-import os
 from functools import partial
 
 import click
 
+from svdimg.api.figures import FIGURE_FORMATS, figure_file, spectrum_plot
 from svdimg.cli import options
-from svdimg.cli.options import FIGURE_FORMATS, Settings
+from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
-from svdimg.cli.runner.report import Outcome, rank_notices
-from svdimg.io.images.reader import read_image
-from svdimg.lowrank.rules import RankRule, in_pixel_values, standard_cuts
-from svdimg.lowrank.svd import spectrum_of
-from svdimg.pixels.matrix import image_matrix
+from svdimg.cli.runner.report import Outcome
 
 
-def _spectrum(job: Job, rule: RankRule | None, gray: bool, extension: str) -> Outcome:
-    from svdimg.figures.spectrum import draw_spectrum
-
-    picture = read_image(job.source, gray=gray)
-    found, rules = spectrum_of(image_matrix(picture.pixels)), standard_cuts(rule)
-    cuts = {name: in_pixel_values(each, picture.scale).cut(found) for name, each in rules.items()}
-    labelled = {str(rules[name]): rank for name, rank in cuts.items()}
-    title = f"Singular values of {os.path.basename(job.source)}"
+def _spectrum(job: Job, rule: Keywords, gray: bool) -> Outcome:
+    plot = spectrum_plot(job.source, gray=gray, **rule)
     return Outcome(
-        {"singular_values": found.singular_values.tolist(), "cuts": cuts},
-        ", ".join(f"{label} keeps {rank}" for label, rank in labelled.items()),
-        {job.target: draw_spectrum(found, labelled, title, extension)},
-        [*picture.notices, *rank_notices(rule, found.rank)],
+        {"singular_values": plot.spectrum.singular_values.tolist(), "cuts": plot.cuts},
+        ", ".join(f"{label} keeps {rank}" for label, rank in plot.labelled_cuts.items()),
+        {job.target: figure_file(plot.figure, job.extension)},
+        plot.notices,
     )
 
 
@@ -38,7 +28,7 @@ def _spectrum(job: Job, rule: RankRule | None, gray: bool, extension: str) -> Ou
 @options.rank_rules
 @options.gray
 @options.settings(*FIGURE_FORMATS)
-def spectrum(image: str, rule: RankRule | None, gray: bool, settings: Settings) -> None:
+def spectrum(image: str, rule: Keywords, gray: bool, settings: Settings) -> None:
     """Plot an image's singular values, with each rank rule's cut.
 
     It marks 90% of the energy, 90% of the variance and the threshold. A rank rule moves its mark.
@@ -47,5 +37,5 @@ def spectrum(image: str, rule: RankRule | None, gray: bool, settings: Settings) 
     Example:
       svdimg spectrum photo.jpg --energy 0.8 -o spectrum.svg
     """
-    plan = plan_files([image], settings, "spectrum", FIGURE_FORMATS)
-    run(partial(_spectrum, rule=rule, gray=gray, extension=plan.extension), plan, settings)
+    plan = plan_files([image], settings, "spectrum", FIGURE_FORMATS, default="png")
+    run(partial(_spectrum, rule=rule, gray=gray), plan, settings)

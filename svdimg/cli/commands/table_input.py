@@ -1,17 +1,12 @@
 """The flags that the table commands share."""
 
-from dataclasses import fields
-
 import click
 
 from svdimg.cli import options, values
-from svdimg.io.tables.reader import TableOptions
 
-reading = options.gathered(
+reading = options.keywords(
     "reading",
-    TableOptions,
-    [field.name for field in fields(TableOptions)],
-    click.option("--encoding", type=values.encoding, default="utf-8", help="If it is not UTF-8."),
+    click.option("--encoding", type=values.encoding, help="If it is not UTF-8."),
     click.option("--header/--no-header", default=None, help="Whether the first row has names."),
     click.option("--labels/--no-labels", default=None, help="Whether the first column has names."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),

@@ -7,16 +7,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 
 from svdimg import progress
+from svdimg.api.images import take_over_pillow_limits
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input, identities
+from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.cli.runner.report import Reporter
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, results, worker_count
 from svdimg.errors import SvdimgError, blaming
-from svdimg.io.images.header import take_over_pillow_limits
 from svdimg.io.output import check_free, is_written, write_files
+from svdimg.io.source import identities
 from svdimg.units import bytes_text, count_text
 
 # Every command comes through here.
@@ -105,6 +106,8 @@ def run(work: Work, plan: Plan, settings: Settings, also_read: Sequence[str] = (
             )
             sys.exit(1)
         tally = _run_jobs(work, plan, reporter, also_read)
+        for path in plan.skipped:
+            reporter.say(f"skipped {path}")
         if len(plan.jobs) > 1 or plan.skipped or tally["existing"]:
             reporter.say(_total(tally, len(plan.skipped)) + hint)
     if tally["failed"]:

@@ -3,15 +3,15 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
+from svdimg.api.listing import Probe, list_folder
 from svdimg.errors import SvdimgError
-from svdimg.io.folders import list_folder
 from svdimg.io.output import is_stream
-from svdimg.io.source import STANDARD_STREAM
+from svdimg.io.source import STANDARD_STREAM, identities
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,20 @@ class Job:
     target: str = ""  # empty when the command only prints
     subfolder: str = ""  # where in a folder that was given the source lies
     pixels: int = 0
+    extension: str = ""  # of the target; empty where the picture is to decide
+
+
+Prober: TypeAlias = Callable[[str], Probe | None]
+
+
+def extension_of(path: str) -> str:
+    return Path(path).suffix[1:].lower()
+
+
+def named_job(name: str, probe: Prober | None) -> Job:
+    """A pipe cannot be looked into, since that would empty it."""
+    found = probe(name) if probe and os.path.isfile(name) else None
+    return Job(name, pixels=found.pixels, extension=found.extension) if found else Job(name)
 
 
 def names_folder(output: str | None, inputs: Sequence[str], batch: bool) -> bool:
@@ -30,27 +44,27 @@ def names_folder(output: str | None, inputs: Sequence[str], batch: bool) -> bool
 
 
 def find_jobs(
-    inputs: Sequence[str], probe: Callable[[str], int | None], recursive: bool, output: str | None
+    inputs: Sequence[str], probe: Prober, recursive: bool, output: str | None
 ) -> tuple[list[Job], list[str]]:
     """The files named or found in folders, and those skipped there.
 
-    `probe` gives a file's pixel count, or None if it is not of the kind that is wanted.
+    `probe` gives None for a file that is not of the kind that is wanted.
     """
     jobs: dict[str, Job] = {}
     skipped: list[str] = []
     for name in inputs:
         if name == STANDARD_STREAM or not os.path.isdir(name):
-            pixels = probe(name) if len(inputs) > 1 and os.path.isfile(name) else 0
-            jobs.setdefault(os.path.abspath(name), Job(name, pixels=pixels or 0))
+            jobs.setdefault(os.path.abspath(name), named_job(name, probe))
             continue
         listing = list_folder(name, recursive=recursive, leave_out=output)
         skipped += listing.skipped
         for path in listing.files:
-            if (pixels := probe(path)) is None:
+            if (found := probe(path)) is None:
                 skipped.append(path)
             else:
                 subfolder = os.path.dirname(os.path.relpath(path, name))
-                jobs.setdefault(os.path.abspath(path), Job(path, "", subfolder, pixels))
+                job = Job(path, "", subfolder, found.pixels, found.extension)
+                jobs.setdefault(os.path.abspath(path), job)
     return list(jobs.values()), skipped
 
 
@@ -69,13 +83,15 @@ def same_file_key(path: str) -> str:
     return real.casefold() if sys.platform in ("darwin", "win32") else real
 
 
-def with_targets(jobs: Sequence[Job], suffix: str, folder: str | None) -> list[Job]:
+def with_targets(
+    jobs: Sequence[Job], suffix: Callable[[Job], str], folder: str | None
+) -> list[Job]:
     """Name each output after its input, in `folder` or else beside it."""
-    keys = [same_file_key(_default_target(job, suffix, folder, False)) for job in jobs]
+    keys = [same_file_key(_default_target(job, suffix(job), folder, False)) for job in jobs]
     counts = Counter(keys)
     planned: dict[str, Job] = {}
     for job, key in zip(jobs, keys, strict=True):
-        target = _default_target(job, suffix, folder, keep_extension=counts[key] > 1)
+        target = _default_target(job, suffix(job), folder, keep_extension=counts[key] > 1)
         job = replace(job, target=target)
         if (other := planned.setdefault(same_file_key(target), job)) is not job:
             raise SvdimgError(
@@ -83,16 +99,6 @@ def with_targets(jobs: Sequence[Job], suffix: str, folder: str | None) -> list[J
                 "rename one, or run them separately"
             )
     return list(planned.values())
-
-
-def identities(paths: Iterable[str]) -> set[tuple[int, int]]:
-    """What the existing files among `paths` are, whichever name or link reaches them."""
-    found = set()
-    for path in paths:
-        with suppress(OSError, ValueError):
-            status = os.stat(0 if path == STANDARD_STREAM else path)
-            found.add((status.st_dev, status.st_ino))
-    return found
 
 
 def check_not_input(target: str, inputs: set[tuple[int, int]]) -> None:

@@ -1,41 +1,49 @@
 """Turns a command's arguments into jobs, or into a usage error."""
 
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import click
 
 from svdimg.cli.options import Settings, as_usage_error
-from svdimg.cli.runner.jobs import Job, find_jobs, names_folder, with_targets
+from svdimg.cli.runner.jobs import (
+    Job,
+    Prober,
+    extension_of,
+    find_jobs,
+    named_job,
+    names_folder,
+    with_targets,
+)
 from svdimg.io.source import STANDARD_STREAM
+
+_SAME_TYPE = {"jpeg": "jpg", "tiff": "tif"}
 
 
 @dataclass(frozen=True)
 class Plan:
     inputs: Sequence[str]
     jobs: list[Job]
-    extension: str = ""
+    extension: str = ""  # empty where each picture is to decide
     skipped: list[str] = field(default_factory=list)
     parts: Sequence[str] = ()  # the files in each target, if that is a folder
     extras: Sequence[str] = ()  # further outputs, named by other flags
     named_file: bool = False  # -o names the one output file
 
 
-def _extension(settings: Settings, named_file: bool, formats: Sequence[str]) -> str:
-    typed = Path(settings.output or "").suffix[1:].lower() if named_file else ""
+def _asked_extension(settings: Settings, named_file: bool, formats: Sequence[str]) -> str:
+    typed = extension_of(settings.output or "") if named_file else ""
     chosen = settings.file_format
     if chosen and chosen not in formats:
         raise click.UsageError(f"--format is one of {', '.join(formats)} here, not {chosen}")
     if typed in formats:
-        # jpg and jpeg, or tif and tiff, are one type.
-        if chosen and chosen.replace("e", "")[:3] != typed.replace("e", "")[:3]:
+        if chosen and _SAME_TYPE.get(chosen, chosen) != _SAME_TYPE.get(typed, typed):
             raise click.UsageError(f"-o ends in .{typed}, but --format is {chosen}")
         return typed
     if typed and not chosen:
         raise click.UsageError(f"cannot write .{typed}; end -o in one of {', '.join(formats)}")
-    return chosen or formats[0]
+    return chosen or ""
 
 
 def _check_stdout(jobs: Sequence[Job], settings: Settings, is_text: bool) -> None:
@@ -48,29 +56,42 @@ def _check_stdout(jobs: Sequence[Job], settings: Settings, is_text: bool) -> Non
             raise click.UsageError("binary output is not sent to a terminal; pipe it, or use -o")
 
 
+def _suffix(label: str, job: Job) -> str:
+    return ".svd" if job.extension == "svd" else f".{label}.{job.extension or 'png'}"
+
+
 def plan_files(
     inputs: Sequence[str],
     settings: Settings,
     label: str,
     formats: Sequence[str],
-    probe: Callable[[str], int | None] | None = None,
+    probe: Prober | None = None,
+    *,
+    default: str = "",
+    batch: bool = True,
 ) -> Plan:
     """One output for each input, `photo.LABEL.EXTENSION` by default.
 
-    With a `probe`, a folder stands for the files in it.
+    With a `probe`, a folder in a `batch` stands for the files in it. Unless the user or `default`
+    gives the extension, the probe does.
     """
-    folder = settings.output if names_folder(settings.output, inputs, bool(probe)) else None
+    takes_folders = batch and probe is not None
+    folder = settings.output if names_folder(settings.output, inputs, takes_folders) else None
     named_file = settings.output is not None and folder is None
-    extension = _extension(settings, named_file, formats)
-    jobs, skipped = [Job(name) for name in inputs], list[str]()
+    extension = _asked_extension(settings, named_file, formats) or default
     with as_usage_error():
-        if probe:
+        if probe and batch:
             jobs, skipped = find_jobs(inputs, probe, settings.recursive, folder)
-        if settings.output is not None and named_file:
-            jobs = [Job(job.source, settings.output) for job in jobs]
         else:
-            suffix = f".{extension}" if extension == "svd" else f".{label}.{extension}"
-            jobs = with_targets(jobs, suffix, folder)
+            jobs, skipped = [named_job(name, probe) for name in inputs], []
+        jobs = [replace(job, extension=extension or job.extension) for job in jobs]
+        if settings.output is not None and named_file:
+            jobs = [replace(job, target=settings.output) for job in jobs]
+        else:
+            jobs = with_targets(jobs, lambda job: _suffix(label, job), folder)
+            jobs = [
+                replace(job, extension=job.extension or extension_of(job.target)) for job in jobs
+            ]
     _check_stdout(jobs, settings, is_text=extension == "csv")
     return Plan(inputs, jobs, extension, skipped, named_file=named_file)
 
@@ -78,7 +99,7 @@ def plan_files(
 def plan_folder(source: str, settings: Settings, label: str, parts: Sequence[str]) -> Plan:
     """One output folder that holds `parts`, `faces.LABEL` by default."""
     if settings.output is None:
-        jobs = with_targets([Job(source)], f".{label}", None)
+        jobs = with_targets([Job(source)], lambda _: f".{label}", None)
     else:
         jobs = [Job(source, settings.output)]
     if jobs[0].target == STANDARD_STREAM:
@@ -86,9 +107,7 @@ def plan_folder(source: str, settings: Settings, label: str, parts: Sequence[str
     return Plan([source], jobs, parts=parts)
 
 
-def plan_printing(
-    inputs: Sequence[str], settings: Settings, probe: Callable[[str], int | None] | None = None
-) -> Plan:
+def plan_printing(inputs: Sequence[str], settings: Settings, probe: Prober | None = None) -> Plan:
     if probe is None:
         return Plan(inputs, [Job(name) for name in inputs])
     with as_usage_error():

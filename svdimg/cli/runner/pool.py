@@ -8,9 +8,9 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
+from svdimg.api.images import take_over_pillow_limits
 from svdimg.cli.runner.signals import handling
 from svdimg.errors import SvdimgError
-from svdimg.io.images.header import take_over_pillow_limits
 from svdimg.parallel import thread_count
 
 T = TypeVar("T")
@@ -69,6 +69,7 @@ def in_processes(
     except BrokenExecutor as error:
         raise SvdimgError("a worker was killed, perhaps for memory; try --jobs 1") from error
     finally:
-        for worker in multiprocessing.active_children() if running else ():
-            worker.kill()
+        if running:
+            for worker in multiprocessing.active_children():
+                worker.kill()
         pool.shutdown(cancel_futures=True)

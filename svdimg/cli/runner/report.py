@@ -8,12 +8,11 @@ from typing import Any
 
 import click
 
+from svdimg.cli.flags import with_flags
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.progress_bar import ProgressBar
-from svdimg.codec.targets import Target
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import Rank
 from svdimg.units import printable
 
 
@@ -26,12 +25,6 @@ class Outcome:
     files: dict[str, bytes] = field(default_factory=dict)
     notices: Sequence[str] = ()
     lines: Sequence[str] = ()  # for stdout, without --json
-
-
-def rank_notices(rule: Target | None, kept: int) -> list[str]:
-    if isinstance(rule, Rank) and rule.count > kept:
-        return [f"rank {rule.count} is more than there is; kept all {kept}"]
-    return []
 
 
 def _strict(value: Any) -> Any:
@@ -62,21 +55,18 @@ class Reporter:
 
     def done(self, job: Job, outcome: Outcome) -> None:
         for notice in outcome.notices:
-            self.say(f"{job.source}: note: {notice}")
+            self.say(f"{job.source}: note: {with_flags(notice)}")
         if outcome.summary:
             arrow = f" -> {job.target}" if job.target else ""
             dry = " (dry run: nothing was written)" if self.settings.dry_run else ""
             self.say(f"{job.source}{arrow}: {outcome.summary}{dry}")
-        self.record(
-            {
-                "input": job.source,
-                **({"output": job.target} if job.target else {}),
-                **outcome.record,
-            }
-        )
-        for line in () if self.settings.as_json else outcome.lines:
-            self._print(line, to_stderr=False)
+        output = {"output": job.target} if job.target else {}
+        self.record({"input": job.source, **output, **outcome.record})
+        if not self.settings.as_json:
+            for line in outcome.lines:
+                self._print(line, to_stderr=False)
 
     def failed(self, source: str, error: SvdimgError) -> None:
+        error = SvdimgError(with_flags(error.cause), error.path)
         self._print(printable(f"svdimg: {error}"), to_stderr=True)
         self.record({"input": source, "error": error.cause if error.path == source else str(error)})

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.codec.patch.payload import AXIS_UNIT
+from svdimg.codec.header import Header
+from svdimg.codec.patch.payload import COLOUR_UNIT
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, patch_count, tiles
 from svdimg.codec.patch.transform import (
     MEANS,
@@ -13,7 +14,7 @@ from svdimg.codec.patch.transform import (
     SIDE,
     Transform,
     across_edges,
-    padded,
+    pad_to_patches,
     singular_mix,
 )
 from svdimg.parallel import map_threads
@@ -33,9 +34,9 @@ _STRONG_PATCH = 6400
 class Analysis:
     """On a scale where black is 0 and white 255."""
 
-    axes: Array  # integers (C, C): row i is the colour of one unit of plane i, in 1/AXIS_UNIT
+    axes: Array  # integers (C, C): row i is the colour of one unit of plane i, in 1/COLOUR_UNIT
     mixes: Array  # integers (2, MIX_COUNT)
-    to_planes: Array  # from pixel values to planes
+    to_planes: Array  # from colours to planes
     fine: Array  # (C, 64, rows, columns): the bands of the picture's patches
     coarse: Array  # the same for the image of their means
     masking: Array  # (rows, columns): the relative price of a bit
@@ -48,7 +49,7 @@ def _sample_spots(planes: Array) -> Array:
         np.minimum(rng.integers(0, patch_count(n), (_SAMPLED_SPOTS, 1)) * SIDE + reach, n - 1)
         for n in planes.shape[:2]
     )
-    spots: Array = planes[rows[:, :, None], columns[:, None, :]].astype(np.float32)
+    spots: Array = planes[rows[:, :, None], columns[:, None, :]]
     return spots
 
 
@@ -63,13 +64,13 @@ def _bases(spots: Array) -> tuple[Array, Array]:
     axes = colour_axes(np.moveaxis(detail, 1, 3).reshape(-1, count))
     axes[1:] *= COLOUR_STEP
     mixes = [singular_mix(lines.reshape(-1, SIDE)) for lines in (detail.swapaxes(2, 3), detail)]
-    return np.rint(axes * AXIS_UNIT).astype(int), np.array(mixes)
+    return np.rint(axes * COLOUR_UNIT).astype(int), np.array(mixes)
 
 
-def turned(colours: Array, to_planes: Array) -> Array:
+def colours_to_planes(colours: Array, to_planes: Array) -> Array:
     """Float32 `colours` (H, W, C) as planes (C, H, W) that are padded to whole patches."""
     planes = to_planes @ colours.reshape(-1, len(to_planes)).T
-    return padded(planes.reshape(-1, *colours.shape[:2]))
+    return pad_to_patches(planes.reshape(-1, *colours.shape[:2]))
 
 
 def _masking(energies: Array) -> Array:
@@ -78,21 +79,22 @@ def _masking(energies: Array) -> Array:
     return relative.clip(0.5, 2)
 
 
-def analyse(planes: Array, black: int, white: int) -> Analysis:
+def analyse(planes: Array, header: Header) -> Analysis:
     """`planes` is (H, W, C)."""
-    scale = 255 / max(white - black, 1)
-    axes, mixes = _bases((_sample_spots(planes) - black) * np.float32(scale))
-    to_planes = (np.linalg.inv(axes / AXIS_UNIT).T * scale).astype(np.float32)
+    axes, mixes = _bases(header.in_units(_sample_spots(planes)))
+    to_planes = np.linalg.inv(axes / COLOUR_UNIT).T.astype(np.float32)
     transform = Transform.from_mixes(mixes)
     shape = (planes.shape[2], SIDE * SIDE, *map(patch_count, planes.shape[:2]))
     fine, energies = np.empty(shape, np.float32), np.empty(shape[2:], np.float32)
 
     def transform_tile(tile: Tile) -> None:
         outer, inner = tile.widened(1)
-        colours = np.subtract(planes[outer.finer().index[1:]], black, dtype=np.float32)
-        fine[tile.index] = bands = transform.forward(turned(colours, to_planes))[inner.index]
+        colours = header.in_units(planes[outer.finer().pixels])
+        fine[tile.index] = bands = transform.forward(colours_to_planes(colours, to_planes))[
+            inner.index
+        ]
         energies[tile.index] = np.einsum("bij,bij->ij", bands[0, 1:], bands[0, 1:])
 
     map_threads(transform_tile, tiles(shape, CACHED_TILE), "transforming")
-    coarse = MEANS.forward(padded(fine[:, 0].copy()))
+    coarse = MEANS.forward(pad_to_patches(fine[:, 0].copy()))
     return Analysis(axes, mixes, to_planes, fine, coarse, _masking(energies))

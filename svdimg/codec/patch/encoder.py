@@ -9,7 +9,8 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.choices import Effort
-from svdimg.codec.container import Header
+from svdimg.codec.container import Shell
+from svdimg.codec.header import Header
 from svdimg.codec.patch import payload
 from svdimg.codec.patch.analysis import Analysis, analyse
 from svdimg.codec.patch.estimates import Estimates
@@ -18,10 +19,11 @@ from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP, Parameters
 from svdimg.codec.patch.quantise import quantise
 from svdimg.codec.patch.render import render
 from svdimg.codec.patch.search import Search
+from svdimg.codec.patch.tiles import Tile
 from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Quality
 from svdimg.errors import SvdimgError
 from svdimg.pixels.metrics import psnr
-from svdimg.pixels.picture import bulk_range
+from svdimg.pixels.picture import Picture
 
 # Quality 75 has the mean SSIM of JPEG at 85 on photos. Between these the step is geometric.
 QUALITY_STEPS = {1: 200, 10: 95, 30: 50, 50: 36, 75: 19.5, 90: 8.5, 100: 1.5}
@@ -34,44 +36,62 @@ FEEDBACK_ROUNDS = 3
 class Trial:
     """The encoding at one step. Its picture is decoded only if it is asked for."""
 
-    def __init__(self, planes: Array, header: Header, analysis: Analysis, step: float) -> None:
-        self._planes, self._header = planes, header
+    def __init__(self, original: Picture, shell: Shell, analysis: Analysis, step: float) -> None:
+        self._original, self._shell = original, shell
         self._parameters = Parameters(float(np.float32(step)), analysis.axes, analysis.mixes)
         self.levels, packed_tiles = quantise(analysis, self._parameters.step)
         self.payload = payload.write(self._parameters, packed_tiles)
 
     @cached_property
-    def decoded(self) -> Array:
-        return render(self._parameters, self.levels, self._header)
+    def planes(self) -> Array:
+        return render(self._parameters, self.levels, self._shell.header)
+
+    def decode(self) -> Picture:
+        return self._shell.around(self.planes)
 
     @cached_property
     def psnr(self) -> float:
-        return psnr(self._planes, self.decoded)
+        return psnr(self._original, self.decode())
 
 
 @dataclass
 class _Encoder:
-    planes: Array
-    header: Header
+    original: Picture
+    shell: Shell
     analysis: Analysis
     effort: Effort
     _last: tuple[float, Trial] | None = None
 
+    @property
+    def header(self) -> Header:
+        return self.shell.header
+
     def at(self, step: float) -> Trial:
         if self._last is None or self._last[0] != step:
             self._last = None  # frees it before the next is made
-            self._last = step, Trial(self.planes, self.header, self.analysis, step)
+            self._last = step, Trial(self.original, self.shell, self.analysis, step)
         return self._last[1]
 
     def polish(self, step: float) -> None:
         """With high effort, move the coefficients so as to offset what the decoder will do."""
-        for _ in range(FEEDBACK_ROUNDS if self.effort == "high" else 0):
-            trial, self._last = self.at(step), None
-            feed_back(self.analysis, self.planes, trial.decoded, trial.levels, step)
+        if self.effort == "high":
+            for _ in range(FEEDBACK_ROUNDS):
+                self._feed_back(step)
+
+    def _feed_back(self, step: float) -> None:
+        trial, self._last = self.at(step), None
+        true, decoded, in_units = self.original.planes, trial.planes, self.header.in_units
+
+        def error_in(area: Tile) -> Array:
+            return np.asarray(in_units(true[area.pixels]) - in_units(decoded[area.pixels]))
+
+        feed_back(self.analysis, error_in, trial.levels, step)
 
     @property
     def finest_step(self) -> float:
-        return max(LOSSLESS_STEP * 255 / self.header.peak, FINEST_STEP)
+        if self.header.dtype.kind == "f":
+            return FINEST_STEP
+        return max(LOSSLESS_STEP / self.header.unit, FINEST_STEP)
 
     def _search(
         self,
@@ -87,22 +107,22 @@ class _Encoder:
 
     def to_quality(self, quality: Quality) -> Trial:
         steps = np.log([*QUALITY_STEPS.values()])
-        low, high = bulk_range(self.planes)
         step = math.exp(np.interp(quality.level, [*QUALITY_STEPS], steps))
-        step = max(step * max(high - low, 1) / self.header.peak, self.finest_step)
+        step = max(step * self.original.peak / 255 / self.header.unit, self.finest_step)
         self.polish(step)
         return self.at(step)
 
     def to_psnr(self, least: float) -> Trial:
-        model = Estimates(self.analysis, self.header.peak).psnr
+        model = Estimates(self.analysis, self.header, self.original.peak).psnr
         tried = self._search(lambda trial: trial.psnr, model, least, least + PSNR_WINDOW)
         if max(tried.values()) < least:
             best = math.floor(max(tried.values()) * 100) / 100
-            raise SvdimgError(f"{least:g} dB cannot be reached; the most is --psnr {best}")
+            raise SvdimgError(f"{least:g} dB cannot be reached; the most is `psnr={best}`")
         return self.at(max(step for step, value in tried.items() if value >= least))
 
-    def to_size(self, most: int, overhead: int) -> Trial:
-        estimates = Estimates(self.analysis, self.header.peak)
+    def to_size(self, most: int) -> Trial:
+        overhead = len(self.shell.seal(b""))
+        estimates = Estimates(self.analysis, self.header, self.original.peak)
         # Half a byte keeps the logarithms' rounding from deciding.
         high = math.log(math.floor(most) + 0.5)
         tried = self._search(
@@ -113,18 +133,15 @@ class _Encoder:
         )
         if min(tried.values()) > high:
             least = round(math.exp(min(tried.values())))
-            raise SvdimgError(f"it does not fit in {most} bytes; the least is --max-size {least}")
+            raise SvdimgError(f"it does not fit in {most} bytes; the least is `max_size={least}`")
         return self.at(min(step for step, value in tried.items() if value <= high))
 
 
-def encode_patches(
-    planes: Array, header: Header, target: PatchTarget, effort: Effort, overhead: int
-) -> Trial:
-    """`planes` is (H, W, C). `overhead` is the bytes of the file besides its payload."""
-    encoder = _Encoder(planes, header, analyse(planes, header.black, header.white), effort)
+def encode_patches(original: Picture, shell: Shell, target: PatchTarget, effort: Effort) -> Trial:
+    encoder = _Encoder(original, shell, analyse(original.planes, shell.header), effort)
     match target:
         case Psnr():
             return encoder.to_psnr(target.decibels)
         case MaxSize():
-            return encoder.to_size(target.byte_count, overhead)
+            return encoder.to_size(target.byte_count)
     return encoder.to_quality(target)

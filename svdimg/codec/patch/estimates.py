@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from svdimg.codec.header import Header
 from svdimg.codec.patch.analysis import Analysis
-from svdimg.codec.patch.payload import AXIS_UNIT
+from svdimg.codec.patch.payload import COLOUR_UNIT
 from svdimg.pixels.metrics import decibels
 
 _SAMPLED_PATCHES = 4096
@@ -18,10 +19,10 @@ BITS, KNEE = 0.447, 0.394
 
 
 class Estimates:
-    def __init__(self, analysis: Analysis, peak: int) -> None:
-        self._peak = peak
+    def __init__(self, analysis: Analysis, header: Header, peak: float) -> None:
+        self._header, self._peak = header, peak
         self._samples = analysis.fine.size
-        costs = np.sum((analysis.axes / AXIS_UNIT) ** 2, axis=1)
+        costs = np.sum((analysis.axes / COLOUR_UNIT) ** 2, axis=1)
         self._counts, self._weights = np.zeros((2, _BIN_COUNT))
         for bands in (analysis.fine[:, 1:], analysis.coarse):
             patches = bands[0, 0].size
@@ -36,8 +37,9 @@ class Estimates:
     def psnr(self, step: float) -> float:
         dropped = 1 / (1 + (_SIZES / (DEAD_ZONE * step)) ** 8)
         errors = dropped * _SIZES**2 + (1 - dropped) * KEPT_ERROR * step**2
-        error = float(self._weights @ errors) / self._samples
-        return decibels(_after_rounding(error * (self._peak / 255) ** 2), self._peak)
+        error = float(self._weights @ errors) / self._samples * self._header.unit**2
+        is_rounded = self._header.dtype.kind != "f"
+        return decibels(_after_rounding(error) if is_rounded else error, self._peak)
 
     def payload_bytes(self, step: float) -> float:
         return BITS * float(self._counts @ np.log2(1 + (_SIZES / (KNEE * step)) ** 4)) / 8 + 50

@@ -5,10 +5,12 @@ on its own is not the best choice. The value that would be best, with all other 
 its level plus the error's product with its pattern.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.codec.patch.analysis import Analysis, turned
+from svdimg.codec.patch.analysis import Analysis, colours_to_planes
 from svdimg.codec.patch.payload import FINE, Levels
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, tiles
 from svdimg.codec.patch.transform import Transform
@@ -18,14 +20,15 @@ from svdimg.parallel import map_threads
 DAMPING = 0.6
 
 
-def feed_back(analysis: Analysis, true: Array, decoded: Array, levels: Levels, step: float) -> None:
-    """Changes `analysis` in place."""
+def feed_back(
+    analysis: Analysis, error_in: Callable[[Tile], Array], levels: Levels, step: float
+) -> None:
+    """Changes `analysis` in place. `error_in` gives an area's true colours less the decoded."""
     transform = Transform.from_mixes(analysis.mixes)
 
     def move(tile: Tile) -> None:
         outer, inner = tile.widened(1)
-        area = outer.finer().index[1:]
-        error = turned(np.subtract(true[area], decoded[area], dtype=np.float32), analysis.to_planes)
+        error = colours_to_planes(error_in(outer.finer()), analysis.to_planes)
         best = transform.correlate(error)[inner.index][:, 1:]
         best += levels.details[FINE][tile.index] * np.float32(step)
         details = analysis.fine[tile.index][:, 1:]

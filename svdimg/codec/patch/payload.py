@@ -8,8 +8,8 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
-from svdimg.codec.container import Header, damaged
 from svdimg.codec.entropy import LevelReader, read_class, write_class, write_levels
+from svdimg.codec.header import Header, damaged
 from svdimg.codec.patch.contexts import Visit, scatter, walk
 from svdimg.codec.patch.tiles import Tile, patch_count, tiles
 from svdimg.codec.patch.transform import DETAIL_BANDS, DIAGONALS, MEANS, MIX_COUNT, MIX_UNIT
@@ -18,7 +18,7 @@ from svdimg.parallel import map_threads
 FINE, COARSE = 0, 1
 # A tile has at most this many coarse patches a side, which is 1,536 pixels.
 TILE_SIDE = 24
-AXIS_UNIT = 128
+COLOUR_UNIT = 128
 FINEST_STEP, COARSEST_STEP = 2.0**-11, 2.0**15
 
 _LENGTH = struct.Struct("<I")
@@ -27,7 +27,7 @@ _LENGTH = struct.Struct("<I")
 @dataclass(frozen=True, eq=False)
 class Parameters:
     step: float
-    axes: Array  # integers (C, C): row i is the colour of one level of plane i, in 1/AXIS_UNIT
+    axes: Array  # integers (C, C): row i is the colour of one level of plane i, in 1/COLOUR_UNIT
     mixes: Array  # integers (2, MIX_COUNT)
 
 
@@ -136,7 +136,7 @@ def _read_parameters(data: bytes, planes: int) -> Parameters:
     axes, mixes = np.split(reader.signed(planes**2 + 2 * MIX_COUNT), [planes**2])
     if not FINEST_STEP <= step <= COARSEST_STEP:
         raise damaged("the step is out of range")
-    if np.abs(axes).max() > 8 * AXIS_UNIT or np.abs(mixes).max() > 2 * MIX_UNIT:
+    if np.abs(axes).max() > 8 * COLOUR_UNIT or np.abs(mixes).max() > 2 * MIX_UNIT:
         raise damaged("a basis is out of range")
     return Parameters(step, axes.reshape(planes, planes), mixes.reshape(2, -1))
 

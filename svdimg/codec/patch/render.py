@@ -3,8 +3,8 @@
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.codec.container import Header
-from svdimg.codec.patch.payload import AXIS_UNIT, FINE, Levels, Parameters
+from svdimg.codec.header import Header
+from svdimg.codec.patch.payload import COLOUR_UNIT, FINE, Levels, Parameters
 from svdimg.codec.patch.refine import BORDER, refine, strength
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, tiles
 from svdimg.codec.patch.transform import DIAGONALS, Transform, live_diagonals
@@ -27,8 +27,7 @@ def render(parameters: Parameters, levels: Levels, header: Header) -> Array:
     """The picture's planes (H, W, C)."""
     transform, step = Transform.from_mixes(parameters.mixes), parameters.step
     means, details = levels.means(FINE), levels.details[FINE]
-    scale = step / AXIS_UNIT * header.peak / 255
-    to_colours = (parameters.axes * scale).astype(np.float32)
+    to_colours = (parameters.axes * (step / COLOUR_UNIT)).astype(np.float32)
     picture = np.empty((*header.size, header.planes), header.dtype)
 
     def render_tile(tile: Tile) -> None:
@@ -40,10 +39,9 @@ def render(parameters: Parameters, levels: Levels, header: Header) -> Array:
         else:
             planes = planes[inner.finer().index]
         colours = planes.reshape(header.planes, -1).T @ to_colours
-        colours += np.float32(header.black + 0.5)
-        colours.clip(header.black, header.white, out=colours)
-        target = picture[tile.finer().index[1:]]
-        target[:] = colours.reshape(*planes.shape[1:], -1)[: target.shape[0], : target.shape[1]]
+        target = picture[tile.finer().pixels]
+        colours = colours.reshape(*planes.shape[1:], -1)[: target.shape[0], : target.shape[1]]
+        header.store_units(target, colours)
 
     map_threads(render_tile, tiles(means.shape, CACHED_TILE), "rendering")
     return picture

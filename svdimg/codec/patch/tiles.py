@@ -24,6 +24,11 @@ class Tile:
     def index(self) -> tuple[EllipsisType, slice, slice]:
         return ..., self.rows, self.columns
 
+    @property
+    def pixels(self) -> tuple[slice, slice]:
+        """The index into an image, whose rows and columns come first."""
+        return self.rows, self.columns
+
     def finer(self) -> "Tile":
         """The same area, counted in units 8 times smaller. It may run past the end."""
         return Tile(*(slice(SIDE * s.start, SIDE * s.stop) for s in (self.rows, self.columns)))

@@ -162,7 +162,7 @@ class Transform:
 MEANS = Transform(np.rint(_synthesis(np.zeros((2, MIX_COUNT))) * 1024) / 1024)
 
 
-def padded(planes: Array) -> Array:
+def pad_to_patches(planes: Array) -> Array:
     """`planes` (C, H, W), with the last row and column repeated to fill the patches."""
     extra = [(0, 0), *((0, -length % SIDE) for length in planes.shape[1:])]
     return np.pad(planes, extra, mode="edge") if np.any(extra) else planes

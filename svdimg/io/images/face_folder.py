@@ -13,17 +13,18 @@ import numpy as np
 
 from svdimg.arrays import Array, Rows, spans
 from svdimg.errors import SvdimgError
-from svdimg.faces.model import on_byte_scale
 from svdimg.faces.people import person_of
+from svdimg.faces.scale import Scale
 from svdimg.io.disk_rows import DiskRows
 from svdimg.io.folders import Listing
-from svdimg.io.images.header import NotAnImageError
+from svdimg.io.images.opened import NotAnImageError, UnreadFormatError
 from svdimg.io.images.probes import has_image_extension
-from svdimg.io.images.reader import decode_image
+from svdimg.io.images.reader import decode_image, in_gray
 from svdimg.io.images.resize import fitted, limited
 from svdimg.io.source import open_source
-from svdimg.parallel import imap_threads
-from svdimg.pixels.colour import over_white
+from svdimg.pixels.display import over_white
+from svdimg.pixels.picture import Picture
+from svdimg.pixels.samples import full_value, is_display_type, stored_as
 from svdimg.units import count_text
 
 LONGEST_SIDE = 512
@@ -36,23 +37,38 @@ Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any], str], Iterabl
 _Form: TypeAlias = tuple[tuple[int, ...], np.dtype]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FaceFolder(Generic[Faces]):
-    faces: Faces  # (N, H, W), on the 0-255 scale
+    """The gray `faces` (N, H, W) below `root`, in their own type, their `paths` and `people`."""
+
+    faces: Faces
     paths: list[str]
     root: str
     skipped: list[str]
     notices: list[str]
+
+    def __repr__(self) -> str:
+        count, height, width = self.faces.shape
+        return f"<FaceFolder {self.root!r}: {count_text(count, 'face')} of {width}x{height}>"
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+        return self.faces.shape[2], self.faces.shape[1]
 
     @property
     def people(self) -> list[str]:
         return [person_of(path, self.root) for path in self.paths]
 
 
+def face_of(picture: Picture) -> Array:
+    """Gray and opaque, with a smooth guess at what is missing."""
+    return over_white(in_gray(picture)).planes[..., 0]
+
+
 def _gray_face(path: str, side: int) -> Array:
     with open_source(path) as stream:
-        picture = decode_image(stream, gray=True, metadata="none", enough=2 * side)
-    return on_byte_scale(over_white(picture.pixels))
+        return face_of(decode_image(stream, "none", enough=2 * side))
 
 
 def read_face(path: str, size: tuple[int, int]) -> Array:
@@ -87,7 +103,8 @@ def _spool(
     for path, result in zip(listing.files, results, strict=True):
         if isinstance(result, SvdimgError):
             skipped.append(path)
-            if not isinstance(result, NotAnImageError) or has_image_extension(path):
+            is_other_file = isinstance(result, NotAnImageError) and not has_image_extension(path)
+            if not is_other_file or isinstance(result, UnreadFormatError):
                 notices.append(f"skipped {result}")
         else:
             face, is_large = result
@@ -101,7 +118,7 @@ def _spool(
     if large:
         notices.append(
             f"scaled {count_text(large, 'image')} down to at most {LONGEST_SIDE} pixels a side; "
-            "--resize WxH sets the size"
+            "`size` sets another"
         )
     return forms, skipped, notices
 
@@ -111,29 +128,53 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
+def _common_type(forms: dict[str, _Form], notices: list[str]) -> np.dtype:
+    counts = Counter(dtype for _, dtype in forms.values())
+    common = max(counts, key=lambda dtype: (counts[dtype], dtype.itemsize))
+    odd = [path for path, (_, dtype) in forms.items() if dtype != common]
+    if odd and all(map(is_display_type, counts)):
+        notices.append(f"scaled to the commonest depth, {8 * common.itemsize} bits: {_some(odd)}")
+        return common
+    if odd and np.dtype(np.uint8) in counts:
+        cause = f"it holds {forms[odd[0]][1]} and most faces {common}, so their units may differ"
+        raise SvdimgError(f"{cause}; save all in one type", odd[0])
+    return np.result_type(*counts)
+
+
+def _copy_alike(forms: dict[str, _Form], raw: IO[bytes], faces: DiskRows) -> None:
+    """From `raw`, where each has its own size and type, to `faces`."""
+    raw.seek(0)
+    for index, (shape, dtype) in enumerate(forms.values()):
+        face = np.frombuffer(raw.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
+        if dtype != faces.dtype and is_display_type(faces.dtype):
+            face = stored_as(
+                faces.dtype, Scale(faces.dtype, 0, full_value(faces.dtype)).adopt(face)
+            )
+        faces[index : index + 1] = fitted(face, (faces.shape[2], faces.shape[1]))
+
+
 @contextmanager
 def open_faces(
-    listing: Listing, size: tuple[int, int] | None = None, mapper: Mapper = imap_threads
+    listing: Listing, size: tuple[int, int] | None, mapper: Mapper
 ) -> Iterator[FaceFolder[Rows]]:
     """At `size`, or else at the commonest size. A large set stays in a temporary file."""
     with (
         SpooledTemporaryFile(BYTES_IN_MEMORY) as raw,
-        SpooledTemporaryFile(BYTES_IN_MEMORY) as even,
+        SpooledTemporaryFile(BYTES_IN_MEMORY) as alike,
     ):
         forms, skipped, notices = _spool(listing, size, mapper, raw)
         shapes = Counter(shape for shape, _ in forms.values())
         height, width = common = max(shapes, key=lambda shape: (shapes[shape], shape))
         if odd := [path for path, (shape, _) in forms.items() if shape != common]:
             notices.append(f"fitted to the commonest size, {width}x{height}: {_some(odd)}")
-        dtypes = {dtype for _, dtype in forms.values()}
-        is_mixed = bool(odd) or len(dtypes) > 1
-        faces = DiskRows(even if is_mixed else raw, (len(forms), *common), np.result_type(*dtypes))
-        raw.seek(0)
-        for index, (shape, dtype) in enumerate(forms.values() if is_mixed else ()):
-            face = np.frombuffer(raw.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
-            faces[index : index + 1] = fitted(face, (width, height))
-        is_small = math.prod(faces.shape) * faces.dtype.itemsize <= BYTES_IN_MEMORY
-        kept: Rows = faces[:].copy() if is_small else faces
-        for file in (raw, even) if is_small else ():
-            file.close()
-        yield FaceFolder(kept, list(forms), listing.root, skipped, notices)
+        is_mixed = len(set(forms.values())) > 1
+        shape, dtype = (len(forms), *common), _common_type(forms, notices)
+        on_disk = DiskRows(alike if is_mixed else raw, shape, dtype)
+        if is_mixed:
+            _copy_alike(forms, raw, on_disk)
+        faces: Rows = on_disk
+        if math.prod(shape) * dtype.itemsize <= BYTES_IN_MEMORY:
+            faces = on_disk[:].copy()
+            raw.close()
+            alike.close()
+        yield FaceFolder(faces, list(forms), listing.root, skipped, notices)

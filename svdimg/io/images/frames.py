@@ -1,99 +1,104 @@
-"""Reads a stack of frames from a file or a folder, and writes one as a multi-page TIFF."""
+"""Reads a stack of frames from one file, or from many."""
 
-import io
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.errors import SvdimgError
-from svdimg.io.images.header import decoding, open_image
-from svdimg.io.images.profiles import fitting_profile
-from svdimg.io.images.reader import deep_colour_notices, frame_pixels, frames_of, turn_upright
+from svdimg.errors import SvdimgError, blaming
+from svdimg.io.images.profiles import fitting_profile, in_srgb
+from svdimg.io.images.reader import load, open_image
 from svdimg.io.source import open_source
-from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha
-from svdimg.pixels.picture import Metadata, Picture, channel_count, check_size
+from svdimg.pixels.colour import distinct_planes, join_alpha
+from svdimg.pixels.picture import Picture, check_size
+from svdimg.pixels.samples import full_value
 from svdimg.progress import tracked
 
-MOST_PIXELS = 2 * 10**9
+# A number with at most one point in it. More make a date or a version.
+_DECIMAL = re.compile(r"(?<![\d.])\d+\.(\d+)(?!\.?\d)")
+_NUMBER = re.compile(r"(-?)((?<![\d.])\d+\.\d+(?!\.?\d)|\d+)")
+_WHOLE_NUMBER = re.compile(r"(-?)(\d+)")
 
 
-def _in_stack_type(pixels: Array) -> Array:
-    """uint8, uint16, or float32 for values that neither holds."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    fits = pixels.dtype.kind != "f" and 0 <= pixels.min() <= pixels.max() < 2**16
-    return pixels.astype(np.uint16 if fits else np.float32, copy=False)
+def in_numeric_order(paths: Sequence[str]) -> list[str]:
+    """By the numbers in the names, with their signs and fractions: -2, -0.5, 0, 0.25, 10."""
+    stems = [re.sub(r"\.[^\d.]\w*$", "", PurePath(path).name).casefold() for path in paths]
+    fractions = {digits for stem in stems for digits in _DECIMAL.findall(stem)}
+    # Nobody writes 0.9 and then 0.10, so there the point parts two counters.
+    are_counters = "10" in fractions and any(len(digits) == 1 for digits in fractions)
+    number = _WHOLE_NUMBER if are_counters else _NUMBER
+    unsigned = {stem[: m.start()] for stem in stems for m in number.finditer(stem) if not m[1]}
+
+    def key(stem: str) -> list[tuple[str, float]]:
+        parts, at = [], 0
+        for found in number.finditer(stem):
+            before = stem[: found.start()]
+            # After a word or a digit a dash is a hyphen, unless other names go without it there.
+            is_sign = before[-1:] in ("", "_", "=", "(") or (
+                before in unsigned and not before[-1].isdigit()
+            )
+            is_negative = bool(found[1]) and is_sign
+            text = stem[at : found.start()] + ("" if is_negative else found[1])
+            value = float(found[2]) if "." in found[2] else int(found[2])
+            parts.append((text, -value if is_negative else value))
+            at = found.end()
+        return [*parts, (stem[at:], -np.inf)]
+
+    return [path for _, path in sorted(zip(map(key, stems), paths, strict=True))]
 
 
-def _frames_in(path: str, files: int, notices: list[str]) -> Iterator[tuple[Array, bytes]]:
-    """Each frame, and its colour profile."""
-    with open_source(path) as stream:
-        image = open_image(stream)
-        with decoding():
-            notices += deep_colour_notices(image)
-            if files * getattr(image, "n_frames", 1) * image.width * image.height > MOST_PIXELS:
-                raise SvdimgError(f"the stack is above the limit of {MOST_PIXELS // 10**6:,} MP")
-            for index, frame in enumerate(frames_of(image)):
-                if index and files > 1:
-                    raise SvdimgError("it is a stack itself, among single frames; move it away")
-                check_size(*frame.size)
-                # An animation builds each frame on the last, which must not be turned.
-                turn_upright(upright := frame if image.format == "TIFF" else frame.copy())
-                yield _in_stack_type(frame_pixels(upright)), image.info.get("icc_profile") or b""
+def _with_channels(picture: Picture, is_colour: bool, has_alpha: bool) -> Array:
+    colour, alpha = picture.colour, picture.alpha
+    if is_colour and colour.ndim == 2:
+        colour = np.dstack([colour] * 3)
+    elif not is_colour and colour.ndim == 3:
+        colour = colour[..., 0]
+    if has_alpha and alpha is None:
+        alpha = np.full(colour.shape[:2], full_value(picture.dtype), picture.dtype)
+    return join_alpha(colour, alpha if has_alpha else None)
 
 
-def _with_channels(frame: Array, colour: bool, alpha: bool) -> Array:
-    values, opacity = split_alpha(frame)
-    if colour and values.ndim == 2:
-        values = np.dstack([values] * 3)
-    elif not colour and values.ndim == 3:
-        values = values[..., 0]
-    if alpha and opacity is None:
-        opacity = np.full(frame.shape[:2], 255, np.uint8)
-    return join_alpha(values, opacity if alpha else None)
+def joined(frames: Sequence[Picture]) -> Picture:
+    """Frames of one size and type as a stack, with the fewest channels that hold them all."""
+    if len({(each.metadata.profile, each.metadata.signal) for each in frames}) > 1:
+        frames = [in_srgb(frame) for frame in frames]
+    is_colour = any(distinct_planes(frame.strip).shape[2] == 3 for frame in frames)
+    has_alpha = any(f.alpha is not None and (f.alpha != full_value(f.dtype)).any() for f in frames)
+    first, notices = frames[0], dict.fromkeys(n for frame in frames for n in frame.notices)
+    strips = [_with_channels(frame, is_colour, has_alpha) for frame in frames]
+    strip = strips[0] if len(frames) == 1 else np.concatenate(strips)
+    lengths = first.pixels.shape[: len(first.axes)] or (len(frames),)
+    profile = fitting_profile(first.metadata.profile, is_colour=is_colour)
+    pixels = strip.reshape(*lengths, first.height, *strip.shape[1:])
+    metadata = replace(first.metadata, profile=profile)
+    return Picture(pixels, metadata, first.axes or "I", tuple(notices))
+
+
+def check_like_first(frames: Sequence[Picture]) -> None:
+    """Of the last of `frames`."""
+    first, last = (f"{f.width}x{f.height} of {f.dtype}" for f in (frames[0], frames[-1]))
+    if first != last:
+        raise SvdimgError(f"frame {len(frames)} is {last}, and the first {first}")
+    if frames[0].no_data != frames[-1].no_data:
+        raise SvdimgError(f"frame {len(frames)} has another no-data value than the first")
 
 
 def read_frames(paths: Sequence[str]) -> Picture:
-    """The frames of all `paths`, as pixels (N, H, W[, C])."""
-    frames: list[Array] = []
-    notices: list[str] = []
-    profile = b""
-    for path in tracked(paths, "reading", len(paths)):
-        for frame, profile in _frames_in(path, len(paths), notices):  # noqa: B007
-            frames.append(frame)
-            forms = [f"{f.shape[1]}x{f.shape[0]} of {f.dtype}" for f in (frames[0], frame)]
-            if forms[0] != forms[1]:
-                raise SvdimgError(
-                    f"frame {len(frames)} is {forms[1]}, and the first {forms[0]}", path
-                )
-    if not frames:
+    if not paths:
         raise SvdimgError(
             "no frames found; give a multi-page TIFF, an animation or a folder of images"
         )
-    colour = any(distinct_planes(frame).shape[2] == 3 for frame in frames)
-    alpha = any(channel_count(frame) in (2, 4) and frame[..., -1].min() < 255 for frame in frames)
-    even = (_with_channels(frame, colour, alpha) for frame in frames)
-    metadata = Metadata(profile=fitting_profile(profile, is_colour=colour))
-    return Picture(np.stack(list(even)), metadata, tuple(dict.fromkeys(notices)))
-
-
-def encode_frames(
-    frames: Iterable[Array], shape: tuple[int, ...], dtype: np.dtype, profile: bytes = b""
-) -> bytes:
-    """Pillow cannot write signed or many pages well, so this is tifffile's work."""
-    import tifffile
-
-    channels, buffer = (*shape, 1)[3], io.BytesIO()
-    options: dict[str, Any] = {
-        "photometric": "rgb" if channels > 2 else "minisblack",
-        "extrasamples": ["unassalpha"] if channels in (2, 4) else None,
-        "planarconfig": "contig" if channels > 1 else None,
-        "iccprofile": profile or None,
-    }
-    with tifffile.TiffWriter(buffer, bigtiff=math.prod(shape) * dtype.itemsize > 4e9) as writer:
-        for frame in frames:
-            writer.write(frame, contiguous=True, **options)
-    return buffer.getvalue()
+    frames: list[Picture] = []
+    for path in tracked(paths, "reading", len(paths)):
+        with open_source(path) as stream:
+            opened = open_image(stream)
+            if opened.axes and len(paths) > 1:
+                raise SvdimgError("it is a stack itself, among single frames; move it away")
+            check_size(opened.width, opened.height, len(paths))
+            frames.append(load(opened))
+        with blaming(path):
+            check_like_first(frames)
+    return joined(frames)

@@ -1,37 +1,48 @@
-"""Cheap looks at a file in a folder: is it of the kind wanted, and how many pixels has it?
+"""Cheap looks at a file in a folder: is it of the kind wanted, and what will it need?
 
 A file that ought to be readable and is not counts as wanted, so that its failure is reported.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from svdimg.codec.container import MAGIC, declared_pixels
+from svdimg.codec.header import MAGIC
 from svdimg.errors import SvdimgError
-from svdimg.io.images.header import NotAnImageError, open_image
-from svdimg.io.images.writer import IMAGE_FORMATS
-from svdimg.io.source import open_source
+from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
+from svdimg.io.images.opened import NotAnImageError
+from svdimg.io.images.reader import open_image
+from svdimg.io.source import open_source, starts_with
+from svdimg.io.svd_file import read_svd
+
+
+@dataclass(frozen=True)
+class Probe:
+    pixels: int = 0
+    extension: str = "png"  # of a format that holds the picture
 
 
 def has_image_extension(path: str) -> bool:
     return Path(path).suffix[1:].lower() in (*IMAGE_FORMATS, "heic")
 
 
-def probe_image(path: str) -> int | None:
+def probe_image(path: str) -> Probe | None:
     try:
         with open_source(path) as stream:
-            image = open_image(stream)
-            return image.width * image.height
+            opened = open_image(stream)
+            return Probe(opened.width * opened.height, "png" if opened.fits_png else "tif")
     except NotAnImageError:
-        return 0 if has_image_extension(path) else None
+        return Probe() if has_image_extension(path) else None
     except SvdimgError:
-        return 0
+        return Probe()
 
 
-def probe_svd(path: str) -> int | None:
+def probe_svd(path: str) -> Probe | None:
+    is_wanted = path.lower().endswith(".svd")
     try:
         with open_source(path) as stream:
-            start = stream.read(64)
+            is_wanted |= starts_with(stream, MAGIC)
+            shell = read_svd(stream)[0]
     except SvdimgError:
-        start = b""
-    wanted = start.startswith(MAGIC) or path.lower().endswith(".svd")
-    return declared_pixels(start) if wanted else None
+        return Probe() if is_wanted else None
+    header = shell.header
+    return Probe(header.width * header.height, natural_extension(header.dtype, shell.metadata))

@@ -1,15 +1,22 @@
-"""Colour profiles and PNG gamma, for where they cannot simply be carried along."""
+"""Colour profiles and tags, for where they cannot simply be carried along."""
 
-import io
+import struct
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
-from PIL import Image
 
-from svdimg.pixels.colour import join_alpha, split_alpha
-from svdimg.pixels.picture import Picture
+from svdimg.arrays import Array, spans
+from svdimg.io.images import signals
+from svdimg.pixels.colour import join_alpha
+from svdimg.pixels.picture import Picture, avoiding
+from svdimg.pixels.samples import full_value, is_display_type, store, stored_as
 
+COLOUR_FIELDS = ("profile", "gamma", "primaries", "signal", "mastering", "light_levels")
 _SRGB_GAMMA = 45455
+_SPACES = {1: "gray", 3: "rgb", 4: "cmyk"}
+_DATE = slice(24, 36)
 
 
 def fitting_profile(profile: bytes, *, is_colour: bool) -> bytes:
@@ -17,28 +24,99 @@ def fitting_profile(profile: bytes, *, is_colour: bool) -> bytes:
     return profile if profile[16:20] == (b"RGB " if is_colour else b"GRAY") else b""
 
 
-def through_profile(image: Image.Image, profile: bytes) -> Image.Image:
-    """`image` in sRGB. A broken profile is ignored, as viewers ignore it."""
-    from PIL import ImageCms
+def adobe_rgb_profile() -> bytes:
+    import imagecodecs
 
+    profile = bytearray(imagecodecs.cms_profile("adobergb"))
+    profile[_DATE] = struct.pack(">6H", 1998, 1, 1, 0, 0, 0)  # so that every run gives the same
+    return bytes(profile)
+
+
+def _through_profile(colours: Array, profile: bytes) -> Array | None:
+    """(H, W, 1, 3 or 4) in sRGB. None for a broken profile, which viewers ignore too."""
+    import imagecodecs
+
+    space, srgb = _SPACES[colours.shape[2]], imagecodecs.cms_profile("srgb")
+    values = np.ascontiguousarray(colours[..., 0] if space == "gray" else colours)
+    # The shortcut is a coarse table, which is visibly wrong in the shadows of a linear profile.
+    is_exact = space == "gray" or colours.dtype != np.uint8
+    flags = imagecodecs.CMS.FLAGS.NOOPTIMIZE if is_exact else None
     try:
-        target = ImageCms.createProfile("sRGB")
-        result = ImageCms.profileToProfile(image, io.BytesIO(profile), target, outputMode="RGB")
-    except ImageCms.PyCMSError:
-        result = None
-    return result or image.convert("RGB")
+        return imagecodecs.cms_transform(
+            values, profile, srgb, colorspace=space, outcolorspace="rgb", planar=False, flags=flags
+        ).reshape(*colours.shape[:2], 3)
+    except imagecodecs.CmsError:
+        return None
 
 
-def without_profile(picture: Picture) -> Picture:
-    """The same look, as plain sRGB."""
+def from_cmyk(inks: Array, profile: bytes) -> Array:
+    """8- or 16-bit `inks` (H, W, 4) as sRGB."""
+    if profile and (converted := _through_profile(inks, profile)) is not None:
+        return converted
+    paper = 1 - inks.astype(np.float32) / full_value(inks.dtype)
+    return stored_as(inks.dtype, paper[..., :3] * paper[..., 3:] * full_value(inks.dtype))
+
+
+def _by_profile(colours: Array, profile: bytes) -> Array:
+    count = colours.shape[2]
+    # Most profiles are sRGB's own, and a few colours show that quickly.
+    probe = np.array([[*product(range(0, 256, 51), repeat=count)]], np.uint8)
+    probed = _through_profile(probe, profile)
+    if probed is None or np.abs(probed.astype(int) - probe).max() <= 1:
+        return colours
+    converted = _through_profile(colours, profile)
+    return colours if converted is None else converted[..., :count]
+
+
+def _in_blocks(colours: Array, convert: Callable[[Array], Array]) -> Array:
+    """`convert` takes and gives values from 0 to 1."""
+    result, full = np.empty_like(colours), full_value(colours.dtype)
+    for rows in spans(len(colours), 2**16 // colours.shape[1]):
+        store(result[rows], convert(colours[rows] / full) * full)
+    return result
+
+
+def _by_signal(colours: Array, signal: bytes) -> Array:
+    stride = max(colours.shape[:2]) // 500 + 1
+    sample = signals.light_of(colours[::stride, ::stride] / full_value(colours.dtype), signal)
+    brightest = float(np.quantile(sample.max(axis=2), 0.999))
+
+    def convert(values: Array) -> Array:
+        light = signals.light_of(values, signal)
+        return signals.to_srgb(signals.with_highlights_squeezed(light, brightest))
+
+    return _in_blocks(colours, convert)
+
+
+def _by_gamma(colours: Array, gamma: bytes, primaries: bytes) -> Array:
+    if (stated := int.from_bytes(gamma[:4])) and abs(stated - _SRGB_GAMMA) > 100:
+        colours = _in_blocks(colours, lambda values: values ** (_SRGB_GAMMA / stated))
+    if len(primaries) != 32:
+        return colours
+    points = tuple(number / 1e5 for number in struct.unpack(">8I", primaries))
+    if np.allclose(points, signals.SRGB_PRIMARIES, atol=0.002):
+        return colours
+
+    def convert(values: Array) -> Array:
+        return signals.to_srgb(signals.in_srgb_primaries(signals.from_srgb(values), points))
+
+    return _in_blocks(colours, convert)
+
+
+def in_srgb(picture: Picture) -> Picture:
+    """The same look, with no profile or tag. Only 8 and 16 bits have a look; the rest are data."""
     metadata = picture.metadata
-    colour, alpha = split_alpha(picture.pixels)
-    if metadata.profile and colour.dtype == np.uint8:
-        converted = np.asarray(through_profile(Image.fromarray(colour), metadata.profile))
-        colour = converted if colour.ndim == 3 else converted[..., 1]
-    elif (gamma := int.from_bytes(metadata.gamma)) and abs(gamma - _SRGB_GAMMA) > 100:
-        top = np.iinfo(colour.dtype).max
-        curve = np.linspace(0, 1, top + 1) ** (_SRGB_GAMMA / gamma)
-        colour = np.rint(curve * top).astype(colour.dtype).take(colour)
-    plain = replace(metadata, profile=b"", gamma=b"", primaries=b"")
-    return replace(picture, pixels=join_alpha(colour, alpha), metadata=plain)
+    if not is_display_type(picture.dtype) or not set(metadata.names) & set(COLOUR_FIELDS):
+        return picture
+    colours = np.atleast_3d(picture.colour)
+    if metadata.signal:
+        colours = _by_signal(colours, metadata.signal)
+    elif metadata.profile:
+        colours = _by_profile(colours, metadata.profile)
+    else:
+        colours = _by_gamma(colours, metadata.gamma, metadata.primaries)
+    colour = avoiding(picture.no_data, colours.reshape(picture.colour.shape))
+    if picture.missing is not None:
+        colour = np.where(picture.missing, picture.colour, colour)
+    pixels = join_alpha(colour, picture.alpha).reshape(picture.pixels.shape)
+    return replace(picture, pixels=pixels, metadata=metadata.without(*COLOUR_FIELDS))

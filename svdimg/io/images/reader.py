@@ -1,135 +1,124 @@
-"""The one image reader: any supported file becomes upright pixels, as a viewer shows them."""
+"""The one image reader: any supported file becomes its true values, upright."""
 
-import re
-import struct
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps, ImageSequence
 
-from svdimg.arrays import Array
+from svdimg.choices import MetadataPolicy
+from svdimg.codec.header import MAGIC
 from svdimg.errors import SvdimgError
-from svdimg.io.images import tiff
-from svdimg.io.images.header import decoding, open_image
-from svdimg.io.images.metadata import Policy, read_metadata
-from svdimg.io.images.profiles import fitting_profile, through_profile
-from svdimg.io.source import open_source
-from svdimg.pixels.colour import distinct_planes, join_alpha, split_alpha, to_8_bits, to_gray
+from svdimg.io.images import heif, npy
+from svdimg.io.images.exif import says_adobe_rgb
+from svdimg.io.images.metadata import under_policy
+from svdimg.io.images.opened import (
+    NotAnImageError,
+    Opened,
+    UnreadFormatError,
+    decoding,
+    raw_file_error,
+)
+from svdimg.io.images.pillow_reader import open_with_pillow
+from svdimg.io.images.profiles import COLOUR_FIELDS, adobe_rgb_profile, fitting_profile, in_srgb
+from svdimg.pixels.bare_arrays import checked
+from svdimg.pixels.colour import distinct_planes, join_alpha
+from svdimg.pixels.display import to_gray
 from svdimg.pixels.picture import Picture
+from svdimg.units import count_text
+
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# Offsets and the bytes there: Canon's two, Fujifilm's, Olympus's two, Panasonic's and Sigma's.
+_RAW_MARKS = (
+    (8, b"CR\2\0"),
+    (4, b"ftypcrx "),
+    (0, b"FUJIFILMCCD-RAW"),
+    (0, b"IIRO"),
+    (0, b"MMOR"),
+    (0, b"IIU\0"),
+    (0, b"FOVb"),
+)
+_UNREAD_FORMATS = {"FITS": (0, b"SIMPLE  ="), "DICOM": (128, b"DICM")}
 
 
-def _raw_mode(image: ImageFile.ImageFile) -> str:
-    """How the file stores its samples. Pillow forgets it once they are loaded."""
-    return str(image.tile[0].args) if image.tile else ""
+def _refuse_unread_formats(start: bytes) -> None:
+    if not start:
+        raise NotAnImageError("the file is empty")
+    if start.startswith(MAGIC):
+        raise NotAnImageError("it is a .svd file already; svdimg decompress makes an image of it")
+    if any(start.startswith(mark, at) for at, mark in _RAW_MARKS):
+        raise raw_file_error()
+    for name, (at, mark) in _UNREAD_FORMATS.items():
+        if start.startswith(mark, at):
+            raise UnreadFormatError(f"it is {name}, which is not read; save it as TIFF or .npy")
 
 
-def deep_colour_notices(image: ImageFile.ImageFile) -> list[str]:
-    if image.mode not in ("RGB", "RGBA", "LA", "CMYK"):
-        return []
-    # The second pattern is a PPM's largest value.
-    deep = re.search(r";16[BLN]", _raw_mode(image)) or (
-        image.format == "PPM" and re.search(r"\d{4}", _raw_mode(image))
+def open_image(stream: IO[bytes], enough: int | None = None) -> Opened:
+    """By its content. With `enough`, a JPEG may be read at a reduced scale with sides that long."""
+    start = stream.read(132)
+    stream.seek(0)
+    _refuse_unread_formats(start)
+    with decoding():
+        if start.startswith(_TIFF_STARTS):
+            from svdimg.io.images.tiff_reader import open_tiff
+
+            return open_tiff(stream)
+        if start.startswith(npy.MAGIC):
+            return npy.open_npy(stream)
+        return heif.open_heif(stream) if heif.is_heif(start) else open_with_pillow(stream, enough)
+
+
+def with_fitting_profile(picture: Picture) -> Picture:
+    metadata, is_colour = picture.metadata, picture.channels > 2
+    profile = fitting_profile(metadata.profile, is_colour=is_colour)
+    if is_colour and not profile and metadata.exif and says_adobe_rgb(metadata.exif):
+        profile = adobe_rgb_profile()
+    if profile == metadata.profile:
+        return picture
+    return replace(picture, metadata=replace(metadata, profile=profile))
+
+
+def load(opened: Opened) -> Picture:
+    with decoding():
+        return with_fitting_profile(checked(opened.load()))
+
+
+def check_single(axes: str, frames: int) -> None:
+    if "S" in axes:
+        raise SvdimgError(
+            "it has bands beyond gray or RGB and alpha; save each by itself, "
+            "or take them as frames with svdimg stack"
+        )
+    if frames > 1:
+        what = "channels" if axes == "C" else "frames or pages"
+        raise SvdimgError(f"it has {count_text(frames, '', what)}; svdimg stack works on those")
+
+
+def in_gray(picture: Picture) -> Picture:
+    """Of the colours as they look, since gray cannot carry a colour profile."""
+    if picture.channels < 3:
+        return picture
+    gray = to_gray(in_srgb(picture))
+    return replace(gray, metadata=gray.metadata.without(*COLOUR_FIELDS))
+
+
+def as_single_image(picture: Picture, policy: MetadataPolicy) -> Picture:
+    """One picture as the commands take it from a file, in which equal 8-bit channels are gray."""
+    if picture.axes:
+        picture = replace(picture, pixels=picture.strip, axes="")
+    is_plain_colour = (
+        picture.channels > 2 and picture.dtype == np.uint8 and not picture.metadata.profile
     )
-    if deep or image.info.get("bit_depth", 8) > 8:
-        return ["only 8 bits of each channel were read; 16 are kept for plain gray"]
-    return []
+    if is_plain_colour and distinct_planes(picture.pixels).shape[2] == 1:
+        gray = np.ascontiguousarray(picture.colour[..., 0])
+        picture = replace(picture, pixels=join_alpha(gray, picture.alpha))
+    if not picture.metadata.names:
+        return picture
+    return replace(picture, metadata=under_policy(picture.metadata, policy))
 
 
-def _mend_colour_key(image: ImageFile.ImageFile) -> None:
-    """Pillow rescales a PNG's samples to 8 bits, but not the one that means transparent."""
-    key, raw_mode = image.info.get("transparency"), _raw_mode(image)
-    if isinstance(key, tuple) and raw_mode == "RGB;16B":
-        image.info["transparency"] = tuple(value >> 8 for value in key)
-    elif isinstance(key, int) and raw_mode in ("L;2", "L;4") and key < 16:
-        image.info["transparency"] = key * 255 // (2 ** int(raw_mode[-1]) - 1)
-
-
-def _fit_16_bits(values: Array, notices: list[str]) -> tuple[Array, float]:
-    """The pixels, and how many of their levels one of the file's units has become."""
-    if values.dtype.kind == "f" and not np.isfinite(values).all():
-        raise SvdimgError("the image holds NaN or infinite values; replace them first")
-    low, high = float(values.min()), float(values.max())
-    if values.dtype.kind != "f" and low >= 0 and high <= 65535:
-        return values.astype(np.uint16, copy=False), 1
-    notices.append(f"its values, {low:g} to {high:g}, were mapped to 16 bits")
-    scale = 65535 / (high - low) if high > low else 1
-    return np.rint((values.astype(np.float64) - low) * scale).astype(np.uint16), scale
-
-
-def frame_pixels(image: Image.Image) -> Array:
-    """The current frame as 8-bit L, LA, RGB or RGBA, or as the gray numbers that it holds."""
-    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-    mode += "A" if image.has_transparency_data else ""
-    if image.mode == mode or image.mode.startswith(("I", "F")):
-        plain = image
-    elif image.mode == "CMYK":
-        plain = through_profile(image, image.info.get("icc_profile") or b"")
-    else:
-        plain = image.convert(mode)
-    return tiff.mended(image, np.asarray(plain))
-
-
-def frames_of(image: ImageFile.ImageFile) -> Iterator[Image.Image]:
-    """Seeks `image` to each frame in turn, passing over previews, depth maps and thumbnails."""
-    yield image
-    if image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False):
-        later = islice(ImageSequence.Iterator(image), 1, None)
-        yield from (frame for frame in later if not tiff.is_thumbnail(frame))
-        image.seek(0)
-
-
-def turn_upright(image: Image.Image) -> None:
-    image.load()
-    # It turns the pixels first, and can then fail only on rewriting a broken tag.
-    with suppress(ValueError, TypeError, SyntaxError, struct.error):
-        ImageOps.exif_transpose(image, in_place=True)
-
-
-def picture_of(image: Image.Image, *, gray: bool = False, metadata: Policy = "safe") -> Picture:
-    """Turns `image` upright in place."""
-    notices, scale = list[str](), 1.0
-    with decoding():
-        image.load()
-        if image.mode == "L" and not image.info:  # as most faces are, with nothing to mend
-            return Picture(np.asarray(image))
-        turn_upright(image)
-        pixels, carried = frame_pixels(image), read_metadata(image, metadata)
-    if pixels.dtype != np.uint8:
-        key = image.info.get("transparency")
-        pixels, scale = _fit_16_bits(pixels, notices)
-        if key is not None:
-            notices.append("it was reduced to 8 bits, to keep its transparency")
-            pixels = join_alpha(to_8_bits(pixels), (pixels != key).astype(np.uint8) * 255)
-    colour, alpha = split_alpha(pixels)
-    if colour.ndim == 3 and gray:
-        pixels = to_gray(pixels)
-    elif colour.ndim == 3 and not carried.profile and distinct_planes(colour).shape[2] == 1:
-        pixels = join_alpha(np.ascontiguousarray(colour[..., 0]), alpha)
-    profile = fitting_profile(carried.profile, is_colour=split_alpha(pixels)[0].ndim == 3)
-    carried = replace(carried, profile=profile)
-    return Picture(pixels, carried, tuple(notices), scale)
-
-
-def decode_image(
-    stream: BinaryIO, *, gray: bool = False, metadata: Policy = "safe", enough: int | None = None
-) -> Picture:
-    """If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many."""
-    image = open_image(stream)
-    with decoding():
-        if len(list(islice(frames_of(image), 2))) > 1:
-            raise SvdimgError("it has several frames or pages; svdimg stack works on those")
-        if enough:
-            image.draft(None, (enough, enough))
-        notices = deep_colour_notices(image)
-        _mend_colour_key(image)
-    picture = picture_of(image, gray=gray, metadata=metadata)
-    return replace(picture, notices=(*picture.notices, *notices))
-
-
-def read_image(path: str, *, gray: bool = False, metadata: Policy = "safe") -> Picture:
-    with open_source(path) as stream:
-        return decode_image(stream, gray=gray, metadata=metadata)
+def decode_image(stream: IO[bytes], policy: MetadataPolicy, enough: int | None = None) -> Picture:
+    opened = open_image(stream, enough)
+    check_single(opened.axes, opened.frames)
+    if opened.is_array:  # whose shape is part of what it says
+        return replace(picture := load(opened), pixels=picture.strip, axes="")
+    return as_single_image(load(opened), policy)

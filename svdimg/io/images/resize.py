@@ -1,38 +1,53 @@
 """Resampling, for faces and for the panels of figures. Sizes are (width, height)."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from svdimg.arrays import Array
-from svdimg.io.images.profiles import without_profile
-from svdimg.pixels.colour import for_display
+from svdimg.io.images.profiles import in_srgb
+from svdimg.pixels.display import Window, over_white
 from svdimg.pixels.picture import Picture
+from svdimg.pixels.samples import span_of, stored_as
 
 PREVIEW_SIDE = 720
+_FILTER = Image.Resampling.LANCZOS
 
 
 def size_of(pixels: Array) -> tuple[int, int]:
     return pixels.shape[1], pixels.shape[0]
 
 
+def _resampled(pixels: Array, resample: Callable[[Image.Image], Image.Image]) -> Array:
+    if pixels.dtype == np.uint8:
+        return np.asarray(resample(Image.fromarray(pixels)))
+    # Pillow resamples in float32, in which an offset would cost precision.
+    low = float(pixels.min())
+    span = span_of(low, float(pixels.max()), pixels.dtype)
+    unit = Image.fromarray(((pixels.astype(np.float64) - low) / span).astype(np.float32))
+    return stored_as(pixels.dtype, np.asarray(resample(unit), np.float64) * span + low)
+
+
 def fitted(pixels: Array, size: tuple[int, int]) -> Array:
     """Scaled to cover `size` and cropped about the centre, so nothing is distorted."""
     if size_of(pixels) == size:
         return pixels
-    return np.asarray(ImageOps.fit(Image.fromarray(pixels), size, Image.Resampling.LANCZOS))
+    return _resampled(pixels, lambda image: ImageOps.fit(image, size, _FILTER))
 
 
 def limited(pixels: Array, longest_side: int) -> Array:
-    if max(size_of(pixels)) <= longest_side:
-        return pixels
-    image = Image.fromarray(pixels)
-    image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
-    return np.asarray(image)
+    def shrink(image: Image.Image) -> Image.Image:
+        image.thumbnail((longest_side, longest_side), _FILTER)
+        return image
+
+    return pixels if max(size_of(pixels)) <= longest_side else _resampled(pixels, shrink)
 
 
-def preview(pixels: Array, original: Picture) -> Array:
-    """A version of `original`, as a figure shows it: small, opaque, 8-bit and sRGB."""
-    small = limited(for_display(pixels, original.pixels), PREVIEW_SIDE)
-    return without_profile(replace(original, pixels=small)).pixels
+def preview(picture: Picture, original: Picture | None = None) -> Array:
+    """As a figure shows it: small, opaque, 8-bit and sRGB, on the scale of `original`."""
+    original = original or picture
+    shown = Window.of(original, original.range_in_use).apply(picture, np.dtype(np.uint8))
+    shown = over_white(shown)
+    return in_srgb(replace(shown, pixels=limited(shown.pixels, PREVIEW_SIDE))).pixels

@@ -7,24 +7,30 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.faces.scale import BYTES, Scale
 from svdimg.io.source import starts_with, stream_size
+from svdimg.pixels.samples import LARGEST_SCALE, SMALLEST_SCALE
 
-VERSION = 1
+VERSION = 2
 ZIP_MAGIC = b"PK\x03\x04"
 # Archives are written uncompressed; this leaves room for one that a user has zipped again.
 _MOST_INFLATION = 20
-_LARGEST_VALUE = 1e15
+_LARGEST_VALUE = 1e15  # on the 0-255 scale
 
 
-def encode_archive(kind: str, arrays: Mapping[str, Any]) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, version=VERSION, kind=kind, **arrays)
+def encode_archive(kind: str, scale: Scale, arrays: Mapping[str, Any]) -> bytes:
+    """Version 2 adds only the scale, so what is made of 8-bit faces stays at version 1."""
+    heading: dict[str, Any] = {"version": 1, "kind": kind}
+    if scale != BYTES:
+        span = np.array([scale.black, scale.white], np.float64)
+        heading |= {"version": VERSION, "sample": np.zeros((), scale.dtype), "range": span}
+    np.savez(buffer := io.BytesIO(), **heading, **arrays)
     return buffer.getvalue()
 
 
@@ -36,7 +42,29 @@ class Archive:
     def kind(self) -> str:
         return str(self.get("kind", (), "U"))
 
-    def get(self, name: str, shape: tuple[int | None, ...], kinds: str = "f") -> Array:
+    @property
+    def version(self) -> int:
+        return int(self.get("version", (), "iu"))
+
+    @property
+    def scale(self) -> Scale:
+        if self.version == 1:
+            return BYTES
+        self.get("sample", (), "uif")
+        dtype = self.arrays["sample"].dtype.newbyteorder("=")
+        black, white = self.get("range", (2,), largest=2 * LARGEST_SCALE).tolist()
+        scale = Scale(dtype, black, white)
+        if dtype.itemsize > 8 or black > white or scale.span < SMALLEST_SCALE**2:
+            raise SvdimgError("damaged archive: its range of values is impossible")
+        return scale
+
+    def get(
+        self,
+        name: str,
+        shape: tuple[int | None, ...],
+        kinds: str = "f",
+        largest: float = _LARGEST_VALUE,
+    ) -> Array:
         """The array `name`, checked against `shape` (None is any length) and dtype `kinds`."""
         array = self.arrays.get(name)
         if array is None:
@@ -47,7 +75,7 @@ class Archive:
         ):
             raise SvdimgError(f"damaged archive: {name} has the wrong shape or type")
         if array.dtype.kind == "f":
-            if not -_LARGEST_VALUE < float(array.min()) <= float(array.max()) < _LARGEST_VALUE:
+            if not -largest < float(array.min()) <= float(array.max()) < largest:
                 raise SvdimgError(f"damaged archive: {name} holds impossible values")
             return array.astype(np.float32 if array.itemsize <= 4 else np.float64, copy=False)
         if array.dtype.kind == "U":
@@ -76,7 +104,7 @@ def not_a(kind: str, path: str | None = None) -> SvdimgError:
     return SvdimgError(f"not a {kind}, or a damaged one; svdimg {maker} makes one", path)
 
 
-def read_archive(stream: BinaryIO, kind: str | None = None) -> Archive:
+def read_archive(stream: IO[bytes], kind: str | None = None) -> Archive:
     if not starts_with(stream, ZIP_MAGIC):
         raise not_a(kind or "model")
     room = _MOST_INFLATION * stream_size(stream)
@@ -89,7 +117,7 @@ def read_archive(stream: BinaryIO, kind: str | None = None) -> Archive:
     except Exception as error:  # zipfile, zlib and numpy's header parser each have their own types
         raise SvdimgError(f"damaged archive: {' '.join(str(error).split())[:100]}") from error
     archive = Archive(arrays)
-    if (version := int(archive.get("version", (), "iu"))) != VERSION:
+    if not 1 <= (version := archive.version) <= VERSION:
         raise SvdimgError(f"format version {version} needs a newer svdimg; this reads {VERSION}")
     if kind and archive.kind != kind:
         raise SvdimgError(f"a {kind} is needed here, and this is a {archive.kind[:20]}")

@@ -1,6 +1,5 @@
 """A gallery as an `.npz` archive."""
 
-import os
 from dataclasses import asdict
 from typing import Any
 
@@ -8,15 +7,14 @@ import numpy as np
 
 from svdimg.errors import SvdimgError
 from svdimg.faces.features import working_shape
-from svdimg.faces.gallery import Gallery, Matcher
+from svdimg.faces.gallery import Enrolment, Matcher
 from svdimg.faces.views import View, description_lengths
-from svdimg.io.models.archive import Archive, encode_archive, not_a, read_archive
+from svdimg.io.models.archive import Archive, encode_archive
 from svdimg.io.models.model_file import aligner_from
-from svdimg.io.source import open_source
 from svdimg.pixels.picture import check_size
 
 
-def encode_gallery(gallery: Gallery) -> bytes:
+def encode_gallery(gallery: Enrolment) -> bytes:
     arrays: dict[str, Any] = {
         "people": gallery.people,
         "size": gallery.size,
@@ -28,7 +26,7 @@ def encode_gallery(gallery: Gallery) -> bytes:
         arrays["aligner"] = gallery.aligner.solvers
     for index, view in enumerate(gallery.matcher.views):
         arrays |= {f"{name}_{index}": values for name, values in asdict(view).items()}
-    return encode_archive("gallery", arrays)
+    return encode_archive("gallery", gallery.scale, arrays)
 
 
 def _view(archive: Archive, index: int, length: int, points: int) -> View:
@@ -41,7 +39,7 @@ def _view(archive: Archive, index: int, length: int, points: int) -> View:
     )
 
 
-def gallery_from(archive: Archive) -> Gallery:
+def gallery_from(archive: Archive) -> Enrolment:
     width, height = archive.get("size", (2,), "iu").tolist()
     check_size(width, height)
     people, owners = archive.get("people", (None,), "U"), archive.get("owners", (None,), "i")
@@ -56,11 +54,6 @@ def gallery_from(archive: Archive) -> Gallery:
     views = (_view(archive, i, length, copies * len(owners)) for i, length in enumerate(lengths))
     matcher = Matcher(tuple(views), owners, is_textbook=aligner is None)
     threshold, pattern = float(archive.get("threshold", ())), archive.get("face_pattern", (maps,))
-    return Gallery(tuple(people.tolist()), (width, height), threshold, matcher, aligner, pattern)
-
-
-def read_gallery(path: str) -> Gallery:
-    if os.path.isdir(path):
-        raise not_a("gallery", path)
-    with open_source(path) as stream:
-        return gallery_from(read_archive(stream, "gallery"))
+    return Enrolment(
+        tuple(people.tolist()), (width, height), threshold, matcher, aligner, pattern, archive.scale
+    )

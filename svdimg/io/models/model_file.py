@@ -1,20 +1,17 @@
-"""The eigenface model as `model.npz`."""
+"""The eigenface model as an `.npz` archive."""
 
-import os
 from typing import Any
 
 import numpy as np
 
 from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner
-from svdimg.faces.model import FaceModel
-from svdimg.io.folders import EIGENFACE_FILES
-from svdimg.io.models.archive import Archive, encode_archive, not_a, read_archive
-from svdimg.io.source import open_source
+from svdimg.faces.model import FaceSpace
+from svdimg.io.models.archive import Archive, encode_archive
 from svdimg.lowrank.rules import Spectrum
 
 
-def encode_model(model: FaceModel) -> bytes:
+def encode_model(model: FaceSpace) -> bytes:
     arrays: dict[str, Any] = {
         "mean": model.mean,
         "eigenfaces": model.eigenfaces,
@@ -25,7 +22,7 @@ def encode_model(model: FaceModel) -> bytes:
     }
     if model.aligner:
         arrays["aligner"] = model.aligner.solvers
-    return encode_archive("model", arrays)
+    return encode_archive("model", model.scale, arrays)
 
 
 def aligner_from(archive: Archive, face_shape: tuple[int, ...]) -> Aligner | None:
@@ -34,29 +31,17 @@ def aligner_from(archive: Archive, face_shape: tuple[int, ...]) -> Aligner | Non
     return Aligner(archive.get("aligner", Aligner.shape_for(face_shape)))
 
 
-def model_from(archive: Archive) -> FaceModel:
-    mean = archive.get("mean", (None, None))
+def model_from(archive: Archive) -> FaceSpace:
+    scale = archive.scale
+    # No sum over pixels and faces comes near this.
+    largest = 1e13 * max(scale.white, -scale.black, scale.span)
+    mean = archive.get("mean", (None, None), largest=largest)
     eigenfaces = archive.get("eigenfaces", (None, *mean.shape))
-    scores = archive.get("scores", (None, len(eigenfaces)))
-    values = archive.get("spectrum", (None,))
+    scores = archive.get("scores", (None, len(eigenfaces)), largest=largest)
+    values = archive.get("spectrum", (None,), largest=largest)
     ordered = values[-1] >= 0 and (np.diff(values) <= 0).all()
     if not ordered or np.count_nonzero(values) < len(eigenfaces) or len(scores) < 2:
         raise SvdimgError("damaged archive: the spectrum does not match the eigenfaces")
-    spectrum = Spectrum(
-        values, (len(scores) - 1, mean.size), abs(float(archive.get("remainder", ())))
-    )
-    return FaceModel(mean, eigenfaces, spectrum, scores, aligner_from(archive, mean.shape))
-
-
-def model_path(path: str) -> str:
-    """The output folder of `eigenfaces` stands for the model in it."""
-    if not os.path.isdir(path):
-        return path
-    if not os.path.exists(inside := os.path.join(path, EIGENFACE_FILES[0])):
-        raise not_a("model", path)
-    return inside
-
-
-def read_model(path: str) -> FaceModel:
-    with open_source(model_path(path)) as stream:
-        return model_from(read_archive(stream, "model"))
+    remainder = abs(float(archive.get("remainder", (), largest=largest**2)))
+    spectrum = Spectrum(values, (len(scores) - 1, mean.size), remainder)
+    return FaceSpace(mean, eigenfaces, spectrum, scores, aligner_from(archive, mean.shape), scale)

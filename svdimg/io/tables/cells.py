@@ -66,5 +66,5 @@ def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
             if marks and not doubt and ("," in cell or delimiter == ";"):
                 doubt = f"line {line}: {cell} may have a decimal mark or a thousands mark"
     if doubt:
-        raise SvdimgError(f"{doubt}; say which is the decimal one with --decimal . or --decimal ,")
+        raise SvdimgError(f"{doubt}; say which is the decimal one with `decimal=.` or `decimal=,`")
     return "."

@@ -80,7 +80,7 @@ def _has_header(first: Row, rest: list[Row]) -> bool:
     words += [corner] if is_text(corner) and not is_labelled else []
     if words or _looks_like_an_axis(names, rest, is_labelled):
         shown = f"{words[0]!r} among numbers" if words else "numbers in order"
-        raise SvdimgError(f"line {first.line} has {shown}; say --header or --no-header")
+        raise SvdimgError(f"line {first.line} has {shown}; say `header=True` or `header=False`")
     return False
 
 
@@ -100,7 +100,9 @@ def has_labels(corner: str | None, body: list[Row]) -> bool:
     if words or is_id or (rises and len(numbers) > 7 and numbers[-1] - numbers[0] < len(numbers)):
         row = (words or body)[0]
         shown = f"has {row.cells[0]!r} among numbers" if words else "may be numbering or data"
-        raise SvdimgError(f"line {row.line}: the first column {shown}; say --labels or --no-labels")
+        raise SvdimgError(
+            f"line {row.line}: the first column {shown}; say `labels=True` or `labels=False`"
+        )
     return False
 
 
@@ -155,7 +157,7 @@ def find_table(rows: list[Row], header: bool | None) -> tuple[Row | None, list[R
             raise SvdimgError(f"line {row.line} is neither a title nor a full row")
         if row in early and header is None and is_text(row.cells[0]):
             raise SvdimgError(
-                f"line {row.line} may be a title or a row; remove it, or say --no-header"
+                f"line {row.line} may be a title or a row; remove it, or say `header=False`"
             )
     if _is_sparse(table) and not is_labelled:
         blanks = [row for row in rows if len(row.cells) == width and not row.filled]

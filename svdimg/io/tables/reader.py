@@ -43,6 +43,10 @@ class Table:
     cells: list[list[str]]  # the body as it was read, with numbers in their plain form
     places: list[int]  # where among the cells each column of `values` is
 
+    @property
+    def empty_cells(self) -> int:
+        return int(np.isnan(self.values).sum())
+
 
 def _delimiter(text: str) -> str:
     """Lines vote one by one, because a title or one odd line defeats the sniffer on the whole."""
@@ -62,7 +66,7 @@ def _rows(data: bytes, encoding: str) -> tuple[list[Row], str]:
         text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        cure = "save it as CSV in UTF-8, or give --encoding, such as cp1252 or utf-16"
+        cure = "save it as CSV in UTF-8, or give `encoding`, such as cp1252 or utf-16"
         raise SvdimgError(f"line {line} is not {encoding} text; {cure}") from error
     delimiter = _delimiter(text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -82,7 +86,7 @@ def _numbers(row: Row, places: list[int], names: list[str], mark: str) -> list[f
         if (cell := row.cells[place]) and not is_empty(cell):
             plain = plain_number(cell, mark)
             if plain is None:
-                hint = f"correct it, or leave the column out with --ignore {names[place]!r}"
+                hint = f"correct it, or leave the column out with `ignore={names[place]!r}`"
                 kind = (
                     f" like the others, with {mark!r} as the decimal mark"
                     if is_number(cell)

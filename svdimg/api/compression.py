@@ -1,0 +1,264 @@
+"""Compressing to a `.svd` file, or to an ordinary image to look at, and decompressing."""
+
+import io
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import IO, Unpack
+
+from svdimg.api.decomposition import Approximation
+from svdimg.api.docstrings import with_shared_parameters
+from svdimg.api.inputs import DEFAULT_METADATA, AnyPath, ImageLike, is_path, taking
+from svdimg.api.results import PictureResult, Shown
+from svdimg.api.rules import CodingOptions, rank_notices, request_of
+from svdimg.arrays import Array
+from svdimg.choices import MetadataPolicy
+from svdimg.codec import compress as encoder
+from svdimg.codec.decompress import decode, stored_rank
+from svdimg.codec.targets import MaxSize, Psnr, Quality, Request
+from svdimg.codec.truncation import truncate
+from svdimg.errors import SvdimgError
+from svdimg.io.images.formats import IMAGE_FORMATS, ImageFormat
+from svdimg.io.images.holding import hold
+from svdimg.io.images.writer import encode_held, read_back
+from svdimg.io.source import open_source, stream_size
+from svdimg.io.svd_file import read_svd
+from svdimg.lowrank.rules import Rank, RankRule
+from svdimg.pixels.metrics import psnr
+from svdimg.pixels.picture import Picture
+from svdimg.units import bytes_text, psnr_text
+
+FILE_FORMATS = ("svd", *IMAGE_FORMATS)
+# Where writing the picture costs some of a PSNR, it is compressed again for this many dB more.
+_MARGINS = (0, 0.3, 1.5, 6)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Compressed(Shown):
+    """A file's `data`, the `pixels` that it decodes to, and their `psnr`.
+
+    Decoding takes as long as encoding, so it waits until one of the last two is asked for.
+
+    Attributes
+    ----------
+    layout : str
+        "whole", "patch", or "image" for an exact rank-r picture in an ordinary format.
+    exact : Approximation or None
+        What a rank rule chose.
+    quality : float or None
+        The target, if it was a quality.
+    input_bytes : int or None
+        The size of the file that was compressed.
+    """
+
+    data: bytes
+    layout: str
+    exact: Approximation | None
+    quality: float | None
+    input_bytes: int | None
+    notices: tuple[str, ...]
+    original: Picture
+    _decode: Callable[[], Picture]
+
+    @cached_property
+    def picture(self) -> Picture:  # type: ignore[override]
+        return self._decode()
+
+    @cached_property
+    def psnr(self) -> float:
+        return psnr(self.original, self.picture)
+
+    def __repr__(self) -> str:
+        rank = f"rank {self.exact.rank}, " if self.exact else ""
+        size = bytes_text(len(self.data))
+        return f"<Compressed: {self.layout}, {rank}{psnr_text(self.psnr)}, {size}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decompressed(PictureResult):
+    """The picture of a `.svd` file. `rank` is that of the terms decoded; None for patches."""
+
+    layout: str
+    rank: int | None
+    input_bytes: int
+
+
+def checked_request(file_format: str, options: CodingOptions) -> Request:
+    request = request_of(options)
+    if file_format not in FILE_FORMATS:
+        raise SvdimgError(f"`file_format` must be one of {', '.join(FILE_FORMATS)}")
+    if isinstance(request.target, MaxSize) and file_format != "svd":
+        raise SvdimgError(f"`max_size` is for .svd output, not .{file_format}")
+    return request
+
+
+def _result(
+    original: Picture, encoding: encoder.Encoding, request: Request, input_bytes: int | None
+) -> Compressed:
+    target, exact = request.target, None
+    if encoding.exact and isinstance(target, RankRule):
+        exact = Approximation.of(encoding.exact, target)
+    quality = target.level if isinstance(target, Quality) else None
+    notices = exact.notices if exact else original.notices
+    parts = encoding.data, encoding.layout, exact, quality, input_bytes, notices
+    return Compressed(*parts, original, encoding.decode)
+
+
+def _written(result: Compressed, form: ImageFormat) -> Compressed:
+    """`result`'s picture in an ordinary format, and measured on what that file really holds."""
+    original = result.original
+    held = hold(result.picture, form, like=original)
+    data, colour = encode_held(held.picture, form), held.picture.colour
+    if form.lossy:
+        colour = read_back(data, is_colour=colour.ndim == 3)
+    seen = held.in_true_units(colour) if form.lossy or held.window else held.true
+    notices, true = result.notices + held.notices, hold(original, form).true
+    return replace(result, data=data, notices=notices, original=true, _decode=lambda: seen)
+
+
+def _as_image(
+    original: Picture, request: Request, form: ImageFormat, input_bytes: int | None
+) -> Compressed:
+    def written(encoding: encoder.Encoding) -> Compressed:
+        return _written(_result(original, encoding, request, input_bytes), form)
+
+    if isinstance(target := request.target, RankRule):
+        exact = truncate(original, target)
+        return written(encoder.Encoding(b"", "image", exact, lambda: exact.picture))
+    if not isinstance(target, Psnr):
+        return written(encoder.compress(original, request))
+    untouched = written(
+        encoder.Encoding(b"", "image", None, lambda: original.with_planes(original.planes))
+    )
+    if untouched.psnr < target.decibels:
+        raise SvdimgError(
+            f"{form.name} reaches only {untouched.psnr:.1f} dB here, not {target.decibels:g}; "
+            "write TIFF or .svd, or lower `psnr`"
+        )
+    for margin in _MARGINS:
+        raised = replace(request, target=Psnr(target.decibels + margin))
+        if (result := written(encoder.compress(original, raised))).psnr >= target.decibels:
+            return result
+    return untouched
+
+
+@with_shared_parameters
+def compress(
+    image: ImageLike,
+    *,
+    gray: bool = False,
+    metadata: MetadataPolicy = DEFAULT_METADATA,
+    input_bytes: int | None = None,
+    file_format: str = "svd",
+    **options: Unpack[CodingOptions],
+) -> Compressed:
+    """Compress an image, in memory, to the very bytes that ``svdimg compress`` writes.
+
+    Give one target: a rank rule, `quality`, `psnr` or `max_size`. With none it is quality 75.
+
+    Parameters
+    ----------
+    {image}
+    {rule}
+    quality : float, optional
+        From 1 to 100. 75 looks like JPEG at 85.
+    psnr : float, optional
+        Reach at least this many decibels.
+    max_size : int, optional
+        Stay within this many bytes.
+    layout : {"auto", "whole", "patch"}
+        "whole" stores a rank rule's factors, and "patch" is far smaller. "auto" stores the factors
+        of `energy` and `variance` only if they are smaller than the input file.
+    effort : {"normal", "high"}
+        "high" is about 3% smaller, and takes four times as long.
+    {gray}
+    {metadata}
+    input_bytes : int, optional
+        The size of the input file, for an array that came from one.
+    file_format : str
+        "svd", or an extension such as "png" for the picture itself.
+
+    Returns
+    -------
+    Compressed
+        With the file's ``data``, and the ``pixels`` and ``psnr`` that it decodes to.
+
+    Examples
+    --------
+    >>> result = svdimg.compress("photo.jpg", max_size=20_000)
+    >>> len(result.data) <= 20_000, result.psnr > 30
+    (True, True)
+    """
+    request = checked_request(file_format, options)
+    with taking(image, gray, metadata) as found:
+        original = found.picture
+        if not is_path(
+            image
+        ):  # the PSNR is measured later, when the caller may have changed theirs
+            original = replace(original, pixels=original.pixels.copy())
+        size = found.byte_count if input_bytes is None else input_bytes
+        if file_format != "svd":
+            return _as_image(original, request, IMAGE_FORMATS[file_format], size)
+        return _result(original, encoder.compress(original, request, size), request, size)
+
+
+def _decompressed(stream: IO[bytes], rule: Rank | None) -> Decompressed:
+    size = stream_size(stream)
+    shell, payload = read_svd(stream)
+    rank, layout = stored_rank(shell, payload), shell.header.layout
+    picture = decode(shell, payload, rule.count if rule else None)
+    if rule is None or rank is None:
+        return Decompressed(picture, (), layout, rank, size)
+    return Decompressed(picture, rank_notices(rule, rank), layout, min(rule.count, rank), size)
+
+
+def decompress_picture(
+    data: bytes | Compressed | AnyPath, *, rank: int | None = None
+) -> Decompressed:
+    """Like `decompress`, but the result keeps the profile, rights and units, for `write_image`.
+
+    Parameters
+    ----------
+    data : bytes, Compressed or path
+    rank : int, optional
+        Decode only the first terms of a file in the whole layout.
+
+    Returns
+    -------
+    Decompressed
+        With ``pixels``, ``picture``, ``layout`` and ``rank``.
+
+    Examples
+    --------
+    >>> back = svdimg.decompress_picture(svdimg.compress("photo.jpg", rank=20))
+    >>> back.layout, back.rank
+    ('whole', 20)
+    """
+    rule = None if rank is None else Rank(rank)
+    if isinstance(data, str | os.PathLike):
+        with open_source(os.fspath(data)) as stream:
+            return _decompressed(stream, rule)
+    return _decompressed(io.BytesIO(data.data if isinstance(data, Compressed) else data), rule)
+
+
+def decompress(data: bytes | Compressed | AnyPath, *, rank: int | None = None) -> Array:
+    """The pixels of a ``.svd`` file.
+
+    Parameters
+    ----------
+    data : bytes, Compressed or path
+    rank : int, optional
+        Decode only the first terms of a file in the whole layout.
+
+    Returns
+    -------
+    ndarray
+        In the type, shape and units that were compressed.
+
+    Examples
+    --------
+    >>> svdimg.decompress(svdimg.compress("photo.jpg").data).shape
+    (400, 600, 3)
+    """
+    return decompress_picture(data, rank=rank).pixels

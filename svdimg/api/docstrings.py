@@ -1,0 +1,48 @@
+"""Descriptions of the parameters that many public functions share."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SHARED = {
+    "{image}": """\
+image : path, Pillow image, Picture or array
+    (H, W), or (H, W, C) for gray with alpha, RGB and RGBA; integers or floats, on any scale.
+    NaN and masked values are missing.""",
+    "{gray}": """\
+gray : bool
+    Convert to gray first.""",
+    "{metadata}": """\
+metadata : {"safe", "all", "none"}
+    "safe" keeps the date, camera, creator and copyright, but no location or serial number.""",
+    "{faces}": """\
+faces : folder, result of `read_faces`, list of images, or array (N, H, W)
+    Cropped faces, of any type and scale.""",
+    "{size}": """\
+size : (int, int), optional
+    The width and height to fit each face to. By default the commonest, up to 512 a side.""",
+    "{features}": """\
+features : {"gradients", "pixels"}
+    "pixels" is textbook eigenface matching, which is much less accurate.""",
+    "{rule}": """\
+rank : int, optional
+    Keep this many singular values. Give at most one of the four rules.
+energy : float, optional
+    Keep the fewest whose sum reaches this share of the sum of all, such as 0.9.
+variance : float, optional
+    The same for their squares.
+threshold : bool, optional
+    Keep those above the optimal hard threshold (Gavish and Donoho, 2014).
+noise : float, optional
+    With `threshold`: the noise's standard deviation, in the values' own units.""",
+}
+
+
+def with_shared_parameters(function: Function) -> Function:
+    text = inspect.cleandoc(function.__doc__ or "")
+    for marker, description in _SHARED.items():
+        text = text.replace(marker, description)
+    function.__doc__ = text
+    return function

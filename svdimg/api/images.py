@@ -1,0 +1,156 @@
+"""Reading, writing and comparing images."""
+
+import math
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from svdimg.api.docstrings import with_shared_parameters
+from svdimg.api.inputs import (
+    DEFAULT_METADATA,
+    AnyPath,
+    ImageLike,
+    is_bare_array,
+    is_path,
+    picture_in_memory,
+    taking,
+)
+from svdimg.arrays import Array
+from svdimg.choices import MetadataPolicy
+from svdimg.errors import SvdimgError, blaming
+from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
+from svdimg.io.images.pillow_reader import take_over_pillow_limits as take_over_pillow_limits
+from svdimg.io.images.profiles import in_srgb
+from svdimg.io.images.writer import encode_image
+from svdimg.io.output import write_files
+from svdimg.pixels.bare_arrays import to_array
+from svdimg.pixels.metrics import decibels, squared_error
+from svdimg.pixels.picture import MAX_PIXELS as MAX_PIXELS
+from svdimg.pixels.picture import Picture
+
+IMAGE_EXTENSIONS = tuple(IMAGE_FORMATS)
+
+
+@with_shared_parameters
+def read_picture(
+    image: ImageLike, *, gray: bool = False, metadata: MetadataPolicy = DEFAULT_METADATA
+) -> Picture:
+    """Read an image as the commands do: its true values, upright, with its profile and units.
+
+    Parameters
+    ----------
+    {image}
+    {gray}
+    {metadata}
+
+    Returns
+    -------
+    Picture
+        Every function takes it, and `write_image` writes all that it holds.
+
+    Examples
+    --------
+    >>> svdimg.read_picture("photo.jpg")
+    <Picture: 600x400, RGB, uint8>
+    """
+    with taking(image, gray, metadata) as found:
+        return found.picture
+
+
+@with_shared_parameters
+def read_image(path: ImageLike, *, gray: bool = False) -> Array:
+    """Read an image's values, upright, and in sRGB since an array carries no profile.
+
+    Parameters
+    ----------
+    path : path or Pillow image
+    {gray}
+
+    Returns
+    -------
+    ndarray
+        In the file's own type and units. What is missing is NaN, or among integers is masked.
+
+    Examples
+    --------
+    >>> svdimg.read_image("photo.jpg", gray=True).shape
+    (400, 600)
+    """
+    with taking(path, gray) as found:
+        return to_array(in_srgb(found.picture))
+
+
+def image_file(picture: Picture, extension: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The bytes, and notices of what they could not hold. By default PNG, or TIFF if need be."""
+    extension = extension or natural_extension(picture.dtype, picture.metadata)
+    if extension not in IMAGE_FORMATS:
+        raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
+    return encode_image(picture, extension)
+
+
+@with_shared_parameters
+def write_image(path: AnyPath, image: ImageLike) -> None:
+    """Write or replace an image file, all or nothing.
+
+    Parameters
+    ----------
+    path : path
+        The extension gives the format. TIFF and ``.npy`` hold any values. Where another
+        cannot, a warning says how they were mapped.
+    {image}
+        A result, such as that of `denoise` or `stack`, brings its profile and units along.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> svdimg.write_image("rank20.png", svdimg.approximate("photo.jpg", rank=20))
+    """
+    picture = read_picture(image) if is_path(image) else picture_in_memory(image)
+    with blaming(path):
+        data, notices = image_file(picture, Path(path).suffix[1:].lower() or "none")
+    write_files({os.fspath(path): data}, force=True)
+    for notice in notices:
+        warnings.warn(f"{os.fspath(path)}: {notice}", stacklevel=2)
+
+
+def _in_colour(picture: Picture) -> Picture:
+    channels = [picture.colour] * 3 + ([] if picture.alpha is None else [picture.alpha])
+    return replace(picture, pixels=np.dstack(channels))
+
+
+def psnr(original: ImageLike, other: ImageLike, *, peak: float | None = None) -> float:
+    """The peak signal-to-noise ratio, over the colour values that are not missing or transparent.
+
+    Parameters
+    ----------
+    original, other : path, Pillow image, Picture or array
+        Of one shape, and in the same units.
+    peak : float, optional
+        By default 255 for 8 bits. For other types it is the range that `original` uses, less
+        the outermost 0.1% of its values at each end.
+
+    Returns
+    -------
+    float
+        Decibels, or ``inf`` if the images are equal.
+
+    Examples
+    --------
+    >>> round(svdimg.psnr([[0.0, 0.5]], [[0.1, 0.4]], peak=1), 6)
+    20.0
+    """
+    if peak is not None and not 0 < peak < math.inf:
+        raise SvdimgError(f"`peak` must be a number above 0, not {peak}")
+    first, second = read_picture(original), read_picture(other)
+    # A file with three equal channels was read as gray.
+    if first.channels < 3 <= second.channels and not is_bare_array(original):
+        first = _in_colour(first)
+    if second.channels < 3 <= first.channels and not is_bare_array(other):
+        second = _in_colour(second)
+    return decibels(squared_error(first, second), peak or first.peak)

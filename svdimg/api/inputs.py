@@ -1,0 +1,87 @@
+"""Whatever a user passes as an image becomes a picture here."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TypeAlias, TypeGuard
+
+from numpy.typing import ArrayLike
+
+from svdimg.api.results import Shown
+from svdimg.choices import MetadataPolicy, check_choice
+from svdimg.errors import blaming
+from svdimg.io.images.metadata import under_policy
+from svdimg.io.images.opened import decoding
+from svdimg.io.images.pillow_reader import PillowImage, from_pillow
+from svdimg.io.images.reader import (
+    as_single_image,
+    check_single,
+    decode_image,
+    in_gray,
+    with_fitting_profile,
+)
+from svdimg.io.source import open_source, stream_size
+from svdimg.pixels.bare_arrays import checked, from_array
+from svdimg.pixels.picture import Picture
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+ImageLike: TypeAlias = AnyPath | PillowImage | Picture | Shown | ArrayLike
+
+DEFAULT_METADATA: MetadataPolicy = "safe"
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    picture: Picture
+    path: str | None = None  # of the file that it came from
+    byte_count: int | None = None  # of that file
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path) if self.path else "the image"
+
+
+def is_path(value: object) -> TypeGuard[AnyPath]:
+    return isinstance(value, str | os.PathLike)
+
+
+def is_bare_array(image: ImageLike) -> bool:
+    return not (is_path(image) or isinstance(image, PillowImage | Picture | Shown))
+
+
+def picture_in_memory(image: ImageLike, axes: str = "") -> Picture:
+    """`axes` are those of a bare array."""
+    if isinstance(image, Shown):
+        return image.picture
+    if isinstance(image, Picture):
+        return checked(image)
+    if isinstance(image, PillowImage):
+        with decoding():
+            return with_fitting_profile(checked(from_pillow(image)))
+    return from_array(image, axes)  # type: ignore[arg-type]
+
+
+def _read(image: ImageLike, policy: MetadataPolicy) -> Input:
+    if is_path(image):
+        with open_source(path := os.fspath(image)) as stream:
+            size = stream_size(stream)
+            return Input(decode_image(stream, policy), path, size)
+    picture = picture_in_memory(image)
+    if not isinstance(image, PillowImage):
+        check_single(picture.axes, len(picture.strip) // picture.height)
+        metadata = under_policy(picture.metadata, policy)
+        return Input(replace(picture, pixels=picture.strip, axes="", metadata=metadata))
+    picture, path = as_single_image(picture, policy), os.fsdecode(getattr(image, "filename", ""))
+    return Input(picture, path, os.path.getsize(path)) if os.path.isfile(path) else Input(picture)
+
+
+@contextmanager
+def taking(
+    image: ImageLike, gray: bool = False, metadata: MetadataPolicy = DEFAULT_METADATA
+) -> Iterator[Input]:
+    """One image. Any failure inside the block names its file."""
+    check_choice("metadata", metadata, MetadataPolicy)
+    found = _read(image, metadata)
+    with blaming(found.path):
+        yield replace(found, picture=in_gray(found.picture)) if gray else found

@@ -1,0 +1,44 @@
+"""The files of a folder that count as inputs: all but clutter, and svdimg's own output."""
+
+import os
+import re
+
+from svdimg.io import folders
+from svdimg.io.folders import Listing
+from svdimg.io.images.probes import Probe as Probe
+from svdimg.io.images.probes import probe_image as probe_image
+from svdimg.io.images.probes import probe_svd as probe_svd
+
+MODEL_FILE = "model.npz"
+EIGENFACE_FILES = (
+    MODEL_FILE,
+    "mean.png",
+    "eigenfaces.png",
+    "spectrum.png",
+    "reconstruction.png",
+    "scores.csv",
+)
+_NEVER_INPUT = re.compile(r"\.(montage|spectrum|reconstructed|lowrank)\.\w+$")
+_VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted)\.\w+")
+
+
+def _own_output(names: list[str]) -> set[str]:
+    own = {name for name in names if _NEVER_INPUT.search(name)}
+    if MODEL_FILE in names:
+        own.update(EIGENFACE_FILES)
+    # A decoded or denoised picture is a copy only while its original is beside it.
+    originals = {name for name in names if not name.endswith(".svd")}
+    originals |= {os.path.splitext(name)[0] for name in originals}
+    return own | {n for n in names if (match := _VERSION.fullmatch(n)) and match[1] in originals}
+
+
+def list_folder(root: str, *, recursive: bool, leave_out: str | None = None) -> Listing:
+    return folders.list_folder(root, _own_output, recursive=recursive, leave_out=leave_out)
+
+
+def images_in(folder: str) -> tuple[list[str], list[str]]:
+    """The images directly in `folder`, and the other files."""
+    listing = list_folder(folder, recursive=False)
+    others = {path for path in listing.files if probe_image(path) is None}
+    images = [path for path in listing.files if path not in others]
+    return images, listing.skipped + [path for path in listing.files if path in others]

@@ -1,0 +1,112 @@
+"""From keywords to rank rules and compression targets, with their defaults."""
+
+from typing import TypedDict, Unpack
+
+from svdimg.choices import Effort, Layout, check_choice
+from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Quality, Request, Target
+from svdimg.errors import SvdimgError
+from svdimg.lowrank.rules import Energy, Rank, RankRule, Share, Spectrum, Threshold, Variance
+
+USUAL_SHARE = 0.9
+DEFAULT_QUALITY = Quality(75)
+DEFAULT_EFFORT: Effort = "normal"
+
+
+class RankOptions(TypedDict, total=False):
+    """The keywords that choose a rank rule."""
+
+    rank: int | None
+    energy: float | None
+    variance: float | None
+    threshold: bool
+    noise: float | None
+
+
+class TargetOptions(RankOptions, total=False):
+    """The keywords that choose what `compress` aims at."""
+
+    quality: float | None
+    psnr: float | None
+    max_size: int | None
+
+
+class CodingOptions(TargetOptions, total=False):
+    layout: Layout
+    effort: Effort
+
+
+def _refuse_unknown(options: RankOptions, known: type) -> None:
+    if unknown := sorted(options.keys() - known.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+
+
+def _rules_among(options: RankOptions) -> list[RankRule]:
+    rules: list[RankRule] = []
+    if (rank := options.get("rank")) is not None:
+        rules.append(Rank(rank))
+    if (energy := options.get("energy")) is not None:
+        rules.append(Energy(energy))
+    if (variance := options.get("variance")) is not None:
+        rules.append(Variance(variance))
+    if options.get("threshold"):
+        rules.append(Threshold(options.get("noise")))
+    elif options.get("noise") is not None:
+        raise SvdimgError("`noise` is a setting of `threshold`; ask for that as well")
+    if len(rules) > 1:
+        raise SvdimgError("give only one of `rank`, `energy`, `variance` and `threshold`")
+    return rules
+
+
+def rank_rule(**options: Unpack[RankOptions]) -> RankRule | None:
+    """The one rule that the keywords ask for, if any."""
+    _refuse_unknown(options, RankOptions)
+    return next(iter(_rules_among(options)), None)
+
+
+def request_of(options: CodingOptions) -> Request:
+    _refuse_unknown(options, CodingOptions)
+    targets: list[Target] = [*_rules_among(options)]
+    if (quality := options.get("quality")) is not None:
+        targets.append(Quality(quality))
+    if (psnr := options.get("psnr")) is not None:
+        targets.append(Psnr(psnr))
+    if (max_size := options.get("max_size")) is not None:
+        targets.append(MaxSize(max_size))
+    if len(targets) > 1:
+        raise SvdimgError("give only one target: a rank rule, `quality`, `psnr` or `max_size`")
+    target = targets[0] if targets else DEFAULT_QUALITY
+    layout, effort = options.get("layout", "auto"), options.get("effort", DEFAULT_EFFORT)
+    check_choice("layout", layout, Layout)
+    check_choice("effort", effort, Effort)
+    if layout == "whole" and isinstance(target, PatchTarget):
+        raise SvdimgError("`layout=whole` needs a rank rule, such as `rank` or `energy`")
+    return Request(target, layout, effort)
+
+
+def check_target(**options: Unpack[CodingOptions]) -> None:
+    request_of(options)
+
+
+def rank_notices(rule: Target | None, kept: int) -> tuple[str, ...]:
+    if isinstance(rule, Rank) and rule.count > kept:
+        return (f"rank {rule.count} is more than there is; kept all {kept}",)
+    return ()
+
+
+def marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:
+    """One rule of each kind by name, with `chosen` in place of its kind's usual one."""
+    rules: dict[str, RankRule] = {
+        "energy": Energy(USUAL_SHARE),
+        "variance": Variance(USUAL_SHARE),
+        "threshold": Threshold(),
+    }
+    if chosen:
+        rules[chosen.name if isinstance(chosen, Share) else type(chosen).__name__.lower()] = chosen
+    return rules
+
+
+def labelled_cuts(spectrum: Spectrum, chosen: RankRule | None) -> dict[str, int]:
+    """The ranks of `marked_rules` by label; none for a spectrum that is only partly known."""
+    if spectrum.remainder:
+        return {}
+    return {str(rule): rule.cut(spectrum) for rule in marked_rules(chosen).values()}

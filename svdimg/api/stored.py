@@ -1,0 +1,169 @@
+"""Models and galleries as files, and what any of svdimg's files holds."""
+
+import os
+from typing import Any
+
+from svdimg.api.faces import FaceModel
+from svdimg.api.inputs import AnyPath
+from svdimg.api.listing import MODEL_FILE
+from svdimg.api.recognition import Gallery
+from svdimg.codec.container import Shell
+from svdimg.codec.decompress import stored_rank
+from svdimg.io.models.archive import ZIP_MAGIC, Archive, not_a, read_archive
+from svdimg.io.models.gallery_file import encode_gallery, gallery_from
+from svdimg.io.models.model_file import encode_model, model_from
+from svdimg.io.output import write_files
+from svdimg.io.source import open_source, starts_with, stream_size
+from svdimg.io.svd_file import read_svd
+
+
+def model_path(path: AnyPath) -> str:
+    """The output folder of `svdimg eigenfaces` stands for the model in it."""
+    if not os.path.isdir(path):
+        return os.fspath(path)
+    if not os.path.exists(inside := os.path.join(path, MODEL_FILE)):
+        raise not_a("model", os.fspath(path))
+    return inside
+
+
+def model_file(model: FaceModel | Gallery) -> bytes:
+    return encode_gallery(model) if isinstance(model, Gallery) else encode_model(model)
+
+
+def save_model(path: AnyPath, model: FaceModel | Gallery) -> None:
+    """Write or replace the ``.npz`` of an eigenface model or of a gallery, for the commands too.
+
+    Parameters
+    ----------
+    path : path
+    model : FaceModel or Gallery
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> svdimg.save_model("people.npz", svdimg.enroll("faces", features="pixels"))
+    """
+    write_files({os.fspath(path): model_file(model)}, force=True)
+
+
+def load_model(path: AnyPath) -> FaceModel:
+    """Read an eigenface model.
+
+    Parameters
+    ----------
+    path : path
+        A ``model.npz``, or the folder that ``svdimg eigenfaces`` wrote.
+
+    Returns
+    -------
+    FaceModel
+
+    Examples
+    --------
+    >>> svdimg.save_model("model.npz", svdimg.eigenfaces("faces", rank=9))
+    >>> svdimg.load_model("model.npz").rank
+    9
+    """
+    with open_source(model_path(path)) as stream:
+        return FaceModel(**vars(model_from(read_archive(stream, "model"))))
+
+
+def load_gallery(path: AnyPath) -> Gallery:
+    """Read a gallery.
+
+    Parameters
+    ----------
+    path : path
+        What `save_model` or ``svdimg face enroll`` wrote.
+
+    Returns
+    -------
+    Gallery
+
+    Examples
+    --------
+    >>> svdimg.save_model("people.npz", svdimg.enroll("faces", features="pixels"))
+    >>> len(svdimg.load_gallery("people.npz").people)
+    13
+    """
+    if os.path.isdir(path):
+        raise not_a("gallery", os.fspath(path))
+    with open_source(os.fspath(path)) as stream:
+        return Gallery(**vars(gallery_from(read_archive(stream, "gallery"))))
+
+
+def _describe_svd(shell: Shell, payload: bytes) -> dict[str, Any]:
+    header = shell.header
+    return {
+        "kind": "svd",
+        "version": header.version,
+        "width": header.width,
+        "height": header.height,
+        "channels": header.channels,
+        "bit_depth": 8 * header.dtype.itemsize,
+        "type": header.dtype.name,
+        "layout": header.layout,
+        "rank": stored_rank(shell, payload),
+        "metadata": shell.metadata.names,
+    }
+
+
+def _describe_model(archive: Archive) -> dict[str, Any]:
+    model = model_from(archive)
+    return {
+        "kind": "model",
+        "version": archive.version,
+        "width": model.size[0],
+        "height": model.size[1],
+        "type": model.scale.dtype.name,
+        "rank": model.rank,
+        "faces": len(model.scores),
+        "variance": model.variance,
+        "aligned": model.aligner is not None,
+    }
+
+
+def _describe_gallery(archive: Archive) -> dict[str, Any]:
+    gallery = gallery_from(archive)
+    return {
+        "kind": "gallery",
+        "version": archive.version,
+        "width": gallery.size[0],
+        "height": gallery.size[1],
+        "rank": len(gallery.matcher.views[0].components),
+        "faces": len(gallery.matcher.owners),
+        "features": gallery.features,
+        "threshold": gallery.threshold,
+        "people": len(gallery.people),
+        "names": list(gallery.people),
+    }
+
+
+def info(path: AnyPath) -> dict[str, Any]:
+    """Check a ``.svd`` file, a model or a gallery, and say what it holds.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    dict
+        What ``svdimg info --json`` prints.
+
+    Examples
+    --------
+    >>> svdimg.save_model("model.npz", svdimg.eigenfaces("faces", rank=9))
+    >>> svdimg.info("model.npz")["faces"]
+    130
+    """
+    with open_source(model_path(path)) as stream:
+        size = {"bytes": stream_size(stream)}
+        if not starts_with(stream, ZIP_MAGIC):
+            return _describe_svd(*read_svd(stream)) | size
+        archive = read_archive(stream)
+        describe = _describe_gallery if archive.kind == "gallery" else _describe_model
+        return describe(archive) | size

@@ -1,0 +1,128 @@
+"""The units of a TIFF, as ImageJ, OME and GeoTIFF state them: read, and written again."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from svdimg.io.images.metadata import INCH, density_of, pixels_a_metre
+from svdimg.pixels.metadata import Metadata, as_json
+from svdimg.pixels.picture import Picture
+
+_METRES = {2: INCH, 3: 0.01, 4: 1e-3, 5: 1e-6}  # by ResolutionUnit
+_IMAGEJ_UNITS = re.compile(r"[xyzt]?unit|[xyz]origin|spacing|finterval|fps")
+_IMAGEJ_STACK_DISPLAY = ("mode", "LUTs", "Labels")
+_IMAGEJ_VALUES = re.compile(r"cf|c\d|vunit")
+_OME_UNITS = re.compile(r"(PhysicalSize[XYZ]|TimeIncrement)(Unit)?")
+_IMAGEJ_AXES, _OME_AXES = re.compile("T?Z?C?"), re.compile("[TZC]*")
+# GeoTIFF's tags, each with its type as tifffile spells it.
+_GEO_TAGS = {33550: "d", 33922: "d", 34264: "d", 34735: "H", 34736: "d", 34737: "s", 50844: "d"}
+_GDAL_METADATA, _GDAL_NO_DATA = 42112, 42113
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.decode("latin-1") if isinstance(value, bytes) else value
+
+
+def _matching(values: dict[str, Any], keys: re.Pattern[str]) -> dict[str, Any]:
+    return {key: _plain(value) for key, value in values.items() if keys.fullmatch(key)}
+
+
+def _ome_units(xml: str) -> dict[str, Any]:
+    image = tifffile.xml2dict(xml)["OME"]["Image"]
+    pixels = (image[0] if isinstance(image, list) else image)["Pixels"]
+    units, channels = _matching(pixels, _OME_UNITS), pixels.get("Channel", [])
+    if isinstance(channels, list) and channels and all("Name" in each for each in channels):
+        units["Channel"] = {"Name": [str(each["Name"]) for each in channels]}
+    return units
+
+
+def read_calibration(file: tifffile.TiffFile, page: tifffile.TiffPage, is_stack: bool) -> Metadata:
+    calibration: dict[str, Any] = {}
+    imagej = file.imagej_metadata or {}
+    if file.ome_metadata and ((units := _ome_units(file.ome_metadata)) or is_stack):
+        calibration["ome"] = units
+    elif imagej and ((units := _matching(imagej, _IMAGEJ_UNITS)) or is_stack):
+        display = {k: _plain(imagej[k]) for k in _IMAGEJ_STACK_DISPLAY if is_stack and k in imagej}
+        calibration["imagej"] = units | display
+    across, down = resolution = page.resolution
+    metres = _METRES.get(page.resolutionunit)
+    # Equal whole numbers with no unit say only that the pixels are square.
+    is_square = across == down and float(across).is_integer()
+    if not metres and min(resolution) > 0 and (calibration or not is_square):
+        calibration["resolution"] = resolution
+    value_scale = {
+        "imagej": _matching(imagej, _IMAGEJ_VALUES),
+        "gdal": _plain(page.tags.valueof(_GDAL_METADATA)),
+    }
+    geo = {str(tag): _plain(page.tags[tag].value) for tag in _GEO_TAGS if tag in page.tags}
+    return Metadata(
+        density=density_of(resolution, metres) if metres else b"",
+        calibration=as_json(calibration),
+        value_scale=as_json({name: scale for name, scale in value_scale.items() if scale}),
+        georeference=as_json(geo),
+        no_data=str(_plain(page.tags.valueof(_GDAL_NO_DATA, ""))).strip().encode(),
+    )
+
+
+def _resolution_options(metadata: Metadata) -> dict[str, Any]:
+    if resolution := metadata.parsed("calibration").get("resolution"):
+        return {"resolution": tuple(resolution), "resolutionunit": "NONE"}
+    if not (counts := pixels_a_metre(metadata)):
+        return {}
+    if all(abs(count - round(count * INCH) / INCH) <= 0.5 for count in counts):
+        return {"resolution": tuple(round(n * INCH) for n in counts), "resolutionunit": "INCH"}
+    return {"resolution": tuple((n, 100) for n in counts), "resolutionunit": "CENTIMETER"}
+
+
+def calibration_tags(metadata: Metadata) -> list[tuple[Any, ...]]:
+    geo = metadata.parsed("georeference")
+    found = {tag: (kind, geo.get(str(tag))) for tag, kind in _GEO_TAGS.items()}
+    found[_GDAL_METADATA] = "s", metadata.parsed("value_scale").get("gdal")
+    found[_GDAL_NO_DATA] = "s", metadata.no_data.decode(errors="replace")
+    return [
+        (tag, kind, np.size(value), value.encode() if kind == "s" else value, True)
+        for tag, (kind, value) in found.items()
+        if value
+    ]
+
+
+def _fits_imagej(picture: Picture) -> bool:
+    types: Sequence[str] = {1: ("u1", "u2", "i2", "f4"), 3: ("u1",)}.get(picture.channels, ())
+    return picture.dtype in types and bool(_IMAGEJ_AXES.fullmatch(picture.axes))
+
+
+def as_imagej_holds(picture: Picture) -> Picture:
+    """ImageJ has no 32-bit integers, but its floats hold the differences of 16-bit values."""
+    if picture.dtype != np.int32 or "imagej" not in picture.metadata.parsed("calibration"):
+        return picture
+    is_exact = max(map(abs, picture.full_range)) <= 2**24
+    return replace(picture, pixels=picture.pixels.astype(np.float32)) if is_exact else picture
+
+
+def calibration_options(picture: Picture) -> dict[str, Any]:
+    """For `tifffile.imwrite`."""
+    calibration = picture.metadata.parsed("calibration")
+    options = _resolution_options(picture.metadata)
+    axes = {"axes": picture.axes + ("YXS" if picture.channels > 1 else "YX")}
+    if "ome" in calibration and _OME_AXES.fullmatch(picture.axes):
+        # tifffile would otherwise make up a new identifier on each run.
+        fixed = {"UUID": "urn:uuid:00000000-0000-0000-0000-000000000000"}
+        return options | {"ome": True, "metadata": calibration["ome"] | axes | fixed}
+    imagej = calibration.get("imagej", {}) | picture.metadata.parsed("value_scale").get(
+        "imagej", {}
+    )
+    if (imagej or "imagej" in calibration) and _fits_imagej(picture):
+        if "LUTs" in imagej:
+            imagej["LUTs"] = [*np.array(imagej["LUTs"], np.uint8).reshape(-1, 3, 256)]
+        return options | {"imagej": True, "metadata": imagej | axes}
+    units = calibration.get("ome", {}) | imagej
+    return options | {"metadata": units | axes if units or picture.axes else None}

@@ -1,0 +1,59 @@
+"""An image file whose header has been checked, and whose pixels have not been read yet."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from PIL import Image
+
+from svdimg.errors import SvdimgError
+from svdimg.pixels.picture import Picture, check_size
+
+# A damaged file is reported once, by its error.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+
+
+class NotAnImageError(SvdimgError):
+    pass
+
+
+class UnreadFormatError(NotAnImageError):
+    """An image, but of a format that has to be converted first."""
+
+
+def raw_file_error() -> UnreadFormatError:
+    return UnreadFormatError("it is a camera's RAW file; develop it, and save it as 16-bit TIFF")
+
+
+@dataclass(frozen=True)
+class Opened:
+    width: int
+    height: int
+    load: Callable[[], Picture]
+    axes: str = ""
+    lengths: tuple[int, ...] = ()  # along the `axes`
+    fits_png: bool = True
+    is_array: bool = False
+
+    def __post_init__(self) -> None:
+        check_size(self.width, self.height, self.frames)
+
+    @property
+    def frames(self) -> int:
+        return math.prod(self.lengths)
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """The libraries' decoders raise many types for a damaged file; this makes them one."""
+    try:
+        yield
+    except (SvdimgError, MemoryError):
+        raise
+    except Image.DecompressionBombError as error:
+        limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) / 1e6
+        raise SvdimgError(f"the image is above the limit of {limit:.0f} MP") from error
+    except Exception as error:
+        raise SvdimgError(f"damaged image: {' '.join(str(error).split())[:200]}") from error

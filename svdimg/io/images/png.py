@@ -1,0 +1,61 @@
+"""The chunks of a PNG file that hold its metadata."""
+
+import struct
+import zlib
+from typing import IO
+
+from svdimg.io.images.directories import EXIF_PREFIX
+from svdimg.pixels.metadata import Metadata
+
+XMP_KEYWORD = "XML:com.adobe.xmp"
+# These are carried as they are, in the fields of `Metadata` with these names.
+COLOUR_CHUNKS = {
+    "gamma": b"gAMA",
+    "primaries": b"cHRM",
+    "signal": b"cICP",
+    "mastering": b"mDCV",
+    "light_levels": b"cLLI",
+}
+_SIGNATURE_LENGTH, _END_OF_HEADER = 8, 33
+_LONGEST_SMALL = 32
+
+
+def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
+    """The start of each chunk that precedes the pixels. Pillow passes over the HDR ones."""
+    found, at, position = dict[bytes, bytes](), _SIGNATURE_LENGTH, stream.tell()
+    while True:
+        stream.seek(at)
+        start = stream.read(8 + _LONGEST_SMALL)
+        length, name = int.from_bytes(start[:4]), start[4:8]
+        if name in (b"IDAT", b""):
+            break
+        found[name], at = start[8 : 8 + length], at + 12 + length
+    stream.seek(position)
+    return found
+
+
+def _chunk(name: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+
+
+def _text_chunk(keyword: str, text: bytes) -> bytes:
+    name = keyword.encode("latin-1", "replace")[:79]
+    if text.isascii() and keyword != XMP_KEYWORD:
+        return _chunk(b"tEXt", name + b"\0" + text)
+    return _chunk(b"iTXt", name + bytes(5) + text)
+
+
+def with_metadata(png: bytes, metadata: Metadata) -> bytes:
+    """`png` has none of its own."""
+    bodies = {name: getattr(metadata, field) for field, name in COLOUR_CHUNKS.items()}
+    bodies |= {b"pHYs": metadata.density, b"eXIf": metadata.exif.removeprefix(EXIF_PREFIX)}
+    if metadata.profile:
+        bodies[b"iCCP"] = b"ICC Profile\0\0" + zlib.compress(metadata.profile)
+    chunks = [_chunk(name, body) for name, body in bodies.items() if body]
+    for keyword, text in metadata.parsed("text").items():
+        chunks.append(_text_chunk(keyword, str(text).encode(errors="replace")))
+    if metadata.xmp:
+        chunks.append(_text_chunk(XMP_KEYWORD, metadata.xmp))
+    if not chunks:
+        return png
+    return b"".join([png[:_END_OF_HEADER], *chunks, memoryview(png)[_END_OF_HEADER:]])

@@ -1,0 +1,68 @@
+"""Between pictures and the bare arrays that users of the library hold."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
+from svdimg.pixels.metadata import Metadata
+from svdimg.pixels.picture import Picture, check_size
+from svdimg.pixels.samples import as_samples, check_scale, type_range
+
+
+def as_array(values: ArrayLike) -> Array:
+    """A list has no type of its own, so whole numbers from 0 to 255 in one count as 8-bit."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise SvdimgError("its rows or images differ in size") from error
+    is_list_of_integers = isinstance(values, list | tuple) and array.dtype == np.int_
+    if is_list_of_integers and array.size and array.min() >= 0 and array.max() <= 255:
+        return array.astype(np.uint8)
+    return array
+
+
+def _unused_value(values: Array, masked: Array) -> int:
+    for candidate in type_range(values.dtype):
+        if not (values[~masked] == candidate).any():
+            return int(candidate)
+    raise SvdimgError("the values leave none free to mark the masked ones; pass floats with NaN")
+
+
+def from_array(values: ArrayLike, axes: str = "") -> Picture:
+    """The masked values of a masked array are missing."""
+    pixels, metadata = as_samples(as_array(values)), Metadata()
+    if isinstance(values, np.ma.MaskedArray) and (masked := np.ma.getmaskarray(values)).any():
+        marker = np.nan if pixels.dtype.kind == "f" else _unused_value(pixels, masked)
+        pixels = np.where(masked, pixels.dtype.type(marker), pixels)
+        metadata = Metadata(no_data=b"" if pixels.dtype.kind == "f" else str(marker).encode())
+    return checked(Picture(pixels, metadata, axes))
+
+
+def checked(picture: Picture) -> Picture:
+    """`picture`, if its shape and its values are ones that svdimg can work on."""
+    shape, pixels = picture.frame_shape, as_samples(picture.pixels)
+    if len(shape) not in (2, 3) or (len(shape) == 3 and not 1 <= shape[2] <= 4):
+        expected = "frames have shape (N, H, W[, C])" if picture.axes else "an image is (H, W[, C])"
+        raise SvdimgError(f"{expected}, with 1 to 4 channels, not {pixels.shape}")
+    check_size(shape[1], shape[0], frames=pixels.size // max(int(np.prod(shape)), 1))
+    picture = replace(picture, pixels=pixels[..., 0] if shape[2:] == (1,) else pixels)
+    if picture.dtype.itemsize == 8:  # no narrower type can be out of range
+        check_scale(*picture.full_range, picture.dtype)
+    return picture
+
+
+def to_array(picture: Picture) -> Array:
+    """The pixels. No-data values become NaN among floats, and are masked among integers."""
+    pixels = np.require(picture.pixels, requirements="W")
+    if picture.missing is None or picture.no_data is None:
+        return pixels
+    marked = np.zeros(np.atleast_3d(picture.strip).shape, bool)
+    colour = np.atleast_3d(picture.colour)
+    marked[..., : colour.shape[2]] = colour == picture.no_data
+    marked = marked.reshape(pixels.shape)
+    if pixels.dtype.kind == "f":
+        return np.where(marked, pixels.dtype.type(np.nan), pixels)
+    return np.ma.masked_array(pixels, marked, fill_value=picture.no_data)

@@ -1,0 +1,80 @@
+"""What the figures really show, read from matplotlib's objects and from the saved pixels."""
+
+import io
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+
+import svdimg
+from tests.helpers import lapack_psnr, load, noisy, plain_matrix, plain_psnr, save
+
+
+def panels_of(figure):
+    assert isinstance(figure, Figure)
+    return [np.asarray(image.get_array()) for image in figure.axes[0].images]
+
+
+def test_each_panel_of_a_montage_is_its_own_rank(photo):
+    image = photo[:90, :120]
+    figure = svdimg.plot_montage(image, [1, 4, 15])
+    original, *panels = panels_of(figure)
+    assert np.array_equal(original, image)
+    expected = [lapack_psnr(image, rank) for rank in (1, 4, 15)]
+    assert [plain_psnr(image, panel) for panel in panels] == pytest.approx(expected, abs=0.01)
+    texts = [text.get_text() for text in figure.axes[0].texts]
+    assert texts[texts.index("Rank 4") + 1].endswith(f"{plain_psnr(image, panels[1]):.2f} dB")
+
+
+def test_the_spectrum_falls_from_left_to_right_and_its_cuts_are_the_rules(photo):
+    image = photo[:90, :120]
+    values = np.linalg.svd(plain_matrix(image), compute_uv=False)
+    left, right = svdimg.plot_spectrum(image, energy=0.8).axes
+    assert np.allclose(left.lines[0].get_xydata(), np.transpose([range(1, 91), values]))
+    assert np.allclose(right.lines[0].get_ydata(), values.cumsum() / values.sum())
+    assert np.allclose(right.lines[1].get_ydata(), np.cumsum(values**2) / np.sum(values**2))
+    assert (left.xaxis_inverted(), left.yaxis_inverted()) == (False, False)
+    assert left.lines[1].get_xdata()[0] == np.argmax(values.cumsum() >= 0.8 * values.sum()) + 1
+
+
+@pytest.mark.parametrize("gain", [1, 1e-6])
+def test_the_eigenfaces_that_are_drawn_are_scikit_learns(faces, gain):
+    pca = PCA(5, svd_solver="full").fit(faces[:30].reshape(30, -1).astype(float))
+    mean, *panels = panels_of(svdimg.plot_eigenfaces(svdimg.eigenfaces(faces[:30] * gain, rank=5)))
+    for panel, expected in zip([mean, *panels], [pca.mean_, *pca.components_], strict=True):
+        assert abs(np.corrcoef(panel.ravel(), expected)[0, 1]) > 0.99
+        assert np.ptp(panel) > 120
+
+
+@pytest.mark.usefixtures("face_folder")
+def test_the_commands_draw_the_librarys_figures(cli):
+    cli("montage photo.jpg --ranks 2,9 -o montage.png")
+    cli("eigenfaces faces -o .")
+    title = "Eigenfaces of faces, with their variance"
+    figures = {
+        "montage.png": svdimg.plot_montage("photo.jpg", [2, 9]),
+        "eigenfaces.png": svdimg.plot_eigenfaces(svdimg.load_model("."), title=title),
+    }
+    for name, figure in figures.items():
+        figure.savefig(buffer := io.BytesIO(), dpi=150)
+        assert plain_psnr(load(name), load(buffer)) > 50
+        assert load(io.BytesIO(figure._repr_png_())).std() > 30
+
+
+def test_what_is_missing_spoils_no_figure(camera):
+    kelvin = 280 + camera[::4, ::4] / np.float32(10)
+    holed = kelvin.copy()
+    holed[5:9, 5:9], holed[60, 60] = np.nan, 1e30
+    clean, spoilt = (panels_of(svdimg.plot_montage(each, [3]))[0] for each in (kelvin, holed))
+    assert np.ptp(clean) == 255
+    assert np.mean(np.abs(clean.astype(int) - spoilt) > 2) < 0.002
+
+
+def test_a_comparison_measures_16_bits_in_their_own_units(cli):
+    waves = np.outer(np.sin(np.arange(90) / 9), np.cos(np.arange(120) / 7))
+    save("deep.png", noisy((30000 + 25000 * waves).astype(np.uint16), 600))
+    alone = cli("compress deep.png -t --noise 600 --json").record
+    compared = cli("montage deep.png --compare -t --noise 600 --json").record["compare"]
+    assert compared["svdimg"] == {"bytes": alone["output_bytes"], "psnr": alone["psnr"]}
+    assert 15 < compared["jpeg"]["psnr"] < alone["psnr"]
