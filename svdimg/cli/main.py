@@ -1,5 +1,6 @@
 """The `svdimg` command."""
 
+import gc
 import io
 import logging
 import os
@@ -43,6 +44,8 @@ def svdimg() -> None:
 
 def main() -> None:
     die_at_once_on_interrupt()
+    # Importing makes many objects and no garbage, and collecting would be a tenth of a short run.
+    gc.set_threshold(50_000)
     # Jupyter passes its own backend on to the commands that it starts, and importing matplotlib
     # fails where that backend is not installed. Figures here need none.
     os.environ.pop("MPLBACKEND", None)
@@ -54,3 +57,5 @@ def main() -> None:
     except OSError as error:  # from printing, as to a full disk
         click.echo(f"svdimg: {(error.strerror or str(error)).lower()}", err=True)
         os._exit(1)  # a normal exit would try to flush stdout again
+    finally:
+        gc.freeze()  # nor is there any point in collecting on the way out
