@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
 import svdimg
+from svdimg.api.faces import reconstruction_steps
 from tests.helpers import lapack_psnr, load, noisy, plain_matrix, plain_psnr, save
 
 
@@ -78,3 +79,31 @@ def test_a_comparison_measures_16_bits_in_their_own_units(cli):
     compared = cli("montage deep.png --compare -t --noise 600 --json").record["compare"]
     assert compared["svdimg"] == {"bytes": alone["output_bytes"], "psnr": alone["psnr"]}
     assert 15 < compared["jpeg"]["psnr"] < alone["psnr"]
+
+
+def test_each_eigenface_is_labelled_with_its_own_variance(faces):
+    pca = PCA(4, svd_solver="full").fit(faces[:30].reshape(30, -1).astype(float))
+    texts = svdimg.plot_eigenfaces(svdimg.eigenfaces(faces[:30], rank=4)).axes[0].texts[1:]
+    shares = [float(text.get_text().split()[1].rstrip("%")) for text in texts]
+    assert shares == pytest.approx(100 * pca.explained_variance_ratio_, abs=0.06)
+
+
+def test_a_comparison_shows_each_format_and_magnifies_its_busiest_part(rng):
+    image = np.full((100, 150), 128, "u1")
+    image[80:, 120:] = rng.integers(0, 256, (20, 30))
+    figure = svdimg.plot_comparison(image, quality=20)
+    wholes, crops = panels_of(figure)[:4], panels_of(figure)[4:]
+    labels = [text.get_text() for text in figure.axes[0].texts if text.get_text().endswith("dB")]
+    for whole, label in zip(wholes[1:], labels, strict=True):
+        assert label.endswith(f" {plain_psnr(image, whole):.2f} dB")
+    for whole, crop in zip(wholes, crops, strict=True):
+        assert np.array_equal(crop, whole[80:, 120:])
+
+
+def test_each_step_of_a_reconstruction_is_its_own_rank(faces):
+    rows, model = faces[:31].reshape(31, -1).astype(float), svdimg.eigenfaces(faces[:30])
+    figure, _ = reconstruction_steps(model, faces[30], [2, 12], "title", "probe")
+    for panel, rank in zip(panels_of(figure)[1:], (2, 12), strict=True):
+        pca = PCA(rank, svd_solver="full").fit(rows[:30])
+        expected = pca.inverse_transform(pca.transform(rows[30:])).clip(0, 255)
+        assert np.abs(panel.ravel() - expected).max() < 0.6
