@@ -15,13 +15,20 @@ from svdimg.pixels.samples import as_samples, check_scale, type_range
 def as_array(values: ArrayLike) -> Array:
     """A list has no type of its own, so whole numbers from 0 to 255 in one count as 8-bit."""
     try:
-        array = np.asarray(values)
+        has_masks = isinstance(values, list | tuple) and any(map(np.ma.is_masked, values))
+        array = np.ma.stack(values) if has_masks else np.asarray(values)  # type: ignore[arg-type]
     except ValueError as error:
         raise SvdimgError("its rows or images differ in size") from error
     is_list_of_integers = isinstance(values, list | tuple) and array.dtype == np.int_
     if is_list_of_integers and array.size and array.min() >= 0 and array.max() <= 255:
         return array.astype(np.uint8)
     return array
+
+
+def frame_axis_count(shape: tuple[int, ...]) -> int:
+    """A last axis of at most 4 after two others holds channels. Any leading axes are frames."""
+    has_channels = len(shape) > 2 and shape[-1] <= 4
+    return max(len(shape) - (3 if has_channels else 2), 0)
 
 
 def _unused_value(values: Array, masked: Array) -> int:
@@ -33,8 +40,10 @@ def _unused_value(values: Array, masked: Array) -> int:
 
 def from_array(values: ArrayLike, axes: str = "") -> Picture:
     """The masked values of a masked array are missing."""
-    pixels, metadata = as_samples(as_array(values)), Metadata()
-    if isinstance(values, np.ma.MaskedArray) and (masked := np.ma.getmaskarray(values)).any():
+    array = values if isinstance(values, np.ma.MaskedArray) else as_array(values)
+    pixels, metadata = as_samples(np.asarray(array)), Metadata()
+    if np.ma.is_masked(array):
+        masked = np.ma.getmaskarray(array)
         marker = np.nan if pixels.dtype.kind == "f" else _unused_value(pixels, masked)
         pixels = np.where(masked, pixels.dtype.type(marker), pixels)
         metadata = Metadata(no_data=b"" if pixels.dtype.kind == "f" else str(marker).encode())

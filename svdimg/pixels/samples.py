@@ -47,6 +47,11 @@ def full_value(dtype: np.dtype) -> float:
     return 1.0 if dtype.kind == "f" else int(np.iinfo(dtype).max)
 
 
+def over_whole_type(values: Array, bits: int) -> Array:
+    """Unsigned `values` of fewer `bits` than their type, scaled so that full stays full."""
+    return stored_as(values.dtype, values * (full_value(values.dtype) / (2**bits - 1)))
+
+
 def span_of(low: float, high: float, dtype: np.dtype) -> float:
     """`high - low`, or for a flat picture something of its size that is not zero."""
     if high > low:

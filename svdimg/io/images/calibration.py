@@ -13,6 +13,7 @@ from svdimg.pixels.metadata import Metadata, as_json
 from svdimg.pixels.picture import Picture
 
 _METRES = {2: INCH, 3: 0.01, 4: 1e-3, 5: 1e-6}  # by ResolutionUnit
+_COARSEST_DENSITY = 500  # pixels a metre, below which rounding them costs over 0.1%
 _IMAGEJ_UNITS = re.compile(r"[xyzt]?unit|[xyz]origin|spacing|finterval|fps")
 _IMAGEJ_STACK_DISPLAY = ("mode", "LUTs", "Labels")
 _IMAGEJ_VALUES = re.compile(r"cf|c\d|vunit")
@@ -45,27 +46,57 @@ def _ome_units(xml: str) -> dict[str, Any]:
     return units
 
 
-def read_calibration(file: tifffile.TiffFile, page: tifffile.TiffPage, is_stack: bool) -> Metadata:
-    calibration: dict[str, Any] = {}
-    imagej = file.imagej_metadata or {}
+def _imagej_display(imagej: dict[str, Any]) -> dict[str, Any]:
+    display = {key: _plain(imagej[key]) for key in _IMAGEJ_STACK_DISPLAY if key in imagej}
+    if labels := display.get("Labels"):
+        # Below a label's first line ImageJ keeps its source's header, such as a DICOM patient's.
+        labels = [labels] if isinstance(labels, str) else labels
+        display["Labels"] = [str(label).partition("\n")[0] for label in labels]
+    return display
+
+
+def _stated_units(file: tifffile.TiffFile, is_stack: bool) -> dict[str, Any]:
+    """Under the name of the convention that they follow."""
     if file.ome_metadata and ((units := _ome_units(file.ome_metadata)) or is_stack):
-        calibration["ome"] = units
-    elif imagej and ((units := _matching(imagej, _IMAGEJ_UNITS)) or is_stack):
-        display = {k: _plain(imagej[k]) for k in _IMAGEJ_STACK_DISPLAY if is_stack and k in imagej}
-        calibration["imagej"] = units | display
+        return {"ome": units}
+    if (imagej := file.imagej_metadata) and is_stack:
+        return {"imagej": _matching(imagej, _IMAGEJ_UNITS) | _imagej_display(imagej)}
+    # What neither convention can hold is written into tifffile's own description.
+    described = imagej or (file.shaped_metadata or [{}])[0]
+    described = {key: v for key, v in described.items() if isinstance(v, str | int | float)}
+    if units := _matching(described, _OME_UNITS):
+        return {"ome": units}
+    return {"imagej": units} if (units := _matching(described, _IMAGEJ_UNITS)) else {}
+
+
+def _exact_resolution(page: tifffile.TiffPage, units: dict[str, Any]) -> dict[str, Any]:
+    """Where a density, which counts whole pixels to the metre, does not say it all."""
     across, down = resolution = page.resolution
+    if min(resolution) <= 0:
+        return {}
+    if not (metres := _METRES.get(page.resolutionunit)):
+        # Equal whole numbers with no unit say only that the pixels are square.
+        is_square = across == down and float(across).is_integer()
+        return {"resolution": resolution} if units or not is_square else {}
+    is_unset = resolution == (1, 1)
+    fits_density = density_of(resolution, metres) and min(resolution) / metres >= _COARSEST_DENSITY
+    # ImageJ reads the numbers in the unit that its description names.
+    if "unit" not in units.get("imagej", {}) and (is_unset or fits_density):
+        return {}
+    return {"resolution": resolution, "resolution_unit": int(page.resolutionunit)}
+
+
+def read_calibration(file: tifffile.TiffFile, page: tifffile.TiffPage, is_stack: bool) -> Metadata:
+    calibration, imagej = _stated_units(file, is_stack), file.imagej_metadata or {}
+    calibration |= _exact_resolution(page, calibration)
     metres = _METRES.get(page.resolutionunit)
-    # Equal whole numbers with no unit say only that the pixels are square.
-    is_square = across == down and float(across).is_integer()
-    if not metres and min(resolution) > 0 and (calibration or not is_square):
-        calibration["resolution"] = resolution
     value_scale = {
         "imagej": _matching(imagej, _IMAGEJ_VALUES),
         "gdal": _plain(page.tags.valueof(_GDAL_METADATA)),
     }
     geo = {str(tag): _plain(page.tags[tag].value) for tag in _GEO_TAGS if tag in page.tags}
     return Metadata(
-        density=density_of(resolution, metres) if metres else b"",
+        density=density_of(page.resolution, metres) if metres else b"",
         calibration=as_json(calibration),
         value_scale=as_json({name: scale for name, scale in value_scale.items() if scale}),
         georeference=as_json(geo),
@@ -74,8 +105,10 @@ def read_calibration(file: tifffile.TiffFile, page: tifffile.TiffPage, is_stack:
 
 
 def _resolution_options(metadata: Metadata) -> dict[str, Any]:
-    if resolution := metadata.parsed("calibration").get("resolution"):
-        return {"resolution": tuple(resolution), "resolutionunit": "NONE"}
+    calibration = metadata.parsed("calibration")
+    if resolution := calibration.get("resolution"):
+        unit = calibration.get("resolution_unit", "NONE")
+        return {"resolution": tuple(resolution), "resolutionunit": unit}
     if not (counts := pixels_a_metre(metadata)):
         return {}
     if all(abs(count - round(count * INCH) / INCH) <= 0.5 for count in counts):
@@ -95,9 +128,21 @@ def calibration_tags(metadata: Metadata) -> list[tuple[Any, ...]]:
     ]
 
 
+def _named_axes(picture: Picture) -> str:
+    """ImageJ and OME have no name for a mere sequence, and it was decomposed as time."""
+    return "T" if picture.axes == "I" else picture.axes
+
+
+def _escaped(value: Any) -> Any:
+    """ImageJ's description is ASCII, in which it spells the µ of µm as \\u00B5."""
+    if not isinstance(value, str):
+        return value
+    return "".join(char if char.isascii() else f"\\u{ord(char):04X}" for char in value)
+
+
 def _fits_imagej(picture: Picture) -> bool:
     types: Sequence[str] = {1: ("u1", "u2", "i2", "f4"), 3: ("u1",)}.get(picture.channels, ())
-    return picture.dtype in types and bool(_IMAGEJ_AXES.fullmatch(picture.axes))
+    return picture.dtype in types and bool(_IMAGEJ_AXES.fullmatch(_named_axes(picture)))
 
 
 def as_imagej_holds(picture: Picture) -> Picture:
@@ -112,17 +157,18 @@ def calibration_options(picture: Picture) -> dict[str, Any]:
     """For `tifffile.imwrite`."""
     calibration = picture.metadata.parsed("calibration")
     options = _resolution_options(picture.metadata)
-    axes = {"axes": picture.axes + ("YXS" if picture.channels > 1 else "YX")}
-    if "ome" in calibration and _OME_AXES.fullmatch(picture.axes):
+    frame_axes = "YXS" if picture.channels > 1 else "YX"
+    axes = {"axes": _named_axes(picture) + frame_axes}
+    if "ome" in calibration and _OME_AXES.fullmatch(_named_axes(picture)):
         # tifffile would otherwise make up a new identifier on each run.
         fixed = {"UUID": "urn:uuid:00000000-0000-0000-0000-000000000000"}
         return options | {"ome": True, "metadata": calibration["ome"] | axes | fixed}
-    imagej = calibration.get("imagej", {}) | picture.metadata.parsed("value_scale").get(
-        "imagej", {}
-    )
+    value_scale = picture.metadata.parsed("value_scale")
+    imagej = calibration.get("imagej", {}) | value_scale.get("imagej", {})
     if (imagej or "imagej" in calibration) and _fits_imagej(picture):
         if "LUTs" in imagej:
             imagej["LUTs"] = [*np.array(imagej["LUTs"], np.uint8).reshape(-1, 3, 256)]
-        return options | {"imagej": True, "metadata": imagej | axes}
-    units = calibration.get("ome", {}) | imagej
+        described = {key: _escaped(value) for key, value in imagej.items()}
+        return options | {"imagej": True, "metadata": described | axes}
+    units, axes = calibration.get("ome", {}) | imagej, {"axes": picture.axes + frame_axes}
     return options | {"metadata": units | axes if units or picture.axes else None}

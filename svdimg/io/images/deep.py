@@ -12,6 +12,7 @@ from PIL import ImageFile
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.pixels.picture import check_size
+from svdimg.pixels.samples import over_whole_type
 
 # The boxes that describe an AVIF or JPEG 2000 picture precede its pixels.
 _HEAD_BYTES = 2**22
@@ -61,7 +62,14 @@ def _deep_jpeg_2000(head: bytes) -> Deep | None:
     bits, is_signed = max(depth % 128 for depth in depths) + 1, max(depths) >= 128
     if bits <= 8 and not is_signed:
         return None
-    return Deep(_codec("jpeg2k"), fits_png=bits <= 16 and not is_signed)
+
+    def decode(data: bytes) -> Array:
+        values = _codec("jpeg2k")(data)
+        if values.shape[2:] in ((2,), (4,)) and not is_signed:  # opaque must stay opaque
+            values[..., -1] = over_whole_type(values[..., -1], depths[-1] + 1)
+        return values
+
+    return Deep(decode, fits_png=bits <= 16 and not is_signed)
 
 
 def _deep_avif(head: bytes) -> Deep | None:

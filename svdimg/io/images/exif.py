@@ -16,6 +16,7 @@ from svdimg.io.images.directories import (
     read_directory,
 )
 from svdimg.pixels.matrix import transposed
+from svdimg.pixels.metadata import Metadata, as_json
 from svdimg.pixels.picture import Picture
 
 # Lists of what is kept, so that a tag that nobody thought of cannot leak.
@@ -114,6 +115,18 @@ def _marked_upright(block: bytes) -> bytes:
     return block
 
 
+def _with_sides_swapped(metadata: Metadata) -> Metadata:
+    """The width of a pixel becomes its height."""
+    across, down, unit = metadata.density[:4], metadata.density[4:8], metadata.density[8:]
+    calibration = metadata.parsed("calibration")
+    if "resolution" in calibration:
+        calibration["resolution"].reverse()
+    if ome := calibration.get("ome"):
+        swap = str.maketrans("XY", "YX")
+        calibration["ome"] = {key.translate(swap): value for key, value in ome.items()}
+    return replace(metadata, density=down + across + unit, calibration=as_json(calibration))
+
+
 def upright(picture: Picture, orientation: int) -> Picture:
     """`picture` as a viewer shows it, with metadata that no longer asks for a turn."""
     exif, xmp = picture.metadata.exif, picture.metadata.xmp
@@ -128,8 +141,7 @@ def upright(picture: Picture, orientation: int) -> Picture:
     leading = picture.pixels.shape[: len(picture.axes)]
     pixels = np.stack(turned).reshape(*leading, *turned[0].shape[:2], *picture.frame_shape[2:])
     if is_transposed:
-        across, downwards, unit = metadata.density[:4], metadata.density[4:8], metadata.density[8:]
-        metadata = replace(metadata, density=downwards + across + unit)
+        metadata = _with_sides_swapped(metadata)
     result = replace(picture, pixels=pixels, metadata=metadata.without("georeference"))
     if metadata.georeference:
         return result.noting("it was turned upright, so its map coordinates were left out")

@@ -141,15 +141,25 @@ def _common_type(forms: dict[str, _Form], notices: list[str]) -> np.dtype:
     return np.result_type(*counts)
 
 
+def _in_type(face: Array, dtype: np.dtype) -> Array:
+    if face.dtype == dtype or not is_display_type(dtype):
+        return face
+    return stored_as(dtype, Scale(dtype, 0, full_value(dtype)).adopt(face))
+
+
+def stacked(faces: Sequence[Array]) -> Array:
+    """Faces of one size, in one type and on one scale, as a folder of them would be."""
+    forms = {f"face {number}": (face.shape, face.dtype) for number, face in enumerate(faces, 1)}
+    dtype = _common_type(forms, [])
+    return np.stack([_in_type(face, dtype) for face in faces])
+
+
 def _copy_alike(forms: dict[str, _Form], raw: IO[bytes], faces: DiskRows) -> None:
     """From `raw`, where each has its own size and type, to `faces`."""
     raw.seek(0)
     for index, (shape, dtype) in enumerate(forms.values()):
         face = np.frombuffer(raw.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
-        if dtype != faces.dtype and is_display_type(faces.dtype):
-            face = stored_as(
-                faces.dtype, Scale(faces.dtype, 0, full_value(faces.dtype)).adopt(face)
-            )
+        face = _in_type(face, faces.dtype)
         faces[index : index + 1] = fitted(face, (faces.shape[2], faces.shape[1]))
 
 

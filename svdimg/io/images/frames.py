@@ -9,6 +9,7 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError, blaming
+from svdimg.io.images.metadata import value_scale_alone
 from svdimg.io.images.profiles import fitting_profile, in_srgb
 from svdimg.io.images.reader import load, open_image
 from svdimg.io.source import open_source
@@ -27,8 +28,9 @@ def in_numeric_order(paths: Sequence[str]) -> list[str]:
     """By the numbers in the names, with their signs and fractions: -2, -0.5, 0, 0.25, 10."""
     stems = [re.sub(r"\.[^\d.]\w*$", "", PurePath(path).name).casefold() for path in paths]
     fractions = {digits for stem in stems for digits in _DECIMAL.findall(stem)}
-    # Nobody writes 0.9 and then 0.10, so there the point parts two counters.
+    # Nobody writes 0.9 and then 0.10, so there the point parts two counters, unless 0.05 is too.
     are_counters = "10" in fractions and any(len(digits) == 1 for digits in fractions)
+    are_counters &= not any(len(digits) > 1 and digits[0] == "0" for digits in fractions)
     number = _WHOLE_NUMBER if are_counters else _NUMBER
     unsigned = {stem[: m.start()] for stem in stems for m in number.finditer(stem) if not m[1]}
 
@@ -84,6 +86,8 @@ def check_like_first(frames: Sequence[Picture]) -> None:
         raise SvdimgError(f"frame {len(frames)} is {last}, and the first {first}")
     if frames[0].no_data != frames[-1].no_data:
         raise SvdimgError(f"frame {len(frames)} has another no-data value than the first")
+    if len({value_scale_alone(frame.metadata) for frame in (frames[0], frames[-1])}) > 1:
+        raise SvdimgError(f"frame {len(frames)} has another scale of values than the first")
 
 
 def read_frames(paths: Sequence[str]) -> Picture:
@@ -101,4 +105,7 @@ def read_frames(paths: Sequence[str]) -> Picture:
             frames.append(load(opened))
         with blaming(path):
             check_like_first(frames)
+    # Only an 8-bit picture's equal channels are gray. Elsewhere the shape is part of the data.
+    if opened.axes and (opened.is_array or frames[0].dtype != np.uint8):
+        return frames[0]
     return joined(frames)

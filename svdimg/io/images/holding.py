@@ -75,6 +75,8 @@ def hold(picture: Picture, form: ImageFormat, like: Picture | None = None) -> He
     true, notices = _with_its_look(picture, form), _left_out(picture, form)
     if like.metadata.signal and not true.metadata.signal:
         notices.append(f"{form.name} cannot hold its HDR or colour tag, so it became sRGB")
+    elif true is not picture and not np.array_equal(true.pixels, picture.pixels):
+        notices.append("its values were converted to sRGB, so that it looks the same")
     if picture.alpha is not None and not form.alpha:
         true = over_white(true)
         notices.append(f"{form.name} has no transparency, so it was put over white")

@@ -1,5 +1,6 @@
 """Chooses the metadata that travels from an input to its result."""
 
+import re
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +12,15 @@ from svdimg.io.images.rights import RIGHTS_KEYWORDS, RIGHTS_TAGS, gathered_right
 from svdimg.pixels.metadata import Metadata, as_json
 
 INCH = 0.0254
+_GDAL_UNITS = re.compile(r'<Item\b[^<>]*role="(?:scale|offset|unittype)"[^<>]*>[^<]*</Item>')
+
+
+def value_scale_alone(metadata: Metadata) -> bytes:
+    """GDAL keeps any text, such as an owner or a place, beside the scale of the values."""
+    scale = metadata.parsed("value_scale")
+    if items := _GDAL_UNITS.findall(str(scale.pop("gdal", ""))):
+        scale["gdal"] = f"<GDALMetadata>{''.join(items)}</GDALMetadata>"
+    return as_json(scale)
 
 
 def under_policy(metadata: Metadata, policy: MetadataPolicy) -> Metadata:
@@ -19,7 +29,7 @@ def under_policy(metadata: Metadata, policy: MetadataPolicy) -> Metadata:
         return metadata
     bare = metadata.without("exif", "xmp", "iptc", "text")
     if policy == "none":
-        return bare.without("georeference")
+        return replace(bare, georeference=b"", value_scale=value_scale_alone(metadata))
     tags = safe_tags(read_directory(metadata.exif))
     for tag in RIGHTS_TAGS:
         if (text := gathered_rights(metadata, tag, text_of(tags, tag))) != text_of(tags, tag):

@@ -9,7 +9,7 @@ import numpy as np
 from svdimg.errors import SvdimgError
 from svdimg.io.images.opened import Opened
 from svdimg.io.source import stream_size
-from svdimg.pixels.bare_arrays import to_array
+from svdimg.pixels.bare_arrays import frame_axis_count, to_array
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import as_samples, is_display_type
 
@@ -17,7 +17,6 @@ MAGIC = np.lib.format.MAGIC_PREFIX
 
 
 def open_npy(stream: IO[bytes]) -> Opened:
-    """A last axis of at most 4 after two others holds channels. Any leading axes are frames."""
     size, npy = stream_size(stream), np.lib.format
     is_first_version = npy.read_magic(stream) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
@@ -25,8 +24,7 @@ def open_npy(stream: IO[bytes]) -> Opened:
     dtype_read = as_samples(np.zeros(0, dtype)).dtype
     if len(shape) < 2:
         raise SvdimgError(f"an image has at least two axes, and this array's shape is {shape}")
-    has_channels = len(shape) > 2 and shape[-1] <= 4
-    *lengths, height, width = shape[:-1] if has_channels else shape
+    *lengths, height, width = shape[: frame_axis_count(shape) + 2]
     axes, start = "Q" * len(lengths), stream.tell()
 
     def load() -> Picture:

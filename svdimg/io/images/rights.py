@@ -16,9 +16,12 @@ _IPTC_MARKER, _IPTC_APPLICATION = 0x1C, 2
 
 
 def _in_xmp(xmp: bytes, name: bytes) -> list[bytes]:
-    element = xmp.partition(b"<dc:" + name)[2].partition(b"</dc:" + name)[0]
-    values = re.findall(rb">([^<>]+)", element)
-    values += re.findall(rb"dc:" + name + rb'="([^"<]*)"', xmp)
+    # Found from its end, since an empty <dc:creator/> has none, and other fields follow it.
+    before, end, _ = xmp.partition(b"</dc:" + name + b">")
+    _, start, element = before.rpartition(b"<dc:" + name)
+    values = re.findall(rb">([^<>]+)", element) if start and end else []
+    attributes = re.findall(rb"dc:" + name + rb"""=("[^"<]*"|'[^'<]*')""", xmp)
+    values += [quoted[1:-1] for quoted in attributes]
     return [html.unescape(value.decode(errors="replace")).encode() for value in values]
 
 
@@ -31,9 +34,14 @@ def _in_iptc(iptc: bytes, dataset: int) -> Iterator[bytes]:
         at = end
 
 
-def _letters(text: bytes) -> bytes:
-    """The same notice is often stored in several encodings."""
-    return re.sub(rb"[^a-z0-9]", b"", text.lower()) or text
+def _words(text: bytes) -> str:
+    """Between spaces. The same notice is often stored in several encodings."""
+    try:
+        decoded = text.decode()
+    except UnicodeDecodeError:
+        decoded = text.decode("latin-1")
+    words = re.findall(r"\w+", decoded.casefold()) or [decoded]
+    return f" {' '.join(words)} "
 
 
 def gathered_rights(metadata: Metadata, tag: int, in_exif: bytes) -> bytes:
@@ -43,6 +51,6 @@ def gathered_rights(metadata: Metadata, tag: int, in_exif: bytes) -> bytes:
     others.append(str(metadata.parsed("text").get(keyword, "")).encode(errors="replace"))
     text = in_exif
     for other in map(bytes.strip, others[:100]):
-        if other and _letters(other) not in _letters(text):
+        if other and _words(other) not in _words(text):
             text = text + b"; " + other if text else other
     return text

@@ -24,11 +24,18 @@ from svdimg.io.images.profiles import from_cmyk
 from svdimg.pixels.colour import join_alpha
 from svdimg.pixels.metadata import Metadata
 from svdimg.pixels.picture import Picture, check_size
-from svdimg.pixels.samples import as_samples, full_value, is_display_type, stored_as
+from svdimg.pixels.samples import (
+    as_samples,
+    full_value,
+    is_display_type,
+    over_whole_type,
+    stored_as,
+)
 
 XMP_TAG, IPTC_TAG = 700, 33723
 _DESCRIPTION_TAG, _DNG_VERSION_TAG = 270, 50706
 _REDUCED, _MASK = 1, 4  # bits of NewSubfileType
+_STEEPEST_TINT = 16  # of 255, from one entry of a palette to the next
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISBLACK: 1,
     PHOTOMETRIC.MINISWHITE: 1,
@@ -110,16 +117,31 @@ def _palette(page: TiffPage) -> Array:
     return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
 
 
+def _has_lookup_table(page: TiffPage) -> bool:
+    """ImageJ stores the tint of 8-bit measurements as a palette, which then runs smoothly."""
+    if not page.is_imagej or page.photometric != PHOTOMETRIC.PALETTE:
+        return False
+    return bool(np.abs(np.diff(_palette(page).astype(int), axis=0)).max() <= _STEEPEST_TINT)
+
+
+def _through_palette(samples: Array, page: TiffPage, no_data: np.generic | None) -> Array:
+    """The index that means no data becomes transparent."""
+    indices = samples[..., 0]
+    alpha = samples[..., 1].astype(np.uint8) if samples.shape[2] > 1 else None
+    if no_data is not None:
+        alpha = (indices != no_data) * (np.uint8(255) if alpha is None else alpha)
+    return join_alpha(_palette(page).take(indices, axis=0), alpha)
+
+
 def _as_gray_or_rgb(samples: Array, page: TiffPage) -> Array:
     """From (rows, columns, samples)."""
-    if page.photometric == PHOTOMETRIC.PALETTE:
-        alpha = samples[..., 1].astype(np.uint8) if samples.shape[2] > 1 else None
-        return join_alpha(_palette(page).take(samples[..., 0], axis=0), alpha)
     samples, bits = as_samples(samples), np.max(page.bitspersample)
     if 1 < bits < 8 and not isinstance(page.bitspersample, tuple):
-        samples = stored_as(samples.dtype, samples * (255 / (2**bits - 1)))
+        samples = over_whole_type(samples, int(bits))
     count = _COLOUR_SAMPLES[PHOTOMETRIC(page.photometric)]
     colour, alpha = samples[..., :count], samples[..., count] if samples.shape[2] > count else None
+    if alpha is not None and alpha.dtype.kind == "u" and 8 < bits < 8 * alpha.itemsize:
+        alpha = over_whole_type(alpha, int(bits))
     if alpha is not None and EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
         opacity = np.where(alpha > 0, alpha / full_value(alpha.dtype), 1)
         colour = stored_as(colour.dtype, colour / opacity[..., None])
@@ -188,6 +210,13 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
         calibration = read_calibration(file, page, is_stack=bool(leading))
     if page.is_tiled:
         check_size(page.tilewidth, page.tilelength, page.tiledepth)
+    is_indexed, no_data = page.photometric == PHOTOMETRIC.PALETTE, None
+    if _has_lookup_table(page):
+        is_indexed = False
+        notices.append("its lookup table is left out; the values are those behind it")
+    if is_indexed:
+        no_data = calibration.no_data_as(np.dtype(np.uint16))
+        calibration = calibration.without("no_data")
     axes, lengths = "".join(axis for axis, _ in leading), tuple(n for _, n in leading)
     size, dtype = (page.imagelength, page.imagewidth), as_samples(np.zeros(0, page.dtype)).dtype
 
@@ -197,7 +226,11 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
         if has_bands:
             pixels = as_samples(np.moveaxis(samples, -1, 1)).reshape(*lengths, *size)
         else:
-            strip = _as_gray_or_rgb(samples.reshape(-1, *samples.shape[2:]), page)
+            strip = samples.reshape(-1, *samples.shape[2:])
+            if is_indexed:
+                strip = _through_palette(strip, page, no_data)
+            else:
+                strip = _as_gray_or_rgb(strip, page)
             pixels = strip.reshape(*lengths, *size, -1)
             pixels = pixels[..., 0] if pixels.shape[-1] == 1 else pixels
         tags = read_directory(stream)
