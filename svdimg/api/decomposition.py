@@ -61,7 +61,7 @@ class Stage(Approximation):
 def _matrix_of(values: ImageLike, gray: bool) -> Iterator[Array]:
     if is_bare_array(values) and not np.ma.is_masked(values):
         array = as_array(values)  # type: ignore[arg-type]
-        if array.ndim != 3:
+        if array.ndim != 3 and not np.ma.is_masked(array):
             yield as_matrix(array)
             return
     with taking(values, gray) as found:

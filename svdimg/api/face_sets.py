@@ -16,7 +16,7 @@ from svdimg.errors import SvdimgError, blaming
 from svdimg.io.folders import Listing
 from svdimg.io.images import face_folder
 from svdimg.io.images.face_folder import FaceFolder as FaceFolder
-from svdimg.io.images.face_folder import Mapper, face_of, read_face
+from svdimg.io.images.face_folder import Mapper, face_of, read_face, stacked
 from svdimg.io.images.resize import fitted, size_of
 from svdimg.parallel import imap_threads
 from svdimg.pixels.bare_arrays import as_array
@@ -41,9 +41,11 @@ def as_face_stack(faces: Any, size: Size | None) -> Array:
     """From a list of images, or an array (N, H, W[, C])."""
     if isinstance(faces, list | tuple) and not all(map(is_bare_array, faces)):
         first = as_face(faces[0], size)
-        return np.stack([first, *(as_face(face, size_of(first)) for face in faces[1:])])
+        return stacked([first, *(as_face(face, size_of(first)) for face in faces[1:])])
     if (array := as_array(faces)).ndim not in (3, 4) or not len(array):
         raise SvdimgError(f"expected at least two faces, (N, H, W), not {array.shape}")
+    if isinstance(faces, list | tuple) and len({getattr(f, "dtype", None) for f in faces}) > 1:
+        return stacked([as_face(face, None) for face in faces])
     stack = picture_in_memory(faces if np.ma.is_masked(faces) else array, axes="I")
     if stack.channels == 1 and stack.missing is None:
         return stack.pixels
@@ -68,6 +70,8 @@ def taking_faces(faces: FacesLike, size: Size | None) -> Iterator[FaceFolder[Row
         with open_folder(list_folder(os.fspath(faces), recursive=True), size) as found:
             yield found
         return
+    if size:
+        check_size(*size)
     if not isinstance(faces, FaceFolder):
         faces = FaceFolder(as_face_stack(faces, size), [], "", [], [])
     if size and size != faces.size:

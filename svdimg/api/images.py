@@ -22,16 +22,23 @@ from svdimg.arrays import Array
 from svdimg.choices import MetadataPolicy
 from svdimg.errors import SvdimgError, blaming
 from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
+from svdimg.io.images.pillow_reader import PillowImage
 from svdimg.io.images.pillow_reader import take_over_pillow_limits as take_over_pillow_limits
 from svdimg.io.images.profiles import in_srgb
 from svdimg.io.images.writer import encode_image
 from svdimg.io.output import write_files
-from svdimg.pixels.bare_arrays import to_array
+from svdimg.pixels.bare_arrays import as_array, frame_axis_count, to_array
 from svdimg.pixels.metrics import decibels, squared_error
 from svdimg.pixels.picture import MAX_PIXELS as MAX_PIXELS
 from svdimg.pixels.picture import Picture
 
 IMAGE_EXTENSIONS = tuple(IMAGE_FORMATS)
+
+
+def _warn(name: str, notices: tuple[str, ...]) -> None:
+    """For the functions whose result has no place for notices."""
+    for notice in notices:
+        warnings.warn(f"{name}: {notice}", stacklevel=3)
 
 
 @with_shared_parameters
@@ -73,6 +80,7 @@ def read_image(path: ImageLike, *, gray: bool = False) -> Array:
     -------
     ndarray
         In the file's own type and units. What is missing is NaN, or among integers is masked.
+        A warning names whatever could not be kept.
 
     Examples
     --------
@@ -80,7 +88,12 @@ def read_image(path: ImageLike, *, gray: bool = False) -> Array:
     (400, 600)
     """
     with taking(path, gray) as found:
-        return to_array(in_srgb(found.picture))
+        picture = in_srgb(stored := found.picture)
+    may_be_measured = stored.dtype == np.uint16 and stored.channels < 3 and not gray
+    if may_be_measured and not np.array_equal(picture.pixels, stored.pixels):
+        picture = picture.noting("its gamma or profile was applied; read_picture keeps the numbers")
+    _warn(found.name, picture.notices)
+    return to_array(picture)
 
 
 def image_file(picture: Picture, extension: str | None) -> tuple[bytes, tuple[str, ...]]:
@@ -89,6 +102,15 @@ def image_file(picture: Picture, extension: str | None) -> tuple[bytes, tuple[st
     if extension not in IMAGE_FORMATS:
         raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
     return encode_image(picture, extension)
+
+
+def _to_write(image: ImageLike) -> Picture:
+    if is_path(image) or isinstance(image, PillowImage):
+        return read_picture(image)  # which leaves out where it was taken
+    if not is_bare_array(image):
+        return picture_in_memory(image)
+    shape = as_array(image).shape  # type: ignore[arg-type]
+    return picture_in_memory(image, axes="Q" * frame_axis_count(shape))
 
 
 @with_shared_parameters
@@ -102,6 +124,7 @@ def write_image(path: AnyPath, image: ImageLike) -> None:
         cannot, a warning says how they were mapped.
     {image}
         A result, such as that of `denoise` or `stack`, brings its profile and units along.
+        An array of frames, (N, H, W[, C]), is written as TIFF or ``.npy``.
 
     Returns
     -------
@@ -111,12 +134,11 @@ def write_image(path: AnyPath, image: ImageLike) -> None:
     --------
     >>> svdimg.write_image("rank20.png", svdimg.approximate("photo.jpg", rank=20))
     """
-    picture = read_picture(image) if is_path(image) else picture_in_memory(image)
+    picture = _to_write(image)
     with blaming(path):
         data, notices = image_file(picture, Path(path).suffix[1:].lower() or "none")
     write_files({os.fspath(path): data}, force=True)
-    for notice in notices:
-        warnings.warn(f"{os.fspath(path)}: {notice}", stacklevel=2)
+    _warn(os.fspath(path), notices)
 
 
 def _in_colour(picture: Picture) -> Picture:

@@ -131,8 +131,7 @@ def _tested_on(
     train: FaceFolder[Rows], names: list[str], test: Any, features: Features
 ) -> Evaluation:
     faces, people = test if isinstance(test, tuple) else (test, None)
-    is_array = not isinstance(faces, FaceFolder) and is_bare_array(faces)
-    with taking_faces(faces, None if is_array else train.size) as found:
+    with taking_faces(faces, train.size) as found:
         if identities(train.paths) & identities(found.paths):
             raise SvdimgError("it shares files with the training folder", found.root)
         result = evaluate_on(train.faces, names, found.faces, _names(found, people), features)
@@ -174,6 +173,8 @@ def evaluate(
     True
     """
     check_choice("features", features, Features)
+    if seed < 0:
+        raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
     with taking_faces(faces, size) as found:
         names = _names(found, people)
         if test is None:

@@ -28,6 +28,7 @@ from svdimg.io.images.masks import mask_of
 from svdimg.io.images.metadata import under_policy
 from svdimg.io.images.pillow_reader import PillowImage, frames_of
 from svdimg.lowrank.rules import Threshold, check_noise
+from svdimg.pixels.bare_arrays import as_array
 from svdimg.pixels.colour import join_alpha
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import full_value
@@ -118,8 +119,8 @@ def denoise(
 
 
 def _given_mask(mask: ImageLike) -> Array:
-    if is_bare_array(mask):
-        return np.asarray(np.asarray(mask) != 0)
+    if is_bare_array(mask) and (array := as_array(mask)).ndim != 3:  # type: ignore[arg-type]
+        return np.asarray(array != 0)
     with taking(mask) as found:
         return mask_of(found.picture)
 

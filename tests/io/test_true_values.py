@@ -105,8 +105,10 @@ def test_12_bits_keep_their_numbers_in_gray_and_their_white_in_colour(twelve):
         )
     Path("plain.pgm").write_text("P2 2 1 4095\n7 4095\n")
     assert np.array_equal(svdimg.read_image("gray"), twelve[..., 1])
-    assert np.array_equal(svdimg.read_image("colour") >> 4, twelve)
-    assert svdimg.read_image("colour").max() == 65535
+    with pytest.warns(UserWarning, match="12 bits"):
+        colour = svdimg.read_image("colour")
+    assert np.array_equal(colour >> 4, twelve)
+    assert colour.max() == 65535
     assert svdimg.read_image("plain.pgm").tolist() == [[7, 4095]]
 
 
