@@ -17,7 +17,7 @@ for script, *arguments in (
     ("tables", *data.glob("u.data")),
     ("everything", large[0], data / "orl"),
     ("size", data / "kodak", "curves.png"),
-    ("size", data / "large", "curves-large.png"),
+    ("size", data / "cid22", "curves-cid22.png"),
 ):
     print(f"\n## {script}", flush=True)
     subprocess.run(

@@ -1,69 +1,99 @@
 """Bytes against other formats at equal quality: size.py FOLDER [CURVES.png].
 
-Each image is compressed with --psnr 30, 34 and 38, and the real file is decoded. A peer's log
-bytes at that PSNR, or that SSIM, are interpolated from a sweep of its qualities; points beyond the
-sweep are left out. The figures are geometric means of the ratios.
+It takes the 2nd, 4th, ... image of a folder of more than two, since the tables were fitted on the
+others. Each codec sweeps its qualities, the real files are decoded, and the log of the bytes is
+interpolated at a SSIMULACRA2 or a PSNR. The figures are geometric means of the ratios.
 """
 
 import io
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 from matplotlib.figure import Figure
 from measure import heading, images_in, row
 from PIL import Image
-from skimage.metrics import structural_similarity
+from ssimulacra2.ssimulacra2 import compute_ssimulacra2
 from threadpoolctl import threadpool_limits
 
 import svdimg
 
-TARGETS = (30, 34, 38)
+SCORES = (70, 80)
+BITS, SCORE, PSNR = range(3)
 AVIF = {"speed": 6, "subsampling": "4:4:4", "advanced": {"tune": "psnr"}}
+AVIF_FOR_EYE = AVIF | {"advanced": {"tune": "iq"}, "max_threads": 1}
 JPEG_2000 = {"irreversible": True, "mct": 1, "quality_mode": "dB"}
-SWEEPS = {
-    "JPEG": [{"quality": q, "optimize": True} for q in (10, 15, 20, 30, 50, 70, 80, 90, 95, 98)],
-    "WEBP": [{"quality": q} for q in (0, 5, 15, 30, 50, 70, 80, 90, 95, 100)],
-    "JPEG2000": [{"quality_layers": [db], **JPEG_2000} for db in range(27, 46, 3)],
-    "AVIF": [{"quality": q, **AVIF} for q in range(10, 91, 10)],
+
+
+def with_svdimg(image: np.ndarray, setting: float, target: str, **options: str) -> tuple:
+    data = svdimg.compress(image, layout="patch", **{target: setting}, **options).data
+    return len(data), svdimg.decompress(data)
+
+
+def with_pillow(image: np.ndarray, quality: int, name: str, **options: object) -> tuple:
+    Image.fromarray(image).save(buffer := io.BytesIO(), name, quality=quality, **options)
+    return buffer.tell(), np.asarray(Image.open(buffer).convert("RGB"))
+
+
+def with_jpeg_xl(image: np.ndarray, distance: float) -> tuple:
+    data = imagecodecs.jpegxl_encode(image, distance=distance, effort=7, numthreads=1)
+    return len(data), imagecodecs.jpegxl_decode(data)
+
+
+OURS: dict[str, tuple[Callable, tuple]] = {
+    "`--quality`": (partial(with_svdimg, target="quality"), (40, 60, 75, 85)),
+    "`--quality --effort high`": (
+        partial(with_svdimg, target="quality", effort="high"),
+        (40, 60, 75, 85),
+    ),
+    "`--psnr`": (partial(with_svdimg, target="psnr"), (30, 34, 38, 43)),
 }
-EFFORTS = ("normal", "high")
+PEERS: dict[str, tuple[Callable, tuple]] = {
+    "JPEG": (partial(with_pillow, name="JPEG", optimize=True), (10, 20, 40, 65, 85, 93, 98)),
+    "WebP": (partial(with_pillow, name="WEBP"), (5, 30, 70, 85, 93, 100)),
+    "JPEG XL": (with_jpeg_xl, (7, 4, 2.6, 1.6, 0.8)),
+    "AVIF 6": (partial(with_pillow, name="AVIF", **AVIF_FOR_EYE), (25, 42, 56, 68, 82)),
+    "AVIF 3": (partial(with_pillow, name="AVIF", **AVIF_FOR_EYE | {"speed": 3}), (42, 56, 68, 82)),
+    "AVIF 6, tuned for PSNR": (partial(with_pillow, name="AVIF", **AVIF), (20, 40, 60, 75, 88)),
+}
 
 
-def point(image: np.ndarray, decoded: np.ndarray, size: int) -> tuple[float, float, float]:
-    """Log bits a pixel, PSNR, and the luma's SSIM in dB."""
-    lumas = [np.asarray(Image.fromarray(pixels).convert("L")) for pixels in (image, decoded)]
-    dissimilarity = 1 - structural_similarity(*lumas, data_range=255)
-    bits = 8 * size / lumas[0].size
-    return np.log(bits), svdimg.psnr(image, decoded), -10 * np.log10(dissimilarity)
+def as_file(image: np.ndarray) -> io.BytesIO:
+    Image.fromarray(image).save(buffer := io.BytesIO(), "BMP")
+    return buffer
 
 
 def curves(path: Path) -> dict[str, np.ndarray]:
+    """For each codec and setting: the log of the bits a pixel, the score and the PSNR."""
     threadpool_limits(1)
     image, found = np.asarray(Image.open(path).convert("RGB")), {}
-    for effort in EFFORTS:
-        for target in TARGETS:
-            data = (result := svdimg.compress(image, psnr=target, effort=effort)).data
-            decoded = svdimg.decompress(data)
-            assert np.array_equal(decoded, result.pixels), path
-            assert target <= result.psnr <= target + 0.15, path
-            found.setdefault(effort, []).append(point(image, decoded, len(data)))
-    for name, sweep in SWEEPS.items():
-        for options in sweep:
-            Image.fromarray(image).save(buffer := io.BytesIO(), name, **options)
-            size, decoded = buffer.tell(), np.asarray(Image.open(buffer).convert("RGB"))
-            found.setdefault(name, []).append(point(image, decoded, size))
-    return {name: np.array(points) for name, points in found.items()}
+    for name, (codec, settings) in (OURS | PEERS).items():
+        points = []
+        for size, seen in (codec(image, setting) for setting in settings):
+            score = compute_ssimulacra2(as_file(image), as_file(seen))
+            points.append((np.log(24 * size / image.size), score, svdimg.psnr(image, seen)))
+        found[name] = np.array(points)
+    return found
 
 
-def ratio(images: list[dict], effort: str, peer: str, measure: int) -> str:
-    logs = []
-    for found in images:
-        ours, theirs = found[effort], found[peer]
-        level = np.interp(ours[:, measure], theirs[:, measure], theirs[:, 0], np.nan, np.nan)
-        logs += [value for value in ours[:, 0] - level if not np.isnan(value)]
-    return f"{np.exp(np.mean(logs)):.3f}" if logs else "beyond the sweep"
+def at_scores(curve: np.ndarray, column: int = BITS) -> np.ndarray:
+    """The log of the distance to 100 is what runs straight."""
+    along, wanted = -np.log(100 - curve[:, SCORE]), -np.log(100 - np.array(SCORES))
+    return np.interp(wanted, along, curve[:, column], np.nan, np.nan)
+
+
+def log_ratios(found: dict, ours: str, peer: str, measure: int) -> np.ndarray:
+    """At the two scores. For `--psnr`, at equal PSNR, they are at its first three targets."""
+    bits, psnrs = at_scores(found[ours]), at_scores(found[ours], PSNR)
+    if measure == SCORE:
+        return bits - at_scores(found[peer])
+    if ours == "`--psnr`":
+        bits, psnrs = found[ours][:3, BITS], found[ours][:3, PSNR]
+    return bits - np.interp(psnrs, found[peer][:, PSNR], found[peer][:, BITS], np.nan, np.nan)
 
 
 def shrinkage(path: Path) -> float:
@@ -77,30 +107,43 @@ def shrinkage(path: Path) -> float:
 
 def draw(images: list[dict], path: Path) -> None:
     figure = Figure((11, 4.5), layout="constrained")
-    for axes, measure, label in zip(figure.subplots(1, 2), (1, 2), ("PSNR", "SSIM"), strict=True):
-        for name in ("normal", *SWEEPS):
+    panels = (
+        (SCORE, "SSIMULACRA2", "`--quality`", "AVIF 6"),
+        (PSNR, "PSNR (dB)", "`--psnr`", "AVIF 6, tuned for PSNR"),
+    )
+    for axes, (measure, label, ours, avif) in zip(figure.subplots(1, 2), panels, strict=True):
+        for name in (ours, "JPEG", "WebP", "JPEG XL", avif):
             mean = np.mean([found[name] for found in images], axis=0)
-            style = {"label": "svdimg", "color": "black"} if name == "normal" else {"label": name}
-            axes.semilogx(np.exp(mean[:, 0]), mean[:, measure], ".-", **style)
-        axes.set(xlabel="Bits a pixel", ylabel=f"{label} (dB)")
+            style = (
+                {"label": f"svdimg {name.strip('`')}", "color": "black"}
+                if name == ours
+                else {"label": name}
+            )
+            axes.semilogx(np.exp(mean[:, BITS]), mean[:, measure], ".-", **style)
+        axes.set(xlabel="Bits a pixel", ylabel=label, xlim=(0.2, 4), xticks=(0.25, 0.5, 1, 2, 4))
+        axes.set_ylim((40, 92) if measure == SCORE else (27, 44))
         axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
         axes.legend()
     figure.savefig(path, dpi=100)
 
 
 def main(folder: Path, picture: Path = Path("curves.png")) -> None:
     paths = images_in(folder)
+    paths = paths[1::2] if len(paths) > 2 else paths
     with ProcessPoolExecutor() as pool:
         images = list(pool.map(curves, paths))
-    heading("Images", "Effort", "Equal", *SWEEPS)
-    for name, some in (("all", images), ("2nd, 4th, ...", images[1::2])):
-        for effort in EFFORTS if name == "all" else EFFORTS[:1]:
-            for measure, label in enumerate(("PSNR", "SSIM"), 1):
-                row(name, effort, label, *(ratio(some, effort, peer, measure) for peer in SWEEPS))
+    heading("Target", "At equal", *PEERS)
+    for ours in OURS:
+        for measure, label in ((SCORE, "SSIMULACRA2"), (PSNR, "PSNR")):
+            logs = ([log_ratios(found, ours, peer, measure) for found in images] for peer in PEERS)
+            row(ours, label, *(f"{np.exp(np.nanmean(each)):.3f}" for each in logs))
+    print()
+    for label, name, index in (("Quality 75", "`--quality`", 2), ("JPEG at 85", "JPEG", 4)):
+        scores = [found[name][index, SCORE] for found in images]
+        print(f"{label}: a score of {np.mean(scores):.1f}, standard deviation {np.std(scores):.1f}")
     shares = [shrinkage(path) for path in paths]
-    print(
-        f"\n--energy 0.9 of a quality-90 JPEG: mean {np.mean(shares):.2f}, most {max(shares):.2f}"
-    )
+    print(f"--energy 0.9 of a quality-90 JPEG: mean {np.mean(shares):.2f}, most {max(shares):.2f}")
     sizes = [len(svdimg.compress(svdimg.read_image(p, gray=True), rank=50).data) for p in paths]
     print(f"--rank 50 --gray: mean {np.mean(sizes) / 1000:.1f} kB")
     draw(images, picture)

@@ -23,7 +23,10 @@ from PIL import Image
 import svdimg
 from svdimg.codec.header import declared_pixels
 from svdimg.io.images import reader
+from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import under_policy
+from svdimg.io.images.originals import own_data
+from svdimg.io.images.svd_file import original_file
 from svdimg.io.images.writer import encode_image
 from svdimg.io.models.archive import read_archive
 from svdimg.io.models.gallery_file import encode_gallery, gallery_from
@@ -37,12 +40,23 @@ MOST_PIXELS = 4_000_000
 @cache
 def svd_files():
     rng = np.random.default_rng(0)
-    targets = [{"rank": 3}, {"quality": 40}, {"quality": 97}] * 4
+    targets = [
+        {"rank": 3},
+        {"quality": 40, "layout": "patch"},
+        {"lossless": True},
+        {"quality": 97, "layout": "patch"},
+    ] * 3
     golden = [
         path.read_bytes() for path in sorted(Path(__file__).parent.glob("codec/golden/*.svd"))
     ]
     typed = [typed_image(rng, dtype, rng.integers(1, 5)) for dtype in TYPES]
-    golden += [svdimg.compress(a, **target).data for a in typed for target in targets[:2]]
+    golden += [svdimg.compress(a, **target).data for a in typed for target in targets[:3]]
+    golden.append(
+        svdimg.compress(np.pad(rng.integers(0, 256, (30, 30), "u1"), 20), layout="patch").data
+    )
+    for data in image_files()[5:9]:
+        picture = reader.single_image(open_image(io.BytesIO(data)), "all")
+        golden.append(original_file(picture, data, "all"))
     return golden + [svdimg.compress(random_image(rng), **target).data for target in targets]
 
 
@@ -133,11 +147,12 @@ def _with_png_checksums(data):
 def try_image(rng):
     data = mutated(image_files()[rng.integers(len(image_files()))], rng)
     data = _with_png_checksums(data) if data.startswith(b"\x89PNG") else data
-    opened = reader.open_image(io.BytesIO(data))
+    opened = open_image(io.BytesIO(data))
     if opened.frames * opened.width * opened.height > MOST_PIXELS:
         return
     picture = reader.load(opened)
     assert picture.pixels.size <= 4 * MOST_PIXELS
+    own_data(data, under_policy(picture.metadata, "safe"), "safe")
     picture = replace(picture, metadata=under_policy(picture.metadata, rng.choice(["safe", "all"])))
     assert encode_image(picture, "tif" if picture.axes else rng.choice(["tif", "png", "jpg"]))[0]
 

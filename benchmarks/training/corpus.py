@@ -1,15 +1,20 @@
 """The pictures that the patch layout's constants are fitted on.
 
-They are every other image of the folder given (the 1st, 3rd, ...), public-domain photos from
+They are every other image of the folders given (the 1st, 3rd, ...), public-domain photos from
 scikit-image, and drawn text and shapes; each also scaled, and saved as a camera's JPEG.
 """
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from skimage import data
+
+from svdimg.codec.header import Header
+from svdimg.codec.patch.analysis import Analysis, analyse
+from svdimg.codec.patch.style import Style
 
 PHOTOS = ("astronaut", "chelsea", "coffee", "rocket", "immunohistochemistry", "hubble_deep_field")
 GRAY_PHOTOS = ("camera", "brick", "grass", "text")
@@ -53,10 +58,21 @@ def _varied(image: Image.Image, rng: np.random.Generator) -> np.ndarray:
     return np.atleast_3d(np.asarray(image.convert("L") if rng.random() < 0.08 else image))
 
 
-def samples(folder: Path, count: int) -> list[tuple[np.ndarray, float]]:
-    """`count` pairs of planes (H, W, 1 or 3) and a quantiser step."""
-    rng = np.random.default_rng(0)
-    images = [Image.open(path).convert("RGB") for path in sorted(folder.iterdir())[::2]] * 2
+def photos(folders: list[Path]) -> list[Image.Image]:
+    paths = [path for folder in folders for path in sorted(folder.iterdir())[::2]]
+    return [Image.open(path).convert("RGB") for path in paths]
+
+
+def samples(
+    folders: list[Path], count: int, style: Style
+) -> Iterator[tuple[np.ndarray, Analysis, float]]:
+    """`count` pictures (H, W, 1 or 3) of whole patches, each with its analysis and a step."""
+    rng, images = np.random.default_rng(0), photos(folders) * 2
     images += [Image.fromarray(getattr(data, name)()) for name in PHOTOS + GRAY_PHOTOS]
-    chosen = [images[i % len(images)] if i % 25 else _drawing(rng) for i in range(count)]
-    return [(_varied(image, rng), float(np.exp(rng.uniform(1.5, 4.5)))) for image in chosen]
+    for index in range(count):
+        pixels = _varied(images[index % len(images)] if index % 25 else _drawing(rng), rng)
+        pixels = pixels[: len(pixels) // 8 * 8, : pixels.shape[1] // 8 * 8]
+        height, width, planes = pixels.shape
+        header = Header("patch", width, height, planes, planes, pixels.dtype, 0, 255)
+        log_step = rng.triangular(1.3, 2.7, 4.4) if style.is_for_eye else rng.uniform(1.5, 4.5)
+        yield pixels, analyse(pixels, header, style), float(np.exp(log_step))

@@ -1,6 +1,7 @@
 """Compressing to a `.svd` file, or to an ordinary image to look at, and decompressing."""
 
 import io
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,19 +12,20 @@ from svdimg.api.decomposition import Approximation
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import DEFAULT_METADATA, AnyPath, ImageLike, is_path, taking
 from svdimg.api.results import PictureResult, Shown
-from svdimg.api.rules import CodingOptions, rank_notices, request_of
+from svdimg.api.rules import CodingOptions, Request, rank_notices, request_of
+from svdimg.api.smallest import smallest_encoding
 from svdimg.arrays import Array
 from svdimg.choices import MetadataPolicy
 from svdimg.codec import compress as encoder
-from svdimg.codec.decompress import decode, stored_rank
-from svdimg.codec.targets import MaxSize, Psnr, Quality, Request
+from svdimg.codec.decompress import stored_rank
+from svdimg.codec.targets import Lossless, MaxSize, Psnr, Quality
 from svdimg.codec.truncation import truncate
 from svdimg.errors import SvdimgError
 from svdimg.io.images.formats import IMAGE_FORMATS, ImageFormat
 from svdimg.io.images.holding import hold
+from svdimg.io.images.svd_file import decode_svd, read_svd
 from svdimg.io.images.writer import encode_held, read_back
 from svdimg.io.source import open_source, stream_size
-from svdimg.io.svd_file import read_svd
 from svdimg.lowrank.rules import Rank, RankRule
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
@@ -43,7 +45,8 @@ class Compressed(Shown):
     Attributes
     ----------
     layout : str
-        "whole", "patch", or "image" for an exact rank-r picture in an ordinary format.
+        "whole" or "patch"; "lossless" for an exact copy; "original" for the input file's own
+        data, in its `original_format`; or "image" for an exact picture in another format.
     exact : Approximation or None
         What a rank rule chose.
     quality : float or None
@@ -54,6 +57,7 @@ class Compressed(Shown):
 
     data: bytes
     layout: str
+    original_format: str | None
     exact: Approximation | None
     quality: float | None
     input_bytes: int | None
@@ -101,8 +105,17 @@ def _result(
         exact = Approximation.of(encoding.exact, target)
     quality = target.level if isinstance(target, Quality) else None
     notices = exact.notices if exact else original.notices
-    parts = encoding.data, encoding.layout, exact, quality, input_bytes, notices
-    return Compressed(*parts, original, encoding.decode)
+    return Compressed(
+        data=encoding.data,
+        layout=encoding.layout,
+        original_format=encoding.original_format,
+        exact=exact,
+        quality=quality,
+        input_bytes=input_bytes,
+        notices=notices,
+        original=original,
+        _decode=encoding.decode,
+    )
 
 
 def _written(result: Compressed, form: ImageFormat) -> Compressed:
@@ -126,19 +139,23 @@ def _as_image(
     if isinstance(target := request.target, RankRule):
         exact = truncate(original, target)
         return written(encoder.Encoding(b"", "image", exact, lambda: exact.picture))
-    if not isinstance(target, Psnr):
-        return written(encoder.compress(original, request))
-    untouched = written(
-        encoder.Encoding(b"", "image", None, lambda: original.with_planes(original.planes))
-    )
+    if isinstance(target, Quality | MaxSize):
+        return written(encoder.compress(original, target, "patch", request.effort))
+    is_lossless = isinstance(target, Lossless)
+    same = original if is_lossless else original.with_planes(original.planes)
+    untouched = written(encoder.Encoding(b"", "image", None, lambda: same))
+    if isinstance(target, Lossless):
+        if untouched.psnr < math.inf:
+            raise SvdimgError(f"{form.name} cannot hold it exactly; write TIFF or .svd")
+        return untouched
     if untouched.psnr < target.decibels:
         raise SvdimgError(
             f"{form.name} reaches only {untouched.psnr:.1f} dB here, not {target.decibels:g}; "
             "write TIFF or .svd, or lower `psnr`"
         )
     for margin in _MARGINS:
-        raised = replace(request, target=Psnr(target.decibels + margin))
-        if (result := written(encoder.compress(original, raised))).psnr >= target.decibels:
+        raised = encoder.compress(original, Psnr(target.decibels + margin), "patch", request.effort)
+        if (result := written(raised)).psnr >= target.decibels:
             return result
     return untouched
 
@@ -155,7 +172,8 @@ def compress(
 ) -> Compressed:
     """Compress an image, in memory, to the very bytes that ``svdimg compress`` writes.
 
-    Give one target: a rank rule, `quality`, `psnr` or `max_size`. With none it is quality 75.
+    Give one target: a rank rule, `quality`, `psnr`, `max_size` or `lossless`. With none it is
+    quality 75. Where an exact copy is smaller, that is stored, except for `rank` and `threshold`.
 
     Parameters
     ----------
@@ -167,6 +185,8 @@ def compress(
         Reach at least this many decibels.
     max_size : int, optional
         Stay within this many bytes.
+    lossless : bool, optional
+        Store an exact copy of every value, also of those under transparent pixels.
     layout : {"auto", "whole", "patch"}
         "whole" stores a rank rule's factors, and "patch" is far smaller. "auto" stores the factors
         of `energy` and `variance` only if they are smaller than the input file.
@@ -200,14 +220,15 @@ def compress(
         size = found.byte_count if input_bytes is None else input_bytes
         if file_format != "svd":
             return _as_image(original, request, IMAGE_FORMATS[file_format], size)
-        return _result(original, encoder.compress(original, request, size), request, size)
+        source = replace(found, picture=original, byte_count=size)
+        return _result(original, smallest_encoding(source, request, metadata), request, size)
 
 
 def _decompressed(stream: IO[bytes], rule: Rank | None) -> Decompressed:
     size = stream_size(stream)
     shell, payload = read_svd(stream)
     rank, layout = stored_rank(shell, payload), shell.header.layout
-    picture = decode(shell, payload, rule.count if rule else None)
+    picture = decode_svd(shell, payload, rule.count if rule else None)
     if rule is None or rank is None:
         return Decompressed(picture, (), layout, rank, size)
     return Decompressed(picture, rank_notices(rule, rank), layout, min(rule.count, rank), size)

@@ -109,7 +109,9 @@ def comparison(
         # All three get the look that JPEG can hold, and no metadata. svdimg gets the true values.
         held = hold(found.picture, JPEG)
         true = replace(held.true, metadata=Metadata(no_data=held.true.metadata.no_data))
-        ours = compress(true, **target)
+        # Patches, even where an exact copy would be smaller, since the formats are to be compared.
+        is_rule = not any(target.get(name) for name in ("quality", "psnr", "max_size"))
+        ours = compress(true, layout="auto" if is_rule else "patch", **target)
         results = {"svdimg": (len(ours.data), ours.picture)}
         for name in tracked(RIVALS, "comparing", len(RIVALS)):
             size, colour = rival_at(held.picture.pixels, name, len(ours.data))

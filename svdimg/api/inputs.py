@@ -1,9 +1,11 @@
 """Whatever a user passes as an image becomes a picture here."""
 
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeAlias, TypeGuard
 
 from numpy.typing import ArrayLike
@@ -11,13 +13,13 @@ from numpy.typing import ArrayLike
 from svdimg.api.results import Shown
 from svdimg.choices import MetadataPolicy, check_choice
 from svdimg.errors import blaming
+from svdimg.io.images.any_file import decode_image
 from svdimg.io.images.metadata import under_policy
 from svdimg.io.images.opened import decoding
 from svdimg.io.images.pillow_reader import PillowImage, from_pillow
 from svdimg.io.images.reader import (
     as_single_image,
     check_single,
-    decode_image,
     in_gray,
     with_fitting_profile,
 )
@@ -36,6 +38,7 @@ class Input:
     picture: Picture
     path: str | None = None  # of the file that it came from
     byte_count: int | None = None  # of that file
+    content: Callable[[], bytes] | None = None  # of that file, if `picture` is just what it holds
 
     @property
     def name(self) -> str:
@@ -62,11 +65,24 @@ def picture_in_memory(image: ImageLike, axes: str = "") -> Picture:
     return from_array(image, axes)  # type: ignore[arg-type]
 
 
+def file_behind(image: ImageLike) -> ImageLike:
+    """The path of a Pillow image that has only been opened, since Pillow would cut deep values."""
+    if not isinstance(image, PillowImage) or not getattr(image, "tile", None):
+        return image
+    path = os.fsdecode(getattr(image, "filename", ""))
+    # A draft asks for a JPEG at a smaller scale, or in gray.
+    is_as_saved = image.tell() == 0 and not getattr(image, "decoderconfig", None)
+    return path if is_as_saved and os.path.isfile(path) else image
+
+
 def _read(image: ImageLike, policy: MetadataPolicy) -> Input:
+    if isinstance(image, PillowImage) and not getattr(image, "is_animated", False):
+        image = file_behind(image)
     if is_path(image):
         with open_source(path := os.fspath(image)) as stream:
             size = stream_size(stream)
-            return Input(decode_image(stream, policy), path, size)
+            content = stream.getvalue if isinstance(stream, io.BytesIO) else Path(path).read_bytes
+            return Input(decode_image(stream, policy), path, size, content)
     picture = picture_in_memory(image)
     if not isinstance(image, PillowImage):
         check_single(picture.axes, len(picture.strip) // picture.height)
@@ -84,4 +100,5 @@ def taking(
     check_choice("metadata", metadata, MetadataPolicy)
     found = _read(image, metadata)
     with blaming(found.path):
-        yield replace(found, picture=in_gray(found.picture)) if gray else found
+        is_changed = gray and found.picture.channels > 2
+        yield replace(found, picture=in_gray(found.picture), content=None) if is_changed else found

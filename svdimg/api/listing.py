@@ -6,8 +6,10 @@ import re
 from svdimg.io import folders
 from svdimg.io.folders import Listing
 from svdimg.io.images.probes import Probe as Probe
+from svdimg.io.images.probes import has_image_extension as has_image_extension
 from svdimg.io.images.probes import probe_image as probe_image
 from svdimg.io.images.probes import probe_svd as probe_svd
+from svdimg.io.images.probes import probe_uncompressed as probe_uncompressed
 
 MODEL_FILE = "model.npz"
 EIGENFACE_FILES = (
@@ -32,8 +34,18 @@ def _own_output(names: list[str]) -> set[str]:
     return own | {n for n in names if (match := _VERSION.fullmatch(n)) and match[1] in originals}
 
 
-def list_folder(root: str, *, recursive: bool, leave_out: str | None = None) -> Listing:
-    return folders.list_folder(root, _own_output, recursive=recursive, leave_out=leave_out)
+def _own_output_and_copies(names: list[str]) -> set[str]:
+    """A `.svd` file is an image of its own, unless its original or its decoding is beside it."""
+    images = [name for name in names if has_image_extension(name) and not name.endswith(".svd")]
+    stems = {*images, *(os.path.splitext(name)[0].removesuffix(".decoded") for name in images)}
+    return _own_output(names) | {n for n in names if n.endswith(".svd") and n[:-4] in stems}
+
+
+def list_folder(
+    root: str, *, recursive: bool, leave_out: str | None = None, every_svd: bool = False
+) -> Listing:
+    unwanted = _own_output if every_svd else _own_output_and_copies
+    return folders.list_folder(root, unwanted, recursive=recursive, leave_out=leave_out)
 
 
 def images_in(folder: str) -> tuple[list[str], list[str]]:

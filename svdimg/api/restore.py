@@ -12,6 +12,7 @@ from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import (
     DEFAULT_METADATA,
     ImageLike,
+    file_behind,
     is_bare_array,
     is_path,
     picture_in_memory,
@@ -237,6 +238,8 @@ def stack(frames: ImageLike | Sequence[ImageLike], **rule: Unpack[RankOptions]) 
     (10, 112, 92)
     """
     chosen = rank_rule(**rule) or Threshold()
+    if isinstance(frames, PillowImage):
+        frames = file_behind(frames)
     with blaming(frames if is_path(frames) else None):
         film = _film(frames)
         film = replace(film, metadata=under_policy(film.metadata, DEFAULT_METADATA))

@@ -1,9 +1,10 @@
 """From keywords to rank rules and compression targets, with their defaults."""
 
+from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
 from svdimg.choices import Effort, Layout, check_choice
-from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Quality, Request, Target
+from svdimg.codec.targets import Lossless, MaxSize, PatchTarget, Psnr, Quality, Target
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import Energy, Rank, RankRule, Share, Spectrum, Threshold, Variance
 
@@ -31,6 +32,14 @@ class TargetOptions(RankOptions, total=False):
 
 
 class CodingOptions(TargetOptions, total=False):
+    lossless: bool
+    layout: Layout
+    effort: Effort
+
+
+@dataclass(frozen=True)
+class Request:
+    target: Target | Lossless
     layout: Layout
     effort: Effort
 
@@ -65,21 +74,27 @@ def rank_rule(**options: Unpack[RankOptions]) -> RankRule | None:
 
 def request_of(options: CodingOptions) -> Request:
     _refuse_unknown(options, CodingOptions)
-    targets: list[Target] = [*_rules_among(options)]
+    targets: list[Target | Lossless] = [*_rules_among(options)]
     if (quality := options.get("quality")) is not None:
         targets.append(Quality(quality))
     if (psnr := options.get("psnr")) is not None:
         targets.append(Psnr(psnr))
     if (max_size := options.get("max_size")) is not None:
         targets.append(MaxSize(max_size))
+    if options.get("lossless"):
+        targets.append(Lossless())
     if len(targets) > 1:
-        raise SvdimgError("give only one target: a rank rule, `quality`, `psnr` or `max_size`")
+        raise SvdimgError(
+            "give only one target: a rank rule, `quality`, `psnr`, `max_size` or `lossless`"
+        )
     target = targets[0] if targets else DEFAULT_QUALITY
     layout, effort = options.get("layout", "auto"), options.get("effort", DEFAULT_EFFORT)
     check_choice("layout", layout, Layout)
     check_choice("effort", effort, Effort)
     if layout == "whole" and isinstance(target, PatchTarget):
         raise SvdimgError("`layout=whole` needs a rank rule, such as `rank` or `energy`")
+    if layout != "auto" and isinstance(target, Lossless):
+        raise SvdimgError("`lossless` has a layout of its own; leave out `layout`")
     return Request(target, layout, effort)
 
 

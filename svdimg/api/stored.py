@@ -9,12 +9,12 @@ from svdimg.api.listing import MODEL_FILE
 from svdimg.api.recognition import Gallery
 from svdimg.codec.container import Shell
 from svdimg.codec.decompress import stored_rank
+from svdimg.io.images.svd_file import metadata_of, original_format, read_svd
 from svdimg.io.models.archive import ZIP_MAGIC, Archive, not_a, read_archive
 from svdimg.io.models.gallery_file import encode_gallery, gallery_from
 from svdimg.io.models.model_file import encode_model, model_from
 from svdimg.io.output import write_files
 from svdimg.io.source import open_source, starts_with, stream_size
-from svdimg.io.svd_file import read_svd
 
 
 def model_path(path: AnyPath) -> str:
@@ -106,8 +106,9 @@ def _describe_svd(shell: Shell, payload: bytes) -> dict[str, Any]:
         "bit_depth": 8 * header.dtype.itemsize,
         "type": header.dtype.name,
         "layout": header.layout,
+        "original_format": original_format(shell, payload),
         "rank": stored_rank(shell, payload),
-        "metadata": shell.metadata.names,
+        "metadata": metadata_of(shell, payload).names,
     }
 
 

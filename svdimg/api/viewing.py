@@ -7,6 +7,7 @@ import numpy as np
 from svdimg.arrays import Array
 from svdimg.codec.container import unseal
 from svdimg.codec.header import MAGIC as MAGIC
+from svdimg.io.images.svd_file import metadata_of
 from svdimg.io.images.writer import pillow_info
 from svdimg.pixels.display import Window
 from svdimg.pixels.picture import Picture
@@ -25,10 +26,10 @@ def _mode(dtype: np.dtype, channels: int) -> str:
 
 def pillow_header(data: bytes) -> tuple[str, tuple[int, int], dict[str, Any]]:
     """The mode, the size and the info."""
-    shell = unseal(data)[0]
+    shell, payload = unseal(data)
     header = shell.header
     mode = _mode(header.dtype, header.channels)
-    return mode, (header.width, header.height), pillow_info(shell.metadata)
+    return mode, (header.width, header.height), pillow_info(metadata_of(shell, payload))
 
 
 def pillow_pixels(picture: Picture) -> Array:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from svdimg.choices import Effort
+from svdimg.choices import Effort, Layout
+from svdimg.codec.backdrop import find_backdrop
 from svdimg.codec.container import shell_of
 from svdimg.codec.patch.encoder import encode_patches
-from svdimg.codec.targets import PatchTarget, Psnr, Request
+from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Target
 from svdimg.codec.truncation import Truncation, truncate
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
 from svdimg.lowrank.rules import Share
@@ -16,6 +17,7 @@ from svdimg.pixels.picture import Picture
 ESTIMATE_MARGIN = 0.9
 # A rank-r picture may be lossless, which patches would pay dearly to match.
 HIGHEST_MATCHED_PSNR = 60.0
+BACKDROP_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Encoding:
     layout: str
     exact: Truncation | None  # what a rank rule chose
     decode: Callable[[], Picture]
+    original_format: str | None = None  # of an input file's own data
 
 
 def store_factors(picture: Picture, exact: Truncation) -> Encoding:
@@ -38,26 +41,34 @@ def _store_patches(
     picture: Picture, target: PatchTarget, effort: Effort, exact: Truncation | None = None
 ) -> Encoding:
     shell = shell_of(picture, "patch")
+    # A PSNR is cheaper to reach without, and a tight budget has better uses.
+    if not isinstance(target, Psnr) and (backdrop := find_backdrop(picture.planes)):
+        larger = shell.with_backdrop(backdrop)
+        cost = len(larger.seal(b"")) - len(shell.seal(b""))
+        if not isinstance(target, MaxSize) or cost <= BACKDROP_SHARE * target.byte_count:
+            shell = larger
     best = encode_patches(picture, shell, target, effort)
     return Encoding(shell.seal(best.payload), "patch", exact, best.decode)
 
 
-def compress(picture: Picture, request: Request, input_bytes: int | None = None) -> Encoding:
+def compress(
+    picture: Picture, target: Target, layout: Layout, effort: Effort, input_bytes: int | None = None
+) -> Encoding:
     """With the layout `auto`, a share's factors are stored unless they outgrow `input_bytes`."""
-    if isinstance(request.target, PatchTarget):
-        return _store_patches(picture, request.target, request.effort)
-    exact = truncate(picture, request.target)
+    if isinstance(target, PatchTarget):
+        return _store_patches(picture, target, effort)
+    exact = truncate(picture, target)
     same_psnr = Psnr(min(max(exact.psnr, 1), HIGHEST_MATCHED_PSNR))
-    if request.layout == "patch":
-        return _store_patches(picture, same_psnr, request.effort, exact)
-    if request.layout == "whole" or input_bytes is None or not isinstance(request.target, Share):
+    if layout == "patch":
+        return _store_patches(picture, same_psnr, effort, exact)
+    if layout == "whole" or input_bytes is None or not isinstance(target, Share):
         return store_factors(picture, exact)
 
     at_least = ESTIMATE_MARGIN * estimate_bytes(picture, exact, shell_of(picture, "whole").header)
     factors = store_factors(picture, exact) if at_least <= input_bytes else None
     if factors and len(factors.data) <= input_bytes:
         return factors
-    patches = _store_patches(picture, same_psnr, request.effort, exact)
+    patches = _store_patches(picture, same_psnr, effort, exact)
     if len(patches.data) <= max(at_least, input_bytes):
         return patches
     return min(factors or store_factors(picture, exact), patches, key=lambda each: len(each.data))

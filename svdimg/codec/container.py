@@ -3,12 +3,13 @@
 import math
 import struct
 import zlib
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.codec.backdrop import MOST_COLOURS, SIDE, Backdrop
 from svdimg.codec.header import MAGIC, Header, damaged, read_header
 from svdimg.errors import SvdimgError
 from svdimg.pixels.colour import colour_from_planes, join_alpha
@@ -21,9 +22,9 @@ MAX_METADATA_BYTES = 2**24
 _SECTION = struct.Struct("<BI")
 _CHECKSUM = struct.Struct("<I")
 _PAYLOAD, _ALPHA, _FIRST_METADATA = 0, 1, 2
-_EXACT_PLACES, _EXACT_VALUES = 64, 65
+_EXACT_PLACES, _EXACT_VALUES, _BACKDROP_COLOURS, _BACKDROP_OWNERS = range(64, 68)
 _METADATA_TAGS = range(_FIRST_METADATA, _FIRST_METADATA + len(fields(Metadata)))
-_TAGS = {_PAYLOAD, _ALPHA, *_METADATA_TAGS, _EXACT_PLACES, _EXACT_VALUES}
+_TAGS = {_PAYLOAD, _ALPHA, *_METADATA_TAGS, *range(_EXACT_PLACES, _BACKDROP_OWNERS + 1)}
 
 
 def _inflate(packed: bytes, most: int) -> bytes:
@@ -71,9 +72,25 @@ class Shell:
         changes = _inflate_values(self.sections[_ALPHA], math.prod(size), _bit_type(dtype))
         return changes.reshape(size).cumsum(axis=0, dtype=changes.dtype).view(dtype)
 
+    def _backdrop(self) -> Backdrop:
+        header, shape = self.header, tuple(-(-side // SIDE) for side in self.header.size)
+        owners = _inflate_values(self.sections[_BACKDROP_OWNERS], math.prod(shape), np.dtype("u1"))
+        if (count := int(owners.max())) > MOST_COLOURS:
+            raise damaged("its backdrop has too many colours")
+        packed = self.sections.get(_BACKDROP_COLOURS, b"")
+        colours = _inflate_values(packed, count * header.planes, header.dtype)
+        return Backdrop(colours.reshape(count, header.planes), owners.reshape(shape))
+
+    def with_backdrop(self, backdrop: Backdrop) -> "Shell":
+        colours, owners = _deflate_values(backdrop.colours), _deflate_values(backdrop.owners)
+        more = {_BACKDROP_COLOURS: colours, _BACKDROP_OWNERS: owners}
+        return replace(self, sections=self.sections | more)
+
     def around(self, planes: Array) -> Picture:
-        """The picture that the decoded `planes` belong to."""
+        """The picture that the decoded `planes` belong to. It may change them."""
         dtype = self.header.dtype
+        if _BACKDROP_OWNERS in self.sections:
+            self._backdrop().paint(planes)
         colour = colour_from_planes(planes, self.header.channels)
         colour = avoiding(self.metadata.no_data_as(dtype), colour)
         if packed := self.sections.get(_EXACT_PLACES):
@@ -103,20 +120,30 @@ def _exact_places(picture: Picture, header: Header) -> Array | None:
     return outside if picture.missing is None else outside | picture.missing
 
 
+def _metadata_sections(metadata: Metadata) -> dict[int, bytes]:
+    if max(map(len, astuple(metadata))) > MAX_METADATA_BYTES:
+        raise SvdimgError("a block of its metadata is above the limit of 16 MiB")
+    blocks = zip(_METADATA_TAGS, astuple(metadata), strict=True)
+    return {tag: zlib.compress(body) for tag, body in blocks if body}
+
+
+def bare_shell(picture: Picture, layout: str, metadata: Metadata) -> Shell:
+    """For a payload that holds the whole of `picture`, with its alpha and what is missing."""
+    shape = picture.width, picture.height, picture.channels, 1 if picture.channels < 3 else 3
+    header = Header(layout, *shape, picture.dtype, 0, 255 if picture.dtype == np.uint8 else 1)
+    return Shell(header, metadata, _metadata_sections(metadata))
+
+
 def shell_of(picture: Picture, layout: str) -> Shell:
     # Factors stand for the true matrix, outliers and all. Patches would waste their range on them.
     is_whole_range = layout == "whole" and picture.dtype != np.uint8
     black, white = picture.full_range if is_whole_range else picture.range_less_outliers
     shape = picture.width, picture.height, picture.channels, picture.planes.shape[2]
-    header, sections = Header(layout, *shape, picture.dtype, black, white), {}
+    header = Header(layout, *shape, picture.dtype, black, white)
+    sections = _metadata_sections(picture.metadata)
     if picture.alpha is not None and (picture.alpha != full_value(picture.dtype)).any():
         bits = picture.alpha.view(_bit_type(picture.dtype))
         sections[_ALPHA] = _deflate_values(np.diff(bits, axis=0, prepend=bits.dtype.type(0)))
-    for tag, body in zip(_METADATA_TAGS, astuple(picture.metadata), strict=True):
-        if len(body) > MAX_METADATA_BYTES:
-            raise SvdimgError("a block of its metadata is above the limit of 16 MiB")
-        if body:
-            sections[tag] = zlib.compress(body)
     if (places := _exact_places(picture, header)) is not None:
         sections[_EXACT_PLACES] = _deflate_values(np.packbits(places))
         sections[_EXACT_VALUES] = _deflate_values(picture.colour[places])

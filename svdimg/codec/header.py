@@ -13,13 +13,13 @@ from svdimg.pixels.samples import (
     SMALLEST_SCALE,
     precision_for,
     span_of,
-    store,
+    stored_as,
     type_range,
 )
 
 MAGIC = b"\x89SVD"
 VERSION = 2
-LAYOUTS = ("whole", "patch")
+LAYOUTS = ("whole", "patch", "lossless", "original")
 # A type's code is its bits, plus 1 if it is signed, or 2 if it is a float.
 _TYPES = {
     8 * dtype.itemsize + "uif".index(dtype.kind): dtype
@@ -64,12 +64,12 @@ class Header:
         moved = values.astype(precision_for(self.dtype)).clip(self.black, self.white) - self.black
         return np.asarray(moved / self.unit, np.float32)
 
-    def store_units(self, target: Array, units: Array) -> None:
+    def from_units(self, units: Array) -> Array:
         """The inverse of `in_units`. It may overwrite `units`."""
         values = units.astype(precision_for(self.dtype), copy=False)
         if self.dtype != np.uint8:
             values = (values * self.unit + self.black).clip(self.black, self.white)
-        store(target, values)
+        return stored_as(self.dtype, values)
 
     def pack(self) -> bytes:
         numbers = self.width, self.height, self.channels, self.planes, _CODES[self.dtype]

@@ -4,9 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from svdimg.choices import Effort, Layout
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import RankRule
+
+
+class OutOfReachError(SvdimgError):
+    """The patch layout cannot meet a target."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,10 @@ class MaxSize:
             raise SvdimgError(f"`max_size` must be 1 byte or more, not {self.byte_count}")
 
 
+@dataclass(frozen=True)
+class Lossless:
+    pass
+
+
 PatchTarget: TypeAlias = Quality | Psnr | MaxSize
 Target: TypeAlias = RankRule | PatchTarget
-
-
-@dataclass(frozen=True)
-class Request:
-    target: Target
-    layout: Layout
-    effort: Effort

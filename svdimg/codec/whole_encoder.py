@@ -99,8 +99,10 @@ def _allowances(exact_psnr: float, peak: float) -> tuple[float, float]:
 
 def _budget(original: Picture, exact: Truncation, header: Header) -> float:
     """The sum of the squared errors that quantising may add, in the step's unit."""
-    mean_error = min(_allowances(exact.psnr, original.peak)) / whole.value_unit(header) ** 2
-    return mean_error * original.planes.size
+    # Above the ample PSNR there is room to spare, but using it would make a higher rank the
+    # smaller and the worse file.
+    allowances = _allowances(min(exact.psnr, AMPLE_PSNR + ALLOWED_LOSS), original.peak)
+    return min(allowances) / whole.value_unit(header) ** 2 * original.planes.size
 
 
 def estimate_bytes(original: Picture, exact: Truncation, header: Header) -> float:

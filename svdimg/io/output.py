@@ -5,10 +5,28 @@ import stat
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from svdimg.errors import SvdimgError, blaming
 from svdimg.io.source import STANDARD_STREAM
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that outputs were made from. A copy takes its mode and date, as with gzip."""
+
+    status: os.stat_result
+    is_copy: bool
+
+    @classmethod
+    def of(cls, path: str, *, is_copy: bool) -> "Origin | None":
+        return cls(os.stat(path), is_copy) if is_written(path) else None
+
+    def mode_for(self, usual: int, *, is_new: bool) -> int:
+        """Nothing that is made from a private file, or that replaces one, is less private."""
+        mode = self.status.st_mode & 0o777
+        return mode if self.is_copy and is_new else usual & (mode | stat.S_IRWXU)
 
 
 def is_stream(path: str) -> bool:
@@ -37,18 +55,22 @@ def _write_through(path: str, data: bytes) -> None:
         stream.write(data)
 
 
-def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+def _write_draft(draft: Path, target: Path, data: bytes, origin: Origin | None) -> None:
     with open(draft, "xb") as file:
-        if target.exists():
-            os.chmod(draft, stat.S_IMODE(target.stat().st_mode))
+        mode = stat.S_IMODE((target if target.exists() else draft).stat().st_mode)
+        with suppress(PermissionError):  # some file systems have no modes
+            os.chmod(draft, origin.mode_for(mode, is_new=not target.exists()) if origin else mode)
         file.write(data)
         if target.exists():
             # A crash just after the rename must not leave an empty file where a good one was.
             file.flush()
             os.fsync(file.fileno())
+    if origin and origin.is_copy:
+        with suppress(PermissionError):
+            os.utime(draft, ns=(origin.status.st_atime_ns, origin.status.st_mtime_ns))
 
 
-def write_files(files: Mapping[str, bytes], *, force: bool) -> None:
+def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | None = None) -> None:
     """Write each under a temporary name, and rename them only when all are complete."""
     drafts: dict[str, tuple[Path, Path]] = {}
     new_folders: list[Path] = []
@@ -62,7 +84,7 @@ def write_files(files: Mapping[str, bytes], *, force: bool) -> None:
                 new_folders += [folder for folder in target.parents if not folder.exists()]
                 target.parent.mkdir(parents=True, exist_ok=True)
                 drafts[path] = target.with_name(f".svdimg-{os.urandom(6).hex()}.tmp"), target
-                _write_draft(*drafts[path], data)
+                _write_draft(*drafts[path], data, origin)
         for path in drafts:
             check_free(path, force)
         for path, (draft, target) in drafts.items():

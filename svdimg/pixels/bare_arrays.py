@@ -58,6 +58,11 @@ def checked(picture: Picture) -> Picture:
         raise SvdimgError(f"{expected}, with 1 to 4 channels, not {pixels.shape}")
     check_size(shape[1], shape[0], frames=pixels.size // max(int(np.prod(shape)), 1))
     picture = replace(picture, pixels=pixels[..., 0] if shape[2:] == (1,) else pixels)
+    if picture.dtype.kind == "f" and picture.missing is not None:
+        # A signalling NaN would set off a warning in every calculation.
+        picture = replace(
+            picture, pixels=np.where(np.isnan(picture.pixels), np.nan, picture.pixels)
+        )
     if picture.dtype.itemsize == 8:  # no narrower type can be out of range
         check_scale(*picture.full_range, picture.dtype)
     return picture

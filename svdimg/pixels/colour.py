@@ -54,6 +54,16 @@ def luma(colour: Array) -> Array:
     return gray
 
 
+def from_srgb(values: Array) -> Array:
+    """The light of sRGB `values`, both from 0 to 1."""
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def to_srgb(light: Array) -> Array:
+    light = light.clip(0, 1)
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
 def colour_axes(colours: Array) -> Array:
     """The right singular vectors of `colours` (N, planes) as rows, strongest first."""
     samples = colours.astype(np.float64)

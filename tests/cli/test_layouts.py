@@ -32,7 +32,7 @@ def test_the_headline_command_shrinks_a_jpeg_and_says_how(cli):
         ("-e 0.95 --layout whole", "whole", True),
         ("-r 100", "whole", True),
         ("-r 30 --layout patch", "patch", False),
-        ("--quality 100", "patch", True),
+        ("--quality 100 --layout patch", "patch", True),
     ],
 )
 def test_layouts_and_growth(cli, flags, layout, grew):

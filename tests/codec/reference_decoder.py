@@ -1,5 +1,6 @@
 """A slow decoder written from docs/format.md alone, in Python integers and float64."""
 
+import io
 import math
 import re
 import struct
@@ -8,16 +9,19 @@ from collections import deque
 from importlib.resources import files
 from itertools import pairwise, product
 
+import imagecodecs
 import numpy as np
+from PIL import Image, ImageOps
 from scipy.fft import dct, idct
 from scipy.linalg import polar
-from scipy.ndimage import correlate
+from scipy.ndimage import correlate, uniform_filter
 
 from tests.helpers import ROOT
 
-CONTEXTS, FILTER = (
-    dict(np.load(files("svdimg") / f"codec/patch/{name}.npz")) for name in ("contexts", "filter")
-)
+TABLES = {
+    name: dict(np.load(files("svdimg") / f"codec/patch/{name}.npz"))
+    for name in ("contexts", "filter", "eye-contexts", "eye-filter", "eye-steps")
+}
 _PRINTED = (ROOT / "docs/format.md").read_text(encoding="utf-8").split("T = 1/128")[1]
 EDGE = np.array(re.findall(r"-?\d+", _PRINTED)[:16], int).reshape(4, 4) / 128
 BANDS = sorted(product(range(8), repeat=2), key=lambda band: (sum(band), band[0]))
@@ -149,7 +153,10 @@ def synthesise(means, levels, shapes):
     return np.array([edge_filter(edge_filter(plane).T).T for plane in planes])
 
 
-def means_of(top, coarse, fine):
+def means_of(top, coarse, fine, style):
+    if style:
+        steps = TABLES["eye-steps"]["steps"][1, : len(top), :, None, None].astype(float)
+        top, coarse = top * steps[:, 0], coarse * steps[:, 1:]
     shapes = np.round(patterns([0] * 50) * 1024) / 1024
     return synthesise(top, coarse, shapes)[:, : fine.shape[2], : fine.shape[3]]
 
@@ -158,11 +165,14 @@ def clue(sizes):
     return np.round(8 * np.minimum(abs(sizes), 255) ** 0.7).astype(int)
 
 
-def decode_scale(scale, levels, means, counts, take):
+def decode_scale(scale, levels, means, counts, take, style):
     rows, columns = levels.shape[2:]
     half = np.indices((rows, columns)).sum(axis=0) % 2
     for plane, count in enumerate(counts):
-        table = {name: values[scale, plane].astype(int) for name, values in CONTEXTS.items()}
+        table = {
+            name: values[scale, plane].astype(int)
+            for name, values in TABLES[style + "contexts"].items()
+        }
         around = np.pad(means[plane], 1, "edge")
         al, above, ar, left, m, right, bl, below, br = (
             around[y : y + rows, x : x + columns] for y, x in product(range(3), repeat=2)
@@ -189,7 +199,7 @@ def decode_scale(scale, levels, means, counts, take):
                     ]
 
 
-def decode_tile(stream, top, coarse, fine):
+def decode_tile(stream, top, coarse, fine, style):
     planes, rows, columns = top.shape
     counts = stream.fixed(2 * planes, 4)
     for plane in top:
@@ -197,29 +207,29 @@ def decode_tile(stream, top, coarse, fine):
         plane[:, 1:] = np.reshape(stream.one_class(rows * (columns - 1)), (rows, columns - 1))
         plane[:] = plane.cumsum(axis=1)
     take = stream.classes()
-    decode_scale(1, coarse, top, counts[:planes], take)
-    decode_scale(0, fine, means_of(top, coarse, fine), counts[planes:], take)
+    decode_scale(1, coarse, top, counts[:planes], take, style)
+    decode_scale(0, fine, means_of(top, coarse, fine, style), counts[planes:], take, style)
 
 
 def quad(grid):
     return np.concatenate([grid[:-1, :-1], grid[:-1, 1:], grid[1:, :-1], grid[1:, 1:]], axis=2)
 
 
-def filter_change(planes, step):
+def filter_change(planes, step, table):
     wide = np.pad(planes, ((0, 0), (8, 8), (8, 8)), "symmetric")
     wide = np.pad(wide, ((0, 3 - len(planes)), (0, 0), (0, 0)))
     rows, columns = wide.shape[1] // 4, wide.shape[2] // 4
     blocks = wide.reshape(3, rows, 4, columns, 4).transpose(1, 3, 0, 2, 4)
     colour = blocks[:, :, 1:].reshape(rows, columns, 2, 2, 2, 2, 2).sum(axis=(4, 6)) / 2
     cells = np.dstack([part.reshape(rows, columns, -1) for part in (blocks[:, :, 0], colour)])
-    z = (quad(cells) @ FILTER["measure"].T).clip(-1, 1)
+    z = (quad(cells) @ table["measure"].T).clip(-1, 1)
     y, x = np.indices(z.shape[:2]) % 2
-    s = abs(z) @ FILTER["look"].T + np.moveaxis(FILTER["place"][:, y, x], 0, 2)
-    t = s = np.maximum(s + FILTER["by_step"].ravel() * (np.clip(math.log(step), 1.5, 4.5) - 3), 0)
+    s = abs(z) @ table["look"].T + np.moveaxis(table["place"][:, y, x], 0, 2)
+    t = s = np.maximum(s + table["by_step"].ravel() * (np.clip(math.log(step), 1.5, 4.5) - 3), 0)
     for layer in (0, 1):
-        t = np.maximum(quad(t) @ FILTER["mix"][layer].T + FILTER["mix_bias"][layer].T, 0)
-    g = ((t + s[1:-1, 1:-1]) @ FILTER["gain"].T + FILTER["gain_bias"].T).clip(-1, 1)
-    p, change = (g * z[1:-1, 1:-1]) @ FILTER["spread"].T, np.zeros_like(cells)
+        t = np.maximum(quad(t) @ table["mix"][layer].T + table["mix_bias"][layer].T, 0)
+    g = ((t + s[1:-1, 1:-1]) @ table["gain"].T + table["gain_bias"].T).clip(-1, 1)
+    p, change = (g * z[1:-1, 1:-1]) @ table["spread"].T, np.zeros_like(cells)
     for (y, x), part in zip(product((1, 2), repeat=2), np.split(p, 4, axis=2), strict=True):
         change[y : y + rows - 3, x : x + columns - 3] += part
     blocks = np.empty_like(blocks)
@@ -228,7 +238,38 @@ def filter_change(planes, step):
     return blocks.transpose(2, 0, 3, 1, 4).reshape(wide.shape)[: len(planes), 8:-8, 8:-8]
 
 
-def patch(payload, height, width, planes):
+def adapted(fine, means, step):
+    table, (planes, _, h, w) = TABLES["eye-steps"], fine.shape
+    m = np.pad(means, ((0, 0), (4, 4), (4, 4)), "edge")
+    values = np.pad(m * step * 9 / 64, ((0, 3 - planes), (0, 0), (0, 0)))
+
+    def box(x):
+        return uniform_filter(x, 3, axes=(-2, -1))
+
+    v, b = box(values**2) - box(values) ** 2, (values[0] - box(values[0])) ** 2
+    f = [np.log(x + 1) / 2 - 1.2 for x in (v[0], box(box(box(v[0]))), b, box(b), *box(v))]
+    f += [values[0] / 100 - 1.2, np.full_like(b, np.clip(math.log(step), 1, 4) - 2.5)]
+    f = np.array(f)[:, 4:-4, 4:-4].reshape(9, -1)
+    hidden = np.maximum(table["gain_in"] @ f + table["gain_in_bias"], 0)
+    gains = np.exp((table["gain_out"] @ hidden + table["gain_out_bias"]).clip(-1.5, 1.5))
+    groups = [sum(sum(band) >= first for first in (2, 3, 5, 7)) for band in BANDS[1:]]
+    result = fine * gains.reshape(3, 5, h, w)[:planes, groups]
+    result *= table["steps"][0, :planes, 1:, None, None]
+    for band, kernel in enumerate(table["prediction"]):
+        result[:, band] += correlate(m, kernel.reshape(1, 5, 5).astype(float))[:, 4:-4, 4:-4]
+    return result
+
+
+def srgb_of(planes):
+    y, x, b = np.moveaxis(np.pad(planes, ((0, 0), (0, 0), (0, 3 - planes.shape[2]))), 2, 0)
+    bias = 0.0037930733
+    cones = (np.dstack([y + x / 10, y - x / 10, y + b]) / 300 + bias ** (1 / 3)) ** 3 - bias
+    matrix = [[0.3, 0.622, 0.078], [0.23, 0.692, 0.078], [0.24342269, 0.20476744, 0.55180987]]
+    light = (cones @ np.linalg.inv(matrix).T).clip(0, 1)[..., : planes.shape[2]]
+    return 255 * np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def patch(payload, height, width, planes, version):
     h, w = math.ceil(height / 8), math.ceil(width / 8)
     top = np.zeros((planes, math.ceil(h / 8), math.ceil(w / 8)), int)
     coarse, fine = (np.zeros((planes, 63, *shape), int) for shape in (top.shape[1:], (h, w)))
@@ -242,13 +283,18 @@ def patch(payload, height, width, planes):
         payload = payload[end:]
     first, *streams = *streams, Stream(payload)
     step, numbers = first.real(), first.signed(planes**2 + 50)
+    style = "eye-" if version > 1 and first.fixed(1, 1) == [1] else ""
     for stream, ((a, b), (c, d)) in zip(streams, areas, strict=True):
         area = np.s_[..., a:b, c:d]
-        decode_tile(stream, top[area], coarse[area], fine[..., 8 * a : 8 * b, 8 * c : 8 * d])
-    result = synthesise(means_of(top, coarse, fine), fine, patterns(numbers[-50:]))
-    result += filter_change(result, step) * np.clip((step - 2) / 2, 0, 1)
+        decode_tile(stream, top[area], coarse[area], fine[..., 8 * a : 8 * b, 8 * c : 8 * d], style)
+    means = means_of(top, coarse, fine, style)
+    result = synthesise(
+        means, adapted(fine, means, step) if style else fine, patterns(numbers[-50:])
+    )
+    result += filter_change(result, step, TABLES[style + "filter"]) * np.clip((step - 2) / 2, 0, 1)
     axes = np.reshape(numbers[:-50], (planes, planes)) / 128
-    return np.moveaxis(result, 0, 2)[:height, :width] @ axes * step
+    colours = np.moveaxis(result, 0, 2)[:height, :width] @ axes * step
+    return srgb_of(colours) if style else colours
 
 
 def sections_of(rest):
@@ -266,6 +312,12 @@ def inflated(section, dtype):
 def finished(values, dtype, channels, sections):
     limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
     values = (values if dtype.kind == "f" else np.rint(values)).clip(limits.min, limits.max)
+    if 67 in sections:
+        owners = inflated(sections[67], "u1").reshape(math.ceil(len(values) / 8), -1)
+        for (row, column), owner in np.ndenumerate(owners):
+            if owner:
+                colours = inflated(sections[66], dtype).reshape(-1, values.shape[2])
+                values[8 * row : 8 * row + 8, 8 * column : 8 * column + 8] = colours[owner - 1]
     colour = values.astype(dtype).repeat(3 if channels > 2 and values.shape[2] == 1 else 1, 2)
     if NO_DATA in sections and dtype.kind != "f":
         marker = int(zlib.decompress(sections[NO_DATA]))
@@ -282,6 +334,18 @@ def finished(values, dtype, channels, sections):
     return np.dstack([colour, alpha])
 
 
+def lossless(payload, shape, dtype):
+    if payload[0] == 3:
+        mode = ("L", "LA", "RGB", "RGBA")[shape[2] - 1]
+        return np.asarray(Image.open(io.BytesIO(payload[1:])).convert(mode))
+    planes = np.frombuffer(imagecodecs.zstd_decode(payload[1:]), "u1").reshape(-1, *shape)
+    values = sum(plane.astype("u8") << 8 * index for index, plane in enumerate(planes))
+    for axis in range(payload[0]):
+        values = values.cumsum(axis)
+    values = values.astype(f"<u{dtype.itemsize}").view(dtype)
+    return values[..., 0] if shape[2] == 1 else values
+
+
 def decode(data):
     assert data[:4] == b"\x89SVD"
     assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
@@ -291,9 +355,15 @@ def decode(data):
     black, white = struct.unpack_from(form, data, 17) or (0, 255)
     unit = (white - black or (dtype.kind == "f" and abs(white)) or 1) / 255
     sections = sections_of(data[17 + struct.calcsize(form) : -4])
+    if layout == 2:
+        return lossless(sections[0], (height, width, channels), dtype)
+    if layout == 3:
+        return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(sections[0][2:]))))
     if layout == 0:
         is_wide = code not in (8, 16)
         values = whole(sections[0], height, width, planes, is_wide) * (unit if is_wide else 1)
     else:
-        values = (black + patch(sections[0], height, width, planes) * unit).clip(black, white)
+        values = (black + patch(sections[0], height, width, planes, version) * unit).clip(
+            black, white
+        )
     return finished(values, dtype, channels, sections)

@@ -9,7 +9,8 @@ from tests.helpers import true_psnr
 
 
 def round_trip(image, **target):
-    result = svdimg.compress(image, **target)
+    layout = "patch" if target.keys() <= {"quality", "psnr", "max_size", "effort"} else "whole"
+    result = svdimg.compress(image, layout=layout, **target)
     decoded = svdimg.decompress(result.data)
     assert (decoded.shape, decoded.dtype) == (image.shape, image.dtype)
     assert np.array_equal(decoded, result.pixels, equal_nan=True)

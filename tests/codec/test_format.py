@@ -61,15 +61,20 @@ def test_levels_are_the_same_on_any_processor(threads, simd):
     assert json.loads(printed) == json.loads((GOLDEN / "levels.json").read_text())
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(16))
 def test_the_specification_decodes_new_files(seed):
     rng = np.random.default_rng(seed)
-    target = [{"rank": 4}, {"quality": 20}, {"quality": 98}][seed % 3]
-    result = svdimg.compress(random_image(rng), **target)
+    target = [{"rank": 4}, {"quality": 20}, {"quality": 98}, {"psnr": 35}][seed % 4]
+    layout = "whole" if "rank" in target else "patch"
+    result = svdimg.compress(random_image(rng), layout=layout, **target)
     assert np.abs(reference_decoder.decode(result.data).astype(int) - result.pixels).max() <= 1
 
 
-@pytest.mark.parametrize("target", [{"rank": 3}, {"quality": 60}], ids=["whole", "patch"])
+@pytest.mark.parametrize(
+    "target",
+    [{"rank": 3}, {"quality": 60, "layout": "patch"}, {"lossless": True}],
+    ids=["whole", "patch", "lossless"],
+)
 @pytest.mark.parametrize("dtype", TYPES)
 def test_the_specification_decodes_every_type(dtype, target):
     rng = np.random.default_rng(TYPES.index(dtype))
@@ -96,8 +101,21 @@ def test_models_and_galleries_of_version_1_give_what_they_gave(faces):
     assert scores == pytest.approx(expected["gallery"], abs=1e-3)
 
 
-def test_expected_sizes_are_always_exact_in_float32():
-    table = {name: values.astype(np.int64) for name, values in tables("contexts").items()}
+def test_the_specification_decodes_a_photo_on_a_backdrop_across_tiles(photo):
+    image = np.hstack([photo[100:124, :]] * 2 + [np.full((24, 500, 3), 255, np.uint8)])
+    result = svdimg.compress(image, quality=50)
+    difference = np.abs(reference_decoder.decode(result.data).astype(int) - result.pixels)
+    assert (result.layout, difference.max() <= 1, difference.mean() < 0.03) == ("patch", True, True)
+
+
+def test_the_eyes_steps_keep_the_means_exact():
+    steps = tables("eye-steps")["steps"] * 64
+    assert np.array_equal(steps, steps.round())
+
+
+@pytest.mark.parametrize("style", ["", "eye-"])
+def test_expected_sizes_are_always_exact_in_float32(style):
+    table = {name: values.astype(np.int64) for name, values in tables(style + "contexts").items()}
     weights = np.einsum("spkbc,k->spb", table["before"], [1, 4, 25]) + 4 * table["beside"].sum(3)
     assert (weights * int(contexts.CLUE_OF_SIZE.max()) + table["base"]).max() < 2**24
 

@@ -7,7 +7,7 @@ import click
 
 from svdimg.api import compression
 from svdimg.api.compression import FILE_FORMATS, Compressed
-from svdimg.api.listing import probe_image
+from svdimg.api.listing import probe_uncompressed
 from svdimg.choices import Layout, MetadataPolicy
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
@@ -20,14 +20,22 @@ from svdimg.units import bytes_text, psnr_text, share_text
 
 def _describe(result: Compressed, target: Keywords) -> tuple[dict[str, Any], str]:
     """What was kept, for the record and for the summary."""
+    stored = {
+        "lossless": "an exact copy",
+        "original": f"its own {result.original_format} data",
+    }.get(result.layout)
     if (exact := result.exact) is None:
+        if stored:
+            return {"rank": None}, f"stored as {stored}"
         return {"rank": None}, f"quality {result.quality:g}" if result.quality else "patches"
     name = "energy" if "energy" in target else "variance"
     share = exact.energy if "energy" in target else exact.factors.variance
     record = {"rank": exact.rank, name: share}
     text = f"rank {exact.rank}, {share_text(share)} of the {name}"
     if result.layout == "patch":
-        return record, f"{text}, stored as patches of the same PSNR"
+        stored = "patches of the same PSNR"
+    if stored:
+        return record, f"{text}, stored as {stored}"
     return record | {"stored_values": exact.factors.stored_values}, text
 
 
@@ -35,7 +43,7 @@ def _advice(result: Compressed, target: Keywords, extension: str) -> str:
     advice = ""
     if result.exact and result.layout == "patch" and target.get("layout") != "patch":
         advice = " (its factors are larger than the input; --layout whole stores them)"
-    if len(result.data) < (result.input_bytes or 0):
+    if len(result.data) < (result.input_bytes or 0) or result.layout in ("lossless", "original"):
         return advice
     if extension != "svd":
         return " (it grew: this is the picture itself; a .svd output is the compressed form)"
@@ -59,7 +67,9 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
     }
     sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(len(result.data))}"
     summary = f"{text}, {psnr_text(result.psnr)}, {sizes}{_advice(result, target, extension)}"
-    return Outcome(record, summary, {job.target: result.data}, result.notices)
+    return Outcome(
+        record, summary, {job.target: result.data}, result.notices, is_copy=extension == "svd"
+    )
 
 
 @click.command()
@@ -67,10 +77,11 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
 @options.keywords(
     "target",
     *options.TARGETS,
+    click.option("--lossless", is_flag=True, help="Store an exact copy of every value."),
     click.option(
         "--layout",
         type=click.Choice(get_args(Layout)),
-        help="whole stores a rank rule's factors; patch is far smaller. auto goes by the target.",
+        help="whole stores a rank rule's factors; patch is far smaller. auto takes the smallest.",
     ),
     options.effort("high is about 3% smaller, and takes four times as long."),
 )
@@ -88,8 +99,9 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
 def compress(images: tuple[str, ...], target: Any, reading: Keywords, settings: Settings) -> None:
     """Compress images, or folders of them, into .svd files.
 
-    Give one target; with none it is --quality 75. An output with an image's extension gets the
-    picture itself, to look at: for a rank rule, the exact rank-r one.
+    Give one target; with none it is --quality 75. Where an exact copy is smaller, as for a
+    screenshot, that is stored instead. An output with an image's extension gets the picture
+    itself, to look at: for a rank rule, the exact rank-r one.
 
     \b
     Examples:
@@ -97,7 +109,9 @@ def compress(images: tuple[str, ...], target: Any, reading: Keywords, settings: 
       svdimg compress photo.jpg --rank 20 --gray -o rank20.png
       svdimg compress faces/ --recursive --max-size 2k -o small/
     """
-    plan = plan_files(images, settings, "compressed", FILE_FORMATS, probe_image, default="svd")
+    plan = plan_files(
+        images, settings, "compressed", FILE_FORMATS, probe_uncompressed, default="svd"
+    )
     extension = plan.extension or "svd"
     with options.as_usage_error():
         compression.checked_request(extension, target)

@@ -32,7 +32,7 @@ def _decompress(job: Job, rank: int | None) -> Outcome:
     }
     detail = "" if result.rank is None else f", rank {result.rank}"
     summary = f"{picture.width}x{picture.height}{detail}, {bytes_text(len(data))}"
-    return Outcome(record, summary, {job.target: data}, lost + result.notices)
+    return Outcome(record, summary, {job.target: data}, lost + result.notices, is_copy=True)
 
 
 @click.command()

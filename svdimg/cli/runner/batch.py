@@ -9,16 +9,16 @@ from contextlib import closing, contextmanager, nullcontext
 from svdimg import progress
 from svdimg.api.images import take_over_pillow_limits
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input
+from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input, is_done
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.cli.runner.report import Reporter
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, results, worker_count
 from svdimg.errors import SvdimgError, blaming
-from svdimg.io.output import check_free, is_written, write_files
+from svdimg.io.output import Origin, check_free, is_written, write_files
 from svdimg.io.source import identities
-from svdimg.units import bytes_text, count_text
+from svdimg.units import bytes_text, count_text, share_text
 
 # Every command comes through here.
 take_over_pillow_limits()
@@ -46,6 +46,9 @@ def _obstacle(
         parts = [os.path.join(job.target, part) for part in plan.parts] or [job.target]
         for path in [*parts, *plan.extras]:
             check_not_input(path, inputs)
+            if settings.skip_existing and is_written(path) and not settings.force:
+                cause = f"is older than {job.source}, so it was made from another file"
+                raise SvdimgError(f"{cause}; use `force` to replace it, or rename one", path)
             check_free(path, settings.force or settings.dry_run)
     except SvdimgError as error:
         return error
@@ -58,7 +61,8 @@ def _finish(job: Job, result: Result, reporter: Reporter) -> Counter[str]:
             raise result
         if not reporter.settings.dry_run:
             with cleaning_up_first():
-                write_files(result.files, force=reporter.settings.force)
+                origin = Origin.of(job.source, is_copy=result.is_copy)
+                write_files(result.files, force=reporter.settings.force, origin=origin)
     except SvdimgError as error:
         reporter.failed(job.source, error)
         return Counter(failed=1)
@@ -71,13 +75,15 @@ def _total(tally: Counter[str], skipped: int) -> str:
     parts = [f"{count_text(tally['done'], 'file')} done"]
     if tally["input_bytes"] and tally["output_bytes"]:
         parts[0] += f", {bytes_text(tally['input_bytes'])} -> {bytes_text(tally['output_bytes'])}"
+        if (saved := tally["input_bytes"] - tally["output_bytes"]) > 0:
+            parts[0] += f", saved {bytes_text(saved)} ({share_text(saved / tally['input_bytes'])})"
     others = {"failed": tally["failed"], "already there": tally["existing"], "skipped": skipped}
     return "total: " + "; ".join(parts + [f"{n:,} {what}" for what, n in others.items() if n])
 
 
 def _run_jobs(work: Work, plan: Plan, reporter: Reporter, also_read: Sequence[str]) -> Counter[str]:
     settings = reporter.settings
-    jobs = [job for job in plan.jobs if not (settings.skip_existing and is_written(job.target))]
+    jobs = [job for job in plan.jobs if not (settings.skip_existing and is_done(job))]
     tally = Counter(existing=len(plan.jobs) - len(jobs))
     inputs = identities([*(job.source for job in plan.jobs), *also_read])
     obstacles = {job: _obstacle(job, plan, settings, inputs) for job in jobs}

@@ -2,16 +2,19 @@
 
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from svdimg.api.listing import Probe, list_folder
+from svdimg.api.listing import Probe, has_image_extension, list_folder, probe_svd
 from svdimg.errors import SvdimgError
-from svdimg.io.output import is_stream
+from svdimg.io.output import is_stream, is_written
 from svdimg.io.source import STANDARD_STREAM, identities
+
+_CLOCK_STEP = 2  # seconds, on the coarsest file systems
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,9 @@ def find_jobs(
         if name == STANDARD_STREAM or not os.path.isdir(name):
             jobs.setdefault(os.path.abspath(name), named_job(name, probe))
             continue
-        listing = list_folder(name, recursive=recursive, leave_out=output)
+        listing = list_folder(
+            name, recursive=recursive, leave_out=output, every_svd=probe is probe_svd
+        )
         skipped += listing.skipped
         for path in listing.files:
             if (found := probe(path)) is None:
@@ -99,6 +104,47 @@ def with_targets(
                 "rename one, or run them separately"
             )
     return list(planned.values())
+
+
+def _namesakes(source: str, siblings: Callable[[str], dict[str, list[str]]]) -> list[str]:
+    """Other images beside `source` that would have an output of the same name."""
+    folder, name = os.path.split(source)
+    others = siblings(folder).get(Path(name).stem, [])
+    return [os.path.join(folder, other) for other in others if other != name]
+
+
+def _images_by_stem(folder: str) -> dict[str, list[str]]:
+    found = defaultdict[str, list[str]](list)
+    for name in filter(has_image_extension, os.listdir(folder or ".")):
+        if extension_of(name) != "svd":
+            found[Path(name).stem].append(name)
+    return found
+
+
+def apart_from_namesakes(jobs: Sequence[Job]) -> list[Job]:
+    """For resuming: `a.svd` may be the output of `a.jpg`, and then `a.png` needs `a.png.svd`."""
+    siblings, result = cache(_images_by_stem), []
+    for job in jobs:
+        name, target = Path(job.source).name, Path(job.target)
+        is_in_doubt = os.path.isfile(job.source) and extension_of(name) != "svd"
+        if is_in_doubt and is_written(job.target) and not target.name.startswith(name + "."):
+            # A .svd file has the date of its input.
+            date, others = os.path.getmtime(target), _namesakes(job.source, siblings)
+            owners = [path for path in (job.source, *others) if os.path.getmtime(path) == date]
+            if others and owners != [job.source]:
+                longer = name + target.name.removeprefix(Path(name).stem)
+                job = replace(job, target=str(target.with_name(longer)))
+        result.append(job)
+    return result
+
+
+def is_done(job: Job) -> bool:
+    """An output from before its input was saved was not made from that input."""
+    if not is_written(job.target):
+        return False
+    if not os.path.isfile(job.source):
+        return True
+    return os.path.getmtime(job.target) >= os.path.getmtime(job.source) - _CLOCK_STEP
 
 
 def check_not_input(target: str, inputs: set[tuple[int, int]]) -> None:

@@ -10,6 +10,7 @@ from svdimg.cli.options import Settings, as_usage_error
 from svdimg.cli.runner.jobs import (
     Job,
     Prober,
+    apart_from_namesakes,
     extension_of,
     find_jobs,
     named_job,
@@ -92,6 +93,8 @@ def plan_files(
             jobs = [
                 replace(job, extension=job.extension or extension_of(job.target)) for job in jobs
             ]
+    if settings.skip_existing and not named_file:
+        jobs = apart_from_namesakes(jobs)
     _check_stdout(jobs, settings, is_text=extension == "csv")
     return Plan(inputs, jobs, extension, skipped, named_file=named_file)
 

@@ -25,6 +25,7 @@ class Outcome:
     files: dict[str, bytes] = field(default_factory=dict)
     notices: Sequence[str] = ()
     lines: Sequence[str] = ()  # for stdout, without --json
+    is_copy: bool = False  # the same picture in another form, which keeps its input's date
 
 
 def _strict(value: Any) -> Any:

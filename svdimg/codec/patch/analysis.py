@@ -6,10 +6,13 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.codec.header import Header
+from svdimg.codec.patch.adaptation import GROUPS
 from svdimg.codec.patch.payload import COLOUR_UNIT
+from svdimg.codec.patch.style import Style
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, patch_count, tiles
 from svdimg.codec.patch.transform import (
     MEANS,
+    MIX_COUNT,
     OVERLAP,
     SIDE,
     Transform,
@@ -22,9 +25,6 @@ from svdimg.pixels.colour import colour_axes
 
 # The eye, like SSIM, forgives more in colour than in brightness.
 COLOUR_STEP = 1.2
-# Texture hides error, so a bit is dearer in a busy patch: by its energy to this power.
-MASKING = 0.25
-_QUIET_PATCH = 3000
 _SAMPLED_SPOTS = 400
 # Patches count in proportion to their energy only up to about this, so edges do not rule.
 _STRONG_PATCH = 6400
@@ -34,67 +34,73 @@ _STRONG_PATCH = 6400
 class Analysis:
     """On a scale where black is 0 and white 255."""
 
+    style: Style
     axes: Array  # integers (C, C): row i is the colour of one unit of plane i, in 1/COLOUR_UNIT
     mixes: Array  # integers (2, MIX_COUNT)
-    to_planes: Array  # from colours to planes
     fine: Array  # (C, 64, rows, columns): the bands of the picture's patches
     coarse: Array  # the same for the image of their means
-    masking: Array  # (rows, columns): the relative price of a bit
+    energies: Array  # (groups, rows, columns): of the first plane's fine bands
 
 
-def _sample_spots(planes: Array) -> Array:
-    """Squares of 2x2 patches spread over `planes` (H, W, C), as (spots, 16, 16, C)."""
+def _sample_spots(pixels: Array) -> Array:
+    """Squares of 2x2 patches spread over `pixels` (H, W, C), one below another."""
     rng, reach = np.random.default_rng(0), np.arange(2 * SIDE)
     rows, columns = (
         np.minimum(rng.integers(0, patch_count(n), (_SAMPLED_SPOTS, 1)) * SIDE + reach, n - 1)
-        for n in planes.shape[:2]
+        for n in pixels.shape[:2]
     )
-    spots: Array = planes[rows[:, :, None], columns[:, None, :]]
-    return spots
+    spots: Array = pixels[rows[:, :, None], columns[:, None, :]]
+    return spots.reshape(-1, 2 * SIDE, pixels.shape[2])
 
 
-def _bases(spots: Array) -> tuple[Array, Array]:
+def _axes(colours: Array, style: Style) -> Array:
+    """For the details `colours` (N, C)."""
+    if not style.is_for_eye:
+        axes = colour_axes(colours)
+        axes[1:] *= COLOUR_STEP
+        return axes
+    # XYB's planes already have the eye's weights, so colour is only predicted from brightness.
+    axes, products = np.eye(colours.shape[1]), colours[:, 0] @ colours
+    axes[0, 1:] = (products[1:] / (products[0] + 0.1)).clip(-2, 2)
+    return axes
+
+
+def _bases(spots: Array, style: Style) -> tuple[Array, Array]:
     """The SVD along the colour, row and column ways of the patches less their means."""
-    count = spots.shape[3]
-    stack = np.ascontiguousarray(np.moveaxis(spots, 3, 1)).reshape(-1, 2 * SIDE, 2 * SIDE)
+    count, stack = len(spots), np.ascontiguousarray(spots).reshape(-1, 2 * SIDE, 2 * SIDE)
     across_edges(stack, OVERLAP)
-    patches = stack[:, :SIDE, :SIDE].reshape(-1, count, SIDE, SIDE)
+    patches = stack[:, :SIDE, :SIDE].reshape(count, -1, SIDE, SIDE)
     detail = patches - patches.mean(axis=(2, 3), keepdims=True)
-    detail /= np.sqrt(np.sum(detail**2, axis=(1, 2, 3), keepdims=True) + _STRONG_PATCH)
-    axes = colour_axes(np.moveaxis(detail, 1, 3).reshape(-1, count))
-    axes[1:] *= COLOUR_STEP
-    mixes = [singular_mix(lines.reshape(-1, SIDE)) for lines in (detail.swapaxes(2, 3), detail)]
-    return np.rint(axes * COLOUR_UNIT).astype(int), np.array(mixes)
+    detail /= np.sqrt(np.sum(detail**2, axis=(0, 2, 3), keepdims=True) + _STRONG_PATCH)
+    axes = _axes(detail.reshape(count, -1).T, style)
+    mixes = np.zeros((2, MIX_COUNT), int)
+    if not style.is_for_eye:  # whose steps and predictions are fitted to plain cosines
+        mixes[:] = [singular_mix(way.reshape(-1, SIDE)) for way in (detail.swapaxes(2, 3), detail)]
+    return np.rint(axes * COLOUR_UNIT).astype(int), mixes
 
 
-def colours_to_planes(colours: Array, to_planes: Array) -> Array:
-    """Float32 `colours` (H, W, C) as planes (C, H, W) that are padded to whole patches."""
-    planes = to_planes @ colours.reshape(-1, len(to_planes)).T
-    return pad_to_patches(planes.reshape(-1, *colours.shape[:2]))
-
-
-def _masking(energies: Array) -> Array:
-    busyness = np.log(energies + _QUIET_PATCH)
-    relative: Array = np.exp(MASKING * (busyness - busyness.mean()))
-    return relative.clip(0.5, 2)
-
-
-def analyse(planes: Array, header: Header) -> Analysis:
-    """`planes` is (H, W, C)."""
-    axes, mixes = _bases(header.in_units(_sample_spots(planes)))
+def planes_of(pixels: Array, header: Header, style: Style, axes: Array) -> Array:
+    """`pixels` (H, W, C) as planes (C, H, W) along the `axes`, padded to whole patches."""
     to_planes = np.linalg.inv(axes / COLOUR_UNIT).T.astype(np.float32)
-    transform = Transform.from_mixes(mixes)
-    shape = (planes.shape[2], SIDE * SIDE, *map(patch_count, planes.shape[:2]))
-    fine, energies = np.empty(shape, np.float32), np.empty(shape[2:], np.float32)
+    planes = to_planes @ style.colours_of(pixels, header)
+    return pad_to_patches(planes.reshape(-1, *pixels.shape[:2]))
+
+
+def analyse(pixels: Array, header: Header, style: Style) -> Analysis:
+    """`pixels` is (H, W, C)."""
+    axes, mixes = _bases(style.colours_of(_sample_spots(pixels), header), style)
+    transform, grid = Transform.from_mixes(mixes), tuple(map(patch_count, pixels.shape[:2]))
+    fine = np.empty((pixels.shape[2], SIDE * SIDE, *grid), np.float32)
+    energies = np.empty((len(GROUPS), *grid), np.float32)
 
     def transform_tile(tile: Tile) -> None:
         outer, inner = tile.widened(1)
-        colours = header.in_units(planes[outer.finer().pixels])
-        fine[tile.index] = bands = transform.forward(colours_to_planes(colours, to_planes))[
-            inner.index
-        ]
-        energies[tile.index] = np.einsum("bij,bij->ij", bands[0, 1:], bands[0, 1:])
+        planes = planes_of(pixels[outer.finer().pixels], header, style, axes)
+        fine[tile.index] = bands = transform.forward(planes)[inner.index]
+        for energy, group in zip(energies, GROUPS, strict=True):
+            details = bands[0, 1:][group]
+            energy[tile.index] = np.einsum("bij,bij->ij", details, details)
 
-    map_threads(transform_tile, tiles(shape, CACHED_TILE), "transforming")
+    map_threads(transform_tile, tiles(grid, CACHED_TILE), "transforming")
     coarse = MEANS.forward(pad_to_patches(fine[:, 0].copy()))
-    return Analysis(axes, mixes, to_planes, fine, coarse, _masking(energies))
+    return Analysis(style, axes, mixes, fine, coarse, energies)

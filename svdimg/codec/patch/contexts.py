@@ -15,7 +15,7 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.codec.entropy import classes_of
-from svdimg.codec.patch.tables import tables
+from svdimg.codec.patch.style import Style
 from svdimg.codec.patch.transform import DETAIL_BANDS, DIAGONALS
 
 MEAN_CLUES = 5
@@ -102,21 +102,21 @@ class Weights:
 
 
 @cache
-def weights_of(scale: int, plane: int) -> Weights:
+def weights_of(style: Style, scale: int, plane: int) -> Weights:
     names = ("before", "beside", "base", "offsets")
-    *sums, offsets = (tables("contexts")[name][scale, plane] for name in names)
+    *sums, offsets = (style.table("contexts")[name][scale, plane] for name in names)
     before, beside, base = (values.astype(np.float32) for values in sums)
     return Weights(before, beside, base[:, None], offsets[..., None].astype(np.int32) << 18)
 
 
-def walk(scale: int, means: Array, diagonals: Sequence[int], visit: Visit) -> None:
+def walk(style: Style, scale: int, means: Array, diagonals: Sequence[int], visit: Visit) -> None:
     """Visit the first `diagonals[plane]` diagonals of each plane, in coding order."""
     grid = Grid(*means.shape[1:])
     clues = grid.zeros(MEAN_CLUES + sum(DIAGONALS[count] for count in diagonals))
     # Which of the weights' columns each row of `clues` belongs to; dead bands have no row.
     known = list(range(MEAN_CLUES))
     for plane, (from_means, count) in enumerate(zip(mean_clues(means), diagonals, strict=True)):
-        weights = weights_of(scale, plane)
+        weights = weights_of(style, scale, plane)
         grid.inside(clues[:MEAN_CLUES])[:] = from_means
         for start, stop in pairwise(DIAGONALS[: count + 1]):
             bands, size = slice(start, stop), stop - start

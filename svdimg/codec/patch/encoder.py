@@ -16,17 +16,16 @@ from svdimg.codec.patch.analysis import Analysis, analyse
 from svdimg.codec.patch.estimates import Estimates
 from svdimg.codec.patch.feedback import feed_back
 from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP, Parameters
+from svdimg.codec.patch.quality import step_for
 from svdimg.codec.patch.quantise import quantise
 from svdimg.codec.patch.render import render
 from svdimg.codec.patch.search import Search
-from svdimg.codec.patch.tiles import Tile
-from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Quality
-from svdimg.errors import SvdimgError
+from svdimg.codec.patch.style import EYE, FLAT
+from svdimg.codec.patch.transform import MEAN_LEVEL
+from svdimg.codec.targets import MaxSize, OutOfReachError, PatchTarget, Psnr, Quality
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 
-# Quality 75 has the mean SSIM of JPEG at 85 on photos. Between these the step is geometric.
-QUALITY_STEPS = {1: 200, 10: 95, 30: 50, 50: 36, 75: 19.5, 90: 8.5, 100: 1.5}
 PSNR_WINDOW, SIZE_WINDOW = 0.145, 0.029
 # In pixel values. The error then practically never reaches the half that would change a pixel.
 LOSSLESS_STEP = 0.15
@@ -38,7 +37,9 @@ class Trial:
 
     def __init__(self, original: Picture, shell: Shell, analysis: Analysis, step: float) -> None:
         self._original, self._shell = original, shell
-        self._parameters = Parameters(float(np.float32(step)), analysis.axes, analysis.mixes)
+        self._parameters = Parameters(
+            analysis.style, float(np.float32(step)), analysis.axes, analysis.mixes
+        )
         self.levels, packed_tiles = quantise(analysis, self._parameters.step)
         self.payload = payload.write(self._parameters, packed_tiles)
 
@@ -76,22 +77,20 @@ class _Encoder:
         """With high effort, move the coefficients so as to offset what the decoder will do."""
         if self.effort == "high":
             for _ in range(FEEDBACK_ROUNDS):
-                self._feed_back(step)
-
-    def _feed_back(self, step: float) -> None:
-        trial, self._last = self.at(step), None
-        true, decoded, in_units = self.original.planes, trial.planes, self.header.in_units
-
-        def error_in(area: Tile) -> Array:
-            return np.asarray(in_units(true[area.pixels]) - in_units(decoded[area.pixels]))
-
-        feed_back(self.analysis, error_in, trial.levels, step)
+                trial, self._last = self.at(step), None
+                true = self.original.planes
+                feed_back(self.analysis, self.header, true, trial.planes, trial.levels, step)
 
     @property
     def finest_step(self) -> float:
         if self.header.dtype.kind == "f":
             return FINEST_STEP
         return max(LOSSLESS_STEP / self.header.unit, FINEST_STEP)
+
+    @property
+    def brightest(self) -> float:
+        """Of the patch means, so that a hot pixel does not count."""
+        return float(self.analysis.fine[0, 0].max()) * MEAN_LEVEL
 
     def _search(
         self,
@@ -106,8 +105,7 @@ class _Encoder:
         return search.run(low, high)
 
     def to_quality(self, quality: Quality) -> Trial:
-        steps = np.log([*QUALITY_STEPS.values()])
-        step = math.exp(np.interp(quality.level, [*QUALITY_STEPS], steps))
+        step = step_for(self.analysis, quality.level, self.brightest)
         step = max(step * self.original.peak / 255 / self.header.unit, self.finest_step)
         self.polish(step)
         return self.at(step)
@@ -117,7 +115,7 @@ class _Encoder:
         tried = self._search(lambda trial: trial.psnr, model, least, least + PSNR_WINDOW)
         if max(tried.values()) < least:
             best = math.floor(max(tried.values()) * 100) / 100
-            raise SvdimgError(f"{least:g} dB cannot be reached; the most is `psnr={best}`")
+            raise OutOfReachError(f"{least:g} dB cannot be reached; the most is `psnr={best}`")
         return self.at(max(step for step, value in tried.items() if value >= least))
 
     def to_size(self, most: int) -> Trial:
@@ -133,12 +131,17 @@ class _Encoder:
         )
         if min(tried.values()) > high:
             least = round(math.exp(min(tried.values())))
-            raise SvdimgError(f"it does not fit in {most} bytes; the least is `max_size={least}`")
+            raise OutOfReachError(
+                f"it does not fit in {most} bytes; the least is `max_size={least}`"
+            )
         return self.at(min(step for step, value in tried.items() if value <= high))
 
 
 def encode_patches(original: Picture, shell: Shell, target: PatchTarget, effort: Effort) -> Trial:
-    encoder = _Encoder(original, shell, analyse(original.planes, shell.header), effort)
+    # XYB takes the values for sRGB, which HDR and deep data are far from.
+    is_photo = original.dtype == np.uint8 and not original.metadata.signal
+    style = EYE if is_photo and not isinstance(target, Psnr) else FLAT
+    encoder = _Encoder(original, shell, analyse(original.planes, shell.header, style), effort)
     match target:
         case Psnr():
             return encoder.to_psnr(target.decibels)

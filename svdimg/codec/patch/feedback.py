@@ -5,13 +5,12 @@ on its own is not the best choice. The value that would be best, with all other 
 its level plus the error's product with its pattern.
 """
 
-from collections.abc import Callable
-
-import numpy as np
-
 from svdimg.arrays import Array
-from svdimg.codec.patch.analysis import Analysis, colours_to_planes
-from svdimg.codec.patch.payload import FINE, Levels
+from svdimg.codec.header import Header
+from svdimg.codec.patch.analysis import Analysis, planes_of
+from svdimg.codec.patch.payload import Levels
+from svdimg.codec.patch.render import fine_details
+from svdimg.codec.patch.style import FINE
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, tiles
 from svdimg.codec.patch.transform import Transform
 from svdimg.parallel import map_threads
@@ -21,16 +20,20 @@ DAMPING = 0.6
 
 
 def feed_back(
-    analysis: Analysis, error_in: Callable[[Tile], Array], levels: Levels, step: float
+    analysis: Analysis, header: Header, true: Array, decoded: Array, levels: Levels, step: float
 ) -> None:
-    """Changes `analysis` in place. `error_in` gives an area's true colours less the decoded."""
-    transform = Transform.from_mixes(analysis.mixes)
+    """Changes `analysis` in place."""
+    transform, means = Transform.from_mixes(analysis.mixes), levels.means(FINE)
 
     def move(tile: Tile) -> None:
         outer, inner = tile.widened(1)
-        error = colours_to_planes(error_in(outer.finer()), analysis.to_planes)
-        best = transform.correlate(error)[inner.index][:, 1:]
-        best += levels.details[FINE][tile.index] * np.float32(step)
+        wanted, found = (
+            planes_of(pixels[outer.finer().pixels], header, analysis.style, analysis.axes)
+            for pixels in (true, decoded)
+        )
+        best = transform.correlate(wanted - found)[inner.index][:, 1:]
+        for plane, live in zip(best, fine_details(levels, means, tile, step), strict=True):
+            plane[: len(live)] += live.astype(plane.dtype) * step
         details = analysis.fine[tile.index][:, 1:]
         details += DAMPING * (best - details)
 

@@ -11,11 +11,11 @@ from svdimg.codec.bits import BitReader, BitWriter
 from svdimg.codec.entropy import LevelReader, read_class, write_class, write_levels
 from svdimg.codec.header import Header, damaged
 from svdimg.codec.patch.contexts import Visit, scatter, walk
+from svdimg.codec.patch.style import COARSE, FINE, Style
 from svdimg.codec.patch.tiles import Tile, patch_count, tiles
 from svdimg.codec.patch.transform import DETAIL_BANDS, DIAGONALS, MEANS, MIX_COUNT, MIX_UNIT
 from svdimg.parallel import map_threads
 
-FINE, COARSE = 0, 1
 # A tile has at most this many coarse patches a side, which is 1,536 pixels.
 TILE_SIDE = 24
 COLOUR_UNIT = 128
@@ -26,6 +26,7 @@ _LENGTH = struct.Struct("<I")
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
+    style: Style
     step: float
     axes: Array  # integers (C, C): row i is the colour of one level of plane i, in 1/COLOUR_UNIT
     mixes: Array  # integers (2, MIX_COUNT)
@@ -35,17 +36,19 @@ class Parameters:
 class Levels:
     """`details[scale]` is (C, 63, rows, columns); `top` holds the coarse patches' means."""
 
+    style: Style
     details: tuple[Array, Array]
     top: Array
 
     @classmethod
-    def zeros(cls, planes: int, size: tuple[int, ...], step: float) -> "Levels":
+    def zeros(cls, style: Style, planes: int, size: tuple[int, ...], step: float) -> "Levels":
         """Bands that stay zero are never touched, and so take no memory."""
         fine = tuple(map(patch_count, size))
         coarse = tuple(map(patch_count, fine))
         return cls(
+            style,
             (
-                np.zeros((planes, DETAIL_BANDS, *fine), np.int16 if step > 0.25 else np.int32),
+                np.zeros((planes, DETAIL_BANDS, *fine), np.int16 if step > 1 else np.int32),
                 np.zeros((planes, DETAIL_BANDS, *coarse), np.int32),
             ),
             np.zeros((planes, *coarse), np.int32),
@@ -53,14 +56,18 @@ class Levels:
 
     def within(self, tile: Tile) -> "Levels":
         fine, coarse = self.details
-        return Levels((fine[tile.finer().index], coarse[tile.index]), self.top[tile.index])
+        return Levels(
+            self.style, (fine[tile.finer().index], coarse[tile.index]), self.top[tile.index]
+        )
 
     def means(self, scale: int) -> Array:
         """The patch means at `scale`, in levels, computed exactly."""
         if scale == COARSE:
             return self.top.astype(np.float64)
         rows, columns = self.details[FINE].shape[2:]
-        return MEANS.inverse(self.top, list(self.details[COARSE]))[:, :rows, :columns]
+        steps = self.style.band_steps[COARSE, : len(self.top)].astype(np.float64)
+        top, details = self.top * steps[:, 0], self.details[COARSE] * steps[:, 1:]
+        return MEANS.inverse(top, list(details))[:, :rows, :columns]
 
 
 def fill_scale(levels: Levels, scale: int, diagonals: Sequence[int], source: Visit) -> None:
@@ -73,7 +80,7 @@ def fill_scale(levels: Levels, scale: int, diagonals: Sequence[int], source: Vis
         scatter(flat[plane][bands], patches, found.astype(target.dtype, copy=False))
         return found
 
-    walk(scale, levels.means(scale), diagonals, visit)
+    walk(levels.style, scale, levels.means(scale), diagonals, visit)
     for plane, bands in zip(target, flat, strict=True):
         plane[: len(bands)] = bands.reshape(-1, *plane.shape[1:])
 
@@ -114,6 +121,7 @@ def write(parameters: Parameters, packed_tiles: Sequence[bytes]) -> bytes:
     writer = BitWriter()
     writer.real(parameters.step)
     writer.signed(np.concatenate([parameters.axes.ravel(), parameters.mixes.ravel()]))
+    writer.number(parameters.style.is_for_eye, 1)
     *parts, last = writer.finish(), *packed_tiles
     return b"".join([*(_LENGTH.pack(len(part)) + part for part in parts), last])
 
@@ -130,22 +138,25 @@ def _parts(payload: bytes, count: int) -> list[bytes]:
     return [*parts, payload[at:]]
 
 
-def _read_parameters(data: bytes, planes: int) -> Parameters:
-    reader = BitReader(data)
+def _read_parameters(data: bytes, header: Header) -> Parameters:
+    reader, planes = BitReader(data), header.planes
     step = reader.real()
     axes, mixes = np.split(reader.signed(planes**2 + 2 * MIX_COUNT), [planes**2])
     if not FINEST_STEP <= step <= COARSEST_STEP:
         raise damaged("the step is out of range")
     if np.abs(axes).max() > 8 * COLOUR_UNIT or np.abs(mixes).max() > 2 * MIX_UNIT:
         raise damaged("a basis is out of range")
-    return Parameters(step, axes.reshape(planes, planes), mixes.reshape(2, -1))
+    style = Style(is_for_eye=header.version > 1 and reader.number(1) == 1)
+    if style.is_for_eye and header.dtype != np.uint8:
+        raise damaged("the eye's style is for 8 bits")
+    return Parameters(style, step, axes.reshape(planes, planes), mixes.reshape(2, -1))
 
 
 def read(payload: bytes, header: Header) -> tuple[Parameters, Levels]:
     grid = tiles(tuple(patch_count(patch_count(side)) for side in header.size), TILE_SIDE)
     first, *packed = _parts(payload, 1 + len(grid))
-    parameters = _read_parameters(first, header.planes)
-    levels = Levels.zeros(header.planes, header.size, parameters.step)
+    parameters = _read_parameters(first, header)
+    levels = Levels.zeros(parameters.style, header.planes, header.size, parameters.step)
     jobs = [(data, levels.within(tile)) for data, tile in zip(packed, grid, strict=True)]
     map_threads(lambda job: _read_tile(*job), jobs, "decoding")
     return parameters, levels

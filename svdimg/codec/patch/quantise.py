@@ -1,13 +1,17 @@
 """Chooses each level, weighing the error that it leaves against the bits that it costs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.codec.entropy import CLASS_COUNT
+from svdimg.codec.patch.adaptation import GROUPS, PREDICTED_BANDS, Adaptation
 from svdimg.codec.patch.analysis import Analysis
-from svdimg.codec.patch.payload import COARSE, FINE, TILE_SIDE, Levels, fill_scale, write_tile
+from svdimg.codec.patch.payload import TILE_SIDE, Levels, fill_scale, write_tile
+from svdimg.codec.patch.style import COARSE, FINE
 from svdimg.codec.patch.tiles import Tile, tiles
 from svdimg.codec.patch.transform import DIAGONALS, SIDE, live_diagonals
 from svdimg.parallel import map_threads
@@ -18,62 +22,115 @@ BIT_PRICE = 0.13
 MOST_PULL = 0.17
 # Trailing diagonals with nothing above this would be all but empty, and are not coded.
 ALIVE = 1.1
+ALIVE_FOR_EYE = 1.6  # in its fine bands, where that saves time and costs nothing
+# In the flat style a bit is dearer in a busy patch, whose texture hides error: by its energy to
+# this power.
+MASKING = 0.25
+_QUIET_PATCH = 3000
 
 # Two classes make an octave of the weighted sum, and the mean size is that to the power 1.5.
 _MEAN_SIZES = 2 ** (1.5 * ((np.arange(CLASS_COUNT) + 0.5) / 2 - 5))
 # Under a geometric law each step up costs the same bits; this is how far they move a boundary.
 _PULLS = (BIT_PRICE / 2 * np.log2(1 + 1 / _MEAN_SIZES)).astype(np.float32)
+_GROUP_OF_BAND = {band: n for n, group in enumerate(GROUPS) for band in range(63)[group]}
 
 
 @dataclass(frozen=True, eq=False)
-class _Chooser:
-    """Answers the walk over one scale of a tile, and keeps the answers in coding order."""
+class _Choices:
+    """Those of one tile, in coding order."""
 
-    exact: list[Array]  # for each plane (live bands, patches), in levels
-    masking: Array | None
-    dtype: np.dtype
-    levels: list[Array]
-    classes: list[Array]
+    diagonals: list[int] = field(default_factory=list)
+    levels: list[Array] = field(default_factory=lambda: [np.zeros(0, np.int16)])
+    classes: list[Array] = field(default_factory=lambda: [np.zeros(0, np.uint8)])
 
-    def __call__(self, plane: int, bands: slice, patches: Array, classes: Array) -> Array:
-        values = self.exact[plane][bands].take(patches, axis=1)
+
+def _choose(
+    exact: Sequence[Array], prices: Array, levels: Levels, scale: int, choices: _Choices
+) -> None:
+    """`exact` is each plane's live bands, in levels. `prices` is (planes, groups, patches)."""
+    counts = [DIAGONALS.index(len(plane)) for plane in exact]
+    dtype = levels.details[scale].dtype
+
+    def visit(plane: int, bands: slice, patches: Array, classes: Array) -> Array:
+        values = exact[plane][bands].reshape(len(classes), -1).take(patches, axis=1)
         sizes, pull = np.abs(values), _PULLS.take(classes)
-        if plane == 0 and self.masking is not None:
-            pull *= self.masking.take(patches)
+        pull *= prices[plane, _GROUP_OF_BAND[bands.start]].take(patches, mode="clip")
         kept = sizes - pull > 0.5
         sizes -= np.minimum(pull, MOST_PULL, out=pull)
-        chosen: Array = np.rint(np.copysign(sizes, values, out=sizes), out=sizes).astype(self.dtype)
+        chosen: Array = np.rint(np.copysign(sizes, values, out=sizes), out=sizes).astype(dtype)
         chosen *= kept
-        self.levels.append(chosen.ravel())
-        self.classes.append(classes.ravel())
+        choices.levels.append(chosen.ravel())
+        choices.classes.append(classes.ravel())
         return chosen
 
+    fill_scale(levels, scale, counts, visit)
+    choices.diagonals.extend(counts)
 
-def _quantise_tile(analysis: Analysis, step: float, tile: Tile, levels: Levels) -> bytes:
-    coarse, fine = analysis.coarse[tile.index], analysis.fine[tile.finer().index]
-    masking = analysis.masking[tile.finer().index].ravel()
-    levels.top[:] = np.rint(coarse[:, 0] / step)
-    chosen, classes = [np.zeros(0, np.int16)], [np.zeros(0, np.uint8)]
-    diagonals: list[int] = []
-    for scale, details in ((COARSE, coarse[:, 1:]), (FINE, fine[:, 1:])):
-        counts = [live_diagonals(plane, ALIVE * step) for plane in details]
-        exact = [
-            (plane[: DIAGONALS[count]] * np.float32(1 / step)).reshape(-1, plane[0].size)
-            for plane, count in zip(details, counts, strict=True)
-        ]
-        dtype = levels.details[scale].dtype
-        chooser = _Chooser(exact, masking if scale == FINE else None, dtype, chosen, classes)
-        fill_scale(levels, scale, counts, chooser)
-        diagonals += counts
-    return write_tile(levels.top, diagonals, np.concatenate(chosen), np.concatenate(classes))
+
+def _in_levels(details: Array, steps: Array, alive: float = ALIVE, fewest: int = 0) -> Array:
+    """The live bands of one plane's `details` (63, rows, columns), over their `steps`."""
+    count = DIAGONALS[max(live_diagonals(details, alive * steps), fewest)]
+    return np.asarray(details[:count] * (1 / steps[:count]))
+
+
+def _quantise_coarse(analysis: Analysis, step: float, tile: Tile, levels: Levels) -> _Choices:
+    style, coarse, choices = analysis.style, analysis.coarse[tile.index], _Choices()
+    steps = style.band_steps[COARSE, : len(coarse)] * np.float32(step)
+    levels.top[:] = np.rint(coarse[:, 0] / steps[:, 0])
+    prices = np.ones((3, len(GROUPS), 1), np.float32)
+    if style.is_for_eye:
+        prices *= style.table("steps")["coarse_prices"][:, None, None]
+    exact = [*map(_in_levels, coarse[:, 1:], steps[:, 1:])]
+    _choose(exact, prices, levels, COARSE, choices)
+    return choices
+
+
+def _flat_details(
+    analysis: Analysis, step: float, area: Tile, usual: float
+) -> tuple[list[Array], Array]:
+    busyness = np.log(analysis.energies[area.index].sum(axis=0) + _QUIET_PATCH)
+    prices = np.ones((3, 1, *busyness.shape), np.float32)
+    prices[0] = np.exp(MASKING * (busyness - usual)).clip(0.5, 2)
+    steps = analysis.style.band_steps[FINE, :, 1:] * np.float32(step)
+    exact = [*map(_in_levels, analysis.fine[area.index][:, 1:], steps)]
+    return exact, np.broadcast_to(prices, (3, len(GROUPS), *busyness.shape))
+
+
+def adapted_details(
+    analysis: Analysis, step: float, area: Tile, means: Array
+) -> tuple[list[Array], Array]:
+    adapted, exact = Adaptation.of(means, area, step), []
+    for plane, details in enumerate(analysis.fine[area.index][:, 1:]):
+        steps = analysis.style.band_steps[FINE, plane, 1:]
+        predicted = DIAGONALS.index(PREDICTED_BANDS)
+        levels = _in_levels(details, steps * np.float32(step), ALIVE_FOR_EYE, predicted)
+        levels[:PREDICTED_BANDS] -= adapted.predicted[plane] / steps[:PREDICTED_BANDS]
+        for group, gain in zip(GROUPS, adapted.gains[plane], strict=True):
+            levels[group] *= 1 / gain
+        exact.append(levels)
+    return exact, adapted.prices(analysis.energies[area.index])
 
 
 def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
     """The levels, and each tile's bytes."""
     planes, _, rows, columns = analysis.fine.shape
-    levels = Levels.zeros(planes, (SIDE * rows, SIDE * columns), step)
+    levels = Levels.zeros(analysis.style, planes, (SIDE * rows, SIDE * columns), step)
+    grid = tiles(levels.top.shape, TILE_SIDE)
+    # The eye's fine steps follow the decoded means, also those of the next tile.
+    started = [(tile, _quantise_coarse(analysis, step, tile, levels.within(tile))) for tile in grid]
+    if analysis.style.is_for_eye:
+        details_in = partial(adapted_details, means=levels.means(FINE))
+    else:
+        usual = float(np.log(analysis.energies.sum(axis=0) + _QUIET_PATCH).mean())
+        details_in = partial(_flat_details, usual=usual)
 
-    def work(tile: Tile) -> bytes:
-        return _quantise_tile(analysis, step, tile, levels.within(tile))
+    def finish(job: tuple[Tile, _Choices]) -> bytes:
+        tile, choices = job
+        (exact, prices), own = details_in(analysis, step, tile.finer()), levels.within(tile)
+        _choose(exact, prices, own, FINE, choices)
+        chosen, classes = np.concatenate(choices.levels), np.concatenate(choices.classes)
+        choices.levels.clear()
+        choices.classes.clear()
+        return write_tile(own.top, choices.diagonals, chosen, classes)
 
-    return levels, map_threads(work, tiles(levels.top.shape, TILE_SIDE), "quantising")
+    return levels, map_threads(finish, started, "quantising")

@@ -1,6 +1,6 @@
 """The filter after decoding, which takes out ringing and lends the first plane's edges to colour.
 
-Every 8x8 window, at a stride of 4, is measured by 96 fitted linear filters. A small network looks
+Every 8x8 window, at a stride of 4, is measured by fitted linear filters. A small network looks
 at the sizes of those responses, in that window and its neighbours, and gives each a gain. The
 change is the sum of the scaled responses' patterns: a Wiener filter whose gains were learned.
 """
@@ -10,7 +10,6 @@ import math
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.codec.patch.tables import tables
 from svdimg.codec.patch.transform import from_patches
 
 CELL = 4
@@ -59,9 +58,8 @@ def _rectified(values: Array, bias: Array) -> Array:
     return np.maximum(values, 0, out=values)
 
 
-def refine(planes: Array, step: float) -> Array:
+def refine(planes: Array, step: float, weights: dict[str, Array]) -> Array:
     """Filter float32 `planes` (C, H, W), in levels. Returns them less `BORDER` on each side."""
-    weights = tables("filter")
     cells = _to_cells(planes)
     _, rows, pitch = cells.shape
     responses = weights["measure"] @ np.concatenate(_corners(cells.reshape(CELL_VALUES, -1), pitch))

@@ -168,10 +168,15 @@ def pad_to_patches(planes: Array) -> Array:
     return np.pad(planes, extra, mode="edge") if np.any(extra) else planes
 
 
-def live_diagonals(bands: Array, above: float) -> int:
-    """How many diagonals of `bands` (63, ...) it takes to hold every size above `above`."""
-    for count in range(len(DIAGONALS) - 1, 0, -1):
-        diagonal = bands[DIAGONALS[count - 1] : DIAGONALS[count]]
-        if (diagonal.max() > above or diagonal.min() < -above) if above else diagonal.any():
+def live_diagonals(bands: Array, above: Array | None = None) -> int:
+    """How many diagonals of `bands` it takes to hold every size above its band's limit, or 0."""
+    for count in range(DIAGONALS.index(len(bands)), 0, -1):
+        diagonal = slice(DIAGONALS[count - 1], DIAGONALS[count])
+        if above is None:
+            is_live = bands[diagonal].any()
+        else:
+            sizes = np.maximum(bands[diagonal].max(axis=(1, 2)), -bands[diagonal].min(axis=(1, 2)))
+            is_live = (sizes > above[diagonal].ravel()).any()
+        if is_live:
             return count
     return 0

@@ -17,9 +17,10 @@ from svdimg.faces.people import person_of
 from svdimg.faces.scale import Scale
 from svdimg.io.disk_rows import DiskRows
 from svdimg.io.folders import Listing
+from svdimg.io.images.any_file import decode_image
 from svdimg.io.images.opened import NotAnImageError, UnreadFormatError
 from svdimg.io.images.probes import has_image_extension
-from svdimg.io.images.reader import decode_image, in_gray
+from svdimg.io.images.reader import in_gray
 from svdimg.io.images.resize import fitted, limited
 from svdimg.io.source import open_source
 from svdimg.pixels.display import over_white

@@ -9,9 +9,10 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError, blaming
+from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import value_scale_alone
 from svdimg.io.images.profiles import fitting_profile, in_srgb
-from svdimg.io.images.reader import load, open_image
+from svdimg.io.images.reader import load
 from svdimg.io.source import open_source
 from svdimg.pixels.colour import distinct_planes, join_alpha
 from svdimg.pixels.picture import Picture, check_size

@@ -34,15 +34,15 @@ def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
     return found
 
 
-def _chunk(name: bytes, body: bytes) -> bytes:
+def chunk(name: bytes, body: bytes) -> bytes:
     return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
 
 
 def _text_chunk(keyword: str, text: bytes) -> bytes:
     name = keyword.encode("latin-1", "replace")[:79]
     if text.isascii() and keyword != XMP_KEYWORD:
-        return _chunk(b"tEXt", name + b"\0" + text)
-    return _chunk(b"iTXt", name + bytes(5) + text)
+        return chunk(b"tEXt", name + b"\0" + text)
+    return chunk(b"iTXt", name + bytes(5) + text)
 
 
 def with_metadata(png: bytes, metadata: Metadata) -> bytes:
@@ -51,7 +51,7 @@ def with_metadata(png: bytes, metadata: Metadata) -> bytes:
     bodies |= {b"pHYs": metadata.density, b"eXIf": metadata.exif.removeprefix(EXIF_PREFIX)}
     if metadata.profile:
         bodies[b"iCCP"] = b"ICC Profile\0\0" + zlib.compress(metadata.profile)
-    chunks = [_chunk(name, body) for name, body in bodies.items() if body]
+    chunks = [chunk(name, body) for name, body in bodies.items() if body]
     for keyword, text in metadata.parsed("text").items():
         chunks.append(_text_chunk(keyword, str(text).encode(errors="replace")))
     if metadata.xmp:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from svdimg.codec.header import MAGIC
 from svdimg.errors import SvdimgError
+from svdimg.io.images.any_file import open_image
 from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
 from svdimg.io.images.opened import NotAnImageError
-from svdimg.io.images.reader import open_image
+from svdimg.io.images.svd_file import read_svd
 from svdimg.io.source import open_source, starts_with
-from svdimg.io.svd_file import read_svd
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Probe:
 
 
 def has_image_extension(path: str) -> bool:
-    return Path(path).suffix[1:].lower() in (*IMAGE_FORMATS, "heic")
+    return Path(path).suffix[1:].lower() in (*IMAGE_FORMATS, "heic", "svd")
 
 
 def probe_image(path: str) -> Probe | None:
@@ -34,6 +34,10 @@ def probe_image(path: str) -> Probe | None:
         return Probe() if has_image_extension(path) else None
     except SvdimgError:
         return Probe()
+
+
+def probe_uncompressed(path: str) -> Probe | None:
+    return None if path.lower().endswith(".svd") else probe_image(path)
 
 
 def probe_svd(path: str) -> Probe | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.io.images import signals
-from svdimg.pixels.colour import join_alpha
+from svdimg.pixels.colour import from_srgb, join_alpha, to_srgb
 from svdimg.pixels.picture import Picture, avoiding
 from svdimg.pixels.samples import full_value, is_display_type, store, stored_as
 
@@ -83,7 +83,7 @@ def _by_signal(colours: Array, signal: bytes) -> Array:
 
     def convert(values: Array) -> Array:
         light = signals.light_of(values, signal)
-        return signals.to_srgb(signals.with_highlights_squeezed(light, brightest))
+        return to_srgb(signals.with_highlights_squeezed(light, brightest))
 
     return _in_blocks(colours, convert)
 
@@ -98,7 +98,7 @@ def _by_gamma(colours: Array, gamma: bytes, primaries: bytes) -> Array:
         return colours
 
     def convert(values: Array) -> Array:
-        return signals.to_srgb(signals.in_srgb_primaries(signals.from_srgb(values), points))
+        return to_srgb(signals.in_srgb_primaries(from_srgb(values), points))
 
     return _in_blocks(colours, convert)
 

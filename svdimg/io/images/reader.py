@@ -1,4 +1,4 @@
-"""The one image reader: any supported file becomes its true values, upright."""
+"""Any ordinary image file becomes its true values, upright."""
 
 from dataclasses import replace
 from typing import IO
@@ -6,7 +6,6 @@ from typing import IO
 import numpy as np
 
 from svdimg.choices import MetadataPolicy
-from svdimg.codec.header import MAGIC
 from svdimg.errors import SvdimgError
 from svdimg.io.images import heif, npy
 from svdimg.io.images.exif import says_adobe_rgb
@@ -43,8 +42,6 @@ _UNREAD_FORMATS = {"FITS": (0, b"SIMPLE  ="), "DICOM": (128, b"DICM")}
 def _refuse_unread_formats(start: bytes) -> None:
     if not start:
         raise NotAnImageError("the file is empty")
-    if start.startswith(MAGIC):
-        raise NotAnImageError("it is a .svd file already; svdimg decompress makes an image of it")
     if any(start.startswith(mark, at) for at, mark in _RAW_MARKS):
         raise raw_file_error()
     for name, (at, mark) in _UNREAD_FORMATS.items():
@@ -52,7 +49,7 @@ def _refuse_unread_formats(start: bytes) -> None:
             raise UnreadFormatError(f"it is {name}, which is not read; save it as TIFF or .npy")
 
 
-def open_image(stream: IO[bytes], enough: int | None = None) -> Opened:
+def open_ordinary(stream: IO[bytes], enough: int | None = None) -> Opened:
     """By its content. With `enough`, a JPEG may be read at a reduced scale with sides that long."""
     start = stream.read(132)
     stream.seek(0)
@@ -116,9 +113,11 @@ def as_single_image(picture: Picture, policy: MetadataPolicy) -> Picture:
     return replace(picture, metadata=under_policy(picture.metadata, policy))
 
 
-def decode_image(stream: IO[bytes], policy: MetadataPolicy, enough: int | None = None) -> Picture:
-    opened = open_image(stream, enough)
+def single_image(opened: Opened, policy: MetadataPolicy) -> Picture:
     check_single(opened.axes, opened.frames)
-    if opened.is_array:  # whose shape is part of what it says
-        return replace(picture := load(opened), pixels=picture.strip, axes="")
-    return as_single_image(load(opened), policy)
+    picture = load(opened)
+    if not opened.is_array:
+        return as_single_image(picture, policy)
+    # An array's shape is part of what it says.
+    metadata = under_policy(picture.metadata, policy)
+    return replace(picture, pixels=picture.strip, axes="", metadata=metadata)

@@ -4,6 +4,7 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.pixels.colour import from_srgb
 
 _D65 = (0.3127, 0.3290)
 # White, red, green and blue, each as x and y.
@@ -33,15 +34,6 @@ def signal_tag(primaries: int, transfer: int) -> bytes:
     if (primaries in (0, 1, 2) and transfer in (0, *_LIKE_SRGB)) or max(primaries, transfer) > 255:
         return b""
     return bytes([primaries, transfer, 0, 1])
-
-
-def from_srgb(values: Array) -> Array:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(light: Array) -> Array:
-    light = light.clip(0, 1)
-    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
 def _from_pq(values: Array) -> Array:
