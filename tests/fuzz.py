@@ -21,7 +21,6 @@ import tifffile
 from PIL import Image
 
 import svdimg
-from svdimg.codec.header import declared_pixels
 from svdimg.io.images import reader
 from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import under_policy
@@ -120,6 +119,10 @@ def mutated(data, rng):
 
 def sealed(body):
     return body + zlib.crc32(body).to_bytes(4, "little")
+
+
+def declared_pixels(data):
+    return int.from_bytes(data[6:10], "little") * int.from_bytes(data[10:14], "little")
 
 
 def try_svd(rng):

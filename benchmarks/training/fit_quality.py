@@ -22,8 +22,8 @@ from svdimg.codec.patch.render import render
 from svdimg.codec.patch.style import EYE
 from svdimg.codec.patch.xyb import to_xyb
 
-# `metric` has no dark border to blur with, and so scores two points below the published metric.
-SCORE_OF_QUALITY_75 = 78.8
+# `metric` has no dark border to blur with, so this is a score of 80 in the published metric.
+SCORE = 78.8
 HIDDEN, STEPS, BATCH, PATCHES = 12, 2500, 32, 1000
 
 
@@ -51,7 +51,7 @@ def main(output: Path, folders: list[Path]) -> None:
         torch.tensor(np.array(each)).float() for each in zip(*found, strict=True)
     )
     candidates = torch.linspace(0.5, 3, 2501)
-    wanted = candidates[(score_of(candidates) - SCORE_OF_QUALITY_75).abs().argmin()]
+    wanted = candidates[(score_of(candidates) - SCORE).abs().argmin()]
     network = nn.Sequential(
         nn.Linear(features.shape[2], HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 2), nn.Softplus()
     )

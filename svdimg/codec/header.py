@@ -107,9 +107,3 @@ def read_header(data: bytes) -> tuple[Header, int]:
     header = Header(LAYOUTS[layout], width, height, channels, planes, dtype, black, white, version)
     _check(header)
     return header, length
-
-
-def declared_pixels(start: bytes) -> int:
-    """What the unchecked first bytes of a file claim, as a guide to the memory that it needs."""
-    width, height = _START.unpack_from(start.ljust(_START.size, b"\0"))[3:5]
-    return int(width * height)

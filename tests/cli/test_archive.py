@@ -35,6 +35,7 @@ def size(path):
 def private():
     exif = Image.Exif()
     exif.update({274: 6, 272: "Pocket 9", 0x8825: {1: "N", 18: "SECRET"}})
+    exif.update({282: 240.0, 283: 240.0, 296: 2})
     return exif.tobytes()
 
 
@@ -90,6 +91,7 @@ def test_a_small_jpeg_keeps_its_own_data_and_only_what_it_may(
     cli("decompress web.svd")
     back = Image.open("web.decoded.png")
     assert np.array_equal(back, np.rot90(load("web.jpg"), -1))
+    assert back.info["dpi"] == pytest.approx((240, 240), abs=0.1)
     assert (back.info["icc_profile"], back.getexif().get(274, 1)) == (SWAPPED, 1)
 
 

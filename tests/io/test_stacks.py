@@ -88,6 +88,15 @@ def test_a_stack_that_is_cut_short_is_damaged_and_not_shorter(cli, hyper):
         assert "damaged" in cli(f"stack {name}", status=1).stderr
 
 
+def test_pages_that_form_a_loop_are_damage(cli, hyper):
+    save("loop.tif", hyper[0, 0, 0])
+    data = bytearray(Path("loop.tif").read_bytes())
+    end = 10 + 12 * int.from_bytes(data[8:10], "little")
+    data[end : end + 4] = data[4:8]
+    Path("loop.tif").write_bytes(data)
+    assert "form a loop" in cli("stack loop.tif", status=1).stderr
+
+
 def test_bands_are_never_dropped(cli, rng):
     bands = rng.integers(0, 256, (10, 14, 4), "u1")
     tifffile.imwrite("four.tif", bands, photometric="rgb", extrasamples=["unspecified"])

@@ -11,8 +11,8 @@ from svdimg.codec.patch.transform import MEAN_LEVEL, SIDE
 
 # Between these the step is geometric. Flat: quality 75 has the mean SSIM of JPEG at 85 on photos.
 FLAT_STEPS: dict[int, float] = {1: 200, 10: 95, 30: 50, 50: 36, 75: 19.5, 90: 8.5, 100: 1.5}
-# For the eye: relative to the step of quality 75, which has the mean SSIMULACRA2 of JPEG at 85.
-EYE_STEPS = {1: 11, 10: 5.2, 30: 2.7, 50: 1.85, 75: 1, 90: 0.45, 100: 0.08}
+# For the eye: relative to the step that scores 80 in SSIMULACRA2. Quality 75 is JPEG at 85's mean.
+EYE_STEPS = {1: 11, 10: 5.2, 30: 2.7, 50: 1.85, 75: 0.97, 90: 0.45, 100: 0.08}
 USUAL_STEP, STEP_LIMITS = 15, (9, 26)
 # The log of SSIMULACRA2's distortion rises by this much with that of the step.
 DISTORTION_SLOPE = 0.95
@@ -40,7 +40,7 @@ def sampled_features(analysis: Analysis) -> Array:
 
 
 def _relative_distortion(features: Array) -> float:
-    """At the usual step, over that of quality 75. Like the metric, it sums two norms."""
+    """At the usual step, over that of a score of 80. Like the metric, it sums two norms."""
     table = tables("quality")
     hidden = np.maximum(table["first"] @ features + table["first_bias"], 0)
     spread, worst = np.logaddexp(table["second"] @ hidden + table["second_bias"], 0)

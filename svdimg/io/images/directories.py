@@ -70,6 +70,16 @@ class _Reader:
         data = inline[:size] if fits_inline else self._read(self._offset.unpack(inline)[0], size)
         return Field(kind, np.frombuffer(data, dtype)) if len(data) == size else None
 
+    def following(self, at: int) -> int:
+        """Where the directory after the one `at` is; 0 at the end."""
+        self._room = _MOST_BYTES
+        head = self._read(at, self._length.size)
+        if len(head) < self._length.size:
+            return 0
+        end = at + len(head) + self._length.unpack(head)[0] * self._entry.size
+        link = self._read(end, self._offset.size)
+        return int(self._offset.unpack(link)[0]) if len(link) == self._offset.size else 0
+
     def directory(self, at: int, depth: int = 0) -> Directory:
         head = self._read(at, self._length.size)
         if not at or len(head) < self._length.size:
@@ -91,6 +101,17 @@ def read_directory(source: bytes | IO[bytes]) -> Directory:
     stream = io.BytesIO(source.removeprefix(EXIF_PREFIX)) if isinstance(source, bytes) else source
     reader = _Reader(stream)
     return reader.directory(reader.first)
+
+
+def pages_form_a_loop(stream: IO[bytes]) -> bool:
+    """tifffile would follow such a chain for ever."""
+    reader, seen = _Reader(stream), set[int]()
+    at = reader.first
+    while at and at not in seen:
+        seen.add(at)
+        at = reader.following(at)
+    stream.seek(0)
+    return bool(at)
 
 
 def _packed(directory: Directory, at: int, following: bytes = bytes(4)) -> bytes:

@@ -38,6 +38,7 @@ _SIGNATURES = {
 # Their order gives their numbers in a `.svd` file.
 KINDS = tuple(_SIGNATURES)
 
+_RESOLUTION_TAGS = (Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit)
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 _JFIF, _APP1, _COMMENT, _END_OF_IMAGE = 0xE0, 0xE1, 0xFE, 0xD9
 _JPEG_LOOK = {0xE2: b"ICC_PROFILE\0", 0xEE: b"Adobe"}
@@ -59,9 +60,10 @@ def kind_of(data: bytes) -> str | None:
 
 
 def _new_exif(kept: Metadata, old_exif: bytes, old_xmp: bytes) -> bytes:
-    """The tags that are kept, and the two that say how the stored pixels are to be shown."""
-    tags = read_directory(kept.exif)
-    if (orientation := orientation_of(read_directory(old_exif)) or xmp_orientation(old_xmp)) > 1:
+    """The tags that are kept, and those that say how the stored pixels are to be shown."""
+    tags, old = read_directory(kept.exif), read_directory(old_exif)
+    tags |= {tag: old[tag] for tag in _RESOLUTION_TAGS if tag in old}
+    if (orientation := orientation_of(old) or xmp_orientation(old_xmp)) > 1:
         tags[Tag.Orientation] = Field(3, np.array([orientation], np.uint32))
     if says_adobe_rgb(old_exif):
         photo = tags.get(EXIF)

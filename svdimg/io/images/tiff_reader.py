@@ -17,7 +17,13 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSerie
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.io.images.calibration import read_calibration
-from svdimg.io.images.directories import Directory, Field, exif_block, read_directory
+from svdimg.io.images.directories import (
+    Directory,
+    Field,
+    exif_block,
+    pages_form_a_loop,
+    read_directory,
+)
 from svdimg.io.images.exif import descriptive_tags, orientation_of, upright
 from svdimg.io.images.opened import Opened, raw_file_error
 from svdimg.io.images.profiles import from_cmyk
@@ -48,7 +54,7 @@ _COLOUR_SAMPLES = {
 # tifffile logs these and carries on, with fewer frames or with zeros in their place.
 _LOSS = re.compile(
     r"invalid page offset|corrupted (tag list|IFD)|invalid or corrupted|failed to (read|reshape)"
-    r"|missing \d* ?frames|missing data|expected \d+ segments|Missing data|circular|invalid offset"
+    r"|missing \d* ?frames|missing data|expected \d+ segments|Missing data|invalid offset"
 )
 _complaints: ContextVar[list[str] | None] = ContextVar("complaints", default=None)
 
@@ -200,6 +206,8 @@ def _with_tags(metadata: Metadata, file: TiffFile, page: TiffPage, tags: Directo
 
 
 def open_tiff(stream: Any | IO[bytes]) -> Opened:
+    if pages_form_a_loop(stream):
+        raise SvdimgError("damaged image: its pages form a loop")
     with _refusing_losses():
         file = TiffFile(stream)
         check_size(file.pages.first.imagewidth, file.pages.first.imagelength)
