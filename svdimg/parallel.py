@@ -17,6 +17,7 @@ R = TypeVar("R")
 
 # Each thread holds its own temporaries, and beyond this many they mostly wait for the GIL.
 MOST_THREADS = 8
+_LARGEST_TEMPORARY = 12 * 2**20
 
 
 @cache
@@ -37,6 +38,9 @@ def imap_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> Iter
     if len(items) < 2:
         yield from map(work, items)
         return
+    # Once glibc has freed a block of this size, it reuses smaller ones. Otherwise it may hand each
+    # temporary back to the kernel, and fetching them again takes a quarter of the time.
+    np.empty(_LARGEST_TEMPORARY, np.uint8)
     pool = ThreadPoolExecutor(thread_count())
     try:
         with _blas().limit(limits=1):

@@ -9,7 +9,7 @@ from svdimg.arrays import Array
 SIDE = 8
 MOST_COLOURS = 3
 LEAST_SHARE = 0.02  # of the picture
-_SAMPLED = 4096
+_SAMPLED = 1024
 
 
 @dataclass(frozen=True, eq=False)

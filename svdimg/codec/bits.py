@@ -24,14 +24,17 @@ class BitWriter:
         self._unary.append(values)
 
     def bits(self, flags: Array) -> None:
-        self._plain.append(flags.astype(np.uint8))
+        self._plain.append(flags.view(np.uint8) if flags.dtype == bool else flags.astype(np.uint8))
 
     def fixed(self, values: Array, width: int) -> None:
         """The low `width` bits of every value, one bit plane after another, highest first."""
-        self.bits((values >> np.arange(width, dtype=values.dtype)[::-1, None]).ravel() & 1)
+        for bit in reversed(range(width)):
+            self.bits(values & 1 << bit != 0)
 
     def number(self, value: int, width: int) -> None:
-        self.fixed(np.array([value], np.int64), width)
+        self._plain.append(
+            np.unpackbits(np.frombuffer(int(value).to_bytes(8), np.uint8))[64 - width :]
+        )
 
     def count(self, value: int) -> None:
         """A number below 2^31, preceded by its width. Its leading 1 is implied."""

@@ -46,7 +46,8 @@ def _write_flags(writer: BitWriter, flags: Array) -> Array:
     rare = np.flatnonzero(~flags) if 2 * len(places) > length else places
     if len(rare):
         divisor, width, short = _golomb(length, len(rare))
-        gaps = (np.diff(rare, prepend=-1) - 1).astype(np.int32)
+        gaps = rare.astype(np.int32)
+        gaps[1:] -= gaps[:-1] + 1
         quotients = gaps // divisor
         remainders = gaps - quotients * divisor
         writer.unary(quotients)
@@ -93,9 +94,9 @@ def write_class(writer: BitWriter, levels: Array) -> None:
     for _ in range(_MOST_LAYERS):
         if len(rest) < _FEWEST_FOR_LAYER:
             break
-        rest = rest[_write_flags(writer, rest > 0)] - 1
+        rest = rest.take(_write_flags(writer, rest > 0)) - 1
     writer.exp_golomb(rest)
-    writer.bits(levels[np.flatnonzero(levels != 0)] < 0)
+    writer.bits(levels.take(np.flatnonzero(levels != 0)) < 0)
 
 
 def read_class(reader: BitReader, length: int) -> Array:

@@ -71,9 +71,12 @@ def busyness_of(energies: Array) -> Array:
 def _network(name: str, inputs: Array, limits: tuple[float, float]) -> Array:
     """(3, groups, rows, columns), from two small layers."""
     table, flat = tables("eye-steps"), inputs.reshape(len(inputs), -1)
-    hidden = np.maximum(table[f"{name}_in"] @ flat + table[f"{name}_in_bias"], 0)
-    logs = (table[f"{name}_out"] @ hidden + table[f"{name}_out_bias"]).clip(*limits)
-    return np.asarray(np.exp(logs).reshape(3, len(GROUPS), *inputs.shape[1:]))
+    hidden = table[f"{name}_in"] @ flat
+    hidden += table[f"{name}_in_bias"]
+    logs = table[f"{name}_out"] @ np.maximum(hidden, 0, out=hidden)
+    logs += table[f"{name}_out_bias"]
+    factors: Array = np.exp(logs.clip(*limits, out=logs), out=logs)
+    return factors.reshape(3, len(GROUPS), *inputs.shape[1:])
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from svdimg.codec.patch.payload import COLOUR_UNIT
 from svdimg.codec.patch.style import Style
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, patch_count, tiles
 from svdimg.codec.patch.transform import (
+    DETAIL_BANDS,
     MEANS,
     MIX_COUNT,
     OVERLAP,
@@ -28,6 +29,9 @@ COLOUR_STEP = 1.2
 _SAMPLED_SPOTS = 400
 # Patches count in proportion to their energy only up to about this, so edges do not rule.
 _STRONG_PATCH = 6400
+_IN_GROUP = np.array(
+    [np.eye(DETAIL_BANDS, dtype=np.float32)[group].sum(axis=0) for group in GROUPS]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +53,8 @@ def _sample_spots(pixels: Array) -> Array:
         np.minimum(rng.integers(0, patch_count(n), (_SAMPLED_SPOTS, 1)) * SIDE + reach, n - 1)
         for n in pixels.shape[:2]
     )
-    spots: Array = pixels[rows[:, :, None], columns[:, None, :]]
+    places = rows[:, :, None] * pixels.shape[1] + columns[:, None, :]
+    spots: Array = pixels.reshape(-1, pixels.shape[2]).take(places, axis=0)
     return spots.reshape(-1, 2 * SIDE, pixels.shape[2])
 
 
@@ -82,13 +87,14 @@ def _bases(spots: Array, style: Style) -> tuple[Array, Array]:
 def planes_of(pixels: Array, header: Header, style: Style, axes: Array) -> Array:
     """`pixels` (H, W, C) as planes (C, H, W) along the `axes`, padded to whole patches."""
     to_planes = np.linalg.inv(axes / COLOUR_UNIT).T.astype(np.float32)
-    planes = to_planes @ style.colours_of(pixels, header)
+    planes = style.planes_of(pixels, to_planes, header)
     return pad_to_patches(planes.reshape(-1, *pixels.shape[:2]))
 
 
 def analyse(pixels: Array, header: Header, style: Style) -> Analysis:
     """`pixels` is (H, W, C)."""
-    axes, mixes = _bases(style.colours_of(_sample_spots(pixels), header), style)
+    unmixed = np.eye(pixels.shape[2], dtype=np.float32)
+    axes, mixes = _bases(style.planes_of(_sample_spots(pixels), unmixed, header), style)
     transform, grid = Transform.from_mixes(mixes), tuple(map(patch_count, pixels.shape[:2]))
     fine = np.empty((pixels.shape[2], SIDE * SIDE, *grid), np.float32)
     energies = np.empty((len(GROUPS), *grid), np.float32)
@@ -96,10 +102,10 @@ def analyse(pixels: Array, header: Header, style: Style) -> Analysis:
     def transform_tile(tile: Tile) -> None:
         outer, inner = tile.widened(1)
         planes = planes_of(pixels[outer.finer().pixels], header, style, axes)
-        fine[tile.index] = bands = transform.forward(planes)[inner.index]
-        for energy, group in zip(energies, GROUPS, strict=True):
-            details = bands[0, 1:][group]
-            energy[tile.index] = np.einsum("bij,bij->ij", details, details)
+        bands = transform.forward(planes)
+        fine[tile.index] = bands[inner.index]
+        sums = _IN_GROUP @ np.square(bands[0, 1:]).reshape(DETAIL_BANDS, -1)
+        energies[tile.index] = sums.reshape(-1, *bands.shape[2:])[inner.index]
 
     map_threads(transform_tile, tiles(grid, CACHED_TILE), "transforming")
     coarse = MEANS.forward(pad_to_patches(fine[:, 0].copy()))

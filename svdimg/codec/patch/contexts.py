@@ -22,6 +22,7 @@ MEAN_CLUES = 5
 # A size enters as 8 size^0.7, so that one outlier does not rule.
 CLUE_OF_SIZE = np.rint(8 * np.arange(256) ** 0.7).astype(np.float32)
 _BORDER = 2
+_MANY_COLUMNS = 400
 
 # Takes the plane, the bands, the patches' flat indices and their classes; returns their levels.
 Visit = Callable[[int, slice, Array, Array], Array]
@@ -136,6 +137,9 @@ def walk(style: Style, scale: int, means: Array, diagonals: Sequence[int], visit
 
 
 def scatter(target: Array, columns: Array, values: Array) -> None:
-    """`target[:, columns] = values`, which numpy does faster row by row."""
+    """`target[:, columns] = values`, which for many columns numpy does faster row by row."""
+    if len(columns) < _MANY_COLUMNS:
+        target[:, columns] = values
+        return
     for row, source in zip(target, values, strict=True):
         row[columns] = source

@@ -13,7 +13,14 @@ from svdimg.codec.header import Header, damaged
 from svdimg.codec.patch.contexts import Visit, scatter, walk
 from svdimg.codec.patch.style import COARSE, FINE, Style
 from svdimg.codec.patch.tiles import Tile, patch_count, tiles
-from svdimg.codec.patch.transform import DETAIL_BANDS, DIAGONALS, MEANS, MIX_COUNT, MIX_UNIT
+from svdimg.codec.patch.transform import (
+    DETAIL_BANDS,
+    DIAGONALS,
+    MEANS,
+    MIX_COUNT,
+    MIX_UNIT,
+    live_diagonals,
+)
 from svdimg.parallel import map_threads
 
 # A tile has at most this many coarse patches a side, which is 1,536 pixels.
@@ -66,8 +73,9 @@ class Levels:
             return self.top.astype(np.float64)
         rows, columns = self.details[FINE].shape[2:]
         steps = self.style.band_steps[COARSE, : len(self.top)].astype(np.float64)
-        top, details = self.top * steps[:, 0], self.details[COARSE] * steps[:, 1:]
-        return MEANS.inverse(top, list(details))[:, :rows, :columns]
+        live = [bands[: DIAGONALS[live_diagonals(bands)]] for bands in self.details[COARSE]]
+        details = [bands * own[1 : 1 + len(bands)] for bands, own in zip(live, steps, strict=True)]
+        return MEANS.inverse(self.top * steps[:, 0], details)[:, :rows, :columns]
 
 
 def fill_scale(levels: Levels, scale: int, diagonals: Sequence[int], source: Visit) -> None:

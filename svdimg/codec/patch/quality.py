@@ -18,7 +18,7 @@ USUAL_STEP, STEP_LIMITS = 15, (9, 26)
 DISTORTION_SLOPE = 0.95
 # A picture whose brightest part is below this will be brightened one day, and its errors with it.
 DARK, DARK_POWER = 110, 0.3
-_SAMPLED_PATCHES = 3000
+_SAMPLED_PATCHES = 2000
 
 
 def sampled_features(analysis: Analysis) -> Array:

@@ -117,7 +117,11 @@ def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
     levels = Levels.zeros(analysis.style, planes, (SIDE * rows, SIDE * columns), step)
     grid = tiles(levels.top.shape, TILE_SIDE)
     # The eye's fine steps follow the decoded means, also those of the next tile.
-    started = [(tile, _quantise_coarse(analysis, step, tile, levels.within(tile))) for tile in grid]
+    started = map_threads(
+        lambda tile: (tile, _quantise_coarse(analysis, step, tile, levels.within(tile))),
+        grid,
+        "quantising",
+    )
     if analysis.style.is_for_eye:
         details_in = partial(adapted_details, means=levels.means(FINE))
     else:

@@ -28,11 +28,11 @@ class Style:
         steps = self.table("steps")["steps"] if self.is_for_eye else np.ones((2, 3, 64), np.float32)
         return steps[..., None, None]
 
-    def colours_of(self, pixels: Array, header: Header) -> Array:
-        """From (H, W, C) to float32 (C, H x W), on a scale where black is 0 and white 255."""
+    def planes_of(self, pixels: Array, mix: Array, header: Header) -> Array:
+        """From (H, W, C) to `mix` times the colours (C, H x W), which run from 0 to 255."""
         if self.is_for_eye:
-            return to_xyb(pixels)
-        return header.in_units(pixels).reshape(-1, pixels.shape[2]).T
+            return to_xyb(pixels, mix)
+        return np.asarray(mix @ header.in_units(pixels).reshape(-1, pixels.shape[2]).T)
 
     def pixels_of(self, planes: Array, axes: Array, header: Header) -> Array:
         """From `planes` (C, N), whose colours are the rows of `axes`, to (N, C)."""

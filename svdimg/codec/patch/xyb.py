@@ -44,15 +44,16 @@ def _levels() -> Array:
     return np.asarray(np.rint(255 * to_srgb(middles)), np.uint8)
 
 
-def to_xyb(colours: Array) -> Array:
-    """From uint8 (H, W, C) to float32 (C, H x W), for C of 1 or 3."""
+def to_xyb(colours: Array, mix: Array | None = None) -> Array:
+    """From uint8 (H, W, C) to float32 (C, H x W), for C of 1 or 3, and then times `mix`."""
     count = colours.shape[2]
     cones = _biased_light().take(colours, mode="wrap").reshape(-1, count).T
     places = (LIGHT_TO_CONES @ cones if count == 3 else cones).view(np.int32)
     places >>= _DROPPED_BITS
     places -= _FIRST_PLACE
     roots = _roots().take(places, mode="wrap")
-    return np.asarray(ROOTS_TO_PLANES @ roots if count == 3 else _SCALE * roots)
+    to_planes = ROOTS_TO_PLANES if count == 3 else np.full((1, 1), _SCALE, np.float32)
+    return np.asarray((to_planes if mix is None else mix @ to_planes) @ roots)
 
 
 def from_xyb(planes: Array, to_xyb_planes: Array) -> Array:

@@ -54,7 +54,7 @@ def fewest_bytes(pixels: Array, *, may_be_drawing: bool) -> float:
     bits = np.atleast_3d(_bit_patterns(sample))
     repeats = np.count_nonzero((bits[:, 1:] == bits[:, :-1]).all(axis=2)) / bits[..., 0].size
     is_drawing = may_be_drawing and repeats > 0.4
-    size = min(_deflated_size(sample, count) for count in (0, 1)) * pixels.size / sample.size
+    size = _deflated_size(sample, differences=0 if is_drawing else 1) * pixels.size / sample.size
     return size / (_GAIN_ON_DRAWINGS if is_drawing else _GAIN_ON_PHOTOS)
 
 
