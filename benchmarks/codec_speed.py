@@ -44,10 +44,13 @@ def measure(path: Path) -> None:
     decoders = (lambda: svdimg.decompress(result.data), lambda: opened(jpeg_2000))
     decode, rival_decode = np.median([[timed(d, 1)[0] for d in decoders] for _ in range(9)], axis=0)
     rival = timed(lambda: saved(image, "AVIF", **avif))[0]
+    alone = timed(lambda: svdimg.compress(path, layout="patch").psnr)[0]
+    with_copies = timed(lambda: svdimg.compress(path).psnr)[0]
     measured = timed(lambda: svdimg.compress(pixels).psnr)[0]
     rows = [
         ("encode", encode, "AVIF", rival),
         ("encode and measure, as the command does", measured, "AVIF", rival),
+        ("the file, weighing exact copies", with_copies, "`layout=patch`", alone),
         ("decode", decode, "JPEG 2000", rival_decode),
     ]
     targets = {"psnr": round(result.psnr), "max_size": len(result.data), "effort": "high"}

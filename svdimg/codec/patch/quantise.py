@@ -27,6 +27,8 @@ ALIVE_FOR_EYE = 1.6  # in its fine bands, where that saves time and costs nothin
 # this power.
 MASKING = 0.25
 _QUIET_PATCH = 3000
+# The eye's prices were fitted to a metric that hardly sees thin coloured lines, but people do.
+DEAREST_COLOUR = 1.5
 
 # Two classes make an octave of the weighted sum, and the mean size is that to the power 1.5.
 _MEAN_SIZES = 2 ** (1.5 * ((np.arange(CLASS_COUNT) + 0.5) / 2 - 5))
@@ -108,7 +110,9 @@ def adapted_details(
         for group, gain in zip(GROUPS, adapted.gains[plane], strict=True):
             levels[group] *= 1 / gain
         exact.append(levels)
-    return exact, adapted.prices(analysis.energies[area.index])
+    prices = adapted.prices(analysis.energies[area.index])
+    np.minimum(prices[1:], DEAREST_COLOUR, out=prices[1:])
+    return exact, prices
 
 
 def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
