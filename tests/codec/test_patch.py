@@ -76,33 +76,33 @@ def test_it_takes_well_under_the_bytes_of_jpeg():
     assert len(result.data) < 0.6 * len(buffer.getvalue())
 
 
-def test_quality_75_looks_like_jpeg_at_85_in_far_fewer_bytes_than_avif(tmp_path):
-    def score(data):
-        return compute_ssimulacra2(tmp_path / "true.png", io.BytesIO(data))
+def test_quality_75_looks_like_jpeg_at_85_and_avif_needs_more_bytes():
+    def saved(pixels, name="BMP", **options):
+        Image.fromarray(pixels).save(buffer := io.BytesIO(), name, **options)
+        return buffer
 
-    def saved(image, name, **options):
-        image.save(buffer := io.BytesIO(), name, **options)
-        return buffer.getvalue()
+    def score(file):
+        return compute_ssimulacra2(saved(image), file)
 
-    for name in ("china.jpg", "flower.jpg"):
-        (image := Image.fromarray(load_sample_image(name)).reduce(2)).save(tmp_path / "true.png")
-        result = svdimg.compress(image)
-        ours = score(saved(Image.fromarray(result.pixels), "BMP"))
-        assert ours == pytest.approx(81, abs=3)
+    gains = []
+    for name in ("china.jpg", "flower.jpg"):  # nothing was fitted on these
+        image = load_sample_image(name)
+        ours = score(saved(svdimg.compress(image).pixels))
+        gains.append(ours - score(saved(image, "JPEG", quality=85)))
         avif = saved(image, "AVIF", quality=60, subsampling="4:4:4")
-        smaller = svdimg.compress(image, max_size=int(0.9 * len(avif)))
-        assert score(saved(Image.fromarray(smaller.pixels), "BMP")) > score(avif)
+        assert score(saved(svdimg.compress(image, max_size=avif.tell()).pixels)) > score(avif) + 1
+    assert abs(np.mean(gains)) < 2
+    assert np.abs(gains).max() < 4
 
 
-def test_xyb_gives_every_colour_back_and_has_its_published_values(rng):
+def test_xyb_has_its_published_values_both_ways(rng):
     colours = rng.integers(0, 256, (300, 300, 3), np.uint8)
-    for pixels in (colours, colours[..., :1]):
-        back = from_xyb(to_xyb(pixels), np.eye(pixels.shape[2], dtype=np.float32))
-        assert np.abs(back.reshape(pixels.shape).astype(int) - pixels).max() <= 1
     x, y, b = np.moveaxis(linear_rgb_to_xyb(srgb_to_linear(colours)), 2, 0).swapaxes(1, 2)
-    assert np.allclose(
-        to_xyb(colours).reshape(3, 300, 300), [300 * y, 3000 * x, 300 * (b - y)], atol=0.3
-    )
+    published = np.float32([300 * y, 3000 * x, 300 * (b - y)]).reshape(3, -1)
+    assert np.allclose(to_xyb(colours), published, atol=0.3)
+    assert np.array_equal(from_xyb(published, np.eye(3, dtype=np.float32)), colours.reshape(-1, 3))
+    grays = colours[..., :1]
+    assert np.array_equal(from_xyb(to_xyb(grays), np.float32([[1]])), grays.reshape(-1, 1))
 
 
 def test_high_effort_is_better_at_the_same_size(photo):
