@@ -9,12 +9,18 @@ from .api.decomposition import approximate as approximate
 from .api.decomposition import progression as progression
 from .api.decomposition import spectrum as spectrum
 from .api.decomposition import svd as svd
+from .api.face_figures import plot_accuracy as plot_accuracy
+from .api.face_figures import plot_confusion as plot_confusion
+from .api.face_figures import plot_crops as plot_crops
+from .api.face_figures import plot_eigenfaces as plot_eigenfaces
+from .api.face_figures import plot_morph as plot_morph
+from .api.face_figures import plot_scatter as plot_scatter
 from .api.face_sets import FaceFolder as FaceFolder
 from .api.face_sets import read_faces as read_faces
 from .api.faces import FaceModel as FaceModel
+from .api.faces import Morph as Morph
 from .api.faces import Reconstruction as Reconstruction
 from .api.faces import eigenfaces as eigenfaces
-from .api.faces import plot_eigenfaces as plot_eigenfaces
 from .api.figures import plot_comparison as plot_comparison
 from .api.figures import plot_montage as plot_montage
 from .api.figures import plot_spectrum as plot_spectrum
@@ -43,6 +49,7 @@ from .api.tables import TableAnalysis as TableAnalysis
 from .api.tables import complete as complete
 from .api.tables import table_pca as table_pca
 from .errors import SvdimgError as SvdimgError
+from .faces.framing import Box as Box
 from .lowrank.rules import Spectrum as Spectrum
 from .lowrank.svd import Factors as Factors
 from .pillow_plugin import register_pillow as register_pillow

@@ -21,6 +21,15 @@ class Rows(Protocol):
     def reshape(self, rows: int, columns: int, /) -> "Rows": ...
 
 
+def evenly(length: int, most: int) -> list[int]:
+    """At most `most` indices, spread evenly over `range(length)`."""
+    return list(np.linspace(0, length - 1, min(length, most)).astype(int).tolist())
+
+
+def sample_of(rows: Rows, most: int) -> Array:
+    return np.concatenate([rows[index : index + 1] for index in evenly(len(rows), most)])
+
+
 def spans(length: int, most: int) -> list[slice]:
     """Cut `range(length)` into the fewest near-equal slices of at most `most` items."""
     count = -(-length // max(most, 1))

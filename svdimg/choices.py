@@ -8,6 +8,7 @@ Effort: TypeAlias = Literal["normal", "high"]
 Layout: TypeAlias = Literal["auto", "whole", "patch"]
 MetadataPolicy: TypeAlias = Literal["safe", "all", "none"]
 Features: TypeAlias = Literal["gradients", "pixels"]
+Detect: TypeAlias = Literal["auto", "always", "never"]
 Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
 
 

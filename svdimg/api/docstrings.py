@@ -19,13 +19,22 @@ metadata : {"safe", "all", "none"}
     "safe" keeps the date, camera, creator and copyright, but no location or serial number.""",
     "{faces}": """\
 faces : folder, result of `read_faces`, list of images, or array (N, H, W)
-    Cropped faces, of any type and scale.""",
-    "{size}": """\
+    Photos or cropped faces, of any type and scale.""",
+    "{reading}": """\
+{cropping}
+person_level : int, optional
+    Which level of a folder's subfolders names the person, from 1 at the top.""",
+    "{cropping}": """\
 size : (int, int), optional
-    The width and height to fit each face to. By default the commonest, up to 512 a side.""",
-    "{features}": """\
+    The width and height of each face. By default the commonest, up to 512 a side, or 92x112 for
+    faces that are cut out of photos.
+detect : {"auto", "always", "never"}
+    Whether to cut the main face out of each picture. "auto" decides from a sample of them.""",
+    "{method}": """\
 features : {"gradients", "pixels"}
-    "pixels" is textbook eigenface matching, which is much less accurate.""",
+    "pixels" is textbook eigenface matching, which is much less accurate.
+rank : int, optional
+    Compare faces by this many components. By default every one, up to 300.""",
     "{rule}": """\
 rank : int, optional
     Keep this many singular values. Give at most one of the four rules.

@@ -1,103 +1,172 @@
-"""Whatever a user passes as a face, or as a set of faces, becomes gray arrays here."""
+"""Whatever a user passes as a set of faces becomes gray arrays of one size here."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import AnyPath, ImageLike, is_bare_array, is_path, picture_in_memory, taking
 from svdimg.api.listing import list_folder
+from svdimg.api.rules import refuse_unknown
 from svdimg.arrays import Array, Rows
+from svdimg.choices import Detect, check_choice
 from svdimg.errors import SvdimgError, blaming
+from svdimg.faces.photo import Photo
 from svdimg.io.folders import Listing
 from svdimg.io.images import face_folder
+from svdimg.io.images.face_files import NoFaceError, face_of, read_photo
+from svdimg.io.images.face_files import Reading as Reading
 from svdimg.io.images.face_folder import FaceFolder as FaceFolder
-from svdimg.io.images.face_folder import Mapper, face_of, read_face, stacked
+from svdimg.io.images.face_folder import Mapper, no_faces_error, stacked
 from svdimg.io.images.resize import fitted, size_of
-from svdimg.parallel import imap_threads
+from svdimg.parallel import imap_threads, map_threads
 from svdimg.pixels.bare_arrays import as_array
 from svdimg.pixels.picture import Picture, check_size
 
 Size: TypeAlias = tuple[int, int]
 FacesLike: TypeAlias = AnyPath | FaceFolder[Any] | Sequence[ImageLike] | Array
 
+DEFAULT_DETECT: Detect = "auto"
 
-def as_face(image: ImageLike, size: Size | None) -> Array:
-    """A file or a Pillow image is fitted to `size`. A bare array must have it already."""
-    if is_path(image) and size:
-        return read_face(os.fspath(image), size)
+
+class ReadingOptions(TypedDict, total=False):
+    """The keywords that say how a set of pictures becomes faces."""
+
+    size: Size | None
+    detect: Detect
+    person_level: int | None
+
+
+def reading_of(**options: Unpack[ReadingOptions]) -> Reading:
+    refuse_unknown(options, ReadingOptions)
+    reading = Reading(
+        options.get("size"), options.get("detect", DEFAULT_DETECT), options.get("person_level")
+    )
+    check_choice("detect", reading.detect, Detect)
+    if reading.size:
+        check_size(*reading.size)
+    if reading.person_level is not None and reading.person_level < 1:
+        raise SvdimgError(f"`person_level` must be 1 or more, not {reading.person_level}")
+    return reading
+
+
+def as_photo(image: ImageLike, size: Size | None, *, to_crop: bool) -> Photo:
+    if is_path(image):
+        return read_photo(os.fspath(image), size, to_crop=to_crop)
     with taking(image) as found:
-        face = face_of(found.picture)
-    if size and is_bare_array(image) and size_of(face) != size:
-        raise SvdimgError(f"the face has shape {face.shape}, not {size[::-1]}")
-    return fitted(face, size) if size else face
+        return Photo(face_of(found.picture))
 
 
-def as_face_stack(faces: Any, size: Size | None) -> Array:
-    """From a list of images, or an array (N, H, W[, C])."""
-    if isinstance(faces, list | tuple) and not all(map(is_bare_array, faces)):
-        first = as_face(faces[0], size)
-        return stacked([first, *(as_face(face, size_of(first)) for face in faces[1:])])
+def gray_stack(faces: Any) -> Array:
+    """From bare arrays of one shape, or one array (N, H, W[, C])."""
     if (array := as_array(faces)).ndim not in (3, 4) or not len(array):
         raise SvdimgError(f"expected at least two faces, (N, H, W), not {array.shape}")
     if isinstance(faces, list | tuple) and len({getattr(f, "dtype", None) for f in faces}) > 1:
-        return stacked([as_face(face, None) for face in faces])
+        return stacked([as_photo(face, None, to_crop=False).pixels for face in faces])
     stack = picture_in_memory(faces if np.ma.is_masked(faces) else array, axes="I")
     if stack.channels == 1 and stack.missing is None:
         return stack.pixels
     return np.stack([face_of(Picture(pixels, stack.metadata)) for pixels in stack.pixels])
 
 
+def _cropped(
+    images: Sequence[Any], read: Callable[[Any], Photo], reading: Reading
+) -> FaceFolder[Rows]:
+    def crop(image: Any) -> Array | None:
+        try:
+            return reading.crop(read(image))
+        except NoFaceError:
+            return None
+
+    crops = dict(enumerate(map_threads(crop, images, "finding faces")))
+    found = {index: face for index, face in crops.items() if face is not None}
+    if not found:
+        raise no_faces_error()
+    missed = tuple(index for index in crops if index not in found)
+    names = [images[i] if is_path(images[i]) else f"picture {i + 1}" for i in missed]
+    notices = [f"skipped {name}: no face was found" for name in names]
+    return FaceFolder(stacked([*found.values()]), [], "", [], notices, True, faceless=missed)
+
+
+def _whole(images: Sequence[Any], size: Size | None) -> Array:
+    faces: list[Array] = []
+    for image in images:
+        face = as_photo(image, size, to_crop=False).pixels
+        size = size or size_of(face)
+        if is_bare_array(image) and size_of(face) != size:
+            raise SvdimgError(f"face {len(faces) + 1} has shape {face.shape}, not {size[::-1]}")
+        faces.append(fitted(face, size))
+    return stacked(faces)
+
+
+def _in_memory(images: Any, reading: Reading) -> FaceFolder[Rows]:
+    is_mixed = isinstance(images, list | tuple) and (
+        not all(map(is_bare_array, images)) or len({getattr(i, "shape", ()) for i in images}) > 1
+    )
+    images = images if is_mixed else gray_stack(images)
+
+    def read(image: Any) -> Photo:
+        return as_photo(image, reading.size, to_crop=True) if is_mixed else Photo(image)
+
+    if reading.needs_cropping(images, read):
+        return _cropped(images, read, reading)
+    return FaceFolder(_whole(images, reading.size) if is_mixed else images, [], "", [], [])
+
+
+def _read_again(folder: FaceFolder[Any], reading: Reading) -> FaceFolder[Rows]:
+    if reading.detect == "always" and not folder.detected:
+        raise SvdimgError("these faces were read whole; give `detect=always` to read_faces")
+    return replace(folder, person_level=reading.person_level or folder.person_level)
+
+
 @contextmanager
 def open_folder(
-    listing: Listing, size: Size | None, mapper: Mapper = imap_threads
+    listing: Listing, reading: Reading, mapper: Mapper = imap_threads
 ) -> Iterator[FaceFolder[Rows]]:
     """A large set stays in a temporary file while the block runs. `mapper` reads the files."""
-    if size:
-        check_size(*size)
-    with blaming(listing.root), face_folder.open_faces(listing, size, mapper) as found:
+    with blaming(listing.root), face_folder.open_faces(listing, reading, mapper) as found:
         yield found
 
 
 @contextmanager
-def taking_faces(faces: FacesLike, size: Size | None) -> Iterator[FaceFolder[Rows]]:
+def taking_faces(faces: FacesLike, reading: Reading) -> Iterator[FaceFolder[Rows]]:
     """Faces that come from no folder have no paths."""
     if is_path(faces):
-        with open_folder(list_folder(os.fspath(faces), recursive=True), size) as found:
+        with open_folder(list_folder(os.fspath(faces), recursive=True), reading) as found:
             yield found
         return
-    if size:
-        check_size(*size)
-    if not isinstance(faces, FaceFolder):
-        faces = FaceFolder(as_face_stack(faces, size), [], "", [], [])
-    if size and size != faces.size:
-        faces = replace(faces, faces=np.stack([fitted(face, size) for face in faces.faces[:]]))
-    yield faces
+    found = (
+        _read_again(faces, reading) if isinstance(faces, FaceFolder) else _in_memory(faces, reading)
+    )
+    if (size := reading.size) and size != found.size:
+        found = replace(found, faces=np.stack([fitted(face, size) for face in found.faces[:]]))
+    yield found
 
 
 @with_shared_parameters
-def read_faces(folder: AnyPath, *, size: Size | None = None) -> FaceFolder[Array]:
+def read_faces(folder: AnyPath, **reading: Unpack[ReadingOptions]) -> FaceFolder[Array]:
     """Read the faces in a folder and its subfolders, gray and at one size.
 
     Parameters
     ----------
     folder : path
-    {size}
+    {reading}
 
     Returns
     -------
     FaceFolder
-        With ``faces`` (N, H, W), and their ``people`` and ``paths``; and the ``skipped`` files.
+        With ``faces`` (N, H, W), and their ``people`` and ``paths``; whether they were
+        ``detected`` in photos; and the ``skipped`` files.
 
     Examples
     --------
     >>> svdimg.read_faces("faces")
     <FaceFolder 'faces': 130 faces of 92x112>
     """
-    with taking_faces(folder, size) as found:
-        faces = np.require(found.faces[:], requirements="W")
-        return FaceFolder(faces, found.paths, found.root, found.skipped, found.notices)
+    with taking_faces(folder, reading_of(**reading)) as found:
+        in_memory: FaceFolder[Any] = replace(found, faces=np.require(found.faces[:], None, "W"))
+    return in_memory

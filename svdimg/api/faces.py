@@ -1,52 +1,77 @@
-"""Eigenfaces: fitting a model, rebuilding faces from it, and drawing both."""
+"""Eigenfaces: fitting a model, and making faces from it."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.face_sets import FaceFolder, FacesLike, Size, as_face, taking_faces
-from svdimg.api.inputs import ImageLike
-from svdimg.api.listing import EIGENFACE_FILES
+from svdimg.api.face_sets import DEFAULT_DETECT, FacesLike, Size, reading_of, taking_faces
+from svdimg.api.inputs import ImageLike, is_path
+from svdimg.api.probing import Shot, shots_in
 from svdimg.api.results import PictureResult, notebook_png
-from svdimg.api.rules import RankOptions, labelled_cuts, rank_notices, rank_rule
-from svdimg.arrays import Array, Rows
+from svdimg.api.rules import RankOptions, rank_notices, rank_rule
+from svdimg.arrays import Array
+from svdimg.choices import Detect
+from svdimg.errors import SvdimgError
+from svdimg.faces.framing import LEAST_LIKENESS, Box
 from svdimg.faces.model import FaceSpace, fit_eigenfaces
 from svdimg.io.images.formats import natural_extension
-from svdimg.io.images.resize import preview
-from svdimg.io.images.writer import encode_image
-from svdimg.io.models.model_file import encode_model
-from svdimg.io.tables.writer import encode_table
-from svdimg.lowrank.rules import Rank, rising_ranks
+from svdimg.lowrank.rules import Rank, RankRule
 from svdimg.lowrank.subspace import mean_of
 from svdimg.pixels.metadata import Metadata
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import stored_as
-from svdimg.progress import report
 from svdimg.units import count_text, psnr_text, share_text
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 DEFAULT_RULE = Rank(250)
+# A face may lie this many times as far from face space as those that were left out of training.
+FURTHEST_FACE = 3
+DEFAULT_STEPS, SMOOTH_STEPS, MOST_STEPS = 7, 25, 120
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reconstruction(PictureResult):
-    """The `pixels` of a face rebuilt from `rank` eigenfaces, and its `distance` from face space."""
+    """The `pixels` of a face rebuilt from `rank` eigenfaces.
 
-    face: Array  # what was rebuilt: the input, aligned if the model aligns
+    Attributes
+    ----------
+    face : ndarray
+        What was rebuilt: the input, cut out and aligned as the model's own faces were.
+    scores : ndarray (rank)
+        Its coordinates in face space.
+    distance, left_out_distance : float
+        How far from face space it lies, and how far faces typically do that were not trained on.
+    is_face : bool
+        Whether it is near enough, and has the edges of the model's faces.
+    box : Box or None
+        Left, top, width and height, if the face was cut out of a larger picture.
+    """
+
+    face: Array
     scores: Array
     rank: int
     psnr: float
     distance: float
+    left_out_distance: float
+    is_face: bool
+    box: Box | None
 
     def _details(self) -> str:
-        return f": rank {self.rank}, {psnr_text(self.psnr)}"
+        return f": rank {self.rank}, {psnr_text(self.psnr)}, {'a' if self.is_face else 'no'} face"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Morph(PictureResult):
+    """The `pixels` (steps, H, W) of the faces on a straight line, and their `scores`."""
+
+    scores: Array
+    rank: int
+
+    def _details(self) -> str:
+        return f": {len(self.scores)} steps, rank {self.rank}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +121,8 @@ class FaceModel(FaceSpace):
         Parameters
         ----------
         face : path, Pillow image or array
-            In the model's units. 8 bits, 16 bits and floats up to 1 are converted to each other.
+            A cropped face or a photo, in the model's units. 8 bits, 16 bits and floats up to 1
+            are converted to each other.
         first : int, optional
             The same as `rank`.
         {rule}
@@ -104,7 +130,7 @@ class FaceModel(FaceSpace):
         Returns
         -------
         Reconstruction
-            With ``pixels`` in the model's type, ``scores``, ``rank``, ``psnr`` and ``distance``.
+            With ``pixels`` in the model's type, ``scores``, ``psnr``, ``distance`` and ``is_face``.
 
         Examples
         --------
@@ -115,17 +141,81 @@ class FaceModel(FaceSpace):
         if first is not None:
             rule["rank"] = first
         chosen = rank_rule(**rule) or Rank(self.rank)
-        prepared, kept = self.prepare(as_face(face, self.size)), self.rank_for(chosen)
-        scores, rebuilt = self.project(prepared, kept)
-        picture, distance = self.as_picture(rebuilt), float(np.linalg.norm(prepared - rebuilt))
-        decibels = psnr(self.as_picture(prepared), picture)
-        notices = rank_notices(chosen, kept)
-        return Reconstruction(picture, notices, prepared, scores, kept, decibels, distance)
+        return rebuilt(self, shots_in(face, self.framer)[0], chosen)
+
+    @with_shared_parameters
+    def morph(
+        self,
+        first: ImageLike,
+        second: ImageLike,
+        steps: int | None = None,
+        **rule: Unpack[RankOptions],
+    ) -> Morph:
+        """The faces on the straight line between two, in face space.
+
+        Parameters
+        ----------
+        first, second : path, Pillow image or array
+            Cropped faces or photos.
+        steps : int, optional
+            How many faces, with both ends. By default 7.
+        {rule}
+
+        Returns
+        -------
+        Morph
+            With ``pixels`` (steps, H, W) in the model's type, and ``scores``.
+
+        Examples
+        --------
+        >>> svdimg.eigenfaces("faces").morph("faces/s5/1.png", "faces/s6/1.png", 5).pixels.shape
+        (5, 112, 92)
+        """
+        if not 2 <= (count := DEFAULT_STEPS if steps is None else steps) <= MOST_STEPS:
+            raise SvdimgError(f"`steps` must be from 2 to {MOST_STEPS}, not {steps}")
+        start, end = (self.reconstruct(face, **rule) for face in (first, second))
+        notices = [*end.notices]
+        for face, result, name in ((first, start, "the first"), (second, end, "the second")):
+            if not result.is_face:
+                notices.append(f"{os.fspath(face) if is_path(face) else name} is not a face")
+        scores = np.linspace(start.scores, end.scores, count)
+        frames = Picture(self.as_picture(self.face_at(scores)).pixels, axes="T")
+        return Morph(frames, tuple(notices), scores, end.rank)
+
+
+def _rank_notices(model: FaceModel, rule: RankRule, kept: int) -> tuple[str, ...]:
+    is_cut = model.spectrum.remainder or model.rank < model.spectrum.rank
+    if not (isinstance(rule, Rank) and rule.count > kept and is_cut):
+        return rank_notices(rule, kept)
+    cap = ", the default cap" if kept == DEFAULT_RULE.count else ""
+    return (
+        f"rank {rule.count} is more than the model's {kept}{cap}; "
+        f"run eigenfaces with `rank={rule.count}` to keep more",
+    )
+
+
+def rebuilt(model: FaceModel, shot: Shot, rule: RankRule) -> Reconstruction:
+    prepared, kept = model.prepare(shot.face), model.rank_for(rule)
+    scores, values = model.project(prepared, kept)
+    picture, distance = model.as_picture(values), float(np.linalg.norm(prepared - values))
+    decibels, usual = psnr(model.as_picture(prepared), picture), model.left_out_distance(kept)
+    # Distance alone would pass anything smooth, such as a wall.
+    has_edges = shot.box is not None or model.framer.likeness(prepared) >= LEAST_LIKENESS
+    is_face = has_edges and not shot.is_faceless and distance <= FURTHEST_FACE * usual
+    notices = _rank_notices(model, rule, kept)
+    return Reconstruction(
+        picture, notices, prepared, scores, kept, decibels, distance, usual, is_face, shot.box
+    )
 
 
 @with_shared_parameters
 def eigenfaces(
-    faces: FacesLike, *, align: bool = False, size: Size | None = None, **rule: Unpack[RankOptions]
+    faces: FacesLike,
+    *,
+    align: bool = False,
+    size: Size | None = None,
+    detect: Detect = DEFAULT_DETECT,
+    **rule: Unpack[RankOptions],
 ) -> FaceModel:
     """The eigenfaces of a set of faces; with no rule, every one up to 250.
 
@@ -133,8 +223,8 @@ def eigenfaces(
     ----------
     {faces}
     align : bool
-        Shift, turn and scale the faces to match each other first.
-    {size}
+        Shift, turn and scale the faces to match each other first, unless they do already.
+    {cropping}
     {rule}
 
     Returns
@@ -148,88 +238,14 @@ def eigenfaces(
     (20, 112, 92)
     """
     chosen = rank_rule(**rule)
-    with taking_faces(faces, size) as found:
+    with taking_faces(faces, reading_of(size=size, detect=detect)) as found:
         stack, before = found.faces, mean_of(found.faces) if align else None
         if align and isinstance(stack, np.ndarray):  # which is the caller's own
             stack = stack.copy()
         space = fit_eigenfaces(stack, chosen or DEFAULT_RULE, align=align)
-    notices = (*found.notices, *rank_notices(chosen, space.rank))
-    return FaceModel(**vars(space), notices=notices, unaligned_mean=before)
-
-
-def plot_eigenfaces(
-    model: FaceModel, *, title: str = "Eigenfaces, with their variance"
-) -> "Figure":
-    """Draw a model's mean face and its first eigenfaces, as ``svdimg eigenfaces`` does.
-
-    Parameters
-    ----------
-    model : FaceModel
-    title : str
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> svdimg.plot_eigenfaces(svdimg.eigenfaces("faces")).savefig("eigenfaces.png")
-    """
-    from svdimg.figures.faces import draw_eigenfaces
-    from svdimg.figures.grid import Panel
-
-    means = {"Mean": model.mean}
-    if model.unaligned_mean is not None:
-        means = {"Mean before": model.unaligned_mean, "Mean aligned": model.mean}
-    panels = [Panel(preview(model.as_picture(mean)), name) for name, mean in means.items()]
-    return draw_eigenfaces(model, panels, title)
-
-
-def reconstruction_steps(
-    model: FaceModel, face: ImageLike, ranks: Sequence[int], title: str, label: str
-) -> tuple["Figure", Reconstruction]:
-    """The figure of `face` rebuilt at each of `ranks`, and the highest of those."""
-    from svdimg.figures.grid import Panel, draw_grid
-
-    pixels = as_face(face, model.size)
-    steps = {(step := model.reconstruct(pixels, rank)).rank: step for rank in ranks}
-    best = steps[max(steps)]
-    original = model.as_picture(best.face)
-    panels = [Panel(preview(original), "Original", [label])]
-    for rank, step in steps.items():
-        panels.append(
-            Panel(preview(step.picture, original), f"Rank {rank}", [psnr_text(step.psnr)])
-        )
-    return draw_grid(panels, title), best
-
-
-def eigenface_files(
-    folder: FaceFolder[Rows], probe: ImageLike | None, align: bool, **rule: Unpack[RankOptions]
-) -> tuple[FaceModel, dict[str, bytes], tuple[str, ...]]:
-    """The model, the files of its output folder by name, and notices."""
-    # Taken first, since aligning changes faces that are on disk.
-    face = folder.faces[:1][0].copy() if probe is None else as_face(probe, folder.size)
-    model = eigenfaces(folder, align=align, **rule)
-
-    from svdimg.figures.canvas import file_bytes
-    from svdimg.figures.spectrum import draw_spectrum
-
-    report("drawing")
-    name, start = os.path.basename(os.path.abspath(folder.root)), os.path.join(folder.root, "")
-    title, label = "The probe, rebuilt", "probe"
-    if probe is None:
-        title, label = "A training face (which flatters the model), rebuilt", "training face"
-    cuts = labelled_cuts(model.spectrum, rank_rule(**rule))
-    figures = (
-        plot_eigenfaces(model, title=f"Eigenfaces of {name}, with their variance"),
-        draw_spectrum(model.spectrum, cuts, f"Singular values of {name}"),
-        reconstruction_steps(model, face, rising_ranks(model.rank), title, label)[0],
-    )
-    mean, lost = encode_image(model.as_picture(model.mean), "png")
-    header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
-    paths = [path.removeprefix(start).replace(os.sep, "/") for path in folder.paths]
-    style = "%.8g" if model.scale.dtype.kind == "f" else "%.3f"
-    scores = encode_table(header, paths, model.scores, style)
-    contents = encode_model(model), mean, *(file_bytes(each, "png") for each in figures), scores
-    notices = [f"mean.png: {text.replace('TIFF keeps', 'model.npz keeps')}" for text in lost]
-    return model, dict(zip(EIGENFACE_FILES, contents, strict=True)), (*model.notices, *notices)
+    notices = [*found.notices, *rank_notices(chosen, space.rank)]
+    if align and not space.aligner:
+        before = None
+        notices.append("the faces are aligned already, and were left as they are")
+    space = replace(space, detected=found.detected)
+    return FaceModel(**vars(space), notices=tuple(notices), unaligned_mean=before)

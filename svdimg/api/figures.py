@@ -10,6 +10,7 @@ from svdimg.api.compression import compress
 from svdimg.api.decomposition import Stage, stages_of
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, taking
+from svdimg.api.listing import FIGURE_FORMATS as FIGURE_FORMATS
 from svdimg.api.rules import (
     RankOptions,
     TargetOptions,
@@ -18,6 +19,7 @@ from svdimg.api.rules import (
     rank_notices,
     rank_rule,
 )
+from svdimg.io.images.animation import ANIMATION_FORMATS as ANIMATION_FORMATS
 from svdimg.io.images.formats import JPEG
 from svdimg.io.images.holding import hold
 from svdimg.io.images.resize import preview
@@ -35,7 +37,6 @@ from svdimg.units import bytes_text, psnr_text, share_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FIGURE_FORMATS = ("png", "svg", "pdf")
 # Low enough for the formats' faults to be seen.
 COMPARED_QUALITY = 40
 

@@ -12,22 +12,28 @@ from svdimg.io.images.probes import probe_svd as probe_svd
 from svdimg.io.images.probes import probe_uncompressed as probe_uncompressed
 
 MODEL_FILE = "model.npz"
-EIGENFACE_FILES = (
-    MODEL_FILE,
-    "mean.png",
-    "eigenfaces.png",
-    "spectrum.png",
-    "reconstruction.png",
-    "scores.csv",
-)
-_NEVER_INPUT = re.compile(r"\.(montage|spectrum|reconstructed|lowrank)\.\w+$")
+CROPS_FILE = "crops.png"
+FIGURE_FORMATS = ("png", "svg", "pdf")
+_NEVER_INPUT = re.compile(r"\.(montage|spectrum|reconstructed|morph|lowrank)\.\w+$")
 _VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted)\.\w+")
+
+
+def eigenface_names(extension: str) -> list[str]:
+    """Of the files in a model's folder, with figures of that type."""
+    stems = ("eigenfaces", "spectrum", "reconstruction", "scatter")
+    return [MODEL_FILE, "mean.png", "scores.csv", CROPS_FILE, *(f"{s}.{extension}" for s in stems)]
+
+
+def report_names(extension: str) -> list[str]:
+    tables = [f"{stem}.{end}" for end in ("csv", extension) for stem in ("confusion", "accuracy")]
+    return [*tables, CROPS_FILE]
 
 
 def _own_output(names: list[str]) -> set[str]:
     own = {name for name in names if _NEVER_INPUT.search(name)}
-    if MODEL_FILE in names:
-        own.update(EIGENFACE_FILES)
+    for names_with in (eigenface_names, report_names):
+        if names_with("png")[0] in names:  # by which such a folder is known
+            own.update(*map(names_with, FIGURE_FORMATS))
     # A decoded or denoised picture is a copy only while its original is beside it.
     originals = {name for name in names if not name.endswith(".svd")}
     originals |= {os.path.splitext(name)[0] for name in originals}

@@ -1,28 +1,45 @@
 """Naming faces: a gallery of known people, and how often it is right."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.face_sets import FaceFolder, FacesLike, Size, as_face, as_face_stack, taking_faces
+from svdimg.api.face_sets import (
+    FaceFolder,
+    FacesLike,
+    Reading,
+    ReadingOptions,
+    gray_stack,
+    reading_of,
+    taking_faces,
+)
 from svdimg.api.inputs import ImageLike, is_bare_array, is_path
-from svdimg.arrays import Rows
+from svdimg.api.listing import list_folder
+from svdimg.api.probing import Shot, shots_in
+from svdimg.api.rules import rank_notices
+from svdimg.arrays import Rows, sample_of
 from svdimg.choices import Features, check_choice
 from svdimg.errors import SvdimgError
-from svdimg.faces import gallery
+from svdimg.faces import enrolling
+from svdimg.faces.enrolling import Method
 from svdimg.faces.evaluate import Evaluation as Evaluation
-from svdimg.faces.evaluate import cross_validate, evaluate_on
-from svdimg.faces.gallery import Enrolment
+from svdimg.faces.evaluate import Trial, cross_validate, evaluate_on
+from svdimg.faces.features import edge_maps
+from svdimg.faces.gallery import Enrolment, working_faces
 from svdimg.faces.gallery import Match as Match
+from svdimg.faces.scale import Scale
+from svdimg.io.images.face_folder import stacked
 from svdimg.io.source import identities
+from svdimg.lowrank.rules import Rank
+from svdimg.parallel import map_threads
 from svdimg.units import count_text
 
 DEFAULT_FEATURES: Features = "gradients"
+DEFAULT_RANK = 300
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,21 +52,29 @@ class Gallery(Enrolment):
         faces = f"{count_text(len(self.matcher.owners), 'face')} of {len(self.people)} people"
         return f"<Gallery: {faces}, threshold {self.threshold:.3f}>"
 
-    def identify(self, faces: ImageLike | FacesLike, min_score: float | None = None) -> list[Match]:
-        """Name the person in each face, or nobody.
+    def identify(
+        self,
+        faces: ImageLike | FacesLike,
+        min_score: float | None = None,
+        *,
+        all_faces: bool = False,
+    ) -> list[Match]:
+        """Name the person in each picture, or nobody. In an uncropped one the face is found.
 
         Parameters
         ----------
-        faces : one face or several
-            A path or a Pillow image, a list of those, a folder, or an array (H, W), (H, W, C) or
-            (N, H, W) of the gallery's size.
+        faces : one picture or several
+            A path, a Pillow image or an array, a list of those, a folder, or an array (N, H, W).
         min_score : float, optional
             Use this threshold, not the gallery's own.
+        all_faces : bool
+            Give a match for every face in a picture, from left to right, not for the main one.
 
         Returns
         -------
         list of Match
-            With ``person``, which is None for a stranger, ``best``, ``score`` and ``ranking``.
+            With ``person``, which is None for a stranger, ``best``, ``score``, ``ranking`` and
+            ``box``. A picture with no face has one too.
 
         Examples
         --------
@@ -57,39 +82,60 @@ class Gallery(Enrolment):
         's6'
         """
         least = self.threshold if min_score is None else min_score
-        return self.match(self._stack_of(faces), least)
+        pictures = enumerate(self._shots_of(faces, all_faces))
+        shots = [(index, shot) for index, own in pictures for shot in own]
+        if not shots:
+            raise SvdimgError("no images found", os.fspath(faces) if is_path(faces) else None)
+        matches = self.match(stacked([shot.face for _, shot in shots]), least)
+        nobody = Match(None, None, 0.0, ())
+        return [
+            replace(nobody if shot.is_faceless else match, box=shot.box, image=index)
+            for (index, shot), match in zip(shots, matches, strict=True)
+        ]
 
-    def _stack_of(self, faces: Any) -> Rows:
-        if isinstance(faces, FaceFolder) or (is_path(faces) and os.path.isdir(faces)):
-            with taking_faces(faces, self.size) as found:
-                return found.faces[:]
-        is_list_of_files = isinstance(faces, list | tuple) and not all(map(is_bare_array, faces))
-        shape = np.shape(faces) if is_bare_array(faces) and not is_list_of_files else ()
-        if is_list_of_files or shape[1:3] == self.size[::-1]:
-            return as_face_stack(faces, self.size)
-        if len(shape) > 2 and shape[:2] != self.size[::-1]:
-            raise SvdimgError(f"the faces have shape {shape[1:]}, not {self.size[::-1]}")
-        return as_face(faces, self.size)[np.newaxis]
+    def _shots_of(self, faces: Any, every: bool) -> list[list[Shot]]:
+        is_folder = is_path(faces) and os.path.isdir(faces)
+
+        def shots(image: ImageLike) -> list[Shot]:
+            try:
+                return shots_in(image, self.framer, every=every)
+            except SvdimgError:
+                if is_folder:  # what `read_faces` skips
+                    return []
+                raise
+
+        if isinstance(faces, FaceFolder):
+            if faces.detected == self.detected and faces.size == self.size:
+                return [[Shot(face)] for face in faces.faces[:]]
+            faces = faces.paths
+        elif is_folder:
+            faces = list_folder(os.fspath(faces), recursive=True).files
+        elif not isinstance(faces, list | tuple) or (faces and np.ndim(faces[0]) == 1):
+            shape = np.shape(faces) if is_bare_array(faces) else ()
+            is_stack = len(shape) > 3 or (
+                len(shape) == 3 and (shape[2] > 4 or shape[1:] == self.size[::-1])
+            )
+            faces = gray_stack(faces) if is_stack else [faces]
+        return [own for own in map_threads(shots, faces, "reading") if own]
 
 
-def _names(found: FaceFolder[Rows], people: Sequence[str] | None) -> list[str]:
-    if people is None and not found.paths:
+def _names(found: FaceFolder[Rows], people: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    """The person of each face, and any doubts about what a folder's layout says."""
+    if people is not None:
+        if len(people) != (count := len(found.faces) + len(found.faceless)):
+            raise SvdimgError(f"there are {count} faces but {len(people)} names")
+        return [str(name) for i, name in enumerate(people) if i not in found.faceless], []
+    if not found.paths:
         raise SvdimgError("these faces come from no folder, so `people` must name them")
-    names = found.people if people is None else [str(name) for name in people]
-    if len(names) != len(found.faces):
-        raise SvdimgError(f"there are {len(found.faces)} faces but {len(names)} names")
-    return names
-
-
-def _doubts(found: FaceFolder[Rows]) -> list[str]:
-    """About the people that the folder's layout gives."""
-    names = found.people
-    places = set(zip(names, map(os.path.dirname, found.paths), strict=True))
-    homes = sorted(Counter(name for name, _ in places).items())
-    doubts = [f"{count} folders count as one person, {name}" for name, count in homes if count > 1]
+    names, doubts = found.people_and_doubts()
     if len(set(names)) == len(names):
         doubts.append("each image is a person of its own; for several of one, use a folder each")
-    return doubts
+    return names, doubts
+
+
+def _method(features: Features, rank: int | None) -> Method:
+    check_choice("features", features, Features)
+    return Method(features, Rank(DEFAULT_RANK if rank is None else rank).count)
 
 
 @with_shared_parameters
@@ -98,7 +144,8 @@ def enroll(
     people: Sequence[str] | None = None,
     *,
     features: Features = DEFAULT_FEATURES,
-    size: Size | None = None,
+    rank: int | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Gallery:
     """Build a gallery of known people. It is not for access control.
 
@@ -107,8 +154,8 @@ def enroll(
     {faces}
     people : sequence of str, optional
         Whose each face is. By default the name of its folder or, in a flat folder, of its file.
-    {features}
-    {size}
+    {method}
+    {reading}
 
     Returns
     -------
@@ -120,21 +167,31 @@ def enroll(
     >>> svdimg.enroll("faces", features="pixels").people[:3]
     ('s5', 's6', 's10')
     """
-    check_choice("features", features, Features)
-    with taking_faces(faces, size) as found:
-        enrolled = gallery.enroll(found.faces, _names(found, people), features)
-    notices = found.notices + (_doubts(found) if people is None else [])
-    return Gallery(**vars(enrolled), notices=tuple(notices))
+    method = _method(features, rank)
+    with taking_faces(faces, reading_of(**reading)) as found:
+        names, doubts = _names(found, people)
+        enrolled = replace(enrolling.enroll(found.faces, names, method), detected=found.detected)
+    too_high = rank_notices(Rank(rank) if rank else None, enrolled.matcher.rank)
+    return Gallery(**vars(enrolled), notices=(*found.notices, *doubts, *too_high))
+
+
+def reading_like(train: FaceFolder[Rows], reading: Reading) -> Reading:
+    """For a test set, whose faces must be cut as those of `train` are."""
+    if train.detected:
+        return replace(reading, size=train.size, detect="always")
+    sample = sample_of(train.faces, 50)
+    pattern = edge_maps(working_faces(sample, Scale.of(sample))).mean(axis=0)
+    return replace(reading, size=train.size, pattern=pattern)
 
 
 def _tested_on(
-    train: FaceFolder[Rows], names: list[str], test: Any, features: Features
+    train: FaceFolder[Rows], names: list[str], test: Any, reading: Reading, trial: Trial
 ) -> Evaluation:
     faces, people = test if isinstance(test, tuple) else (test, None)
-    with taking_faces(faces, train.size) as found:
+    with taking_faces(faces, reading_like(train, reading)) as found:
         if identities(train.paths) & identities(found.paths):
             raise SvdimgError("it shares files with the training folder", found.root)
-        result = evaluate_on(train.faces, names, found.faces, _names(found, people), features)
+        result = evaluate_on(train.faces, names, found.faces, _names(found, people)[0], trial)
     return replace(result, notices=tuple(found.notices))
 
 
@@ -145,8 +202,10 @@ def evaluate(
     test: FacesLike | tuple[FacesLike, Sequence[str]] | None = None,
     *,
     features: Features = DEFAULT_FEATURES,
+    rank: int | None = None,
+    ranks: Sequence[int] = (),
     seed: int = 0,
-    size: Size | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Evaluation:
     """Measure how often faces that nothing was fitted on are named correctly.
 
@@ -157,31 +216,36 @@ def evaluate(
         Whose each face is, as for `enroll`.
     test : folder, result of `read_faces`, or (faces, people), optional
         Test on these. Without them, five folds of `faces` take turns.
-    {features}
+    {method}
+    ranks : sequence of int, optional
+        Also measure the accuracy with each of these numbers of components.
     seed : int
         Chooses the folds.
-    {size}
+    {reading}
 
     Returns
     -------
     Evaluation
-        With ``accuracy``, ``tested``, ``untested`` and ``confusions``.
+        With ``accuracy``, the share ``named`` by `identify`, ``by_rank`` and ``confusions``.
 
     Examples
     --------
-    >>> svdimg.evaluate("faces", features="pixels").accuracy > 0.9
+    >>> result = svdimg.evaluate("faces", features="pixels", ranks=[1, 20])
+    >>> result.by_rank[1] < 0.9 < result.by_rank[20]
     True
     """
-    check_choice("features", features, Features)
+    trial = Trial(_method(features, rank), sorted({Rank(each).count for each in ranks}))
     if seed < 0:
         raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
-    with taking_faces(faces, size) as found:
-        names = _names(found, people)
+    with taking_faces(faces, how := reading_of(**reading)) as found:
+        names, doubts = _names(found, people)
         if test is None:
-            result = cross_validate(found.faces, names, features, seed)
+            result = cross_validate(found.faces, names, trial, seed)
         else:
-            result = _tested_on(found, names, test, features)
-    notices = [*found.notices, *result.notices]
+            result = _tested_on(found, names, test, how, trial)
+    notices = [*found.notices, *doubts, *result.notices]
     if result.untested:
         notices.append(f"left out {count_text(result.untested, 'image')} with none to learn from")
+    if trial.ranks:
+        notices += rank_notices(Rank(trial.ranks[-1]), max(result.by_rank))
     return replace(result, notices=tuple(notices))

@@ -1,5 +1,6 @@
 """From keywords to rank rules and compression targets, with their defaults."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
@@ -44,7 +45,7 @@ class Request:
     effort: Effort
 
 
-def _refuse_unknown(options: RankOptions, known: type) -> None:
+def refuse_unknown(options: Mapping[str, object], known: type) -> None:
     if unknown := sorted(options.keys() - known.__annotations__.keys()):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
 
@@ -68,12 +69,12 @@ def _rules_among(options: RankOptions) -> list[RankRule]:
 
 def rank_rule(**options: Unpack[RankOptions]) -> RankRule | None:
     """The one rule that the keywords ask for, if any."""
-    _refuse_unknown(options, RankOptions)
+    refuse_unknown(options, RankOptions)
     return next(iter(_rules_among(options)), None)
 
 
 def request_of(options: CodingOptions) -> Request:
-    _refuse_unknown(options, CodingOptions)
+    refuse_unknown(options, CodingOptions)
     targets: list[Target | Lossless] = [*_rules_among(options)]
     if (quality := options.get("quality")) is not None:
         targets.append(Quality(quality))

@@ -124,6 +124,7 @@ def _describe_model(archive: Archive) -> dict[str, Any]:
         "faces": len(model.scores),
         "variance": model.variance,
         "aligned": model.aligner is not None,
+        "detected": model.detected,
     }
 
 
@@ -134,9 +135,10 @@ def _describe_gallery(archive: Archive) -> dict[str, Any]:
         "version": archive.version,
         "width": gallery.size[0],
         "height": gallery.size[1],
-        "rank": len(gallery.matcher.views[0].components),
+        "rank": gallery.matcher.rank,
         "faces": len(gallery.matcher.owners),
         "features": gallery.features,
+        "detected": gallery.detected,
         "threshold": gallery.threshold,
         "people": len(gallery.people),
         "names": list(gallery.people),

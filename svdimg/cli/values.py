@@ -73,6 +73,12 @@ def rank_list(text: str) -> tuple[int, ...] | None:
     return ranks if 0 < len(ranks) <= MOST_RANKS and min(ranks) > 0 else None
 
 
+@_typed("a,b", "two components such as 5,6")
+def pair(text: str) -> tuple[int, int] | None:
+    first, second = map(int, text.replace(",", " ").split())
+    return (first, second) if min(first, second) > 0 else None
+
+
 @_typed("wxh", "a size such as 92x112")
 def dimensions(text: str) -> tuple[int, int] | None:
     width, height = map(int, re.split("[x\N{MULTIPLICATION SIGN}]", text))

@@ -10,8 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array, Rows
-from svdimg.faces.features import brighten_shadows, dark_features, to_working_size, working_shape
+from svdimg.arrays import Array, sample_of
+from svdimg.faces.features import (
+    brighten_shadows,
+    contrast_pixels,
+    dark_features,
+    to_working_size,
+    working_shape,
+)
 from svdimg.parallel import map_blocks
 from svdimg.pixels.filters import blurred, sampled
 
@@ -24,23 +30,25 @@ WINDOW = 0.65
 PULL = 0.01
 FURTHEST = 0.4
 MOST_FITTED = 400
+# Aligning must cut the sum of the faces' singular values to this share, or it is not done.
+WORTHWHILE, _MOST_COMPARED = 0.97, 200
 _BLOCK_PIXELS = 2**16
 
 
-def _points(shape: tuple[int, ...], spacing: int = 1) -> Array:
+def grid(shape: tuple[int, ...], spacing: int = 1) -> Array:
     down, along = (np.arange(side // spacing) - (side // spacing - 1) / 2 for side in shape)
-    points: Array = (along + 1j * down[:, None]) * (spacing / _half_size(shape))
+    points: Array = (along + 1j * down[:, None]) * (spacing / half_size(shape))
     return points.astype(np.complex64)
 
 
-def _half_size(shape: tuple[int, ...]) -> float:
+def half_size(shape: tuple[int, ...]) -> float:
     return math.sqrt(math.prod(shape)) / 2
 
 
 def warped(faces: Array, warps: Array, spacing: int = 1) -> Array:
     shape = faces.shape[1:]
-    turns, shifts = (warps.T * _half_size(shape)).astype(np.complex64)[..., None, None]
-    at = turns * _points(shape, spacing) + shifts
+    turns, shifts = (warps.T * half_size(shape)).astype(np.complex64)[..., None, None]
+    at = turns * grid(shape, spacing) + shifts
     return sampled(faces, at.imag + (shape[0] - 1) / 2, at.real + (shape[1] - 1) / 2)
 
 
@@ -80,7 +88,7 @@ class Aligner:
 
     @staticmethod
     def shape_for(face_shape: tuple[int, ...]) -> tuple[int, ...]:
-        return len(BLURS), _points(working_shape(face_shape), SPACING).size, 4
+        return len(BLURS), grid(working_shape(face_shape), SPACING).size, 4
 
     def warps(self, small: Array) -> Array:
         """Complex (N, 2), for faces at the working size."""
@@ -90,6 +98,16 @@ class Aligner:
             for _ in range(STEPS):
                 warps = _stepped(warps, warped(smooth, warps, SPACING), solver)
         return warps
+
+    def helps(self, small: Array) -> bool:
+        """Whether it lowers the faces' rank. Side light pulls faces askew that were aligned."""
+
+        def spread(faces: Array) -> float:
+            rows = contrast_pixels(brighten_shadows(blurred(faces, 0.7)))
+            return float(np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False).sum())
+
+        sample = sample_of(small, _MOST_COMPARED)
+        return spread(warped(sample, self.warps(sample))) < WORTHWHILE * spread(sample)
 
     def align(self, faces: Array) -> Array:
         """The aligned faces, in the type that they came in."""
@@ -101,16 +119,10 @@ class Aligner:
         return map_blocks(align_block, faces, _BLOCK_PIXELS, "aligning")
 
 
-def even_sample(faces: Rows) -> Array:
-    """As many of `faces` as an aligner is fitted on."""
-    chosen = np.linspace(0, len(faces) - 1, min(len(faces), MOST_FITTED)).astype(int).tolist()
-    return np.concatenate([faces[index : index + 1] for index in chosen])
-
-
 def fit_aligner(small: Array) -> Aligner:
     """Aligns faces at the working size jointly, with their mean warp held at none."""
-    (contrast, warps), solvers = _start(even_sample(small)), []
-    points = _points(contrast.shape[1:], SPACING)
+    (contrast, warps), solvers = _start(sample_of(small, MOST_FITTED)), []
+    points = grid(contrast.shape[1:], SPACING)
     for blur in BLURS:
         smooth = blurred(contrast, blur)
         for _ in range(STEPS):

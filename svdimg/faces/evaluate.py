@@ -7,39 +7,117 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from svdimg.arrays import Array, Rows
-from svdimg.choices import Features
 from svdimg.errors import SvdimgError
-from svdimg.faces.gallery import FOLDS, enroll_working, working_faces
+from svdimg.faces.enrolling import FOLDS, Method, enrolled, lessons_from
+from svdimg.faces.gallery import Match, working_faces
 from svdimg.faces.scale import Scale
 from svdimg.faces.views import describe
+from svdimg.parallel import map_threads
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`confusions` is (true person, person named, count), commonest first."""
+    """How often faces that nothing was fitted on were named correctly.
+
+    Attributes
+    ----------
+    accuracy : float
+        The share of the `tested` faces whose nearest person, of all the `people`, is the right one.
+    named, unknown, misnamed : float
+        The shares of what `identify` says of them, with its threshold.
+    untested : int
+        Faces of people with no other face to learn from.
+    strangers_named : float or None
+        In a test set, the share of those that `identify` takes for somebody.
+    by_rank : dict
+        The accuracy with each number of components that was asked for.
+    confusions : tuple
+        Each mistake as (true person, nearest person, count), commonest first.
+    correct : dict
+        For each person, how many faces were no mistake.
+    """
 
     accuracy: float
     tested: int
     people: int
-    untested: int  # faces of people with no other face to learn from
+    untested: int
+    named: float = field(repr=False)
+    unknown: float = field(repr=False)
+    misnamed: float = field(repr=False)
+    strangers_named: float | None = field(repr=False)
+    by_rank: dict[int, float] = field(repr=False)
     confusions: tuple[tuple[str, str, int], ...] = field(repr=False)
+    correct: dict[str, int] = field(repr=False)
     notices: tuple[str, ...] = field(default=(), repr=False)
 
-
-def _named(train: Array, names: Sequence[str], test: Array, features: Features) -> list[str]:
-    gallery = enroll_working(train, names, (0, 0), features, calibrate=False)
-    scores = gallery.matcher.scores(describe(test, gallery.aligner))
-    return [gallery.people[index] for index in scores.argmax(axis=1)]
-
-
-def _summary(pairs: list[tuple[str, str]], people: int, offered: int) -> Evaluation:
-    wrong = Counter(pair for pair in pairs if pair[0] != pair[1])
-    confusions = tuple((*pair, count) for pair, count in wrong.most_common())
-    accuracy = 1 - wrong.total() / len(pairs)
-    return Evaluation(accuracy, len(pairs), people, offered - len(pairs), confusions)
+    @property
+    def matrix(self) -> Array:
+        """Counts by true person (rows) and nearest person, in the order of `correct`."""
+        numbers = {name: number for number, name in enumerate(self.correct)}
+        counts = np.diag(np.array(list(self.correct.values()), np.int32))
+        for true, nearest, count in self.confusions:
+            counts[numbers[true], numbers[nearest]] = count
+        return counts
 
 
-def cross_validate(faces: Rows, names: Sequence[str], features: Features, seed: int) -> Evaluation:
+@dataclass(frozen=True)
+class _Answer:
+    person: str
+    match: Match
+    best_by_rank: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Trial:
+    method: Method
+    ranks: Sequence[int]
+
+    def answers(
+        self, train: Array, names: Sequence[str], test: Array, truth: Sequence[str]
+    ) -> tuple[list[_Answer], int]:
+        """One for each of `test`, and how many components there were to choose from."""
+        lessons = lessons_from(train, names, self.method.features)
+        gallery = enrolled(lessons, self.method.rank)
+        descriptions = describe(test, gallery.aligner)
+        matches = gallery.match_described(test, descriptions, gallery.threshold, ranked=1)
+        matchers = lessons.matchers(self.ranks)
+        bests, most = np.empty((len(self.ranks), len(test)), object), 0
+        for row, matcher in zip(bests, matchers, strict=True):
+            row[:] = np.array(gallery.people, object)[matcher.scores(descriptions).argmax(axis=1)]
+            most = max(most, matcher.rank)
+        return [_Answer(*each) for each in zip(truth, matches, bests.T.tolist(), strict=True)], most
+
+    def summary(
+        self, results: Sequence[tuple[list[_Answer], int]], names: Sequence[str], offered: int
+    ) -> Evaluation:
+        people, most = dict.fromkeys(names, 0), max(most for _, most in results)
+        answers = [answer for answers, _ in results for answer in answers]
+        strangers = [a.match.person is not None for a in answers if a.person not in people]
+        answers = [answer for answer in answers if answer.person in people]
+        pairs, count = Counter((a.person, str(a.match.best)) for a in answers), len(answers)
+        correct = {name: pairs[name, name] for name in people}
+        named = sum(answer.match.person == answer.person for answer in answers)
+        unknown = sum(answer.match.person is None for answer in answers)
+        by_rank = {
+            min(rank, most): sum(a.best_by_rank[index] == a.person for a in answers) / count
+            for index, rank in enumerate(self.ranks)
+        }
+        return Evaluation(
+            accuracy=sum(correct.values()) / count,
+            tested=count,
+            people=len(people),
+            untested=offered - count,
+            named=named / count,
+            unknown=unknown / count,
+            misnamed=(count - named - unknown) / count,
+            strangers_named=float(np.mean(strangers)) if strangers else None,
+            by_rank=by_rank,
+            confusions=tuple((*pair, n) for pair, n in pairs.most_common() if pair[0] != pair[1]),
+            correct=correct,
+        )
+
+
+def cross_validate(faces: Rows, names: Sequence[str], trial: Trial, seed: int) -> Evaluation:
     """Each person's faces are shuffled and dealt into five folds."""
     small, labels = working_faces(faces, Scale.of(faces)), np.array(names, object)
     rng, folds, dealt = np.random.default_rng(seed), np.full(len(labels), -1), 0
@@ -51,20 +129,22 @@ def cross_validate(faces: Rows, names: Sequence[str], features: Features, seed: 
         raise SvdimgError(
             "nobody has two images, so none can be held out; keep a folder for each person"
         )
-    pairs: list[tuple[str, str]] = []
-    for fold in range(min(FOLDS, dealt)):
+
+    def test_fold(fold: int) -> tuple[list[_Answer], int]:
         held = folds == fold
-        named = _named(small[~held], labels[~held].tolist(), small[held], features)
-        pairs += zip(labels[held], named, strict=True)
-    return _summary(pairs, len(set(labels)), len(labels))
+        return trial.answers(
+            small[~held], labels[~held].tolist(), small[held], labels[held].tolist()
+        )
+
+    results = map_threads(test_fold, range(min(FOLDS, dealt)), "testing")
+    return trial.summary(results, names, len(labels))
 
 
 def evaluate_on(
-    faces: Rows, names: Sequence[str], test: Rows, test_names: Sequence[str], features: Features
+    faces: Rows, names: Sequence[str], test: Rows, test_names: Sequence[str], trial: Trial
 ) -> Evaluation:
-    people, labels, scale = set(names), np.array(test_names, object), Scale.of(faces)
-    known = np.array([label in people for label in labels])
-    if not known.any():
+    if set(names).isdisjoint(test_names):
         raise SvdimgError("nobody in the test set is in the training set; the names must match")
-    named = _named(working_faces(faces, scale), names, working_faces(test, scale)[known], features)
-    return _summary(list(zip(labels[known], named, strict=True)), len(people), len(labels))
+    scale = Scale.of(faces)
+    train, held = working_faces(faces, scale), working_faces(test, scale)
+    return trial.summary([trial.answers(train, names, held, test_names)], names, len(test_names))

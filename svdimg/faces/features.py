@@ -85,5 +85,10 @@ def orientation_maps(faces: Array) -> Array:
     return unit_rows(np.sqrt(np.stack(maps, axis=1)))
 
 
+def edge_maps(small: Array) -> Array:
+    """The orientation maps of faces at the working size. Their mean tells a face from the rest."""
+    return orientation_maps(brighten_shadows(small))
+
+
 def contrast_pixels(faces: Array) -> Array:
     return unit_rows(_with_even_contrast(faces - blurred(faces, 1.5), 3))

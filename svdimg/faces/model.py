@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array, Rows, spans
+from svdimg.arrays import Array, Rows, sample_of, spans
 from svdimg.errors import SvdimgError
-from svdimg.faces.align import Aligner, even_sample, fit_aligner
-from svdimg.faces.features import to_working_size
+from svdimg.faces.align import MOST_FITTED, Aligner, fit_aligner
+from svdimg.faces.features import edge_maps, to_working_size
+from svdimg.faces.framing import Framer
+from svdimg.faces.left_out import left_out_distances
 from svdimg.faces.scale import Scale
 from svdimg.lowrank.rules import VARIANCE, RankRule, Spectrum, rank_to_keep
 from svdimg.lowrank.subspace import principal_components
@@ -26,6 +29,7 @@ class FaceSpace:
     scores: Array  # of the training faces, (N, r)
     aligner: Aligner | None
     scale: Scale
+    detected: bool = False  # whether the faces were cut out of photos
 
     @property
     def rank(self) -> int:
@@ -48,6 +52,29 @@ class FaceSpace:
     def rank_for(self, rule: RankRule) -> int:
         return min(rank_to_keep(rule, self.spectrum), self.rank)
 
+    @cached_property
+    def framer(self) -> Framer:
+        faces = self.face_at(np.vstack([np.zeros(self.rank), sample_of(self.scores, 32)]))
+        maps = edge_maps(to_working_size(self.scale.to_brightness(faces)))
+        typical = max(float(np.median(maps[1:] @ maps[0])), 0.05)
+        return Framer(self.size, self.scale, maps[0] / typical, self.detected)
+
+    @cached_property
+    def _left_out(self) -> dict[int, float]:
+        return {}
+
+    def left_out_distance(self, rank: int) -> float:
+        """How far a face that was left out of training typically lies from `rank` eigenfaces."""
+        if rank not in self._left_out:
+            distances = left_out_distances(self.scores, self.spectrum, rank)
+            self._left_out[rank] = float(np.median(distances))
+        return self._left_out[rank]
+
+    def face_at(self, scores: Array) -> Array:
+        """The faces (..., H, W) that have these `scores` (..., k) on the first eigenfaces."""
+        basis = self.eigenfaces[: scores.shape[-1]]
+        return np.asarray(self.mean + np.tensordot(scores.astype(basis.dtype), basis, 1))
+
     def prepare(self, face: Array) -> Array:
         """`face` in the model's units, and aligned if the model's own faces were."""
         faces = self.scale.adopt(face[None])
@@ -57,7 +84,7 @@ class FaceSpace:
         """The scores of a prepared `face` on the first eigenfaces, and the face that they make."""
         basis = self.eigenfaces[:rank].reshape(rank, -1)
         scores = basis @ (face - self.mean).ravel().astype(basis.dtype)
-        return scores, self.mean + (scores @ basis).reshape(face.shape)
+        return scores, self.face_at(scores)
 
 
 def _aligned(faces: Array, aligner: Aligner, scale: Scale) -> Array:
@@ -65,8 +92,10 @@ def _aligned(faces: Array, aligner: Aligner, scale: Scale) -> Array:
     return moved if moved.dtype == faces.dtype else stored_as(faces.dtype, moved)
 
 
-def _align_in_place(faces: Rows, scale: Scale) -> Aligner:
-    aligner = fit_aligner(to_working_size(scale.to_brightness(even_sample(faces))))
+def _align_in_place(faces: Rows, scale: Scale) -> Aligner | None:
+    sample = to_working_size(scale.to_brightness(sample_of(faces, MOST_FITTED)))
+    if not (aligner := fit_aligner(sample)).helps(sample):
+        return None
     parts = spans(len(faces), 2**23 // math.prod(faces.shape[1:]))
     for part in tracked(parts, "aligning", len(parts)):
         faces[part] = _aligned(faces[part], aligner, scale)
@@ -74,7 +103,7 @@ def _align_in_place(faces: Rows, scale: Scale) -> Aligner:
 
 
 def fit_eigenfaces(faces: Rows, rule: RankRule, *, align: bool) -> FaceSpace:
-    """`faces` is (N, H, W). With `align` they are changed in place."""
+    """`faces` is (N, H, W). With `align` they are changed in place, if that helps."""
     count, *shape = faces.shape
     if count < 2:
         raise SvdimgError(f"eigenfaces need at least two different faces; found {count}")

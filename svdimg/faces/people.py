@@ -2,16 +2,68 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import PurePath
 
+from svdimg.errors import SvdimgError
 
-def person_of(path: str, root: str) -> str:
-    """Its folder's name or, directly in `root`, its own: `Ann_Lee_0003.jpg` is Ann_Lee."""
-    *folders, file = PurePath(path).relative_to(root).parts
-    name = (
-        folders[-1]
-        if folders
-        else re.sub(r"(?<=.)[-_ ]([0-9]+|\([0-9]+\))$", "", file.split(".")[0])
-    )
+# Folders that name a split, an occasion or a date, and so no person.
+_NO_PERSON = re.compile(
+    r"""(train(ing)? | test(ing)? | val(id(ation)?)? | probes? | gallery) [-_ ]? (set|data|\d+)?
+    | (day|week|session|sess|visit|take|shoot|trial|run|round|cam(era)?|video|clip|batch|fold|set
+       |part|split) [-_ ]? \d+
+    | (19|20)\d\d [-_.] \d\d ([-_.] \d\d)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def _parts(path: str, root: str) -> tuple[str, ...]:
     # macOS spells accented names in another form than other systems do.
-    return unicodedata.normalize("NFC", name)
+    parts = PurePath(path).relative_to(root).parts
+    return tuple(unicodedata.normalize("NFC", part) for part in parts)
+
+
+def _named_by_file(name: str) -> str:
+    """`Ann_Lee_0003.jpg` is Ann_Lee."""
+    return re.sub(r"(?<=.)[-_ ]([0-9]+|\([0-9]+\))$", "", name.split(".")[0])
+
+
+def _at_level(parts: tuple[str, ...], level: int) -> str:
+    return parts[level - 1] if level < len(parts) else _named_by_file(parts[-1])
+
+
+def _possible_levels(parts: tuple[str, ...]) -> list[int]:
+    """Those whose folders could name a person, from the top down."""
+    levels = [level for level, name in enumerate(parts[:-1], 1) if not _NO_PERSON.fullmatch(name)]
+    return levels or [max(len(parts) - 1, 1)]
+
+
+def people_of(paths: Sequence[str], root: str, level: int | None) -> tuple[list[str], list[str]]:
+    """The person of each path, and notices. Level 1 is the folders directly in `root`.
+
+    With no `level` it is the deepest folder that could name a person.
+    """
+    places = [_parts(path, root) for path in paths]
+    if level:
+        return [_at_level(parts, level) for parts in places], []
+    people, homes = [], defaultdict[str, dict[tuple[str, ...], tuple[str, int, int]]](dict)
+    for parts in places:
+        *above, own = _possible_levels(parts)
+        people.append(_at_level(parts, own))
+        groups = tuple(parts[level - 1] for level in above)
+        homes[people[-1]].setdefault(groups, ("/".join(parts[:own]), max(above, default=0), own))
+    for own_homes in homes.values():
+        if len(grouped := [home for groups, home in own_homes.items() if groups]) > 1:
+            (first, upper, lower), (second, *_) = grouped[:2]
+            raise SvdimgError(
+                f"{first} and {second} may be two people or one; "
+                f"say `person_level={upper}` for two, or `person_level={lower}` for one",
+                root,
+            )
+    grouped_homes = {groups: home for own in homes.values() for groups, home in own.items()}
+    if len(grouped_homes) < 2:
+        return people, []
+    folder, upper, _ = grouped_homes[max(grouped_homes)]
+    other = folder.split("/")[upper - 1]
+    return people, [f"{folder} is taken for a person; if {other} is, say `person_level={upper}`"]

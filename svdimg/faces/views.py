@@ -9,10 +9,9 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner, warped
 from svdimg.faces.features import brighten_shadows, contrast_pixels, orientation_maps
 from svdimg.lowrank.rules import Rank
-from svdimg.lowrank.subspace import principal_components
+from svdimg.lowrank.subspace import Subspace, principal_components
 from svdimg.parallel import map_threads
 
-MOST_COMPONENTS = 300
 # Added to each person's own scatter, as a share of its mean, before that is evened out.
 RIDGE = 0.15
 _BLOCK = 24
@@ -69,19 +68,23 @@ class View:
         return nearness
 
 
-def fit_view(descriptions: Array, owners: Array, *, whiten: bool) -> View:
-    """`descriptions` is (N, copies, length), and `owners` (N) is sorted."""
-    count, copies, length = descriptions.shape
-    space = principal_components(
-        descriptions.reshape(count * copies, length), Rank(MOST_COMPONENTS)
-    )
+def space_of(descriptions: Array, rank: int) -> Subspace:
+    """`descriptions` is (N, copies, length)."""
+    space = principal_components(descriptions.reshape(-1, descriptions.shape[2]), Rank(rank))
     if space.factors.rank == 0:
         raise SvdimgError("all the faces are the same; at least two different people are needed")
-    components, points, gains = space.components, space.scores, np.ones(space.factors.rank)
+    return space
+
+
+def view_of(space: Subspace, rank: int, owners: Array, enrolled: Array, *, whiten: bool) -> View:
+    """With the first `rank` components. `owners` (N) is sorted, and `enrolled` (N) is a mask."""
+    components, points = space.components[:rank], space.scores[:, :rank]
+    copies, gains = len(points) // len(owners), np.ones(len(components))
     if whiten:
         people = np.split(points, copies * (np.flatnonzero(np.diff(owners)) + 1))
         within = np.concatenate([person - person.mean(axis=0) for person in people])
         scatter, axes = np.linalg.eigh(within.T @ within)
         gains = 1 / np.sqrt(1 + np.abs(scatter) / (RIDGE * scatter.mean() + 1e-9))
         components, points = axes.T @ components, points @ axes * gains
+    points = points[np.repeat(enrolled, copies)]
     return View(*(a.astype(np.float32) for a in (space.mean, components, gains, points)))

@@ -41,6 +41,12 @@ class NotebookFigure(Figure):
         return file_bytes(self, "png", dpi=100)
 
 
+def shortened(text: str, room: int) -> str:
+    """`text` on one line, with its middle left out if it has more than `room` characters."""
+    text = printable(text)
+    return text if len(text) <= room else f"{text[: room // 2]}…{text[-((room - 1) // 2) :]}"
+
+
 def titled_figure(width: float, height: float, title: str) -> Figure:
     figure = NotebookFigure((width, height))
     _add_title(figure, title)
@@ -49,9 +55,7 @@ def titled_figure(width: float, height: float, title: str) -> Figure:
 
 def _add_title(figure: Figure, title: str) -> None:
     width, height = figure.get_size_inches()
-    text, room = printable(title), int(width * 9)
-    if len(text) > room:
-        text = f"{text[: room // 2]}…{text[-room // 2 :]}"
+    text = shortened(title, int(width * 9))
     figure.text(0.5, 1 - 0.3 / height, text, size=15, ha="center", va="center", parse_math=False)
 
 

@@ -5,9 +5,10 @@ from functools import partial
 
 import click
 
-from svdimg.api.faces import eigenface_files
-from svdimg.api.listing import EIGENFACE_FILES, list_folder
-from svdimg.cli import options
+from svdimg.api.face_figures import MOST_DRAWN, Wishes, crops_file, eigenface_files
+from svdimg.api.face_sets import reading_of
+from svdimg.api.listing import FIGURE_FORMATS, eigenface_names, list_folder
+from svdimg.cli import options, values
 from svdimg.cli.commands import face_input
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import preparing, run
@@ -19,15 +20,11 @@ from svdimg.units import share_text
 
 
 def _eigenfaces(
-    job: Job,
-    listing: Listing,
-    size: tuple[int, int] | None,
-    probe: str | None,
-    align: bool,
-    rule: Keywords,
+    job: Job, listing: Listing, reading: Keywords, align: bool, wishes: Wishes
 ) -> Outcome:
-    with face_input.faces_in(listing, size) as folder:
-        model, files, notices = eigenface_files(folder, probe, align, **rule)
+    with face_input.faces_in(listing, reading_of(**reading)) as folder:
+        crops = crops_file(folder, job.target)
+        model, files, notices = eigenface_files(folder, align, wishes)
     count, (width, height) = len(folder.paths), model.size
     record = {
         "faces": count,
@@ -35,13 +32,14 @@ def _eigenfaces(
         "height": height,
         "rank": model.rank,
         "variance": model.variance,
+        "detected": folder.detected,
         "skipped": folder.skipped,
     }
     return Outcome(
         record,
-        f"{count:,} faces of {width}x{height}, rank {model.rank}, "
+        f"{face_input.faces_text(folder)}, rank {model.rank}, "
         f"{share_text(model.variance)} of the variance",
-        {os.path.join(job.target, name): data for name, data in files.items()},
+        {os.path.join(job.target, name): data for name, data in (files | crops).items()},
         notices,
     )
 
@@ -49,19 +47,31 @@ def _eigenfaces(
 @click.command()
 @click.argument("folder", type=options.PATH)
 @options.rank_rules
-@face_input.resize
+@face_input.reading
 @click.option("--align", is_flag=True, help="Shift, turn and scale the faces to match each other.")
-@click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds.")
-@options.settings()
+@options.keywords(
+    "shown",
+    click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds."),
+    click.option(
+        "--draw",
+        type=click.IntRange(1, MOST_DRAWN),
+        metavar="N",
+        help="How many eigenfaces to draw. Default: 23.",
+    ),
+    click.option(
+        "--scatter", type=values.pair, help="The components of scatter.png. Default: 1,2."
+    ),
+)
+@options.settings(*FIGURE_FORMATS)
 def eigenfaces(
     folder: str,
     rule: Keywords,
-    resize: tuple[int, int] | None,
+    reading: Keywords,
     align: bool,
-    probe: str | None,
+    shown: Keywords,
     settings: Settings,
 ) -> None:
-    """Build eigenfaces from a folder of cropped faces.
+    """Build eigenfaces from a folder of photos or cropped faces.
 
     Writes a folder with the model, figures and each image's scores. With no rank rule it keeps
     every component, up to 250.
@@ -71,8 +81,9 @@ def eigenfaces(
       svdimg eigenfaces faces/
       svdimg eigenfaces faces/ --variance 0.95 --resize 64x64 -o small/
     """
-    plan = plan_folder(folder, settings, "eigenfaces", EIGENFACE_FILES)
+    wishes = Wishes(**shown, extension=settings.file_format or "png", rule=rule)
+    plan = plan_folder(folder, settings, "eigenfaces", eigenface_names(wishes.extension))
     with preparing(settings, folder):
         listing = list_folder(folder, recursive=True)
-    work = partial(_eigenfaces, listing=listing, size=resize, probe=probe, align=align, rule=rule)
-    run(work, plan, settings, [*listing.files, probe] if probe else listing.files)
+    work = partial(_eigenfaces, listing=listing, reading=reading, align=align, wishes=wishes)
+    run(work, plan, settings, listing.files + ([shown["probe"]] if "probe" in shown else []))

@@ -6,6 +6,7 @@ from functools import partial
 import click
 
 from svdimg.api import recognition
+from svdimg.api.face_sets import reading_of
 from svdimg.api.listing import list_folder
 from svdimg.api.stored import model_file
 from svdimg.cli import options
@@ -18,8 +19,8 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.io.folders import Listing
 
 
-def _enroll(job: Job, listing: Listing, size: tuple[int, int] | None, given: Keywords) -> Outcome:
-    with face_input.faces_in(listing, size) as folder:
+def _enroll(job: Job, listing: Listing, reading: Keywords, given: Keywords) -> Outcome:
+    with face_input.faces_in(listing, reading_of(**reading)) as folder:
         gallery = recognition.enroll(folder, **given)
     counts = Counter(folder.people)
     record = {
@@ -27,23 +28,23 @@ def _enroll(job: Job, listing: Listing, size: tuple[int, int] | None, given: Key
         "people": len(counts),
         "images": counts,
         "threshold": gallery.threshold,
+        "rank": gallery.matcher.rank,
+        "detected": folder.detected,
         "skipped": folder.skipped,
     }
     found = ", ".join(f"{name} ({count})" for name, count in counts.items())
-    size_text = f"{counts.total():,} faces, threshold {gallery.threshold:.3f}"
+    size_text = f"{face_input.faces_text(folder)}, threshold {gallery.threshold:.3f}"
     summary = f"{size_text}, {len(counts)} people: {found}"
     return Outcome(record, summary, {job.target: model_file(gallery)}, gallery.notices)
 
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@options.keywords("given", face_input.features)
-@face_input.resize
+@options.keywords("given", *face_input.METHOD)
+@face_input.reading
 @options.settings()
-def enroll(
-    folder: str, given: Keywords, resize: tuple[int, int] | None, settings: Settings
-) -> None:
-    """Build a gallery of known people from a folder of cropped faces.
+def enroll(folder: str, given: Keywords, reading: Keywords, settings: Settings) -> None:
+    """Build a gallery of known people from a folder of photos or cropped faces.
 
     The person is the name of the image's folder or, in a flat folder, of the file:
     subject01.happy is subject01, and Ann_Lee_0003.jpg is Ann_Lee.
@@ -55,5 +56,5 @@ def enroll(
     plan = plan_files([folder], settings, "gallery", ["npz"], default="npz")
     with preparing(settings, folder):
         listing = list_folder(folder, recursive=True)
-    work = partial(_enroll, listing=listing, size=resize, given=given)
+    work = partial(_enroll, listing=listing, reading=reading, given=given)
     run(work, plan, settings, listing.files)

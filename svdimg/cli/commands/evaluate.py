@@ -1,39 +1,76 @@
 """`svdimg face evaluate`."""
 
+import os
 from contextlib import ExitStack
 from functools import partial
 
 import click
 
 from svdimg.api import recognition
-from svdimg.api.listing import list_folder
-from svdimg.cli import options
+from svdimg.api.face_figures import REPORT_RANKS, crops_file, report_files
+from svdimg.api.face_sets import reading_of
+from svdimg.api.figures import FIGURE_FORMATS
+from svdimg.api.listing import list_folder, report_names
+from svdimg.api.recognition import Evaluation
+from svdimg.cli import options, values
 from svdimg.cli.commands import face_input
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import run
+from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
-from svdimg.cli.runner.planning import plan_printing
+from svdimg.cli.runner.planning import plan_folder, plan_printing
 from svdimg.cli.runner.report import Outcome
+from svdimg.io.folders import Listing
 from svdimg.units import printable
 
 MOST_CONFUSIONS = 5
+_KEYS = ("accuracy", "tested", "people", "untested", "named", "unknown", "misnamed")
 
 
-def _evaluate(job: Job, test: str | None, size: tuple[int, int] | None, given: Keywords) -> Outcome:
-    listing, held_out = list_folder(job.source, recursive=True, leave_out=test), None
-    with ExitStack() as folders:
-        train = folders.enter_context(face_input.faces_in(listing, size))
-        if test:
-            listing = list_folder(test, recursive=True, leave_out=job.source)
-            held_out = folders.enter_context(face_input.faces_in(listing, train.size))
-        result = recognition.evaluate(train, test=held_out, **given)
+def _lines(result: Evaluation) -> list[str]:
     lines = [f"accuracy {result.accuracy:.1%} on {result.tested} images of {result.people} people"]
     for true, named, count in result.confusions[:MOST_CONFUSIONS]:
         lines.append(printable(f"  {true} taken for {named}: {count}"))
-    record = {key: getattr(result, key) for key in ("accuracy", "tested", "people", "untested")}
+    lines.append(
+        f"with its threshold, identify names {result.named:.1%} rightly and "
+        f"{result.misnamed:.1%} wrongly, and calls {result.unknown:.1%} unknown"
+    )
+    if result.strangers_named is not None:
+        lines.append(
+            f"it names {result.strangers_named:.1%} of {result.untested} strangers' images"
+        )
+    return lines + [f"rank {rank}: {share:.1%}" for rank, share in result.by_rank.items()]
+
+
+def _record(result: Evaluation) -> Keywords:
     keys = ("person", "named", "count")
-    record["confusions"] = [dict(zip(keys, each, strict=True)) for each in result.confusions]
-    return Outcome(record, notices=result.notices, lines=lines)
+    return {key: getattr(result, key) for key in (*_KEYS, "strangers_named")} | {
+        "confusions": [dict(zip(keys, each, strict=True)) for each in result.confusions],
+        "ranks": [{"rank": rank, "accuracy": share} for rank, share in result.by_rank.items()],
+    }
+
+
+def _evaluate(
+    job: Job, listings: list[Listing], reading: Keywords, given: Keywords, extension: str
+) -> Outcome:
+    how, test = reading_of(**reading), None
+    with ExitStack() as folders:
+        train = folders.enter_context(face_input.faces_in(listings[0], how))
+        if listings[1:]:
+            alike = recognition.reading_like(train, how)
+            test = folders.enter_context(face_input.faces_in(listings[1], alike))
+        if job.target:
+            given = {"ranks": [r for r in REPORT_RANKS if r < 0.7 * len(train.faces)]} | given
+        result = recognition.evaluate(train, test=test, **given)
+        files = (
+            report_files(result, extension) | crops_file(train, job.target) if job.target else {}
+        )
+    return Outcome(
+        _record(result) | {"detected": train.detected},
+        face_input.faces_text(train) if train.detected or files else "",
+        {os.path.join(job.target, name): data for name, data in files.items()},
+        result.notices,
+        _lines(result),
+    )
 
 
 @click.command()
@@ -41,23 +78,34 @@ def _evaluate(job: Job, test: str | None, size: tuple[int, int] | None, given: K
 @click.option("--test", type=options.PATH, help="Test on this folder, and train on all of FOLDER.")
 @options.keywords(
     "given",
-    face_input.features,
+    *face_input.METHOD,
+    click.option(
+        "--ranks", type=values.rank_list, help="Also measure with each of these, such as 1,5,20,50."
+    ),
     click.option("--seed", type=click.IntRange(min=0), help="Chooses the five folds."),
 )
-@face_input.resize
-@options.settings(writes=False)
+@face_input.reading
+@options.settings(*FIGURE_FORMATS)
 def evaluate(
-    folder: str,
-    test: str | None,
-    given: Keywords,
-    resize: tuple[int, int] | None,
-    settings: Settings,
+    folder: str, test: str | None, given: Keywords, reading: Keywords, settings: Settings
 ) -> None:
     """Measure how often held-out faces are named correctly, by cross-validation.
 
+    With -o it writes a folder with the accuracy at each rank and the confusion matrix, each as a
+    figure and as CSV.
+
     \b
-    Example:
-      svdimg face evaluate faces/ --features pixels
+    Examples:
+      svdimg face evaluate faces/
+      svdimg face evaluate faces/ --features pixels --ranks 1,5,20,50 -o report/
     """
-    work = partial(_evaluate, test=test, size=resize, given=given)
-    run(work, plan_printing([folder], settings), settings)
+    extension, plan = settings.file_format or "png", plan_printing([folder], settings)
+    if settings.output is not None:
+        plan = plan_folder(folder, settings, "report", report_names(extension))
+    elif settings.file_format:
+        raise click.UsageError("--format is for the figures of a report; name its folder with -o")
+    with preparing(settings, folder):
+        listings = [list_folder(folder, recursive=True, leave_out=test)]
+        listings += [list_folder(test, recursive=True, leave_out=folder)] if test else []
+    work = partial(_evaluate, listings=listings, reading=reading, given=given, extension=extension)
+    run(work, plan, settings, [path for listing in listings for path in listing.files])

@@ -6,6 +6,7 @@ from svdimg.cli.groups import lazy_group
 
 COMMANDS = {
     "reconstruct": "Rebuild faces from a model's eigenfaces.",
+    "morph": "Draw the steps between two faces.",
     "enroll": "Build a gallery of known people.",
     "identify": "Name the person in a face, or say unknown.",
     "evaluate": "Measure accuracy on held-out faces.",

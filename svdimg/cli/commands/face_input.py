@@ -6,10 +6,10 @@ from typing import Any, get_args
 
 import click
 
-from svdimg.api.face_sets import FaceFolder, open_folder
+from svdimg.api.face_sets import FaceFolder, Reading, open_folder
 from svdimg.arrays import Rows
-from svdimg.choices import Features
-from svdimg.cli import values
+from svdimg.choices import Detect, Features
+from svdimg.cli import options, values
 from svdimg.cli.runner.pool import in_processes
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.io.folders import Listing
@@ -19,18 +19,41 @@ from svdimg.progress import tracked
 # Reading a small file is mostly Python, so threads gain little; from here on processes pay.
 FEWEST_FOR_PROCESSES = 5000
 
-resize = click.option("--resize", type=values.dimensions, help="Fit every face to this size.")
-features = click.option(
-    "--features",
-    type=click.Choice(get_args(Features)),
-    help="pixels is textbook eigenface matching, which is much less accurate.",
+reading = options.keywords(
+    "reading",
+    click.option("--resize", "size", type=values.dimensions, help="Fit every face to this size."),
+    click.option(
+        "--detect",
+        type=click.Choice(get_args(Detect)),
+        help="Cut the main face out of each photo. Default: auto, if a sample of them needs it.",
+    ),
+    click.option(
+        "--person-level",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The level of subfolders that names the person: 1 for ann/day1, 2 for train/ann.",
+    ),
+)
+METHOD = (
+    click.option(
+        "--features",
+        type=click.Choice(get_args(Features)),
+        help="pixels is textbook eigenface matching, which is much less accurate.",
+    ),
+    options.rank_option("Compare faces by R components. Default: every one, up to 300."),
 )
 
 
+def faces_text(folder: FaceFolder[Rows]) -> str:
+    width, height = folder.size
+    done = " found in photos, cropped and aligned to" if folder.detected else " of"
+    return f"{len(folder.paths):,} faces{done} {width}x{height}"
+
+
 @contextmanager
-def faces_in(listing: Listing, size: tuple[int, int] | None) -> Iterator[FaceFolder[Rows]]:
+def faces_in(listing: Listing, how: Reading) -> Iterator[FaceFolder[Rows]]:
     if len(listing.files) < FEWEST_FOR_PROCESSES or thread_count() == 1:
-        with open_folder(listing, size) as folder:
+        with open_folder(listing, how) as folder:
             yield folder
         return
     with ExitStack() as files:
@@ -41,5 +64,5 @@ def faces_in(listing: Listing, size: tuple[int, int] | None) -> Iterator[FaceFol
                 results = workers.enter_context(closing(in_processes(work, batches, count)))
                 return tracked(results, stage, len(batches))
 
-            folder = files.enter_context(open_folder(listing, size, mapper))
+            folder = files.enter_context(open_folder(listing, how, mapper))
         yield folder

@@ -6,28 +6,44 @@ from functools import partial
 import click
 
 from svdimg.api.listing import probe_image
-from svdimg.api.recognition import Gallery
+from svdimg.api.recognition import Gallery, Match
 from svdimg.api.stored import load_gallery
 from svdimg.cli import options, values
-from svdimg.cli.options import Settings
+from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
 from svdimg.units import printable
 
-# A face takes a few milliseconds, so only this many are worth starting workers for.
-FEWEST_TO_SHARE = 200
+# A cropped face takes a few milliseconds, so only this much is worth starting workers for.
+FEWEST_TO_SHARE, FEWEST_PIXELS = 200, 5_000_000
 
 
-def _identify(job: Job, gallery: Gallery, top: int, min_score: float | None) -> Outcome:
-    [match] = gallery.identify(job.source, min_score)
-    record = {"person": match.person, "best": match.best, "score": match.score}
-    cells = [job.source, match.person or "unknown", f"{match.score:.3f}"]
-    cells += [cell for name, score in match.ranking[:top] for cell in (name, f"{score:.3f}")]
+def _record(match: Match, top: int) -> Keywords:
+    record = {"person": match.person, "best": match.best, "score": match.score, "box": match.box}
     nearest = [{"person": name, "score": score} for name, score in match.ranking[:top]]
-    line = "\t".join(map(printable, cells))
-    return Outcome({**record, "top": nearest} if top else record, lines=[line])
+    return {**record, "top": nearest} if top else record
+
+
+def _line(source: str, match: Match, top: int, all_faces: bool) -> str:
+    cells = [source, match.person or "unknown", f"{match.score:.3f}"]
+    cells += [",".join(map(str, match.box or ()))] if all_faces else []
+    cells += [cell for name, score in match.ranking[:top] for cell in (name, f"{score:.3f}")]
+    return "\t".join(map(printable, cells))
+
+
+def _identify(
+    job: Job, gallery: Gallery, top: int, min_score: float | None, all_faces: bool
+) -> Outcome:
+    matches = gallery.identify(job.source, min_score, all_faces=all_faces)
+    first, *more = (_record(match, top) for match in matches)
+    return Outcome(
+        first,
+        notices=["no face was found"] if matches[0].best is None else [],
+        lines=[_line(job.source, match, top, all_faces) for match in matches],
+        more_records=more,
+    )
 
 
 @click.command()
@@ -35,25 +51,35 @@ def _identify(job: Job, gallery: Gallery, top: int, min_score: float | None) -> 
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="Add the N nearest people.")
 @click.option("--min-score", type=values.finite, help="Use this threshold, not the gallery's own.")
+@click.option(
+    "--all-faces",
+    is_flag=True,
+    help="Print a line for every face, from left to right, with its left,top,width,height.",
+)
 @options.settings(writes=False, batch=True)
 def identify(
     gallery: str,
     images: tuple[str, ...],
     top: int | None,
     min_score: float | None,
+    all_faces: bool,
     settings: Settings,
 ) -> None:
-    """Name the person in each cropped face, or say unknown.
+    """Name the person in each photo or cropped face, or say unknown.
 
     Prints the file, the person and the score, separated by tabs. Not for access control.
 
     \b
-    Example:
+    Examples:
       svdimg face identify faces.gallery.npz probe.png --top 3
+      svdimg face identify faces.gallery.npz party.jpg --all-faces
     """
     plan = plan_printing(images, settings, probe_image)
     with preparing(settings, gallery):
         loaded = load_gallery(gallery)
-    if len(plan.jobs) < FEWEST_TO_SHARE:
+    if len(plan.jobs) < FEWEST_TO_SHARE and sum(job.pixels for job in plan.jobs) < FEWEST_PIXELS:
         settings = replace(settings, jobs=settings.jobs or 1)
-    run(partial(_identify, gallery=loaded, top=top or 0, min_score=min_score), plan, settings)
+    work = partial(
+        _identify, gallery=loaded, top=top or 0, min_score=min_score, all_faces=all_faces
+    )
+    run(work, plan, settings)

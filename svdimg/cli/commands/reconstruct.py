@@ -1,11 +1,11 @@
 """`svdimg face reconstruct`."""
 
-import os
 from functools import partial
 
 import click
 
-from svdimg.api.faces import FaceModel, reconstruction_steps
+from svdimg.api.face_figures import reconstruction_steps
+from svdimg.api.faces import FaceModel
 from svdimg.api.figures import FIGURE_FORMATS, figure_file
 from svdimg.api.images import image_file
 from svdimg.api.listing import probe_image
@@ -27,16 +27,17 @@ def _reconstruct(
 ) -> Outcome:
     lost: tuple[str, ...] = ()
     if ranks:
-        title = f"{os.path.basename(job.source)}, rebuilt from eigenfaces"
-        label = "aligned" if model.aligner else ""
-        figure, best = reconstruction_steps(model, job.source, ranks, title, label)
+        figure, best = reconstruction_steps(model, job.source, ranks)
         data = figure_file(figure, job.extension)
     else:
         best = model.reconstruct(job.source, **rule)
         data, lost = image_file(best.picture, job.extension)
+    keys = ("rank", "psnr", "distance", "left_out_distance", "is_face", "box")
     return Outcome(
-        {"rank": best.rank, "psnr": best.psnr, "distance": best.distance},
-        f"rank {best.rank}, {psnr_text(best.psnr)}, {best.distance:.5g} from face space",
+        {key: getattr(best, key) for key in keys} | {"scores": best.scores.tolist()},
+        f"rank {best.rank}, {psnr_text(best.psnr)}, {best.distance:.5g} from face space "
+        f"(faces left out of training: {best.left_out_distance:.5g}): "
+        + ("a face" if best.is_face else "not a face"),
         {job.target: data},
         best.notices + lost,
     )
@@ -55,7 +56,7 @@ def reconstruct(
     ranks: tuple[int, ...] | None,
     settings: Settings,
 ) -> None:
-    """Project faces onto a model's eigenfaces, and rebuild them.
+    """Project faces onto a model's eigenfaces, rebuild them, and say whether each is a face.
 
     MODEL is the folder that `svdimg eigenfaces` wrote, or the model.npz in it.
 

@@ -26,6 +26,7 @@ class Outcome:
     notices: Sequence[str] = ()
     lines: Sequence[str] = ()  # for stdout, without --json
     is_copy: bool = False  # the same picture in another form, which keeps its input's date
+    more_records: Sequence[dict[str, Any]] = ()  # for an input with several results
 
 
 def _strict(value: Any) -> Any:
@@ -62,7 +63,8 @@ class Reporter:
             dry = " (dry run: nothing was written)" if self.settings.dry_run else ""
             self.say(f"{job.source}{arrow}: {outcome.summary}{dry}")
         output = {"output": job.target} if job.target else {}
-        self.record({"input": job.source, **output, **outcome.record})
+        for record in (outcome.record, *outcome.more_records):
+            self.record({"input": job.source, **output, **record})
         if not self.settings.as_json:
             for line in outcome.lines:
                 self._print(line, to_stderr=False)

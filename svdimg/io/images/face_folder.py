@@ -13,22 +13,17 @@ import numpy as np
 
 from svdimg.arrays import Array, Rows, spans
 from svdimg.errors import SvdimgError
-from svdimg.faces.people import person_of
+from svdimg.faces.people import people_of
 from svdimg.faces.scale import Scale
 from svdimg.io.disk_rows import DiskRows
 from svdimg.io.folders import Listing
-from svdimg.io.images.any_file import decode_image
+from svdimg.io.images.face_files import LONGEST_SIDE, NoFaceError, Reading, read_photo
 from svdimg.io.images.opened import NotAnImageError, UnreadFormatError
 from svdimg.io.images.probes import has_image_extension
-from svdimg.io.images.reader import in_gray
 from svdimg.io.images.resize import fitted, limited
-from svdimg.io.source import open_source
-from svdimg.pixels.display import over_white
-from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import full_value, is_display_type, stored_as
 from svdimg.units import count_text
 
-LONGEST_SIDE = 512
 BYTES_IN_MEMORY = 2**27
 _MOST_NAMED = 5
 
@@ -47,6 +42,9 @@ class FaceFolder(Generic[Faces]):
     root: str
     skipped: list[str]
     notices: list[str]
+    detected: bool = False  # whether they were cut out of photos
+    person_level: int | None = None
+    faceless: tuple[int, ...] = ()  # the indices of pictures that were given, and have no face
 
     def __repr__(self) -> str:
         count, height, width = self.faces.shape
@@ -59,51 +57,53 @@ class FaceFolder(Generic[Faces]):
 
     @property
     def people(self) -> list[str]:
-        return [person_of(path, self.root) for path in self.paths]
+        return self.people_and_doubts()[0]
+
+    def people_and_doubts(self) -> tuple[list[str], list[str]]:
+        return people_of(self.paths, self.root, self.person_level)
 
 
-def face_of(picture: Picture) -> Array:
-    """Gray and opaque, with a smooth guess at what is missing."""
-    return over_white(in_gray(picture)).planes[..., 0]
+def no_faces_error() -> SvdimgError:
+    return SvdimgError("no face was found in any image; `detect=never` takes them whole")
 
 
-def _gray_face(path: str, side: int) -> Array:
-    with open_source(path) as stream:
-        return face_of(decode_image(stream, "none", enough=2 * side))
+def _read_face(path: str, reading: Reading, crop: bool) -> tuple[Array, bool]:
+    """The face, and whether it had to be shrunk."""
+    photo = read_photo(path, reading.size, to_crop=crop)
+    if crop:
+        return reading.crop(photo), False
+    if reading.size:
+        return fitted(photo.pixels, reading.size), False
+    return limited(photo.pixels, LONGEST_SIDE), max(photo.shape) > LONGEST_SIDE
 
 
-def read_face(path: str, size: tuple[int, int]) -> Array:
-    """One face, fitted to `size` (width, height)."""
-    return fitted(_gray_face(path, max(*size, LONGEST_SIDE)), size)
-
-
-def _try_faces(paths: Sequence[str], size: tuple[int, int] | None) -> list[Any]:
-    """For each path, the face and whether it had to be shrunk, or why it cannot be read."""
+def _try_faces(paths: Sequence[str], reading: Reading, crop: bool) -> list[Any]:
+    """For each path, what `_read_face` gives, or why it cannot."""
     results: list[tuple[Array, bool] | SvdimgError] = []
     for path in paths:
         try:
-            face = read_face(path, size) if size else _gray_face(path, LONGEST_SIDE)
-            is_large = not size and max(face.shape) > LONGEST_SIDE
-            results.append((limited(face, LONGEST_SIDE) if is_large else face, is_large))
+            results.append(_read_face(path, reading, crop))
         except SvdimgError as error:
-            results.append(type(error)(error.cause, error.path))  # without its frames
+            results.append(type(error)(error.cause, path))  # without its frames
     return results
 
 
 def _spool(
-    listing: Listing, size: tuple[int, int] | None, mapper: Mapper, file: IO[bytes]
+    listing: Listing, reading: Reading, crop: bool, mapper: Mapper, file: IO[bytes]
 ) -> tuple[dict[str, _Form], list[str], list[str]]:
     """Write each face to `file` as it is. Returns their forms, the skipped files and notices."""
     count = len(listing.files)
     batches = [listing.files[part] for part in spans(count, min(count // 16, 256))]
+    read = partial(_try_faces, reading=reading, crop=crop)
     results = (
-        r for batch in mapper(partial(_try_faces, size=size), batches, "reading") for r in batch
+        r for batch in mapper(read, batches, "finding faces" if crop else "reading") for r in batch
     )
     forms: dict[str, _Form] = {}
-    skipped, notices, large = list(listing.skipped), [], 0
+    skipped, notices, large, any_faceless = list(listing.skipped), [], 0, False
     for path, result in zip(listing.files, results, strict=True):
         if isinstance(result, SvdimgError):
             skipped.append(path)
+            any_faceless |= isinstance(result, NoFaceError)
             is_other_file = isinstance(result, NotAnImageError) and not has_image_extension(path)
             if not is_other_file or isinstance(result, UnreadFormatError):
                 notices.append(f"skipped {result}")
@@ -111,6 +111,8 @@ def _spool(
             face, is_large = result
             file.write(face.tobytes())
             forms[path], large = (face.shape, face.dtype), large + is_large
+    if any_faceless and not forms:
+        raise no_faces_error()
     if not forms:
         why = f" ({notices[0]})" if notices else ""
         raise SvdimgError(f"no images found{why}; a folder of at least two faces is needed")
@@ -165,15 +167,15 @@ def _copy_alike(forms: dict[str, _Form], raw: IO[bytes], faces: DiskRows) -> Non
 
 
 @contextmanager
-def open_faces(
-    listing: Listing, size: tuple[int, int] | None, mapper: Mapper
-) -> Iterator[FaceFolder[Rows]]:
-    """At `size`, or else at the commonest size. A large set stays in a temporary file."""
+def open_faces(listing: Listing, reading: Reading, mapper: Mapper) -> Iterator[FaceFolder[Rows]]:
+    """At the size asked for, or else at the commonest. A large set stays in a temporary file."""
+    images = [path for path in listing.files if has_image_extension(path)] or listing.files
+    crop = reading.needs_cropping(images, partial(read_photo, size=None, to_crop=True))
     with (
         SpooledTemporaryFile(BYTES_IN_MEMORY) as raw,
         SpooledTemporaryFile(BYTES_IN_MEMORY) as alike,
     ):
-        forms, skipped, notices = _spool(listing, size, mapper, raw)
+        forms, skipped, notices = _spool(listing, reading, crop, mapper, raw)
         shapes = Counter(shape for shape, _ in forms.values())
         height, width = common = max(shapes, key=lambda shape: (shapes[shape], shape))
         if odd := [path for path, (shape, _) in forms.items() if shape != common]:
@@ -188,4 +190,6 @@ def open_faces(
             faces = on_disk[:].copy()
             raw.close()
             alike.close()
-        yield FaceFolder(faces, list(forms), listing.root, skipped, notices)
+        yield FaceFolder(
+            faces, list(forms), listing.root, skipped, notices, crop, reading.person_level
+        )

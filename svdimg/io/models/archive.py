@@ -24,10 +24,11 @@ _MOST_INFLATION = 20
 _LARGEST_VALUE = 1e15  # on the 0-255 scale
 
 
-def encode_archive(kind: str, scale: Scale, arrays: Mapping[str, Any]) -> bytes:
-    """Version 2 adds only the scale, so what is made of 8-bit faces stays at version 1."""
+def encode_archive(kind: str, scale: Scale, detected: bool, arrays: Mapping[str, Any]) -> bytes:
+    """What needs nothing that version 2 adds stays at version 1."""
     heading: dict[str, Any] = {"version": 1, "kind": kind}
-    if scale != BYTES:
+    if scale != BYTES or detected:
+        heading["detected"] = detected
         span = np.array([scale.black, scale.white], np.float64)
         heading |= {"version": VERSION, "sample": np.zeros((), scale.dtype), "range": span}
     np.savez(buffer := io.BytesIO(), **heading, **arrays)
@@ -45,6 +46,10 @@ class Archive:
     @property
     def version(self) -> int:
         return int(self.get("version", (), "iu"))
+
+    @property
+    def detected(self) -> bool:
+        return self.version > 1 and bool(self.get("detected", (), "b"))
 
     @property
     def scale(self) -> Scale:

@@ -26,7 +26,7 @@ def encode_gallery(gallery: Enrolment) -> bytes:
         arrays["aligner"] = gallery.aligner.solvers
     for index, view in enumerate(gallery.matcher.views):
         arrays |= {f"{name}_{index}": values for name, values in asdict(view).items()}
-    return encode_archive("gallery", gallery.scale, arrays)
+    return encode_archive("gallery", gallery.scale, gallery.detected, arrays)
 
 
 def _view(archive: Archive, index: int, length: int, points: int) -> View:
@@ -54,6 +54,7 @@ def gallery_from(archive: Archive) -> Enrolment:
     views = (_view(archive, i, length, copies * len(owners)) for i, length in enumerate(lengths))
     matcher = Matcher(tuple(views), owners, is_textbook=aligner is None)
     threshold, pattern = float(archive.get("threshold", ())), archive.get("face_pattern", (maps,))
+    names, size = tuple(people.tolist()), (width, height)
     return Enrolment(
-        tuple(people.tolist()), (width, height), threshold, matcher, aligner, pattern, archive.scale
+        names, size, threshold, matcher, aligner, pattern, archive.scale, archive.detected
     )

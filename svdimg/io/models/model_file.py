@@ -22,7 +22,7 @@ def encode_model(model: FaceSpace) -> bytes:
     }
     if model.aligner:
         arrays["aligner"] = model.aligner.solvers
-    return encode_archive("model", model.scale, arrays)
+    return encode_archive("model", model.scale, model.detected, arrays)
 
 
 def aligner_from(archive: Archive, face_shape: tuple[int, ...]) -> Aligner | None:
@@ -44,4 +44,5 @@ def model_from(archive: Archive) -> FaceSpace:
         raise SvdimgError("damaged archive: the spectrum does not match the eigenfaces")
     remainder = abs(float(archive.get("remainder", (), largest=largest**2)))
     spectrum = Spectrum(values, (len(scores) - 1, mean.size), remainder)
-    return FaceSpace(mean, eigenfaces, spectrum, scores, aligner_from(archive, mean.shape), scale)
+    aligner = aligner_from(archive, mean.shape)
+    return FaceSpace(mean, eigenfaces, spectrum, scores, aligner, scale, archive.detected)

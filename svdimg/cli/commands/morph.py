@@ -1,0 +1,59 @@
+"""`svdimg face morph`."""
+
+from functools import partial
+
+import click
+
+from svdimg.api.face_figures import morph_file
+from svdimg.api.faces import MOST_STEPS, SMOOTH_STEPS, FaceModel
+from svdimg.api.figures import ANIMATION_FORMATS, FIGURE_FORMATS
+from svdimg.api.stored import load_model, model_path
+from svdimg.cli import options
+from svdimg.cli.options import Keywords, Settings
+from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.jobs import Job
+from svdimg.cli.runner.planning import plan_files
+from svdimg.cli.runner.report import Outcome
+
+FORMATS = FIGURE_FORMATS + ANIMATION_FORMATS
+
+
+def _morph(job: Job, model: FaceModel, second: str, steps: int | None, rule: Keywords) -> Outcome:
+    if job.extension in ANIMATION_FORMATS:
+        steps = steps or SMOOTH_STEPS
+    result = model.morph(job.source, second, steps, **rule)
+    return Outcome(
+        {"steps": len(result.scores), "rank": result.rank},
+        f"{len(result.scores)} steps to {second}, rank {result.rank}",
+        {job.target: morph_file(result, job.extension)},
+        result.notices,
+    )
+
+
+@click.command()
+@click.argument("model", type=options.PATH)
+@click.argument("first", type=options.PATH, metavar="A")
+@click.argument("second", type=options.PATH, metavar="B")
+@click.option(
+    "--steps",
+    type=click.IntRange(2, MOST_STEPS),
+    metavar="N",
+    help="How many faces, with both ends. Default: 7 in a strip, 25 in an animation.",
+)
+@options.rank_rules
+@options.settings(*FORMATS)
+def morph(
+    model: str, first: str, second: str, steps: int | None, rule: Keywords, settings: Settings
+) -> None:
+    """Draw the steps from face A to face B in a model's face space.
+
+    \b
+    Examples:
+      svdimg face morph faces.eigenfaces ann.jpg bob.jpg
+      svdimg face morph faces.eigenfaces ann.jpg bob.jpg -o morph.gif
+    """
+    plan = plan_files([first], settings, "morph", FORMATS, default="png")
+    with preparing(settings, model):
+        loaded = load_model(model)
+    work = partial(_morph, model=loaded, second=second, steps=steps, rule=rule)
+    run(work, plan, settings, [model_path(model), second])

@@ -1,0 +1,50 @@
+"""Points that are told apart by colour and marker, with a legend."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from svdimg.arrays import Array
+from svdimg.figures.canvas import COLOURS, shortened
+
+_COLOURS = (*COLOURS, "#E69F00", "#56B4E9", "#1a1a1a", "#8C6D31")
+_MARKERS = "o^sDv"
+_ROWS = 20
+
+
+def plot_groups(axes: Axes, points: Array, groups: Sequence[str]) -> None:
+    """Beyond 40 groups, the smaller ones are gray. The legend takes room from the right."""
+    counts, names = Counter(groups), np.array(groups, object)
+    largest = {name for name, _ in counts.most_common(len(_COLOURS) * len(_MARKERS))}
+    many = len(points) > 2000
+    style: dict[str, Any] = {
+        "ls": "",
+        "mew": 0,
+        "ms": 3 if many else 6.5,
+        "alpha": 0.85,
+        "rasterized": many,
+    }
+    shown, lines = [name for name in counts if name in largest], []
+    if len(counts) > len(largest):
+        rest = np.array([name not in largest for name in groups])
+        axes.plot(*points[rest].T, color="#cccccc", marker=".", **style)
+    for index, name in enumerate(shown):
+        marker, colour = divmod(index, len(_COLOURS))
+        own = points[names == name].T
+        lines += axes.plot(*own, color=_COLOURS[colour], marker=_MARKERS[marker], **style)
+    labels, columns = [shortened(name, 16) for name in shown], -(-len(shown) // _ROWS)
+    # In inches. Placed by hand, since matplotlib's own legend lays out each entry many times over.
+    pitch, line_height = 0.35 + 0.085 * max(map(len, labels)), 0.26
+    (width, height), box = np.divide(axes.figure.bbox.size, axes.figure.dpi), axes.get_position()
+    left = box.x1 - columns * pitch / width
+    axes.set_position((box.x0, box.y0, left - box.x0 - 0.02, box.height))
+    for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
+        column, row = divmod(index, _ROWS)
+        x, y = left + column * pitch / width, box.y1 - (row + 0.5) * line_height / height
+        key = Line2D([x], [y], color=line.get_color(), marker=line.get_marker(), markeredgewidth=0)
+        axes.figure.add_artist(key)
+        axes.figure.text(x + 0.13 / width, y, label, size=10, va="center", parse_math=False)
