@@ -13,6 +13,7 @@ for script, *arguments in (
     ("svd_speed", large[0], data / "yaleb"),
     ("scale", large[0], data / "kodak"),
     ("faces", data / "orl", data / "yaleb"),
+    ("finding", data / "portraits", data / "orl", large[0], data / "cid22", data / "kodak"),
     ("restore", data / "set12", data / "kodak", large[0]),
     ("tables", *data.glob("u.data")),
     ("everything", large[0], data / "orl"),

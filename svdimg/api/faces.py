@@ -55,9 +55,23 @@ class Reconstruction(PictureResult):
     rank: int
     psnr: float
     distance: float
-    left_out_distance: float
-    is_face: bool
-    box: Box | None
+    _shot: Shot
+    _model: "FaceModel"
+
+    @property
+    def box(self) -> Box | None:
+        return self._shot.box
+
+    @property
+    def left_out_distance(self) -> float:
+        return float(self._model.left_out_distances[self.rank - 1])
+
+    @property
+    def is_face(self) -> bool:
+        if self._shot.is_faceless or self.distance > FURTHEST_FACE * self.left_out_distance:
+            return False
+        # Distance alone would pass anything smooth, such as a wall.
+        return self.box is not None or self._model.framer.likeness(self.face) >= LEAST_LIKENESS
 
     def _details(self) -> str:
         return f": rank {self.rank}, {psnr_text(self.psnr)}, {'a' if self.is_face else 'no'} face"
@@ -198,14 +212,8 @@ def rebuilt(model: FaceModel, shot: Shot, rule: RankRule) -> Reconstruction:
     prepared, kept = model.prepare(shot.face), model.rank_for(rule)
     scores, values = model.project(prepared, kept)
     picture, distance = model.as_picture(values), float(np.linalg.norm(prepared - values))
-    decibels, usual = psnr(model.as_picture(prepared), picture), model.left_out_distance(kept)
-    # Distance alone would pass anything smooth, such as a wall.
-    has_edges = shot.box is not None or model.framer.likeness(prepared) >= LEAST_LIKENESS
-    is_face = has_edges and not shot.is_faceless and distance <= FURTHEST_FACE * usual
-    notices = _rank_notices(model, rule, kept)
-    return Reconstruction(
-        picture, notices, prepared, scores, kept, decibels, distance, usual, is_face, shot.box
-    )
+    decibels, notices = psnr(model.as_picture(prepared), picture), _rank_notices(model, rule, kept)
+    return Reconstruction(picture, notices, prepared, scores, kept, decibels, distance, shot, model)
 
 
 @with_shared_parameters

@@ -86,7 +86,8 @@ class Gallery(Enrolment):
         shots = [(index, shot) for index, own in pictures for shot in own]
         if not shots:
             raise SvdimgError("no images found", os.fspath(faces) if is_path(faces) else None)
-        matches = self.match(stacked([shot.face for _, shot in shots]), least)
+        were_cut = np.array([shot.box is not None for _, shot in shots])
+        matches = self.match(stacked([shot.face for _, shot in shots]), were_cut, least)
         nobody = Match(None, None, 0.0, ())
         return [
             replace(nobody if shot.is_faceless else match, box=shot.box, image=index)
@@ -191,6 +192,7 @@ def _tested_on(
     with taking_faces(faces, reading_like(train, reading)) as found:
         if identities(train.paths) & identities(found.paths):
             raise SvdimgError("it shares files with the training folder", found.root)
+        trial = replace(trial, reframe=found.detected and not train.detected)
         result = evaluate_on(train.faces, names, found.faces, _names(found, people)[0], trial)
     return replace(result, notices=tuple(found.notices))
 

@@ -12,8 +12,8 @@ from svdimg.faces.align import Aligner, fit_aligner
 from svdimg.faces.gallery import Enrolment, Matcher, maps_of, working_faces
 from svdimg.faces.scale import Scale
 from svdimg.faces.turning import turned_heads
-from svdimg.faces.views import describe, space_of, view_of
-from svdimg.progress import tracked
+from svdimg.faces.views import describe, spaces_of, view_of
+from svdimg.parallel import map_threads
 
 FOLDS = 5
 # This share of strangers falls below the threshold.
@@ -24,8 +24,11 @@ ENOUGH_STRANGERS = 300  # images, after which further folds would change little
 FEWEST_TO_CALIBRATE = 10
 SHARE_OF_OWN_SCORE = 0.31
 _LEAST_OWN_SCORE = 0.01
-# Where most people have fewer images than this, some images each get further, made-up views.
-FEW_IMAGES, MOST_TURNED, TURNS = 3, 40, 10
+# Where most people have fewer images than this, some images get further, made-up views.
+FEW_IMAGES, MOST_TURNED, TURNED_IN_ALL, MOST_TURNS = 3, 40, 400, 30
+# The quantile of so few strangers is mostly chance. It is averaged with the share that is usual
+# for the number of people, which counts for this many images.
+USUAL_SHARES, USUAL_WEIGHT = {2: 0.335, 4: 0.28, 10: 0.255, 30: 0.195}, 100
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Lessons:
         )
 
     def matchers(self, ranks: Sequence[int]) -> Iterator[Matcher]:
-        spaces = [space_of(view, max(ranks)) for view in self.descriptions] if ranks else []
+        spaces = spaces_of(self.descriptions, max(ranks)) if ranks else []
         is_textbook = self.aligner is None
         for rank in ranks:
             views = (
@@ -71,57 +74,71 @@ def _face_pattern(maps: Array) -> Array:
     return pattern
 
 
-def lessons_from(small: Array, names: Sequence[str], features: Features) -> Lessons:
-    """`small` is the faces at the working size."""
+def lessons_from(
+    small: Array, names: Sequence[str], features: Features, plain: Sequence[Array] = ()
+) -> Lessons:
+    """`small` is the faces at the working size, and `plain` their `plain_views`, if known."""
     numbers = {name: number for number, name in enumerate(dict.fromkeys(map(str, names)))}
     if len(numbers) < 2:
         raise SvdimgError(
             "at least two people are needed: a folder for each, or names like ann_1.jpg, bob_1.jpg"
         )
     owners = np.array([numbers[str(name)] for name in names])
-    small, owners = small[np.argsort(owners, kind="stable")], np.sort(owners)
+    order = np.argsort(owners, kind="stable")
+    small, owners, plain = small[order], owners[order], [view[order] for view in plain]
     aligner = fit_aligner(small) if features == "gradients" else None
     is_real = np.ones(len(small), bool)
     if aligner and np.median(np.bincount(owners)) < FEW_IMAGES:
         copies = np.ones(len(small), int)
-        copies[evenly(len(small), MOST_TURNED)] += TURNS
+        copies[evenly(len(small), MOST_TURNED)] += min(
+            TURNED_IN_ALL // min(len(small), MOST_TURNED), MOST_TURNS
+        )
         sources = np.repeat(np.arange(len(small)), copies)
         small, owners, is_real = small[sources], owners[sources], np.diff(sources, prepend=-1) > 0
-        small[~is_real] = turned_heads(small[~is_real])
-    descriptions = describe(small, aligner, mirrored=True)
+        small[~is_real], plain = turned_heads(small[~is_real]), []
+    descriptions = describe(small, aligner, mirrored=True, plain=plain)
     pattern = _face_pattern(maps_of(small, descriptions, aligner)[is_real])
     return Lessons(tuple(numbers), aligner, descriptions, owners, is_real, pattern)
 
 
-def _best_scores(matcher: Matcher, lessons: Lessons, chosen: Array) -> Array:
-    scores = matcher.scores([view[chosen, :1] for view in lessons.descriptions])
-    return np.asarray(scores.max(axis=1))
-
-
-def _threshold(matcher: Matcher, lessons: Lessons, rank: int) -> float:
-    own_score = float(np.median(_best_scores(matcher, lessons, lessons.is_real)))
-    if own_score < _LEAST_OWN_SCORE:
-        cause = "`rank` is too low" if matcher.rank == rank else "each name has the same images"
-        raise SvdimgError(f"the people cannot be told apart: {cause}")
-    if len(lessons.people) < FEWEST_TO_CALIBRATE:
-        return SHARE_OF_OWN_SCORE * own_score
-    strangers = []
-    for fold in tracked(range(FOLDS), "calibrating", FOLDS):
-        out = lessons.owners % FOLDS == fold
-        [others] = lessons.among(~out).matchers([rank])
-        strangers.append(_best_scores(others, lessons, out & lessons.is_real))
-        tried = matcher.owners[matcher.owners % FOLDS <= fold]
+def _folds_to_leave_out(owners: Array) -> range:
+    if owners[-1] + 1 < FEWEST_TO_CALIBRATE:
+        return range(0)
+    for count in range(1, FOLDS):
+        tried = owners[owners % FOLDS < count]
         if len(tried) >= ENOUGH_STRANGERS and len(np.unique(tried)) >= FEWEST_TO_CALIBRATE:
-            break
+            return range(count)
+    return range(FOLDS)
+
+
+def _threshold(own_score: float, strangers: Sequence[Array], lessons: Lessons) -> float:
+    own_score = max(own_score, _LEAST_OWN_SCORE)
+    most, scores = SHARE_OF_OWN_SCORE * own_score, np.concatenate([[], *strangers])
     # Someone filed under two names is no stranger, and would push the threshold up for everyone.
-    calibrated = float(np.quantile(np.concatenate(strangers), STRANGERS_REFUSED))
-    return min(calibrated, SHARE_OF_OWN_SCORE * own_score)
+    found = min(float(np.quantile(scores, STRANGERS_REFUSED)), most) if strangers else most
+    if lessons.is_real.all():
+        return found
+    usual = np.interp(len(lessons.people), [*USUAL_SHARES], [*USUAL_SHARES.values()]) * own_score
+    return float(np.average([found, usual], weights=[len(scores), USUAL_WEIGHT]))
 
 
 def enrolled(lessons: Lessons, rank: int) -> Enrolment:
     """A gallery for faces at the working size."""
-    [matcher] = lessons.matchers([rank])
-    threshold = _threshold(matcher, lessons, rank)
+
+    def without(fold: int | None) -> tuple[Matcher | None, Array]:
+        """The best scores of a fold's people as strangers, or with none of everyone as known."""
+        out = lessons.owners % FOLDS == fold
+        [matcher] = (lessons if fold is None else lessons.among(~out)).matchers([rank])
+        asked = lessons.is_real if fold is None else lessons.is_real & out
+        scores = matcher.scores([view[asked, :1] for view in lessons.descriptions]).max(axis=1)
+        return matcher if fold is None else None, scores
+
+    folds = [None, *_folds_to_leave_out(lessons.owners[lessons.is_real])]
+    (matcher, own), *others = map_threads(without, folds, "calibrating")
+    assert matcher
+    if (own_score := float(np.median(own))) < _LEAST_OWN_SCORE and matcher.rank < rank:
+        raise SvdimgError("the people cannot be told apart: the same images are under each name")
+    threshold = _threshold(own_score, [scores for _, scores in others], lessons)
     return Enrolment(
         lessons.people, (0, 0), threshold, matcher, lessons.aligner, lessons.face_pattern
     )

@@ -8,11 +8,10 @@ import numpy as np
 
 from svdimg.arrays import Array, Rows
 from svdimg.errors import SvdimgError
-from svdimg.faces.enrolling import FOLDS, Method, enrolled, lessons_from
+from svdimg.faces.enrolling import FOLDS, Lessons, Method, enrolled, lessons_from
 from svdimg.faces.gallery import Match, working_faces
 from svdimg.faces.scale import Scale
-from svdimg.faces.views import describe
-from svdimg.parallel import map_threads
+from svdimg.faces.views import describe, plain_views
 
 
 @dataclass(frozen=True)
@@ -71,14 +70,15 @@ class _Answer:
 class Trial:
     method: Method
     ranks: Sequence[int]
+    reframe: bool = False  # the test faces were cut out of photos, and the others were not
 
     def answers(
-        self, train: Array, names: Sequence[str], test: Array, truth: Sequence[str]
+        self, lessons: Lessons, test: Array, truth: Sequence[str], plain: Sequence[Array] = ()
     ) -> tuple[list[_Answer], int]:
         """One for each of `test`, and how many components there were to choose from."""
-        lessons = lessons_from(train, names, self.method.features)
         gallery = enrolled(lessons, self.method.rank)
-        descriptions = describe(test, gallery.aligner)
+        test = gallery.reframed(test) if self.reframe else test
+        descriptions = describe(test, gallery.aligner, plain=plain)
         matches = gallery.match_described(test, descriptions, gallery.threshold, ranked=1)
         matchers = lessons.matchers(self.ranks)
         bests, most = np.empty((len(self.ranks), len(test)), object), 0
@@ -130,13 +130,13 @@ def cross_validate(faces: Rows, names: Sequence[str], trial: Trial, seed: int) -
             "nobody has two images, so none can be held out; keep a folder for each person"
         )
 
-    def test_fold(fold: int) -> tuple[list[_Answer], int]:
+    features, results = trial.method.features, []
+    plain = plain_views(small, mirrored=True) if features == "gradients" else []
+    for fold in range(min(FOLDS, dealt)):
         held = folds == fold
-        return trial.answers(
-            small[~held], labels[~held].tolist(), small[held], labels[held].tolist()
-        )
-
-    results = map_threads(test_fold, range(min(FOLDS, dealt)), "testing")
+        known, asked = [view[~held] for view in plain], [view[held] for view in plain]
+        lessons = lessons_from(small[~held], labels[~held].tolist(), features, known)
+        results.append(trial.answers(lessons, small[held], labels[held].tolist(), asked))
     return trial.summary(results, names, len(labels))
 
 
@@ -146,5 +146,6 @@ def evaluate_on(
     if set(names).isdisjoint(test_names):
         raise SvdimgError("nobody in the test set is in the training set; the names must match")
     scale = Scale.of(faces)
-    train, held = working_faces(faces, scale), working_faces(test, scale)
-    return trial.summary([trial.answers(train, names, held, test_names)], names, len(test_names))
+    lessons = lessons_from(working_faces(faces, scale), names, trial.method.features)
+    answers = trial.answers(lessons, working_faces(test, scale), test_names)
+    return trial.summary([answers], names, len(test_names))

@@ -1,17 +1,18 @@
 """Finds the faces in a photo: `cascade` proposes squares; `fitting` settles and judges them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.faces.cascade import WINDOW, candidates
-from svdimg.faces.fitting import SEEN, settled, sureness, tables
+from svdimg.faces.fitting import SEEN, moved, settled, sureness, tables
 from svdimg.faces.photo import Photo, composed
 
-# In log-odds: worth keeping in mind, a face, and so surely one that the search can stop.
-POSSIBLE, LIKELY, CERTAIN = -3.0, 1.5, 4.5
+# In log-odds: worth keeping in mind, worth a second look, a face, and so surely one that the
+# search can stop.
+POSSIBLE, PROMISING, LIKELY, CERTAIN = -3.0, 1.5, 3.0, 4.5
 # For each of up to three further squares that settle in the same place. False faces come singly.
 AGREEMENT = 1.3
 SIZES_PER_OCTAVE = 4
@@ -21,13 +22,19 @@ SMALLEST_MAIN, SMALLEST_IN_GROUP = 1 / 20, 1 / 40
 TILTS, SMALLEST_TILTED = (-25, 25), 1 / 12
 # Where the face is in a picture that holds the head, and in one that holds less than the face.
 _CLOSE_UPS = np.array([[0.84, 0.1j], [1.2, 0]])
+_SECOND_LOOKS = np.array([[0, 0, 0, 0], [0.05, 0, 0, 0.03], [-0.05, 0, 0, -0.03]])
 _MOST_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
     square: Array  # the pose of the square from forehead to chin
-    odds: float
+    own_odds: float
+    backing: float = 0  # what other sightings in the same place add
+
+    @property
+    def odds(self) -> float:
+        return self.own_odds + self.backing
 
     @property
     def half_side(self) -> float:
@@ -67,17 +74,25 @@ def _faces_among(sightings: list[Sighting]) -> list[Sighting]:
     backed = []
     for sighting in sightings:
         others = sum(map(sighting.agrees_with, sightings)) - 1
-        backed.append(Sighting(sighting.square, sighting.odds + AGREEMENT * min(others, 3)))
+        backed.append(replace(sighting, backing=AGREEMENT * min(others, 3)))
     faces: list[Sighting] = []
     for sighting in sorted(backed, key=lambda sighting: -sighting.odds):
-        if sighting.odds > LIKELY and not any(map(sighting.overlaps, faces)):
+        if sighting.odds > PROMISING and not any(map(sighting.overlaps, faces)):
             faces.append(sighting)
     return faces
 
 
-def _polished(photo: Photo, face: Sighting) -> Array:
-    square: Array = settled(photo, face.square[np.newaxis], tables()["steps"][[-2, -1, -1]])[0]
-    return square
+def _second_look(photo: Photo, face: Sighting) -> Sighting:
+    """Settled further, and judged from several views. A false face is often one lucky view."""
+    [square] = settled(photo, face.square[np.newaxis], tables()["steps"][[-2, -1, -1]])
+    views = photo.views(moved(square, _SECOND_LOOKS), SEEN)
+    odds = sureness(np.vstack([views, views[..., ::-1]])).mean()
+    return Sighting(square, float(odds), face.backing)
+
+
+def _confirmed(photo: Photo, sightings: list[Sighting]) -> list[Sighting]:
+    faces = (_second_look(photo, face) for face in _faces_among(sightings))
+    return [face for face in faces if face.odds > LIKELY]
 
 
 def close_up(photo: Photo) -> Array | None:
@@ -92,10 +107,10 @@ def main_face(photo: Photo) -> Array | None:
     for smallest, tilts in ((SMALLEST_MAIN, (0,)), (SMALLEST_TILTED, TILTS)):
         for found in _searches(photo, smallest, tilts):
             sightings += found
-            if certain := [face for face in _faces_among(sightings) if face.odds > CERTAIN]:
-                return _polished(photo, max(certain, key=lambda face: face.half_side))
-    faces = _faces_among(sightings)
-    return _polished(photo, faces[0]) if faces else None
+            if certain := [face for face in _confirmed(photo, sightings) if face.odds > CERTAIN]:
+                return max(certain, key=lambda face: face.half_side).square
+    faces = _confirmed(photo, sightings)
+    return max(faces, key=lambda face: face.odds).square if faces else None
 
 
 def every_face(photo: Photo) -> list[Array]:
@@ -104,5 +119,5 @@ def every_face(photo: Photo) -> list[Array]:
     for smallest, tilts in ((SMALLEST_IN_GROUP, (0,)), (SMALLEST_MAIN, TILTS)):
         for found in _searches(photo, smallest, tilts):
             sightings += found
-    squares = [_polished(photo, face) for face in _faces_among(sightings)]
+    squares = [face.square for face in _confirmed(photo, sightings)]
     return sorted(squares, key=lambda square: square[1].real)

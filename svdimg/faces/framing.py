@@ -25,6 +25,7 @@ CROPPED_ALREADY = 0.75
 SAMPLE, UNCROPPED_SHARE = 12, 0.4
 # Of the typical face's likeness to the mean. Few faces are below it, and few other things above.
 LEAST_LIKENESS = 0.45
+_LEAST_FIT = 0.5
 
 
 class Box(NamedTuple):
@@ -75,14 +76,17 @@ def is_carried(votes: Sequence[bool], count: int = 0) -> bool:
     return sum(votes) >= UNCROPPED_SHARE * max(count, len(votes), 1)
 
 
-def frame_like(pattern: Array, size: tuple[int, int]) -> Array:
-    """The frame in which the mean head looks most like `pattern`, the mean of some edge maps."""
+def frame_like(pattern: Array, size: tuple[int, int]) -> Array | None:
+    """The frame in which the mean head looks most like `pattern`, the mean of some edge maps.
+
+    None if it looks like that in no frame: the maps are of whole photos, or of other things.
+    """
     head = Photo(tables()["head"])  # which is twice as wide as its face's square
     scales, drops = np.meshgrid(np.geomspace(0.55, 2, 25), np.linspace(-0.4, 0.3, 19))
     frames = np.stack([scales.ravel(), 1j * drops.ravel()], axis=1)
     views = head.views(composed(head.whole * [0.5, 1], frames), working_shape(size[::-1]))
-    frame: Array = frames[np.argmax(edge_maps(views) @ pattern)]
-    return frame
+    fits = edge_maps(views) @ pattern
+    return frames[fits.argmax()] if fits.max() > _LEAST_FIT * np.linalg.norm(pattern) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +99,7 @@ class Framer:
     detected: bool  # whether those faces were cut out of photos by svdimg
 
     @cached_property
-    def frame(self) -> Array:
+    def frame(self) -> Array | None:
         return FRAME if self.detected else frame_like(self.pattern, self.size)
 
     def likeness(self, face: Array) -> float:
@@ -104,6 +108,8 @@ class Framer:
 
     def main_cut(self, photo: Photo, whole: Array) -> Cut | None:
         """None where no face is found, or where `whole`, the photo at this size, does as well."""
+        if self.frame is None:
+            return None
         square = main_face(photo) if self.detected else _smaller_face(photo, self.frame)
         if square is None:
             return None
@@ -112,4 +118,5 @@ class Framer:
         return cut if self.detected or self.likeness(cut.face) > self.likeness(whole) else None
 
     def every_cut(self, photo: Photo) -> list[Cut]:
-        return [cut_out(photo, square, self.frame, self.size) for square in every_face(photo)]
+        frame = FRAME if self.frame is None else self.frame
+        return [cut_out(photo, square, frame, self.size) for square in every_face(photo)]

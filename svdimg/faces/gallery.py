@@ -1,5 +1,6 @@
 """A gallery of known people, which names a face or says that it is a stranger's."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from svdimg.arrays import Array, Rows, spans
 from svdimg.choices import Features
-from svdimg.faces.align import Aligner
+from svdimg.faces.align import Aligner, warped
 from svdimg.faces.features import edge_maps, to_working_size
 from svdimg.faces.framing import Box, Framer
 from svdimg.faces.scale import BYTES, Scale
@@ -19,6 +20,9 @@ from svdimg.parallel import map_blocks
 RUNNERS_UP = 5
 # Against the typical enrolled face's likeness to the mean: no face at all, and surely a face.
 LIKENESS_RAMP = (0.35, 0.6)
+_NUDGES = np.array(
+    [(1 + 0.08 * z, 0.1 * x + 0.08j * y) for z, x, y in itertools.product((-1, 0, 1), repeat=3)]
+)
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,8 @@ class Matcher:
     def rank(self) -> int:
         return max(len(view.components) for view in self.views)
 
-    def scores(self, descriptions: Sequence[Array]) -> Array:
-        """(N, people): each person's best similarity, less the mean of the runners-up's."""
+    def similarities(self, descriptions: Sequence[Array]) -> Array:
+        """(N, people): the best of each person's images, averaged over the views."""
         compare = View.nearness if self.is_textbook else View.cosines
         copies = len(self.views[0].points) // len(self.owners)
         starts = copies * np.flatnonzero(np.diff(self.owners, prepend=-1))
@@ -68,8 +72,13 @@ class Matcher:
                 similarity[part] += np.maximum.reduceat(
                     compare(view, described[part, 0]), starts, 1
                 )
+        return similarity / len(self.views)
+
+    def scores(self, descriptions: Sequence[Array]) -> Array:
+        """(N, people): each person's similarity, less the mean of the runners-up's."""
+        similarity = self.similarities(descriptions)
         runners_up = np.sort(similarity, axis=1)[:, -1 - RUNNERS_UP : -1]
-        scores: Array = (similarity - runners_up.mean(axis=1, keepdims=True)) / len(self.views)
+        scores: Array = similarity - runners_up.mean(axis=1, keepdims=True)
         return scores
 
 
@@ -92,9 +101,24 @@ class Enrolment:
     def framer(self) -> Framer:
         return Framer(self.size, self.scale, self.face_pattern, self.detected)
 
-    def match(self, faces: Rows, least: float) -> list[Match]:
+    def reframed(self, small: Array) -> Array:
+        """Faces that svdimg cut out, each moved to where it is most like an enrolled one.
+
+        Crops that were made elsewhere follow the head's outline or a hand, and not the eyes.
+        """
+        if self.detected:
+            return small
+        result = np.empty_like(small)
+        for index, face in enumerate(small):
+            tries = warped(np.broadcast_to(face, (len(_NUDGES), *face.shape)), _NUDGES)
+            likeness = self.matcher.similarities(describe(tries, self.aligner)).max(axis=1)
+            result[index] = tries[likeness.argmax()]
+        return result
+
+    def match(self, faces: Rows, were_cut: Array, least: float) -> list[Match]:
         """For each of `faces` (N, H, W). A score below `least` is a stranger's."""
         small = working_faces(faces, self.scale)
+        small[were_cut] = self.reframed(small[were_cut])
         return self.match_described(small, describe(small, self.aligner), least, len(self.people))
 
     def match_described(

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from svdimg.arrays import Array, spans
+from svdimg.arrays import Array, sample_of, spans
 from svdimg.lowrank.rules import Spectrum
 
-FOLDS = 10
+FOLDS, MOST_OF_A_FOLD = 10, 100
 
 
-def left_out_distances(scores: Array, spectrum: Spectrum, rank: int) -> Array:
-    """Of each training face from the first `rank` eigenfaces of the faces outside its tenth.
+def left_out_distances(scores: Array, spectrum: Spectrum) -> Array:
+    """(faces, r): of training faces from the first 1 to r eigenfaces of those outside their tenth.
 
     The tenths are consecutive, so they are mostly whole people. The `scores` (N, r) say all that is
     needed if the model kept every component. What it dropped is taken to be as large in each face,
@@ -25,10 +25,12 @@ def left_out_distances(scores: Array, spectrum: Spectrum, rank: int) -> Array:
         held, others = shared[fold], count - len(shared[fold])
         mean = (total - held.sum(axis=0)) / others
         energies, axes = np.linalg.eigh(scatter - held.T @ held - others * np.outer(mean, mean))
-        energies, axes = energies[::-1][: min(rank, others - 1)], axes[:, ::-1]
-        # An eigenface also follows what is each face's own, which is of no use to another.
-        useful = energies.clip(0) / (energies.clip(0) + own + 1e-9 * squares[0])
-        explained = ((held - mean) @ axes[:, : len(energies)]) ** 2 @ useful
-        distances.append(np.sum((held - mean) ** 2, axis=1) + own * (1 + 1 / others) - explained)
+        # N faces span N - 1 directions, and those also follow what is each face's own.
+        energies = energies[::-1].clip(0) * (np.arange(kept) < others - 1)
+        useful = energies / (energies + own + 1e-9 * squares[0])
+        centred = sample_of(held, MOST_OF_A_FOLD) - mean
+        explained = np.cumsum((centred @ axes[:, ::-1]) ** 2 * useful, axis=1)
+        lengths = np.sum(centred**2, axis=1, keepdims=True) + own * (1 + 1 / others)
+        distances.append(lengths - explained)
     result: Array = np.sqrt(np.concatenate(distances).clip(0))
     return result

@@ -60,15 +60,9 @@ class FaceSpace:
         return Framer(self.size, self.scale, maps[0] / typical, self.detected)
 
     @cached_property
-    def _left_out(self) -> dict[int, float]:
-        return {}
-
-    def left_out_distance(self, rank: int) -> float:
-        """How far a face that was left out of training typically lies from `rank` eigenfaces."""
-        if rank not in self._left_out:
-            distances = left_out_distances(self.scores, self.spectrum, rank)
-            self._left_out[rank] = float(np.median(distances))
-        return self._left_out[rank]
+    def left_out_distances(self) -> Array:
+        """(r): how far a face that was left out of training typically lies, at each rank."""
+        return np.asarray(np.median(left_out_distances(self.scores, self.spectrum), axis=0))
 
     def face_at(self, scores: Array) -> Array:
         """The faces (..., H, W) that have these `scores` (..., k) on the first eigenfaces."""

@@ -1,5 +1,6 @@
 """A view compares faces by one description of them, in that description's principal components."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner, warped
 from svdimg.faces.features import brighten_shadows, contrast_pixels, orientation_maps
 from svdimg.lowrank.rules import Rank
-from svdimg.lowrank.subspace import Subspace, principal_components
+from svdimg.lowrank.subspace import principal_components
+from svdimg.lowrank.svd import decompose
 from svdimg.parallel import map_threads
 
 # Added to each person's own scatter, as a share of its mean, before that is evened out.
@@ -17,7 +19,28 @@ RIDGE = 0.15
 _BLOCK = 24
 
 
-def describe(small: Array, aligner: Aligner | None, *, mirrored: bool = False) -> list[Array]:
+def _described(
+    faces: Array, describers: Sequence[Callable[[Array], Array]], mirrored: bool
+) -> list[Array]:
+    directions = (1, -1) if mirrored else (1,)
+    return [np.stack([of(faces[..., ::way]) for way in directions], 1) for of in describers]
+
+
+def _in_blocks(describe_block: Callable[[Array], list[Array]], small: Array) -> list[Array]:
+    parts = [small[part] for part in spans(len(small), _BLOCK)]
+    blocks = map_threads(describe_block, parts, "describing")
+    return [np.concatenate(view) for view in zip(*blocks, strict=True)]
+
+
+def plain_views(small: Array, *, mirrored: bool) -> list[Array]:
+    """The two that need no aligner, which can go wrong under hard lighting."""
+    describers = orientation_maps, contrast_pixels
+    return _in_blocks(lambda b: _described(brighten_shadows(b), describers, mirrored), small)
+
+
+def describe(
+    small: Array, aligner: Aligner | None, *, mirrored: bool = False, plain: Sequence[Array] = ()
+) -> list[Array]:
     """For each view, (N, copies, length): each face's description, then its mirror image's.
 
     Without an aligner there is one view, of the pixels, and no mirror image.
@@ -25,16 +48,12 @@ def describe(small: Array, aligner: Aligner | None, *, mirrored: bool = False) -
     if aligner is None:
         return [small.reshape(len(small), 1, -1)]
 
-    def describe_block(part: slice) -> list[Array]:
-        plain = brighten_shadows(small[part])
-        aligned = warped(plain, aligner.warps(small[part]))
-        # Alignment can go wrong under hard lighting, so two of the views do without.
-        views = ((orientation_maps, plain), (orientation_maps, aligned), (contrast_pixels, plain))
-        directions = (1, -1) if mirrored else (1,)
-        return [np.stack([of(faces[..., ::way]) for way in directions], 1) for of, faces in views]
+    def aligned_view(block: Array) -> list[Array]:
+        aligned = warped(brighten_shadows(block), aligner.warps(block))
+        return _described(aligned, [orientation_maps], mirrored)
 
-    blocks = map_threads(describe_block, spans(len(small), _BLOCK), "describing")
-    return [np.concatenate(view) for view in zip(*blocks, strict=True)]
+    maps, pixels = plain or plain_views(small, mirrored=mirrored)
+    return [maps, *_in_blocks(aligned_view, small), pixels]
 
 
 def description_lengths(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -68,15 +87,36 @@ class View:
         return nearness
 
 
-def space_of(descriptions: Array, rank: int) -> Subspace:
-    """`descriptions` is (N, copies, length)."""
-    space = principal_components(descriptions.reshape(-1, descriptions.shape[2]), Rank(rank))
-    if space.factors.rank == 0:
+@dataclass(frozen=True, eq=False)
+class Space:
+    mean: Array
+    components: Array  # (k, length), by falling variance
+    scores: Array  # (N * copies, k)
+
+
+def _space_of(descriptions: Array, rank: int) -> Space:
+    even = principal_components(descriptions.mean(axis=1), Rank(rank))
+    if descriptions.shape[1] == 1:
+        return Space(even.mean, even.components, even.scores)
+    # Mirroring only reorders a description, so its even and odd parts are orthogonal, and two SVDs
+    # of half the size give the whole.
+    odd = decompose((descriptions[:, 0] - descriptions[:, 1]) / 2, Rank(rank))
+    sizes = np.concatenate([even.factors.singular_values, odd.singular_values])
+    order, odd_scores = np.argsort(-sizes, kind="stable")[:rank], odd.left * odd.singular_values
+    scores = np.stack([np.hstack([even.scores, way * odd_scores]) for way in (1, -1)], axis=1)
+    components = np.vstack([even.components, odd.right])[order]
+    return Space(even.mean, components, scores[..., order].reshape(2 * len(scores), len(order)))
+
+
+def spaces_of(descriptions: Sequence[Array], rank: int) -> list[Space]:
+    """The principal components of each view's descriptions (N, copies, length)."""
+    spaces = [_space_of(view, rank) for view in descriptions]
+    if not all(len(space.components) for space in spaces):
         raise SvdimgError("all the faces are the same; at least two different people are needed")
-    return space
+    return spaces
 
 
-def view_of(space: Subspace, rank: int, owners: Array, enrolled: Array, *, whiten: bool) -> View:
+def view_of(space: Space, rank: int, owners: Array, enrolled: Array, *, whiten: bool) -> View:
     """With the first `rank` components. `owners` (N) is sorted, and `enrolled` (N) is a mask."""
     components, points = space.components[:rank], space.scores[:, :rank]
     copies, gains = len(points) // len(owners), np.ones(len(components))

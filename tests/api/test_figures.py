@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.api.faces import reconstruction_steps
+from svdimg.api.face_figures import reconstruction_steps
 from tests.helpers import lapack_psnr, load, noisy, plain_matrix, plain_psnr, save
 
 
@@ -100,9 +100,10 @@ def test_a_comparison_shows_each_format_and_magnifies_its_busiest_part(rng):
         assert np.array_equal(crop, whole[80:, 120:])
 
 
-def test_each_step_of_a_reconstruction_is_its_own_rank(faces):
+def test_each_step_of_a_reconstruction_is_its_own_rank(faces, here):
+    save("probe.png", faces[30])
     rows, model = faces[:31].reshape(31, -1).astype(float), svdimg.eigenfaces(faces[:30])
-    figure, _ = reconstruction_steps(model, faces[30], [2, 12], "title", "probe")
+    figure, _ = reconstruction_steps(model, "probe.png", [2, 12])
     for panel, rank in zip(panels_of(figure)[1:], (2, 12), strict=True):
         pca = PCA(rank, svd_solver="full").fit(rows[:30])
         expected = pca.inverse_transform(pca.transform(rows[30:])).clip(0, 255)

@@ -1,10 +1,11 @@
+import csv
 import shutil
 from pathlib import Path
 
 import pytest
 
 import svdimg
-from tests.helpers import SAMPLES, save
+from tests.helpers import SAMPLES, files_in, save
 
 pytestmark = pytest.mark.usefixtures("face_folder")
 
@@ -24,10 +25,15 @@ def test_enroll_and_identify(cli):
     assert "model is needed" in cli("face reconstruct faces.gallery.npz probe.png", status=1).stderr
 
 
-def test_folders_of_one_name_are_one_person_with_a_notice(cli):
-    Path("faces/later").mkdir()
-    shutil.move("faces/s10", "faces/later/s5")
-    assert "2 folders count as one person, s5" in cli("face enroll faces").stderr
+def test_a_tree_that_can_be_read_both_ways_is_a_question(cli):
+    for person in ("s5", "s6", "s10"):
+        shutil.move(f"faces/{person}", f"tree/{person}/indoors")
+    [line] = cli("face enroll tree", status=1).stderr.splitlines()
+    assert "s5/indoors and s6/indoors" in line
+    assert "--person-level 1" in line
+    record = cli("face enroll tree --person-level 1 --json").record
+    assert record["images"] == {"s5": 10, "s6": 10, "s10": 10}
+    assert "--person-level 1" in cli("eigenfaces tree -r 2").stderr
 
 
 def test_evaluate_is_seeded(cli):
@@ -52,6 +58,28 @@ def test_a_test_folder_may_be_flat_and_inside_the_training_one(cli):
     shutil.move("faces/s5/2.png", "faces/test/s6_1.png")
     shutil.copy(SAMPLES / "faces/s40/1.png", "faces/test/stranger.png")
     result = cli("face evaluate faces --test faces/test")
-    assert result.stdout == "accuracy 50.0% on 2 images of 3 people\n  s6 taken for s5: 1\n"
+    assert result.stdout.splitlines() == [
+        "accuracy 50.0% on 2 images of 3 people",
+        "  s6 taken for s5: 1",
+        "with its threshold, identify names 50.0% rightly and 50.0% wrongly, "
+        "and calls 0.0% unknown",
+        "it names 0.0% of the 1 image of strangers",
+    ]
     assert "left out 1 image" in result.stderr
     assert "shares files" in cli("face evaluate faces --test faces", status=1).stderr
+
+
+def test_a_report_has_the_curve_and_the_matrix(cli):
+    shutil.move("faces/s10", "faces/=s10")
+    record = cli("face evaluate faces --features pixels -r 1 --ranks 20,1,99 -o r/ --json").record
+    assert files_in("r") == ["accuracy.csv", "accuracy.png", "confusion.csv", "confusion.png"]
+    _, *curve = csv.reader(Path("r/accuracy.csv").read_text().splitlines())
+    assert [int(rank) for rank, _ in curve] == [1, 20, 23]
+    assert float(curve[0][1]) == pytest.approx(record["accuracy"], abs=1e-5)
+    assert record["accuracy"] < 0.9 < record["ranks"][1]["accuracy"]
+    header, *rows = csv.reader(Path("r/confusion.csv").read_text().splitlines())
+    assert header == ["person", "'=s10", "s5", "s6"] == ["person", *(row[0] for row in rows)]
+    assert [sum(map(int, row[1:])) for row in rows] == [10, 10, 10]
+    right = sum(int(row[index]) for index, row in enumerate(rows, 1))
+    assert right == round(30 * record["accuracy"])
+    assert cli("face enroll faces -r 1 --json").record["rank"] == 1

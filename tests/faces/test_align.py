@@ -40,3 +40,13 @@ def test_anything_can_be_aligned_without_nan(shape, rng):
     stack = rng.integers(0, 256, (4, *shape), np.uint8)
     stack[0] = 0
     assert np.isfinite(svdimg.eigenfaces(stack, align=True).eigenfaces).all()
+
+
+def test_aligned_faces_under_side_light_are_left_as_they_are(faces, rng):
+    across = np.linspace(-1, 1, 92) * rng.choice([-1, 1], (40, 1, 1))
+    shade = 0.52 + 0.48 * np.tanh(8 * (across - rng.uniform(-0.4, 0.4, (40, 1, 1))))
+    lit = (faces[[0, 10, 20, 30]].repeat(10, axis=0) * shade).astype("u1")
+    still = svdimg.eigenfaces(lit[:10], align=True)
+    assert np.array_equal(still.eigenfaces, svdimg.eigenfaces(lit[:10]).eigenfaces)
+    assert "aligned already" in still.notices[0]
+    assert svdimg.eigenfaces(jittered(lit)[0], align=True).aligner

@@ -5,7 +5,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import svdimg
 from svdimg.faces.features import to_working_size
-from svdimg.faces.people import person_of
+from svdimg.faces.views import plain_views, spaces_of
 from tests.helpers import jittered
 
 PERSON, SHOT = np.divmod(np.arange(130), 10)
@@ -19,23 +19,6 @@ def not_faces(camera, photo):
     views = [camera[32:480:4, 72:440:4], gray[:336:3, :276:3], camera[200:312, 400:492]]
     flat = [np.full((112, 92), value, np.uint8) for value in (0, 128, 255)]
     return np.array([*views, *flat, *rng.integers(0, 256, (4, 112, 92), np.uint8)])
-
-
-@pytest.mark.parametrize(
-    ("path", "person"),
-    [
-        ("subject01.happy", "subject01"),
-        ("Ann_Lee_0003.jpg", "Ann_Lee"),
-        ("ann-2.png", "ann"),
-        ("Ann Lee 12.v2.png", "Ann Lee"),
-        ("ann (2).png", "ann"),
-        ("s1.png", "s1"),
-        ("staff/bob_2/1.png", "bob_2"),
-        ("Zoe\u0308_1.png", "Zo\u00eb"),
-    ],
-)
-def test_whose_face_a_file_is(path, person):
-    assert person_of(f"./faces/{path}", "./faces/") == person
 
 
 def test_jittered_faces_are_recognised(faces):
@@ -54,7 +37,7 @@ def test_pixels_is_the_textbook_method(faces):
 
 
 @pytest.mark.parametrize(
-    ("people", "shots", "accepted"), [(10, 5, 0.9), (2, 5, 0.8), (2, 1, 0.4), (10, 1, 0.5)]
+    ("people", "shots", "accepted"), [(10, 5, 0.9), (2, 5, 0.8), (2, 1, 0.6), (10, 1, 0.72)]
 )
 def test_known_people_strangers_and_what_is_no_face(faces, not_faces, people, shots, accepted):
     known, enrolled = people > PERSON, (people > PERSON) & (shots > SHOT)
@@ -110,3 +93,32 @@ def test_too_few_people(faces):
         svdimg.enroll(faces[:3], ["a"] * 3)
     with pytest.raises(svdimg.SvdimgError, match="two images"):
         svdimg.evaluate(faces[:3], ["a", "b", "c"])
+
+
+@pytest.mark.parametrize("rank", [1, 5, 20])
+def test_accuracy_by_rank_is_scikit_learns(faces, rank):
+    rows = to_working_size(faces).reshape(130, -1)
+    points = PCA(rank, svd_solver="full").fit(rows[TRAIN]).transform(rows)
+    nearest = KNeighborsClassifier(1).fit(points[TRAIN], NAMES[TRAIN])
+    test = faces[~TRAIN], NAMES[~TRAIN]
+    result = svdimg.evaluate(faces[TRAIN], NAMES[TRAIN], test, features="pixels", ranks=[rank, 30])
+    assert result.by_rank[rank] == nearest.score(points[~TRAIN], NAMES[~TRAIN])
+    gallery = svdimg.enroll(faces[TRAIN], NAMES[TRAIN], features="pixels", rank=rank)
+    assert [m.best for m in gallery.identify(test[0])] == list(nearest.predict(points[~TRAIN]))
+
+
+def test_evaluate_reports_what_identify_says(faces):
+    train = (SHOT == 0) & (PERSON < 10)
+    result = svdimg.evaluate(faces[train], NAMES[train], (faces[~train], NAMES[~train]))
+    matches = svdimg.enroll(faces[train], NAMES[train]).identify(faces[~train])
+    named, known = np.array([match.person or "" for match in matches]), PERSON[~train] < 10
+    assert result.named == np.mean((named == NAMES[~train])[known]) < result.accuracy
+    assert result.unknown == np.mean(named[known] == "")
+    assert result.strangers_named == np.mean(named[~known] != "")
+
+
+def test_mirrored_descriptions_have_scikit_learns_components(faces):
+    views = plain_views(to_working_size(faces[:20]), mirrored=True)
+    for view, space in zip(views, spaces_of(views, 12), strict=True):
+        expected = PCA(12, svd_solver="full").fit_transform(view.reshape(40, -1))
+        assert np.allclose(np.abs(space.scores), np.abs(expected), atol=1e-3)

@@ -20,7 +20,7 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder, plan_printing
 from svdimg.cli.runner.report import Outcome
 from svdimg.io.folders import Listing
-from svdimg.units import printable
+from svdimg.units import count_text, printable
 
 MOST_CONFUSIONS = 5
 _KEYS = ("accuracy", "tested", "people", "untested", "named", "unknown", "misnamed")
@@ -35,9 +35,8 @@ def _lines(result: Evaluation) -> list[str]:
         f"{result.misnamed:.1%} wrongly, and calls {result.unknown:.1%} unknown"
     )
     if result.strangers_named is not None:
-        lines.append(
-            f"it names {result.strangers_named:.1%} of {result.untested} strangers' images"
-        )
+        images = count_text(result.untested, "image")
+        lines.append(f"it names {result.strangers_named:.1%} of the {images} of strangers")
     return lines + [f"rank {rank}: {share:.1%}" for rank, share in result.by_rank.items()]
 
 

@@ -57,7 +57,8 @@ class Reading:
     def _frame(self) -> Array:
         if self.pattern is None or self.size is None:
             return framing.FRAME
-        return framing.frame_like(self.pattern, self.size)
+        frame = framing.frame_like(self.pattern, self.size)
+        return framing.FRAME if frame is None else frame
 
     def crop(self, photo: Photo) -> Array:
         if (square := main_face(photo)) is None:
