@@ -19,7 +19,7 @@ from svdimg.faces.align import fit_aligner, grid
 from svdimg.faces.cascade import candidates
 from svdimg.faces.features import to_working_size
 from svdimg.faces.fitting import SEEN, described, moved, settled
-from svdimg.faces.photo import Photo, composed, inverted
+from svdimg.faces.photo import Photo, composed
 
 # Where the cascade's square lies, on average, in an aligned ORL image.
 SQUARE = np.array([0.84, 0.1j])
@@ -27,6 +27,10 @@ STAGE, STAGED = (96, 96), np.array([24, 47.5 + 47.5j])  # a made-up photo, and t
 SPREADS = np.array([0.17, 0.22, 0.13, 0.13])  # of a first guess, as `moved` takes them
 STEPS, COPIES, GUESSES = 4, 24, 3
 rng = np.random.default_rng(0)
+
+
+def inverted(poses: np.ndarray) -> np.ndarray:
+    return np.stack([1 / poses[..., 0], -poses[..., 1] / poses[..., 0]], axis=-1)
 
 
 def any_view(scenes: list[Photo]) -> np.ndarray:

@@ -22,10 +22,6 @@ def composed(poses: Array, warps: Array) -> Array:
     return np.stack([turns * warps[..., 0], turns * warps[..., 1] + shifts], axis=-1)
 
 
-def inverted(poses: Array) -> Array:
-    return np.stack([1 / poses[..., 0], -poses[..., 1] / poses[..., 0]], axis=-1)
-
-
 def _halved(pixels: Array) -> Array:
     even = np.pad(pixels, [(0, side % 2) for side in pixels.shape], "edge")
     rows = even[::2] + even[1::2]
