@@ -22,12 +22,17 @@ from .api.faces import Morph as Morph
 from .api.faces import Reconstruction as Reconstruction
 from .api.faces import eigenfaces as eigenfaces
 from .api.figures import plot_comparison as plot_comparison
-from .api.figures import plot_montage as plot_montage
-from .api.figures import plot_spectrum as plot_spectrum
+from .api.image_factors import ImageFactors as ImageFactors
+from .api.image_factors import factors as factors
 from .api.images import psnr as psnr
 from .api.images import read_image as read_image
 from .api.images import read_picture as read_picture
 from .api.images import write_image as write_image
+from .api.montages import Animation as Animation
+from .api.montages import animate as animate
+from .api.montages import plot_montage as plot_montage
+from .api.pages import SliderPage as SliderPage
+from .api.pages import slider_page as slider_page
 from .api.recognition import Evaluation as Evaluation
 from .api.recognition import Gallery as Gallery
 from .api.recognition import Match as Match
@@ -40,6 +45,7 @@ from .api.restore import denoise as denoise
 from .api.restore import inpaint as inpaint
 from .api.restore import inpaint_picture as inpaint_picture
 from .api.restore import stack as stack
+from .api.spectra import plot_spectrum as plot_spectrum
 from .api.stored import info as info
 from .api.stored import load_gallery as load_gallery
 from .api.stored import load_model as load_model

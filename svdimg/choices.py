@@ -9,6 +9,8 @@ Layout: TypeAlias = Literal["auto", "whole", "patch"]
 MetadataPolicy: TypeAlias = Literal["safe", "all", "none"]
 Features: TypeAlias = Literal["gradients", "pixels"]
 Detect: TypeAlias = Literal["auto", "always", "never"]
+Show: TypeAlias = Literal["ranks", "error", "layers"]
+AnimationFormat: TypeAlias = Literal["gif", "webp"]
 Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
 
 

@@ -21,6 +21,11 @@ def share_text(share: float) -> str:
     return f"{share:.{max(1, math.ceil(-math.log10(margin)) - 2)}%}"
 
 
+def number_text(number: float) -> str:
+    """Four figures or more, with no exponent unless it is very large or small."""
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e9 else f"{number:.4g}"
+
+
 def count_text(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

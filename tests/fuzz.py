@@ -178,7 +178,10 @@ def try_archive(rng):
         if archive.kind == "gallery":
             gallery = gallery_from(archive)
             if np.prod(gallery.size) < 10_000:
-                assert gallery.match(np.eye(*gallery.size[::-1])[None], np.array([True]), 0)[0].best in gallery.people
+                assert (
+                    gallery.match(np.eye(*gallery.size[::-1])[None], np.array([True]), 0)[0].best
+                    in gallery.people
+                )
         else:
             model = model_from(archive)
             face = model.prepare(np.eye(*model.mean.shape))

@@ -147,9 +147,13 @@ def approximate(
         return Approximation.of(truncate(found.picture, chosen), chosen)
 
 
-def stages_of(picture: Picture, ranks: Sequence[int], rule: RankRule | None) -> Iterator[Stage]:
+def check_ranks_or_rule(ranks: Sequence[int], rule: RankRule | None) -> None:
     if len(ranks) and rule:
         raise SvdimgError("give either `ranks` or a rank rule")
+
+
+def _stages_of(picture: Picture, ranks: Sequence[int], rule: RankRule | None) -> Iterator[Stage]:
+    check_ranks_or_rule(ranks, rule)
     counts, last = [Rank(rank) for rank in ranks], rule or series.WorthShowing(USUAL_SHARE)
     for exact in series.progression(picture, counts, last):
         size = len(store_factors(picture, exact).data)
@@ -183,4 +187,4 @@ def progression(
     """
     chosen = rank_rule(**rule)
     with taking(image, gray) as found:
-        return list(stages_of(found.picture, ranks, chosen))
+        return list(_stages_of(found.picture, ranks, chosen))

@@ -35,6 +35,11 @@ features : {"gradients", "pixels"}
     "pixels" is textbook eigenface matching, which is much less accurate.
 rank : int, optional
     Compare faces by this many components. By default every one, up to 300.""",
+    "{series}": """\
+ranks : sequence of int, optional
+    Without them the series ends at the rank of the rule, or near 90% of the energy.
+show : {"ranks", "error", "layers"}
+    The approximations, what each leaves out, or single rank-1 terms: by default the first 8.""",
     "{rule}": """\
 rank : int, optional
     Keep this many singular values. Give at most one of the four rules.

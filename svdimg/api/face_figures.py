@@ -14,9 +14,11 @@ from svdimg.api.inputs import ImageLike
 from svdimg.api.listing import CROPS_FILE, MODEL_FILE
 from svdimg.api.probing import Shot, shots_in
 from svdimg.api.recognition import Evaluation
-from svdimg.api.rules import labelled_cuts, rank_rule
+from svdimg.api.rules import rank_rule
+from svdimg.api.spectra import Marked, spectrum_figure
 from svdimg.arrays import Rows, evenly, sample_of
 from svdimg.errors import SvdimgError
+from svdimg.figures.panel import Panel
 from svdimg.io.images.animation import ANIMATION_FORMATS, encode_animation
 from svdimg.io.images.resize import fitted, preview
 from svdimg.io.images.writer import encode_image
@@ -58,7 +60,6 @@ def plot_eigenfaces(
     >>> svdimg.plot_eigenfaces(svdimg.eigenfaces("faces"), 11).savefig("eigenfaces.png")
     """
     from svdimg.figures.faces import draw_eigenfaces
-    from svdimg.figures.grid import Panel
 
     if draw is not None and not 1 <= draw <= MOST_DRAWN:
         raise SvdimgError(f"`draw` must be from 1 to {MOST_DRAWN}, not {draw}")
@@ -187,7 +188,7 @@ def plot_morph(morph: Morph) -> "Figure":
     >>> morph = svdimg.eigenfaces("faces").morph("faces/s5/1.png", "faces/s6/1.png")
     >>> svdimg.plot_morph(morph).savefig("morph.png")
     """
-    from svdimg.figures.grid import Panel, draw_grid
+    from svdimg.figures.grid import draw_grid
 
     frames = _shown_frames(morph)
     panels = [Panel(f, f"{step / (len(frames) - 1):.0%}") for step, f in enumerate(frames)]
@@ -214,7 +215,7 @@ def morph_file(morph: Morph, extension: str) -> bytes:
 def _steps(
     model: FaceModel, shot: Shot, ranks: Sequence[int], title: str, label: str
 ) -> tuple["Figure", Reconstruction]:
-    from svdimg.figures.grid import Panel, draw_grid
+    from svdimg.figures.grid import draw_grid
 
     steps = {(step := rebuilt(model, shot, Rank(rank))).rank: step for rank in sorted(ranks)}
     best = steps[max(steps)]
@@ -255,17 +256,14 @@ class Wishes:
 def _model_figures(
     model: FaceModel, name: str, people: list[str] | None, first: Shot, wishes: Wishes
 ) -> dict[str, "Figure"]:
-    from svdimg.figures.spectrum import draw_spectrum
-
     title, label = "A training face (which flatters the model), rebuilt", "training face"
     if wishes.probe is not None:
         [first], title, label = shots_in(wishes.probe, model.framer), "The probe, rebuilt", "probe"
-    cuts = labelled_cuts(model.spectrum, rank_rule(**wishes.rule))
     return {
         "eigenfaces": plot_eigenfaces(
             model, wishes.draw, title=f"Eigenfaces of {name}, with their variance"
         ),
-        "spectrum": draw_spectrum(model.spectrum, cuts, f"Singular values of {name}"),
+        "spectrum": spectrum_figure([Marked(name, model.spectrum, rank_rule(**wishes.rule))]),
         "reconstruction": _steps(model, first, rising_ranks(model.rank), title, label)[0],
         "scatter": plot_scatter(model, people, wishes.scatter),
     }

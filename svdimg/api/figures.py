@@ -1,38 +1,29 @@
-"""Figures of one image. matplotlib is imported only when one is drawn."""
+"""The comparison with other formats, and any figure as a file. matplotlib is imported to draw."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from svdimg.api.compression import compress
-from svdimg.api.decomposition import Stage, stages_of
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, taking
 from svdimg.api.listing import FIGURE_FORMATS as FIGURE_FORMATS
 from svdimg.api.rules import (
-    RankOptions,
     TargetOptions,
-    labelled_cuts,
-    marked_rules,
-    rank_notices,
-    rank_rule,
 )
+from svdimg.figures.panel import Panel
 from svdimg.io.images.animation import ANIMATION_FORMATS as ANIMATION_FORMATS
 from svdimg.io.images.formats import JPEG
 from svdimg.io.images.holding import hold
 from svdimg.io.images.resize import preview
 from svdimg.io.images.rivals import RIVALS, rival_at
-from svdimg.lowrank.rules import Rank, Spectrum
-from svdimg.lowrank.svd import spectrum_of
 from svdimg.pixels.crops import busiest_crop
-from svdimg.pixels.matrix import image_matrix
 from svdimg.pixels.metadata import Metadata
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 from svdimg.progress import tracked
-from svdimg.units import bytes_text, psnr_text, share_text
+from svdimg.units import bytes_text, psnr_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,26 +33,10 @@ COMPARED_QUALITY = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Drawing:
+class Comparison:
     figure: "Figure"
     notices: tuple[str, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class Montage(Drawing):
-    stages: list[Stage]  # with their pictures as small as the figure shows them
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison(Drawing):
     formats: dict[str, tuple[int, float]]  # the bytes and the PSNR of each
-
-
-@dataclass(frozen=True, eq=False)
-class SpectrumPlot(Drawing):
-    spectrum: Spectrum
-    cuts: dict[str, int]  # by the kind of rule
-    labelled_cuts: dict[str, int]
 
 
 def figure_file(figure: "Figure", extension: str) -> bytes:
@@ -70,39 +45,10 @@ def figure_file(figure: "Figure", extension: str) -> bytes:
     return file_bytes(figure, extension)
 
 
-def _captions(stage: Stage) -> tuple[str, str]:
-    quality = psnr_text(stage.psnr).replace("lossless", "exact")  # the file is not lossless
-    return (
-        f"{share_text(stage.energy)} energy, {quality}",
-        f"{bytes_text(stage.file_bytes)}, {share_text(stage.stored_share)} of values",
-    )
-
-
-def montage(
-    image: ImageLike, ranks: Sequence[int] = (), *, gray: bool = False, **rule: Unpack[RankOptions]
-) -> Montage:
-    from svdimg.figures.grid import Panel, draw_grid
-
-    chosen = rank_rule(**rule)
-    with taking(image, gray) as found:
-        picture = found.picture
-        stages = [
-            replace(stage, picture=Picture(preview(stage.picture, picture)))
-            for stage in stages_of(picture, ranks, chosen)
-        ]
-        details = [f"{picture.width}x{picture.height}"]
-        details += [bytes_text(found.byte_count)] if found.byte_count else []
-        panels = [Panel(preview(picture), "Original", details)]
-    panels += [Panel(stage.pixels, f"Rank {stage.rank}", _captions(stage)) for stage in stages]
-    highest, kept = Rank(max(ranks)) if len(ranks) else chosen, max(s.rank for s in stages)
-    figure = draw_grid(panels, f"{found.name} at rising ranks")
-    return Montage(figure, picture.notices + rank_notices(highest, kept), stages)
-
-
 def comparison(
     image: ImageLike, *, gray: bool = False, **target: Unpack[TargetOptions]
 ) -> Comparison:
-    from svdimg.figures.grid import Panel, draw_grid
+    from svdimg.figures.grid import draw_grid
 
     if not any(target.values()):
         target = {"quality": COMPARED_QUALITY}
@@ -137,46 +83,6 @@ def comparison(
     return Comparison(draw_grid(wholes + crops, title, len(wholes)), true.notices, formats)
 
 
-def spectrum_plot(
-    image: ImageLike, *, gray: bool = False, **rule: Unpack[RankOptions]
-) -> SpectrumPlot:
-    from svdimg.figures.spectrum import draw_spectrum
-
-    chosen = rank_rule(**rule)
-    with taking(image, gray) as found:
-        spectrum = spectrum_of(image_matrix(found.picture.planes))
-    cuts = {name: each.cut(spectrum) for name, each in marked_rules(chosen).items()}
-    labelled = labelled_cuts(spectrum, chosen)
-    figure = draw_spectrum(spectrum, labelled, f"Singular values of {found.name}")
-    notices = found.picture.notices + rank_notices(chosen, spectrum.rank)
-    return SpectrumPlot(figure, notices, spectrum, cuts, labelled)
-
-
-@with_shared_parameters
-def plot_montage(
-    image: ImageLike, ranks: Sequence[int] = (), *, gray: bool = False, **rule: Unpack[RankOptions]
-) -> "Figure":
-    """Draw an image beside its approximations at rising ranks, as ``svdimg montage`` does.
-
-    Parameters
-    ----------
-    {image}
-    ranks : sequence of int, optional
-        Without them the series ends at the rank of the rule, or near 90% of the energy.
-    {gray}
-    {rule}
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> svdimg.plot_montage("photo.jpg", [1, 5, 20]).savefig("slide.pdf")
-    """
-    return montage(image, ranks, gray=gray, **rule).figure
-
-
 @with_shared_parameters
 def plot_comparison(
     image: ImageLike, *, gray: bool = False, **target: Unpack[TargetOptions]
@@ -199,27 +105,3 @@ def plot_comparison(
     >>> svdimg.plot_comparison("photo.jpg", max_size=10_000).savefig("formats.png")
     """
     return comparison(image, gray=gray, **target).figure
-
-
-@with_shared_parameters
-def plot_spectrum(image: ImageLike, *, gray: bool = False, **rule: Unpack[RankOptions]) -> "Figure":
-    """Draw an image's singular values and each rule's cut, as ``svdimg spectrum`` does.
-
-    It marks 90% of the energy, 90% of the variance and the threshold. A rule moves its mark.
-
-    Parameters
-    ----------
-    {image}
-    {gray}
-    {rule}
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> svdimg.plot_spectrum("camera.png", energy=0.8).axes[0].get_yscale()
-    'log'
-    """
-    return spectrum_plot(image, gray=gray, **rule).figure

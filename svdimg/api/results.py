@@ -1,13 +1,20 @@
-"""What the results that hold a picture have in common."""
+"""What the results that hold a picture, or a file, have in common."""
 
+import base64
+import html
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
 from svdimg.io.images.resize import preview
 from svdimg.io.images.writer import encode_image
+from svdimg.io.output import write_files
 from svdimg.pixels.bare_arrays import to_array
 from svdimg.pixels.picture import Picture
+from svdimg.units import bytes_text
 
 
 def notebook_png(picture: Picture) -> bytes:
@@ -42,3 +49,28 @@ class PictureResult(Shown):
 
     def _details(self) -> str:
         return ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileResult:
+    """An animation or a page."""
+
+    data: bytes
+    extension: str
+    notices: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {bytes_text(len(self.data))} of {self.extension.upper()}>"
+
+    def _repr_html_(self) -> str:
+        if self.extension == "html":
+            page = html.escape(self.data.decode())
+            return f'<iframe srcdoc="{page}" width="100%" height="620" frameborder="0"></iframe>'
+        encoded = base64.b64encode(self.data).decode()
+        return f'<img src="data:image/{self.extension};base64,{encoded}">'
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write or replace the file."""
+        if Path(path).suffix.lower() != f".{self.extension}":
+            raise SvdimgError(f"the name must end in .{self.extension}", os.fspath(path))
+        write_files({os.fspath(path): self.data}, force=True)

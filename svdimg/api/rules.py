@@ -7,9 +7,10 @@ from typing import TypedDict, Unpack
 from svdimg.choices import Effort, Layout, check_choice
 from svdimg.codec.targets import Lossless, MaxSize, PatchTarget, Psnr, Quality, Target
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import Energy, Rank, RankRule, Share, Spectrum, Threshold, Variance
+from svdimg.lowrank.rules import Energy, Rank, RankRule, Share, Threshold, Variance
 
 USUAL_SHARE = 0.9
+MOST_RANKS = 200  # in one list
 DEFAULT_QUALITY = Quality(75)
 DEFAULT_EFFORT: Effort = "normal"
 
@@ -119,10 +120,3 @@ def marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:
     if chosen:
         rules[chosen.name if isinstance(chosen, Share) else type(chosen).__name__.lower()] = chosen
     return rules
-
-
-def labelled_cuts(spectrum: Spectrum, chosen: RankRule | None) -> dict[str, int]:
-    """The ranks of `marked_rules` by label; none for a spectrum that is only partly known."""
-    if spectrum.remainder:
-        return {}
-    return {str(rule): rule.cut(spectrum) for rule in marked_rules(chosen).values()}

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import AnyPath
-from svdimg.api.rules import RankOptions, labelled_cuts, rank_notices, rank_rule
+from svdimg.api.rules import RankOptions, rank_notices, rank_rule
+from svdimg.api.spectra import Marked, spectrum_figure
 from svdimg.choices import Method, check_choice
 from svdimg.errors import SvdimgError
 from svdimg.io.tables import reader
@@ -83,18 +84,17 @@ def pca_report(
 
     from svdimg.figures.biplot import draw_biplot
     from svdimg.figures.canvas import file_bytes
-    from svdimg.figures.spectrum import draw_spectrum
 
     names = [f"pc{index + 1}" for index in range(result.rank)]
     summary = [result.singular_values, result.variances, result.shares, result.shares.cumsum()]
     heads = ["component", "singular_value", "variance", "share", "cumulative"]
-    cuts, is_map = labelled_cuts(result.spectrum, chosen), method == "correspondence"
+    is_map = method == "correspondence"
     biplot = draw_biplot(result, table.rows, table.columns, f"{name}: {method}", one_map=is_map)
     contents = (
         encode_table([table.corner, *names], table.rows, result.scores, _NUMBER_STYLE),
         encode_table(["column", *names], table.columns, result.loadings, _NUMBER_STYLE),
         encode_table(heads, names, np.transpose(summary), _NUMBER_STYLE),
-        file_bytes(draw_spectrum(result.spectrum, cuts, f"Singular values of {name}"), "png"),
+        file_bytes(spectrum_figure([Marked(name, result.spectrum, chosen)]), "png"),
         file_bytes(biplot, "png"),
     )
     files = dict(zip(PCA_FILES, contents, strict=True))

@@ -18,6 +18,7 @@ COMMANDS = {
     "info": "Say what a .svd file, a model or a gallery holds.",
     "montage": "Draw an image at rising ranks.",
     "spectrum": "Plot an image's singular values.",
+    "factors": "Write U, S and Vt as numbers, for numpy or MATLAB.",
     "eigenfaces": "Build eigenfaces from a folder of faces.",
     "face": "Rebuild faces from a model, and recognise people.",
     "denoise": "Remove noise from images.",

@@ -135,7 +135,7 @@ def effort(text: str) -> Decorator:
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
 ranks = click.option(
-    "--ranks", type=values.rank_list, help="The ranks to show side by side, such as 1,5,20,50."
+    "--ranks", type=values.rank_list, help="The ranks to show, such as 1,5,20,50 or 1-10."
 )
 
 _REPORTING = (

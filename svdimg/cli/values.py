@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from svdimg.api.images import MAX_PIXELS
+from svdimg.api.rules import MOST_RANKS
 
-MOST_RANKS = 48
 _BYTE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
@@ -67,9 +67,14 @@ def encoding(text: str) -> str:
     return text
 
 
-@_typed("r1,r2,...", f"a list of at most {MOST_RANKS} ranks such as 1,5,20,50")
+@_typed("r1,r2,...", f"a list of at most {MOST_RANKS} ranks such as 1,5,20,50 or 1-10")
 def rank_list(text: str) -> tuple[int, ...] | None:
-    ranks = tuple(int(part) for part in text.replace(",", " ").split())
+    ranks: tuple[int, ...] = ()
+    for part in re.sub(r"\s*[-\N{EN DASH}]\s*", "-", text).replace(",", " ").split():
+        first, last = map(int, part.split("-") if "-" in part else (part, part))
+        if not first <= last < first + MOST_RANKS:
+            return None
+        ranks += tuple(range(first, last + 1))
     return ranks if 0 < len(ranks) <= MOST_RANKS and min(ranks) > 0 else None
 
 

@@ -16,10 +16,12 @@ class WorthShowing(Energy):
         return max(super().cut(spectrum), min(min(spectrum.shape) // 8, 50, spectrum.rank))
 
 
-def progression(picture: Picture, ranks: Sequence[Rank], last: RankRule) -> Iterator[Truncation]:
-    """Each of `ranks`, or if there are none a series that ends at the rank of `last`."""
+def progression(
+    picture: Picture, ranks: Sequence[Rank], last: RankRule, most: int = 7
+) -> Iterator[Truncation]:
+    """Each of `ranks`, or if there are none up to `most` that end at the rank of `last`."""
     highest = max(ranks, key=lambda rank: rank.count, default=last)
     factors = decompose(image_matrix(picture.planes), highest)
-    counts = [rank.cut(factors.spectrum) for rank in ranks] or rising_ranks(factors.rank)
+    counts = [rank.cut(factors.spectrum) for rank in ranks] or rising_ranks(factors.rank, most)
     for count in dict.fromkeys(counts):
         yield truncation_from(picture, factors.terms(slice(count)))

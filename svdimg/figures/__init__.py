@@ -1,1 +1,1 @@
-"""Everything that touches matplotlib. It is imported only to draw."""
+"""Everything that touches matplotlib, which is imported only to draw; and the slider page."""

@@ -9,6 +9,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from svdimg.units import printable
 
@@ -18,6 +20,12 @@ INK, GRAY = "#1a1a1a", "#555555"
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")
 # Used for the characters of a file name that DejaVu lacks, where one of them is installed.
 _WIDE_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans", "WenQuanYi Zen Hei")
+# With no date, the same figure is the same bytes.
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
 
 
 @contextmanager
@@ -54,13 +62,24 @@ def titled_figure(width: float, height: float, title: str) -> Figure:
 
 
 def _add_title(figure: Figure, title: str) -> None:
-    width, height = figure.get_size_inches()
-    text = shortened(title, int(width * 9))
-    figure.text(0.5, 1 - 0.3 / height, text, size=15, ha="center", va="center", parse_math=False)
+    text = shortened(title, int(figure.get_figwidth() * 9))
+    below_top = figure.transFigure + ScaledTranslation(0, -0.3, figure.dpi_scale_trans)
+    figure.text(
+        0.5, 1, text, size=15, ha="center", va="center", parse_math=False, transform=below_top
+    )
+
+
+def add_key(
+    figure: Figure, place: tuple[float, float], label: str, size: float = 12, **style: Any
+) -> None:
+    """A legend's entry, at a `place` in inches. matplotlib's own legends are slow to lay out."""
+    (x, y), inches = place, figure.dpi_scale_trans
+    reach = [0.0] if style.get("ls") == "" else [-0.3, 0.1]
+    figure.add_artist(Line2D([x + r for r in reach], [y] * len(reach), transform=inches, **style))
+    figure.text(x + 0.17, y, label, size=size, va="center", parse_math=False, transform=inches)
 
 
 def file_bytes(figure: Figure, extension: str, dpi: int = DPI) -> bytes:
-    options: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if extension == "png" else {}
     with house_style():
-        figure.savefig(buffer := io.BytesIO(), format=extension, dpi=dpi, **options)
+        figure.savefig(buffer := io.BytesIO(), format=extension, dpi=dpi, **_SAVING[extension])
     return buffer.getvalue()

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from svdimg.arrays import Array
 from svdimg.faces.model import FaceSpace
 from svdimg.figures.canvas import DPI, house_style, shortened, titled_figure
-from svdimg.figures.grid import Panel, draw_grid
+from svdimg.figures.grid import draw_grid
+from svdimg.figures.panel import Panel
 from svdimg.lowrank.rules import VARIANCE
 from svdimg.pixels.filters import resized
 from svdimg.units import share_text

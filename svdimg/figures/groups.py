@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.figure import Figure
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, shortened
+from svdimg.figures.canvas import COLOURS, add_key, shortened
 
 _COLOURS = (*COLOURS, "#E69F00", "#56B4E9", "#1a1a1a", "#8C6D31")
 _MARKERS = "o^sDv"
 _ROWS = 20
 
 
-def plot_groups(axes: Axes, points: Array, groups: Sequence[str]) -> None:
+def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]) -> None:
     """Beyond 40 groups, the smaller ones are gray. The legend takes room from the right."""
     counts, names = Counter(groups), np.array(groups, object)
     largest = {name for name, _ in counts.most_common(len(_COLOURS) * len(_MARKERS))}
@@ -37,14 +37,11 @@ def plot_groups(axes: Axes, points: Array, groups: Sequence[str]) -> None:
         own = points[names == name].T
         lines += axes.plot(*own, color=_COLOURS[colour], marker=_MARKERS[marker], **style)
     labels, columns = [shortened(name, 16) for name in shown], -(-len(shown) // _ROWS)
-    # In inches. Placed by hand, since matplotlib's own legend lays out each entry many times over.
-    pitch, line_height = 0.35 + 0.085 * max(map(len, labels)), 0.26
-    (width, height), box = np.divide(axes.figure.bbox.size, axes.figure.dpi), axes.get_position()
-    left = box.x1 - columns * pitch / width
-    axes.set_position((box.x0, box.y0, left - box.x0 - 0.02, box.height))
+    pitch, line_height = 0.4 + 0.085 * max(map(len, labels)), 0.26  # in inches
+    (width, height), box = figure.get_size_inches(), axes.get_position()
+    left = box.x1 * width - columns * pitch
+    axes.set_position((box.x0, box.y0, left / width - box.x0 - 0.02, box.height))
     for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
         column, row = divmod(index, _ROWS)
-        x, y = left + column * pitch / width, box.y1 - (row + 0.5) * line_height / height
-        key = Line2D([x], [y], color=line.get_color(), marker=line.get_marker(), markeredgewidth=0)
-        axes.figure.add_artist(key)
-        axes.figure.text(x + 0.13 / width, y, label, size=10, va="center", parse_math=False)
+        place = left + column * pitch, box.y1 * height - (row + 0.5) * line_height
+        add_key(figure, place, label, 10, color=line.get_color(), marker=line.get_marker(), ls="")

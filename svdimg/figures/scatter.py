@@ -27,7 +27,7 @@ def draw_scatter(model: FaceSpace, components: Sequence[int], people: Sequence[s
         axes.locator_params(nbins=5)
         # Colours would say nothing where each file is a person of its own.
         if 1 < len(set(people)) < len(people):
-            plot_groups(axes, points, people)
+            plot_groups(figure, axes, points, people)
         else:
             axes.plot(
                 *points.T, "o", color=COLOURS[0], alpha=0.7, mew=0, rasterized=len(points) > 5000

@@ -140,7 +140,8 @@ def rank_to_keep(rule: RankRule, spectrum: Spectrum) -> int:
 
 def rising_ranks(highest: int, count: int = 7) -> list[int]:
     """At most `count` round numbers, near evenly spaced on a log scale, that end at `highest`."""
-    round_numbers = [first * 10**power for power in range(6) for first in (1, 2, 5)]
+    firsts = (1, 2, 5) if count < 10 else (1, 1.5, 2, 3, 5, 7)
+    round_numbers = sorted({round(first * 10**power) for power in range(6) for first in firsts})
     below = [rank for rank in round_numbers if rank * 1.2 <= highest]
     picks = np.linspace(0, len(below) - 1, min(count - 1, len(below)))
     # Rounding up favours the higher ranks, where the picture still visibly changes.

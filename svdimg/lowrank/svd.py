@@ -24,6 +24,8 @@ DIRECT_FLOAT_SIDE = 200
 MOST_LOST = 1e-4
 # Power iteration beats the Gram matrix when its block is at most this share of the short side.
 POWER_SHARE = 0.2
+# Its picture is as good, but differs where singular values lie close. Below this it saves little.
+FEWEST_ITERATED = 2 * 10**6
 # For samples, of which there can be any number. At this side the solver needs about 1.6 GB.
 LARGEST_GRAM_SIDE = 8192
 
@@ -144,7 +146,8 @@ def _iterated(
     only_way = care != "direct" and matrix.mean is not None and matrix.short > LARGEST_GRAM_SIDE
     if only_way and not isinstance(rule, Rank):
         raise SvdimgError(TOO_LARGE)
-    if not isinstance(rule, Rank) or not (only_way or care == "fast"):
+    is_worthwhile = care == "fast" and matrix.short * matrix.long > FEWEST_ITERATED
+    if not isinstance(rule, Rank) or not (only_way or is_worthwhile):
         return None
     if block_size(rule.count) >= POWER_SHARE * matrix.short or not matrix.fits_float32:
         return None

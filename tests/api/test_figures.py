@@ -36,7 +36,7 @@ def test_the_spectrum_falls_from_left_to_right_and_its_cuts_are_the_rules(photo)
     assert np.allclose(right.lines[0].get_ydata(), values.cumsum() / values.sum())
     assert np.allclose(right.lines[1].get_ydata(), np.cumsum(values**2) / np.sum(values**2))
     assert (left.xaxis_inverted(), left.yaxis_inverted()) == (False, False)
-    assert left.lines[1].get_xdata()[0] == np.argmax(values.cumsum() >= 0.8 * values.sum()) + 1
+    assert left.lines[1].get_xdata()[0] == np.argmax(values.cumsum() >= 0.8 * values.sum()) + 1.5
 
 
 @pytest.mark.parametrize("gain", [1, 1e-6])

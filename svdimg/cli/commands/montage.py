@@ -1,12 +1,15 @@
 """`svdimg montage`."""
 
 from functools import partial
+from typing import get_args
 
 import click
 
-from svdimg.api import figures
-from svdimg.api.figures import FIGURE_FORMATS, figure_file
+from svdimg.api import figures, montages
+from svdimg.api.figures import ANIMATION_FORMATS, FIGURE_FORMATS, figure_file
+from svdimg.api.pages import slider_page
 from svdimg.api.rules import RankOptions, check_target
+from svdimg.choices import Show
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
@@ -15,23 +18,36 @@ from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.units import bytes_text, psnr_text
 
-_STAGE_KEYS = ("rank", "energy", "psnr", "file_bytes", "stored_share")
+FORMATS = (*FIGURE_FORMATS, *ANIMATION_FORMATS, "html")
 
 
-def _montage(job: Job, ranks: tuple[int, ...], target: Keywords, gray: bool) -> Outcome:
-    result = figures.montage(job.source, ranks, gray=gray, **target)
-    shown = [stage.rank for stage in result.stages]
-    stages = [{key: getattr(stage, key) for key in _STAGE_KEYS} for stage in result.stages]
+def _montage(job: Job, ranks: tuple[int, ...], given: Keywords) -> Outcome:
+    moving = job.extension in ANIMATION_FORMATS
+    result = montages.montage(job.source, ranks, moving=moving, **given)
+    data = (
+        result.animation(job.extension) if moving else figure_file(result.figure(), job.extension)
+    )
+    stages = [step.record for step in result.steps]
+    shown = [stage["rank"] for stage in stages]
+    summary = (
+        f"{'layers' if given.get('show') == 'layers' else 'ranks'} {', '.join(map(str, shown))}"
+    )
+    return Outcome({"ranks": shown, "stages": stages}, summary, {job.target: data}, result.notices)
+
+
+def _page(job: Job, given: Keywords) -> Outcome:
+    page = slider_page(job.source, **given)
+    size = f"{page.width}x{page.height}, {bytes_text(len(page.data))}"
     return Outcome(
-        {"ranks": shown, "stages": stages},
-        f"ranks {', '.join(map(str, shown))}",
-        {job.target: figure_file(result.figure, job.extension)},
-        result.notices,
+        {"rank": page.rank, "width": page.width, "height": page.height},
+        f"a slider through {page.rank} ranks at {size}",
+        {job.target: page.data},
+        page.notices,
     )
 
 
-def _compare(job: Job, target: Keywords, gray: bool) -> Outcome:
-    result = figures.comparison(job.source, gray=gray, **target)
+def _compare(job: Job, given: Keywords) -> Outcome:
+    result = figures.comparison(job.source, **given)
     formats = result.formats.items()
     return Outcome(
         {"compare": {name.lower(): {"bytes": size, "psnr": db} for name, (size, db) in formats}},
@@ -45,16 +61,22 @@ def _compare(job: Job, target: Keywords, gray: bool) -> Outcome:
 @click.argument("image", type=options.PATH)
 @options.ranks
 @click.option(
+    "--show",
+    type=click.Choice(get_args(Show)),
+    help="error is what each rank leaves out; layers are single terms, with their vectors.",
+)
+@click.option(
     "--compare",
     is_flag=True,
     help="Show svdimg, JPEG and WebP at the same bytes instead. The target is --quality 40.",
 )
 @options.keywords("target", *options.TARGETS, check=check_target)
 @options.gray
-@options.settings(*FIGURE_FORMATS)
+@options.settings(*FORMATS)
 def montage(
     image: str,
     ranks: tuple[int, ...] | None,
+    show: Show | None,
     compare: bool,
     target: Keywords,
     gray: bool,
@@ -63,16 +85,29 @@ def montage(
     """Draw an image beside its approximations at rising ranks.
 
     Without --ranks the series ends at the rank that the rank rule keeps, or near 90% energy.
+    A .gif or .webp output is an animation, and an .html one is a page with a rank slider.
 
     \b
     Examples:
       svdimg montage photo.jpg --ranks 1,5,20,50,100 -o slide.pdf
+      svdimg montage photo.jpg -o photo.html
+      svdimg montage photo.jpg --ranks 1-10 -o ranks.gif
+      svdimg montage photo.jpg --show layers
       svdimg montage photo.jpg --compare --max-size 10k
     """
     if ranks and (target or compare):
         raise click.UsageError("--ranks goes with neither a target nor --compare")
     if not compare and target.keys() - RankOptions.__annotations__.keys():
         raise click.UsageError("--quality, --psnr and --max-size go with --compare")
-    plan = plan_files([image], settings, "montage", FIGURE_FORMATS, default="png")
-    work = partial(_compare) if compare else partial(_montage, ranks=ranks or ())
-    run(partial(work, target=target, gray=gray), plan, settings)
+    if compare and show:
+        raise click.UsageError("give either --show or --compare")
+    formats = FIGURE_FORMATS if compare else FORMATS
+    plan = plan_files([image], settings, "montage", formats, default="png")
+    given = {**target, "gray": gray, **({"show": show} if show else {})}
+    if plan.extension != "html":
+        work = partial(_compare) if compare else partial(_montage, ranks=ranks or ())
+        run(partial(work, given=given), plan, settings)
+    elif ranks:
+        raise click.UsageError("the page has every rank; --rank says at which it opens")
+    else:
+        run(partial(_page, given=given), plan, settings)

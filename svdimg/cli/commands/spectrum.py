@@ -4,7 +4,9 @@ from functools import partial
 
 import click
 
-from svdimg.api.figures import FIGURE_FORMATS, figure_file, spectrum_plot
+from svdimg.api.figures import figure_file
+from svdimg.api.listing import FIGURE_FORMATS
+from svdimg.api.spectra import Marked, marked_spectra, spectrum_figure, spectrum_table
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
@@ -12,30 +14,46 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 
+FORMATS = (*FIGURE_FORMATS, "csv")
 
-def _spectrum(job: Job, rule: Keywords, gray: bool) -> Outcome:
-    plot = spectrum_plot(job.source, gray=gray, **rule)
-    return Outcome(
-        {"singular_values": plot.spectrum.singular_values.tolist(), "cuts": plot.cuts},
-        ", ".join(f"{label} keeps {rank}" for label, rank in plot.labelled_cuts.items()),
-        {job.target: figure_file(plot.figure, job.extension)},
-        plot.notices,
-    )
+
+def _record(path: str, marked: Marked) -> Keywords:
+    values = marked.spectrum.singular_values.tolist()
+    return {"input": path, "singular_values": values, "cuts": marked.cuts, "level": marked.level}
+
+
+def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> Outcome:
+    spectra = marked_spectra(images, gray=gray, **rule)
+    if job.extension == "csv":
+        data = spectrum_table(spectra)
+    else:
+        data = figure_file(spectrum_figure(spectra), job.extension)
+    summaries, notices = [], []
+    for each in spectra:
+        name = f"{each.name}: " if images[1:] else ""
+        cuts = ", ".join(f"{label} keeps {rank}" for label, rank in each.labelled_cuts.items())
+        summaries.append(name + cuts)
+        notices += [name + notice for notice in each.notices]
+    first, *more = map(_record, images, spectra)
+    return Outcome(first, "; ".join(summaries), {job.target: data}, notices, more_records=more)
 
 
 @click.command()
-@click.argument("image", type=options.PATH)
+@click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @options.rank_rules
 @options.gray
-@options.settings(*FIGURE_FORMATS)
-def spectrum(image: str, rule: Keywords, gray: bool, settings: Settings) -> None:
-    """Plot an image's singular values, with each rank rule's cut.
+@options.settings(*FORMATS)
+def spectrum(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Settings) -> None:
+    """Plot the singular values of an image, or of several over each other.
 
     It marks 90% of the energy, 90% of the variance and the threshold. A rank rule moves its mark.
+    A .csv output gets the numbers.
 
     \b
-    Example:
+    Examples:
       svdimg spectrum photo.jpg --energy 0.8 -o spectrum.svg
+      svdimg spectrum square.png turned.png
+      svdimg spectrum photo.jpg -o spectrum.csv
     """
-    plan = plan_files([image], settings, "spectrum", FIGURE_FORMATS, default="png")
-    run(partial(_spectrum, rule=rule, gray=gray), plan, settings)
+    plan = plan_files(images[:1], settings, "spectrum", FORMATS, default="png")
+    run(partial(_spectrum, images=images, rule=rule, gray=gray), plan, settings, images)

@@ -1,13 +1,31 @@
-"""Encodes frames as a GIF or a WebP that plays in a loop."""
+"""Captions frames, and encodes them as a GIF or a WebP that plays in a loop."""
 
 from collections.abc import Sequence
+from typing import get_args
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from svdimg.arrays import Array
+from svdimg.choices import AnimationFormat
 from svdimg.io.images.writer import save_with_pillow
 
-ANIMATION_FORMATS = ("gif", "webp")
+ANIMATION_FORMATS: tuple[str, ...] = get_args(AnimationFormat)
+# A smaller picture is enlarged by a whole factor, and a narrower one gets margins for its caption.
+_LEAST_SIDE, _CAPTION_HEIGHT = 400, 62
+
+
+def captioned(pixels: Array, heading: str, details: str) -> Array:
+    """`pixels` are 8-bit, gray or RGB."""
+    zoom = -(-_LEAST_SIDE // max(pixels.shape[:2]))
+    picture = Image.fromarray(pixels.repeat(zoom, axis=0).repeat(zoom, axis=1))
+    size = max(picture.width, _LEAST_SIDE), picture.height + _CAPTION_HEIGHT
+    frame = Image.new(picture.mode, size, "white")
+    frame.paste(picture, ((frame.width - picture.width) // 2, 0))
+    pen, middle = ImageDraw.Draw(frame), frame.width / 2
+    pen.text((middle, picture.height + 20), heading, "black", ImageFont.load_default(24), "mm")
+    pen.text((middle, picture.height + 46), details, "#444", ImageFont.load_default(16), "mm")
+    return np.asarray(frame)
 
 
 def encode_animation(frames: Sequence[Array], milliseconds: Sequence[int], extension: str) -> bytes:

@@ -45,9 +45,9 @@ def limited(pixels: Array, longest_side: int) -> Array:
     return pixels if max(size_of(pixels)) <= longest_side else _resampled(pixels, shrink)
 
 
-def preview(picture: Picture, original: Picture | None = None) -> Array:
+def preview(picture: Picture, original: Picture | None = None, side: int = PREVIEW_SIDE) -> Array:
     """As a figure shows it: small, opaque, 8-bit and sRGB, on the scale of `original`."""
     original = original or picture
     shown = Window.of(original, original.range_in_use).apply(picture, np.dtype(np.uint8))
     shown = over_white(shown)
-    return in_srgb(replace(shown, pixels=limited(shown.pixels, PREVIEW_SIDE))).pixels
+    return in_srgb(replace(shown, pixels=limited(shown.pixels, side))).pixels

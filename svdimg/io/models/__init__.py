@@ -1,1 +1,1 @@
-"""Models and galleries, as NumPy archives."""
+"""Models, galleries and factors, as archives of arrays."""
