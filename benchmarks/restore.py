@@ -1,6 +1,6 @@
-"""Denoising, inpainting and stacks: restore.py SET12 KODAK LARGE_PHOTO [PART...].
+"""Denoising, inpainting and stacks: restore.py SET12 KODAK LARGE_PHOTO POLYU [PART...].
 
-The parts are denoise, inpaint, stack and large.
+The parts are denoise, cameras, photons, robust, inpaint, stack and large.
 """
 
 import sys
@@ -10,11 +10,13 @@ from tempfile import TemporaryDirectory
 import bm3d
 import numpy as np
 import tifffile
+from cameras import shot
 from measure import SVDIMG, cost_of, heading, images_in, peer, race, race_heading, row, timed
 from PIL import Image, ImageDraw, ImageFont
 from skimage.restoration import inpaint_biharmonic
 
 import svdimg
+from svdimg.restore.photons import Photons
 
 SIGMA = 25
 
@@ -43,6 +45,82 @@ def denoising(gray: list, colour: list) -> None:
             lambda image, rival=rival: 255 * rival(image / 255, SIGMA / 255),
         )
         row(name, *(score(clean, inputs, method) for method in methods))
+
+
+def gain(truth: np.ndarray, before: np.ndarray, after: np.ndarray) -> float:
+    errors = [np.mean((each - truth.astype(float)) ** 2) for each in (before, after)]
+    return 10 * np.log10(errors[0] / errors[1])
+
+
+def cameras(polyu: Path, kodak: list) -> None:
+    def middle(path: Path) -> np.ndarray:
+        return svdimg.read_image(path)[128:384, 128:384]
+
+    real = [
+        (path.with_name(path.name.replace("real", "mean")), path)
+        for path in sorted(polyu.glob("*real*"))
+    ]
+    settings = (
+        (2000, 95, 1.5),
+        (600, 90, 1),
+        (250, 95, 0),
+        (1000, 80, 0),
+        (300, 85, 2),
+        (150, 92, 1),
+    )
+    made = zip(kodak[1::4], settings, strict=True)
+    sets = {
+        "PolyU": [tuple(map(svdimg.read_image, pair)) for pair in real],
+        "Made-up cameras": [
+            (shot(scene, None, *each[1:]), shot(scene, *each)) for scene, each in made
+        ],
+        "PolyU, every fourth one's middle": [tuple(map(middle, pair)) for pair in real[1::4]],
+    }
+    heading("Gain in PSNR", "svdimg", "`bm3d` at its best single level")
+    for name, pairs in sets.items():
+        ours = np.mean([gain(truth, noisy, svdimg.denoise(noisy).pixels) for truth, noisy in pairs])
+        theirs = [
+            np.mean([gain(t, n, 255 * bm3d.bm3d_rgb(n / 255, level / 255)) for t, n in pairs])
+            for level in ((7, 10, 14) if "middle" in name else ())
+        ]
+        row(name, f"{ours:.2f} dB", f"{max(theirs):.2f} dB" if theirs else "")
+    changes = [svdimg.psnr(photo, svdimg.denoise(photo).pixels) for photo in kodak]
+    print(f"\nClean Kodak photos against their results: at least {min(changes):.1f} dB")
+
+
+def photons(scene: np.ndarray) -> None:
+    rng, (y, x) = np.random.default_rng(0), np.indices((256, 256))
+    spots = sum(
+        np.exp(-((y - a) ** 2 + (x - b) ** 2) / 18) for a, b in rng.uniform(0, 256, (40, 2))
+    )
+    heading("Photons", "svdimg", "Its mean", "Anscombe with `bm3d`")
+    for name, rates in (
+        ("0.2 to 10", 0.2 + 10 * (scene / 255) ** 2),
+        ("Sparse spots", 0.05 + 12 * spots),
+    ):
+        counts = rng.poisson(rates).astype(np.uint16)
+        ours, law = svdimg.denoise(counts).pixels, Photons(gain=1, dark=0)
+        theirs = law.restored(20 * bm3d.bm3d(law.stabilised(counts) / 20, 1 / 20))
+        gains = [f"{gain(rates, counts, each):.1f} dB" for each in (ours, theirs)]
+        row(name, gains[0], f"{ours.mean() / rates.mean():.1%}", gains[1])
+
+
+def robust(scene: np.ndarray) -> None:
+    """300 frames of 320x240 under changing light, with a block that crosses and pauses."""
+    times, across = np.arange(300)[:, None, None], np.linspace(-1, 1, 320)
+    clean = scene[:240, :320] * (
+        0.75 + 0.2 * np.sin(times / 40) + 0.1 * np.cos(times / 23) * across
+    )
+    frames = clean + np.random.default_rng(0).normal(0, 3, clean.shape)
+    for time, frame in enumerate(frames):
+        frame[100:160, min(time, 100) + max(time - 190, 0) :][:, :40] = 230
+    frames = as_bytes(frames)
+    seconds, result = timed(lambda: svdimg.stack(frames, robust=True))
+    plain = timed(lambda: np.linalg.svd(frames.reshape(300, -1), full_matrices=False))[0]
+    worst = min(map(svdimg.psnr, as_bytes(clean), result.frames))
+    print(
+        f"\nRobust: rank {result.rank}, worst frame {worst:.1f} dB, {seconds:.1f} s; numpy's SVD {plain:.1f} s"
+    )
 
 
 def text_mask(shape: tuple) -> np.ndarray:
@@ -108,12 +186,15 @@ def large(photo: Path, scratch: Path) -> None:
         )
 
 
-def main(set12: Path, kodak: Path, photo: Path, parts: list[str]) -> None:
+def main(set12: Path, kodak: Path, photo: Path, polyu: Path, parts: list[str]) -> None:
     gray = [svdimg.read_image(path) for path in images_in(set12)]
     colour = [svdimg.read_image(path)[128:384, 128:384] for path in images_in(kodak)[1::4]]
     with TemporaryDirectory() as scratch:
         steps = {
             "denoise": lambda: denoising(gray, colour),
+            "cameras": lambda: cameras(polyu, [*map(svdimg.read_image, images_in(kodak))]),
+            "photons": lambda: photons(gray[7]),
+            "robust": lambda: robust(gray[9]),
             "inpaint": lambda: inpainting(gray),
             "stack": lambda: stacks(gray, Path(scratch)),
             "large": lambda: large(photo, Path(scratch)),
@@ -123,4 +204,4 @@ def main(set12: Path, kodak: Path, photo: Path, parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:4]), sys.argv[4:])
+    main(*map(Path, sys.argv[1:5]), sys.argv[5:])

@@ -15,7 +15,7 @@ for script, *arguments in (
     ("slider", Path(__file__).parent.parent / "sample_images/photo.jpg", large[0]),
     ("faces", data / "orl", data / "yaleb"),
     ("finding", data / "portraits", data / "orl", large[0], data / "cid22", data / "kodak"),
-    ("restore", data / "set12", data / "kodak", large[0]),
+    ("restore", data / "set12", data / "kodak", large[0], data / "polyu"),
     ("tables", *data.glob("u.data")),
     ("everything", large[0], data / "orl"),
     ("size", data / "kodak", "curves.png"),

@@ -40,12 +40,13 @@ from .api.recognition import enroll as enroll
 from .api.recognition import evaluate as evaluate
 from .api.restore import Denoised as Denoised
 from .api.restore import Inpainted as Inpainted
-from .api.restore import LowRankStack as LowRankStack
 from .api.restore import denoise as denoise
 from .api.restore import inpaint as inpaint
 from .api.restore import inpaint_picture as inpaint_picture
-from .api.restore import stack as stack
 from .api.spectra import plot_spectrum as plot_spectrum
+from .api.stacks import LowRankStack as LowRankStack
+from .api.stacks import plot_modes as plot_modes
+from .api.stacks import stack as stack
 from .api.stored import info as info
 from .api.stored import load_gallery as load_gallery
 from .api.stored import load_model as load_model

@@ -269,11 +269,8 @@ def _model_figures(
     }
 
 
-def crops_file(folder: FaceFolder[Rows], output: str) -> dict[str, bytes]:
-    """For faces that were cut out of photos, or in place of a sheet that would be outdated."""
-    if folder.detected or os.path.exists(os.path.join(output, CROPS_FILE)):
-        return {CROPS_FILE: figure_file(plot_crops(folder), "png")}
-    return {}
+def crops_file(folder: FaceFolder[Rows]) -> dict[str, bytes]:
+    return {CROPS_FILE: figure_file(plot_crops(folder), "png")} if folder.detected else {}
 
 
 def eigenface_files(

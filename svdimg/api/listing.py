@@ -13,6 +13,7 @@ from svdimg.io.images.probes import probe_uncompressed as probe_uncompressed
 
 MODEL_FILE = "model.npz"
 CROPS_FILE = "crops.png"
+COMPONENT_FILES = ("singular_values.csv", "mean.tif", "modes.tif", "scores.csv", "modes.png")
 FIGURE_FORMATS = ("png", "svg", "pdf")
 _NEVER_INPUT = re.compile(r"\.(montage|spectrum|reconstructed|morph|lowrank)\.\w+$")
 _VERSION = re.compile(r"(.+)\.(decoded|compressed|denoised|inpainted)\.\w+")
@@ -31,6 +32,8 @@ def report_names(extension: str) -> list[str]:
 
 def _own_output(names: list[str]) -> set[str]:
     own = {name for name in names if _NEVER_INPUT.search(name)}
+    if COMPONENT_FILES[0] in names:
+        own.update(COMPONENT_FILES)
     for names_with in (eigenface_names, report_names):
         if names_with("png")[0] in names:  # by which such a folder is known
             own.update(*map(names_with, FIGURE_FORMATS))

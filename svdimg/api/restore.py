@@ -1,54 +1,56 @@
-"""Denoising, inpainting and stacks of frames."""
+"""Denoising and inpainting."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Unpack
 
 import numpy as np
 
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import (
-    DEFAULT_METADATA,
     ImageLike,
-    file_behind,
     is_bare_array,
-    is_path,
-    picture_in_memory,
     taking,
 )
-from svdimg.api.listing import images_in
 from svdimg.api.results import PictureResult
-from svdimg.api.rules import DEFAULT_EFFORT, RankOptions, rank_notices, rank_rule
+from svdimg.api.rules import DEFAULT_EFFORT
 from svdimg.arrays import Array
 from svdimg.choices import Effort, check_choice
-from svdimg.errors import SvdimgError, blaming
-from svdimg.io.images.frames import check_like_first, in_numeric_order, joined, read_frames
+from svdimg.errors import SvdimgError
+from svdimg.io.images.formats import IMAGE_FORMATS
 from svdimg.io.images.masks import mask_of
-from svdimg.io.images.metadata import under_policy
-from svdimg.io.images.pillow_reader import PillowImage, frames_of
-from svdimg.lowrank.rules import Threshold, check_noise
+from svdimg.io.images.writer import encode_image
+from svdimg.lowrank.rules import check_noise
 from svdimg.pixels.bare_arrays import as_array
 from svdimg.pixels.colour import join_alpha
+from svdimg.pixels.display import with_type
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import full_value
 from svdimg.restore import denoise as denoising
 from svdimg.restore import inpaint as inpainting
-from svdimg.restore.stack import low_rank_stack, residual_of, sample_axis
-from svdimg.units import count_text, share_text
-
-STACK_FORMATS = ("tif", "tiff", "npy")
+from svdimg.restore.denoise import Kind
+from svdimg.units import count_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Denoised(PictureResult):
-    """The clean `pixels`, and the `noise` that was given or estimated, in their units."""
+    """The clean `pixels`, and what their noise was.
+
+    Attributes
+    ----------
+    kind : {"white", "correlated", "photon", "none"}
+    noise : float
+        Its standard deviation, in the image's units. Of photon noise, at the mean brightness.
+    gain, dark : float or None
+        The variance of photon noise is `gain` times a value's height above `dark`.
+    """
 
     noise: float
+    kind: Kind
+    gain: float | None
+    dark: float | None
+    whole_type: np.dtype | None = None  # the input's, if its counts became floats
 
     def _details(self) -> str:
-        return f": noise {self.noise:.4g}"
+        return f": noise {self.noise:.4g}, {self.kind}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,49 +63,27 @@ class Inpainted(PictureResult):
         return f": filled {count_text(self.filled, 'pixel')}"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class LowRankStack(PictureResult):
-    """`variance` is the share of the change between `frames` that the `rank` components hold."""
-
-    rank: int
-    variance: float
-    original: Picture
-
-    @property
-    def frames(self) -> Array:
-        return self.pixels
-
-    @property
-    def frame_count(self) -> int:
-        return int(self.picture.pixels.shape[sample_axis(self.picture.axes)])
-
-    @cached_property
-    def residual(self) -> Picture:
-        """The input less the frames, in a type with signs."""
-        return residual_of(self.original, self.picture)
-
-    def _details(self) -> str:
-        return f": rank {self.rank}, {share_text(self.variance)} of the variance"
-
-
 @with_shared_parameters
 def denoise(
     image: ImageLike, *, noise: float | None = None, effort: Effort = DEFAULT_EFFORT
 ) -> Denoised:
-    """Remove white noise, by the low rank of groups of similar patches.
+    """Measure an image's noise and remove it, by the low rank of groups of similar patches.
+
+    The noise may be white, correlated as a camera's is, or growing with the signal.
 
     Parameters
     ----------
     {image}
     noise : float, optional
-        Its standard deviation, in the image's own units. Estimated if not given.
+        Take it to be white noise of this standard deviation, in the image's own units.
     effort : {"normal", "high"}
         "high" gains about 0.1 dB on gray, and takes five times as long.
 
     Returns
     -------
     Denoised
-        With ``pixels`` in the image's own type, and ``noise``.
+        With ``pixels`` in the image's own type, ``noise`` and ``kind``. Counts of a few photons
+        come back as floats.
 
     Examples
     --------
@@ -115,8 +95,28 @@ def denoise(
     check_noise(noise)
     check_choice("effort", effort, Effort)
     with taking(image) as found:
-        picture, level = denoising.denoise(found.picture, noise, effort)
-    return Denoised(picture, picture.notices, level)
+        picture, known = denoising.denoise(found.picture, noise, effort)
+    whole_type = None if picture.dtype == found.picture.dtype else found.picture.dtype
+    return Denoised(
+        picture, picture.notices, known.level, known.kind, known.gain, known.dark, whole_type
+    )
+
+
+def denoised_file(
+    result: Denoised, extension: str, may_change: bool
+) -> tuple[str, bytes, tuple[str, ...]]:
+    """The extension, bytes and notices. Counts that became floats need a format that holds them."""
+    picture = result.picture
+    if result.whole_type is None or IMAGE_FORMATS[extension].bits is None:
+        return extension, *encode_image(picture, extension)
+    if may_change:
+        return "tif", *encode_image(picture, "tif")
+    data, lost = encode_image(with_type(picture, result.whole_type), extension)
+    return (
+        extension,
+        data,
+        (*lost, "its counts were rounded to whole numbers; TIFF keeps fractions"),
+    )
 
 
 def _given_mask(mask: ImageLike) -> Array:
@@ -181,8 +181,8 @@ def inpaint(image: ImageLike, mask: ImageLike | None = None) -> Array:
     ----------
     {image}
     mask : array, path or Pillow image, optional
-        Non-zero in an array (H, W), or white in an image, where pixels are to be filled. Missing
-        values always are. With neither, the transparent pixels are, and the result is opaque.
+        Non-zero in an array (H, W), or white or erased in an image, where pixels are to be filled.
+        Missing values always are. With neither, the transparent pixels are, and become opaque.
 
     Returns
     -------
@@ -197,51 +197,3 @@ def inpaint(image: ImageLike, mask: ImageLike | None = None) -> Array:
     40
     """
     return inpaint_picture(image, mask).pixels
-
-
-def _film(frames: ImageLike | Sequence[ImageLike]) -> Picture:
-    if is_path(frames) and os.path.isdir(frames):
-        paths, skipped = images_in(os.fspath(frames))
-        return read_frames(in_numeric_order(paths)).noting(*(f"skipped {s}" for s in skipped))
-    if is_path(frames):
-        return read_frames([os.fspath(frames)])
-    if isinstance(frames, PillowImage):
-        frames = frames_of(frames)
-    if isinstance(frames, list | tuple) and not all(map(is_bare_array, frames)):
-        pictures: list[Picture] = []
-        for frame in frames:
-            with taking(frame) as found:
-                pictures.append(found.picture)
-                check_like_first(pictures)
-        return joined(pictures)
-    return picture_in_memory(frames, axes="I")  # type: ignore[arg-type]
-
-
-@with_shared_parameters
-def stack(frames: ImageLike | Sequence[ImageLike], **rule: Unpack[RankOptions]) -> LowRankStack:
-    """The mean frame plus the components that a rule keeps; with no rule, the threshold's.
-
-    Parameters
-    ----------
-    frames : path, folder, list of images, or array (N, H, W[, C])
-        Of any type and scale. In a file with several axes, time is the one that is decomposed.
-    {rule}
-
-    Returns
-    -------
-    LowRankStack
-        With ``frames`` in the input's shape and type, ``residual``, ``rank`` and ``variance``.
-
-    Examples
-    --------
-    >>> svdimg.stack("faces/s5", rank=2).frames.shape
-    (10, 112, 92)
-    """
-    chosen = rank_rule(**rule) or Threshold()
-    if isinstance(frames, PillowImage):
-        frames = file_behind(frames)
-    with blaming(frames if is_path(frames) else None):
-        film = _film(frames)
-        film = replace(film, metadata=under_policy(film.metadata, DEFAULT_METADATA))
-        picture, rank, variance = low_rank_stack(film, chosen)
-    return LowRankStack(picture, film.notices + rank_notices(chosen, rank), rank, variance, film)

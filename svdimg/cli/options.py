@@ -95,8 +95,7 @@ def rank_option(text: str) -> Decorator:
     return click.option("-r", "--rank", type=values.rank, help=text)
 
 
-_RULES = (
-    rank_option("Keep R singular values."),
+OTHER_RULES = (
     click.option(
         "-e",
         "--energy",
@@ -114,6 +113,7 @@ _RULES = (
     ),
     noise("With --threshold: the noise's standard deviation. Estimated if not given."),
 )
+_RULES = (rank_option("Keep R singular values."), *OTHER_RULES)
 rank_rules = keywords("rule", *_RULES, check=rank_rule)
 TARGETS = (
     *_RULES,

@@ -54,6 +54,15 @@ class Window:
         return rescaled(colour, (0, full_value(colour.dtype)), (self.black, self.white), dtype)
 
 
+def with_type(picture: Picture, dtype: np.dtype) -> Picture:
+    """The same numbers, rounded if need be. Alpha keeps its share of opaque."""
+    alpha, old, new = picture.alpha, (0, full_value(picture.dtype)), (0, full_value(dtype))
+    alpha = None if alpha is None else rescaled(alpha, old, new, dtype)
+    return replace(
+        picture, pixels=join_alpha(stored_as(dtype, picture.colour.astype(float)), alpha)
+    )
+
+
 def over_white(picture: Picture) -> Picture:
     if picture.alpha is None:
         return picture

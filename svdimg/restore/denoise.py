@@ -1,131 +1,128 @@
-"""Removes white Gaussian noise by low-rank patch groups, in passes that each take out a part."""
+"""Measures what kind of noise a picture has, makes it white, and has the patch groups remove it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from svdimg.arrays import Array, spans
 from svdimg.choices import Effort
+from svdimg.pixels.display import with_type
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import is_display_type, store, type_range
-from svdimg.restore.groups import Gather, GroupFilter, Grouping, filter_groups, pad_to_shortest_side
-from svdimg.restore.noise import estimate_noise, unclipped
-from svdimg.restore.planes import FURTHEST, Units
-from svdimg.restore.shrinkage import shrink_like, shrink_optimally
+from svdimg.restore import passes
+from svdimg.restore.blocks import RING_FREQUENCIES
+from svdimg.restore.blotches import Blotches
+from svdimg.restore.groups import pad_to_shortest_side
+from svdimg.restore.measuring import measured
+from svdimg.restore.noise import unclipped
+from svdimg.restore.photons import Photons
+from svdimg.restore.planes import FURTHEST, Units, mixed, unmixed
+from svdimg.restore.scales import filter_in_place
+
+Kind: TypeAlias = Literal["white", "correlated", "photon", "none"]
+
+# Below this, in pixel values, the result would round back to the input.
+WEAKEST = 0.3
+_NEIGHBOURHOOD = 7  # over which the brightness that sets the noise is taken
+# Rounding to whole numbers would spoil counts whose noise is less than this many of them.
+FINEST_WHOLE = 4
+# A larger picture has less detail in each pixel, so further passes gain little for their time.
+MANY_PIXELS = 1_500_000
 
 
 @dataclass(frozen=True)
-class Recipe:
-    pilot: Grouping
-    passes: tuple[Grouping, ...]
-    strength: float
+class Noise:
+    """In the picture's units. For photons the variance is `gain` times the height above `dark`."""
+
+    kind: Kind
+    level: float
+    gain: float | None = None
+    dark: float | None = None
 
 
-def _recipe(
-    pilot: tuple[int, int, int], passes: list[tuple[int, int, int]], reach: int, strength: float
-) -> Recipe:
-    return Recipe(
-        Grouping(*pilot, reach), tuple(Grouping(*each, reach) for each in passes), strength
+def _cleaned(planes: Array, levels: Array | None, effort: Effort, is_fine: bool) -> Array:
+    """`is_fine` noise is strong at the finest scale."""
+    height, width = planes.shape[1:]
+    planes = pad_to_shortest_side(planes)
+    levels = np.ones_like(planes[0]) if levels is None else pad_to_shortest_side(levels)
+    recipe = passes.FULL if is_fine and height * width <= MANY_PIXELS else passes.LIGHT
+    coarse = passes.QUICK if recipe.has_colour or len(planes) == 1 else passes.LIGHT
+    if effort == "high":
+        recipe, coarse = passes.THOROUGH, passes.FULL
+    return passes.cleaned(planes, levels, recipe, coarse)[:, :height, :width]
+
+
+def _stored(
+    picture: Picture, units: Units, planes: Array, finish: Callable[[Array], Array]
+) -> Picture:
+    """`finish` takes rows of colours (..., C) to the values that are stored."""
+    result = np.empty(picture.planes.shape, picture.dtype)
+    for rows in spans(picture.height, 2**18 // picture.width):
+        values, colours = units.from_scaled(finish(unmixed(planes[:, rows]))), picture.planes[rows]
+        if not is_display_type(picture.dtype):
+            values = np.where(units.reaches(colours), values, colours)
+        store(result[rows], values)
+    return picture.with_planes(result)
+
+
+def _without_white(
+    picture: Picture, units: Units, planes: Array, noise: float, effort: Effort
+) -> Picture:
+    level = min(noise / units.size, FURTHEST)
+    planes /= level
+    clean = _cleaned(planes, None, effort, is_fine=True)
+    clean *= level
+    if not is_display_type(picture.dtype):
+        return _stored(picture, units, clean, np.asarray)
+    return _stored(
+        picture, units, clean, lambda v: unclipped(v, level, type_range(picture.dtype)[1])
     )
 
 
-RECIPES = {
-    "normal": _recipe((7, 20, 6), [(8, 40, 6), (6, 60, 5), (7, 32, 5), (4, 40, 4)], 14, 0.92),
-    "high": _recipe(
-        (7, 20, 3),
-        [(9, 60, 4), (8, 40, 3), (6, 60, 3), (7, 32, 3), (5, 40, 2), (4, 40, 2)],
-        24,
-        0.95,
-    ),
-}
-# Matching picks patches whose noise agrees, so less of it is left in a group than in the image.
-PILOT_NOISE = 0.83
-# Brightness is filtered apart from colour. Colour played no part in the matching, so it has more.
-PARTS = ((slice(0, 1), 1.0), (slice(1, 3), 1.18))
-# The share of the noise that is left in after a pass falls from this to 0.
-FIRST_LEFT = 0.6
-# Below this, in pixel values, the result would round back to the input.
-WEAKEST = 0.3
-_NEIGHBOURHOOD = 15
+def _without_blotches(
+    picture: Picture, units: Units, planes: Array, noise: Blotches, effort: Effort
+) -> Picture:
+    levels = np.interp(uniform_filter(planes[0], _NEIGHBOURHOOD), *noise.brightness).astype(
+        np.float32
+    )
+    assumed = noise.assumed
+    frequencies = np.linspace(0, 1.5, 97)
+    deviations = [np.interp(frequencies, RING_FREQUENCIES, each) for each in assumed]
+    filter_in_place(planes, [(frequencies, 1 / each) for each in deviations])
+    clean = _cleaned(planes, levels, effort, is_fine=False)
+    filter_in_place(clean, [(frequencies, each) for each in deviations])
+    return _stored(picture, units, clean, np.asarray)
 
 
-def _pass(
-    planes: Array, guide: Array, grouping: Grouping, index: int, filter_: GroupFilter
-) -> Array:
-    totals, weights = filter_groups(planes, guide, grouping, index, filter_, f"pass {index + 1}")
-    totals /= weights
-    return totals
+def _without_photons(
+    picture: Picture, units: Units, photons: Photons, effort: Effort
+) -> tuple[Picture, Noise]:
+    colours = units.scaled(picture.planes)
+    gain, typical = photons.gain * units.size, float(photons.counts(colours[::4, ::4]).mean())
+    noise = Noise(
+        "photon", gain * max(typical, 0) ** 0.5, gain, photons.dark * units.size + units.zero
+    )
+    planes = mixed(photons.stabilised(colours))
+    levels = photons.levels(uniform_filter(colours.mean(axis=2), _NEIGHBOURHOOD))
+    clean = _cleaned(planes, levels, effort, is_fine=True)
+    if picture.dtype.kind != "f" and noise.level < FINEST_WHOLE:
+        picture = with_type(picture, np.promote_types(picture.dtype, np.float32))
+    return _stored(picture, units, clean, photons.restored), noise
 
 
-def _optimal(noisy: Array, gather: Gather) -> Array:
-    groups, parts = gather(noisy), PARTS[: len(noisy)]
-    shrunk = [shrink_optimally(groups[:, :, part], more * PILOT_NOISE) for part, more in parts]
-    return np.concatenate(shrunk, axis=2)
-
-
-def _wiener(noisy: Array, pilot: Array, noises: Array, gather: Gather) -> Array:
-    groups, guides, parts = gather(noisy), gather(pilot), PARTS[: len(noisy)]
-    noise = gather(noises[None], corners=True).mean(axis=1)
-    shrunk = [
-        shrink_like(groups[:, :, part], guides[:, :, part], more * noise) for part, more in parts
-    ]
-    return np.concatenate(shrunk, axis=2)
-
-
-def _noise_removed(noisy: Array, current: Array) -> Array:
-    """Its local standard deviation."""
-    from scipy.ndimage import uniform_filter
-
-    squares = sum((a - b) ** 2 for a, b in zip(noisy, current, strict=True)) / len(noisy)
-    return np.asarray(np.sqrt(np.abs(uniform_filter(squares, _NEIGHBOURHOOD))))
-
-
-def _denoise_planes(noisy: Array, recipe: Recipe) -> Array:
-    """For noise of 1. Keeps a `pilot`, the best estimate so far, and a partly denoised copy."""
-    pilot = _pass(noisy, noisy[0], recipe.pilot, 0, partial(_optimal, noisy))
-    current = noisy.copy()
-    for index, grouping in enumerate(recipe.passes, 1):
-        aim = FIRST_LEFT * (1 - index / len(recipe.passes))
-        left = np.maximum(1 - _noise_removed(noisy, current), aim + 0.01)
-        guide = (pilot if index == 1 else current)[0]
-        pilot = _pass(
-            noisy, guide, grouping, index, partial(_wiener, current, pilot, recipe.strength * left)
-        )
-        current -= pilot
-        current *= aim / left
-        current += pilot
-    return pilot
-
-
-def _lacks_noise(picture: Picture) -> Array:
-    """Marks the pixels that were filled in, or clipped at an end of their type."""
-    low, high = type_range(picture.dtype)
-    marks: Array = ((picture.planes == low) | (picture.planes == high)).any(axis=2)
-    if picture.unseen is not None:
-        marks |= np.atleast_3d(picture.unseen).any(axis=2)
-    return marks
-
-
-def denoise(picture: Picture, noise: float | None, effort: Effort) -> tuple[Picture, float]:
-    """The picture, and the noise's standard deviation in its units, as given or estimated."""
-    colours, units = picture.planes, Units(picture)
-    planes = units.to_planes(colours)
-    if noise is None:
-        noise = estimate_noise(planes[0], _lacks_noise(picture)) * units.size
-    if noise <= (1e-6 * picture.peak if picture.dtype.kind == "f" else WEAKEST):
-        return picture.with_planes(colours.copy()), noise
-    level = min(noise / units.size, FURTHEST)
-    planes /= level
-    clean = _denoise_planes(pad_to_shortest_side(planes), RECIPES[effort])
-    clean = clean[:, : picture.height, : picture.width]
-    clean *= level
-    result = np.empty(colours.shape, picture.dtype)
-    for rows in spans(picture.height, 2**18 // picture.width):
-        values = units.to_colours(clean[:, rows])
-        if is_display_type(picture.dtype):
-            values = unclipped(values, level, type_range(picture.dtype)[1])
-        else:
-            values = np.where(units.reaches(colours[rows]), values, colours[rows])
-        store(result[rows], values)
-    return picture.with_planes(result), noise
+def denoise(picture: Picture, noise: float | None, effort: Effort) -> tuple[Picture, Noise]:
+    """`noise` is the standard deviation of white noise, in the picture's units."""
+    units = Units(picture)
+    planes = units.to_planes(picture.planes)
+    found = measured(picture, units, planes) if noise is None else noise / units.size
+    if isinstance(found, Photons):
+        return _without_photons(picture, units, found, effort)
+    level = (found.level if isinstance(found, Blotches) else found) * units.size
+    if level <= (1e-6 * picture.peak if picture.dtype.kind == "f" else WEAKEST):
+        return picture.with_planes(picture.planes.copy()), Noise("none", noise or level)
+    if isinstance(found, Blotches):
+        return _without_blotches(picture, units, planes, found, effort), Noise("correlated", level)
+    return _without_white(picture, units, planes, level, effort), Noise("white", noise or level)

@@ -17,7 +17,7 @@ from svdimg.parallel import imap_threads
 # An image is padded to this, so that every patch has a full group within reach.
 SHORTEST_SIDE = 24
 # Reference patches are matched this many a side at a time, by one matrix product.
-_TILE = 8
+_TILE = 12
 _TAPER = 2  # of the Kaiser window with which patches are averaged back
 
 # Takes a function that gathers from any (C, H, W) array the groups (G, size, C, side x side), or
@@ -109,8 +109,9 @@ def filter_groups(
     Patches are matched on `guide` (H, W). `shift` moves the grid of references, and `wanted`
     limits them to those whose first pixel it marks.
     """
-    taper = np.kaiser(grouping.side, _TAPER)
-    window = np.outer(taper, taper).ravel()
+    from scipy.sparse import csc_array
+
+    side, taper = grouping.side, np.kaiser(grouping.side, _TAPER).astype(np.float32)
 
     def filter_tile(references: Array) -> tuple[slice, slice, Array, Array]:
         rows, columns = (
@@ -118,16 +119,31 @@ def filter_groups(
         )
         local = guide[rows, columns]
         places = _match(local, references[0] - rows.start, references[1] - columns.start, grouping)
-        within = np.add.outer(np.arange(grouping.side) * local.shape[1], np.arange(grouping.side))
-        layers = np.add.outer(np.arange(len(planes)) * local.size, within.ravel())
-        pixels = places[..., None, None] + layers
+        # Patches move a line at a time, which needs a fraction of the indices that pixels would.
+        starts = np.add.outer(np.arange(len(planes)) * local.size, np.arange(side) * local.shape[1])
+        lines = places.astype(np.int32)[..., None, None] + starts.astype(np.int32)
 
         def gather(source: Array, *, corners: bool = False) -> Array:
-            return source[:, rows, columns].take(places if corners else pixels)
+            near = source[:, rows, columns].ravel()
+            if corners:
+                return near.take(places)
+            every_line = np.ndarray(
+                (len(near) - side + 1, side), near.dtype, near, 0, near.strides * 2
+            )
+            return np.asarray(every_line.take(lines, axis=0)).reshape(*lines.shape[:3], -1)
 
-        weighted = filter_(gather) * window
-        total = np.bincount(pixels.ravel(), weighted.ravel(), len(planes) * local.size)
-        uses = np.bincount(places.ravel(), minlength=local.size).reshape(local.shape)
+        tapers = np.tile(taper, lines.size // side)
+        pointers = np.arange(lines.size + 1, dtype=np.int32)
+        adder = csc_array((tapers, lines.ravel(), pointers), (len(planes) * local.size, lines.size))
+        sums = (adder @ filter_(gather).reshape(-1, side)).T
+        total = sums[0] * taper[0]
+        for offset in range(1, side):
+            total[offset:] += sums[offset, :-offset] * taper[offset]
+        uses = (
+            np.bincount(places.ravel(), minlength=local.size)
+            .reshape(local.shape)
+            .astype(np.float32)
+        )
         down, along = (_spreader(length, grouping.side) for length in local.shape)
         return rows, columns, total.reshape(-1, *local.shape), down @ uses @ along.T
 
@@ -142,4 +158,6 @@ def filter_groups(
 @cache
 def _spreader(length: int, side: int) -> Array:
     """Spreads a count at a patch's first pixel over the patch, with the window's weights."""
-    return np.asarray(sum(w * np.eye(length, k=-i) for i, w in enumerate(np.kaiser(side, _TAPER))))
+    return np.asarray(
+        sum(w * np.eye(length, k=-i) for i, w in enumerate(np.kaiser(side, _TAPER))), np.float32
+    )

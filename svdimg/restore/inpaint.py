@@ -100,6 +100,10 @@ def inpaint(picture: Picture, mask: Array) -> Picture:
             values = units.to_colours(planes[:, : box.shape[0], : box.shape[1]][:, missing])
             values = avoiding(picture.no_data, stored_as(picture.dtype, values))
             box[missing] = np.where(wanted[rows, columns][missing], values, box[missing])
-            if alpha is not None:
-                alpha[rows, columns][missing] = _filled_alpha(alpha[rows, columns], missing)
+            # What is opaque stays so, or a mask that reaches a cut-out's rim would eat into it.
+            if (
+                alpha is not None
+                and (gaps := missing & (alpha[rows, columns] < full_value(alpha.dtype))).any()
+            ):
+                alpha[rows, columns][gaps] = _filled_alpha(alpha[rows, columns], gaps)
     return replace(picture, pixels=join_alpha(result.reshape(picture.colour.shape), alpha))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import maximum_filter, minimum_filter1d
 
 from svdimg.arrays import Array
 
@@ -26,16 +27,18 @@ def _variance(patches: Array) -> float:
     return max(float(values[:count].mean()), 0)
 
 
-def _near_flat(plane: Array) -> Array:
+def near_flat(plane: Array) -> Array:
     """Marks what lies near a run of equal pixels, which noise would have broken."""
-    from scipy.ndimage import maximum_filter, minimum_filter1d
-
     same = np.pad(plane[:, 1:] == plane[:, :-1], ((0, 0), (1, 0)))
     return np.asarray(maximum_filter(minimum_filter1d(same, _RUN, mode="constant"), _RUN_REACH))
 
 
-def estimate_noise(plane: Array, clipped: Array | None = None) -> float:
-    """The standard deviation. Patches that touch `clipped` pixels are avoided: they lack noise."""
+def is_drawing(flat: Array) -> bool:
+    return bool(flat.mean() > 1 - _LEAST_USABLE)
+
+
+def estimate_noise(plane: Array, clipped: Array, flat: Array) -> float:
+    """The standard deviation. It avoids `clipped` and `flat` pixels, which lack noise."""
     side = min(_SIDE, *plane.shape, max(math.isqrt(math.isqrt(plane.size // 8)), 1))
     windows = sliding_window_view(plane, (side, side))
     count = windows.shape[0] * windows.shape[1]
@@ -43,12 +46,9 @@ def estimate_noise(plane: Array, clipped: Array | None = None) -> float:
     where = np.divmod(np.sort(chosen), windows.shape[1])
     patches = windows[where].reshape(len(chosen), -1).astype(np.float64)
     spreads = patches.var(axis=1)
-    usable = ~_near_flat(plane)[side // 2 :, side // 2 :][where]
-    if usable.mean() < _LEAST_USABLE:
-        return 0.0
-    if clipped is not None:
-        touched = sliding_window_view(clipped, (side, side))[where].mean(axis=(1, 2))
-        usable &= touched <= max(np.quantile(touched, 0.3), 0.03)
+    touched = sliding_window_view(clipped, (side, side))[where].mean(axis=(1, 2))
+    usable = ~flat[side // 2 :, side // 2 :][where]
+    usable &= touched <= max(np.quantile(touched, 0.3), 0.03)
     if usable.sum() < 4 * side * side:
         return 0.0
     order = np.flatnonzero(usable)[np.argsort(spreads[usable])]

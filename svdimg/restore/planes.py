@@ -25,18 +25,28 @@ class Units:
     def reaches(self, colours: Array) -> Array:
         return np.asarray(np.abs(colours.astype(np.float64) - self.zero) <= FURTHEST * self.size)
 
-    def to_planes(self, colours: Array) -> Array:
-        """From (H, W, 1 or 3)."""
+    def scaled(self, values: Array) -> Array:
         if not self._is_plain:
-            colours = (colours.astype(np.float64) - self.zero) / self.size
-            colours = colours.clip(-FURTHEST, FURTHEST)
-        values = colours.astype(np.float32).reshape(-1, colours.shape[2]).T
-        return (OPPONENTS @ values if len(values) == 3 else values).reshape(-1, *colours.shape[:2])
+            values = ((values.astype(np.float64) - self.zero) / self.size).clip(-FURTHEST, FURTHEST)
+        return values.astype(np.float32)
+
+    def from_scaled(self, values: Array) -> Array:
+        return values if self._is_plain else values.astype(np.float64) * self.size + self.zero
+
+    def to_planes(self, colours: Array) -> Array:
+        return mixed(self.scaled(colours))
 
     def to_colours(self, planes: Array) -> Array:
-        """From (C, ...) to floats (..., C)."""
-        values = planes.reshape(len(planes), -1).T
-        colours = (values @ OPPONENTS if len(planes) == 3 else values).reshape(
-            *planes.shape[1:], -1
-        )
-        return colours if self._is_plain else colours.astype(np.float64) * self.size + self.zero
+        return self.from_scaled(unmixed(planes))
+
+
+def mixed(colours: Array) -> Array:
+    """From (H, W, 1 or 3) to planes (C, H, W) of brightness and colour."""
+    values = colours.reshape(-1, colours.shape[2]).T
+    return (OPPONENTS @ values if len(values) == 3 else values).reshape(-1, *colours.shape[:2])
+
+
+def unmixed(planes: Array) -> Array:
+    """From (C, ...) to (..., C)."""
+    values = planes.reshape(len(planes), -1).T
+    return (values @ OPPONENTS if len(planes) == 3 else values).reshape(*planes.shape[1:], -1)

@@ -20,17 +20,6 @@ def _restored(matrices: Array, mean: Array, shape: tuple[int, ...]) -> Array:
     return rows.reshape(shape)
 
 
-def shrink_optimally(groups: Array, noise: float) -> Array:
-    """Gavish and Donoho's (2017) shrinkage, which is best in squared error for white noise."""
-    matrices, mean = _centred(groups)
-    short, long = matrices.shape[1:]
-    squares, vectors = np.linalg.eigh(matrices @ matrices.mT)
-    aspect = short / long
-    scaled = np.maximum(squares / (long * noise**2), (1 + aspect**0.5) ** 2)
-    gains = np.sqrt(np.maximum((scaled - aspect - 1) ** 2 - 4 * aspect, 0)) / scaled
-    return _restored(vectors * gains[:, None] @ vectors.mT @ matrices, mean, groups.shape)
-
-
 def _inverse(matrices: Array) -> Array:
     """Of positive definite matrices, by halves: at these sizes products outrun LAPACK."""
     if (size := matrices.shape[1]) <= _LARGEST_DIRECT:

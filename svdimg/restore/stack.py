@@ -1,13 +1,14 @@
 """A stack of frames as its mean frame plus a few principal components."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import NothingKeptError, RankRule
-from svdimg.lowrank.subspace import mean_of, principal_components
+from svdimg.lowrank.rules import NothingKeptError, Rank, RankRule, Spectrum, Threshold
+from svdimg.lowrank.subspace import Subspace, principal_components
 from svdimg.parallel import map_threads
 from svdimg.pixels.colour import distinct_planes
 from svdimg.pixels.picture import Picture
@@ -42,34 +43,64 @@ def _samples(film: Picture, axis: int) -> Array:
     return planes.reshape(*colour.shape[:-1], -1)
 
 
-def _low_rank(samples: Array, rule: RankRule) -> tuple[Array, int, float]:
-    try:
-        space = principal_components(samples, rule)
-        mean, scores, components = space.mean, space.scores, space.components
-        variance = space.factors.variance
-    except NothingKeptError:  # a still scene, of which the mean is the best picture
-        mean, scores, components = mean_of(samples), np.zeros((len(samples), 0)), samples[:0]
-        variance = 0
-    precision, result = precision_for(samples.dtype), np.empty_like(samples)
+@dataclass(frozen=True)
+class MeanAlone:
+    """The rule that keeps no component."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """Frame t is `mean` plus the sum of `scores[t, k] * modes[k]`."""
+
+    frames: Picture
+    mean: Array
+    modes: Array
+    scores: Array
+    spectrum: Spectrum
+
+
+def _subspace(samples: Array, rule: RankRule | MeanAlone) -> Subspace:
+    if not isinstance(rule, MeanAlone):
+        with suppress(NothingKeptError):  # a still scene, of which the mean is the best picture
+            return principal_components(samples, rule)
+    space = principal_components(samples, Rank(1))
+    return Subspace(space.mean, space.factors.terms(slice(0)))
+
+
+def _rebuilt(space: Subspace, dtype: np.dtype) -> Array:
+    precision, scores = precision_for(dtype), space.scores.astype(precision_for(dtype))
+    result = np.empty((len(scores), len(space.mean)), dtype)
 
     def rebuild(columns: slice) -> None:
-        values = scores.astype(precision) @ components[:, columns].astype(precision, copy=False)
-        values += mean[columns].astype(precision)
+        values = scores @ space.components[:, columns].astype(precision, copy=False)
+        values += space.mean[columns].astype(precision)
         store(result[:, columns], values)
 
-    map_threads(rebuild, spans(len(mean), 2**20 // len(samples)), "rebuilding")
-    return result, len(components), variance
+    map_threads(rebuild, spans(len(space.mean), 2**20 // len(scores)), "rebuilding")
+    return result
 
 
-def low_rank_stack(film: Picture, rule: RankRule) -> tuple[Picture, int, float]:
-    """The frames, the rank, and the share of the change between frames that it holds."""
+def low_rank_stack(film: Picture, rule: RankRule | MeanAlone | None, robust: bool) -> Decomposition:
+    """With no `rule` it keeps what stands above the noise or, if `robust`, the changing light."""
     axis = sample_axis(film.axes)
     if not film.axes or film.pixels.shape[axis] < 2:
         raise SvdimgError("it has one frame, and a stack needs two; svdimg denoise works on one")
     samples = _samples(film, axis)
-    rebuilt, rank, variance = _low_rank(samples.reshape(len(samples), -1), rule)
-    planes = np.moveaxis(rebuilt.reshape(samples.shape), 0, axis).reshape(-1, *samples.shape[-2:])
-    return film.with_planes(planes), rank, variance
+    shape, rows = samples.shape, samples.reshape(len(samples), -1)
+    if robust:
+        from svdimg.lowrank.robust import without_outliers
+
+        rows, rank = without_outliers(rows)
+        rule = rule or (Rank(rank) if rank else MeanAlone())
+    space = _subspace(rows, rule or Threshold())
+    planes = np.moveaxis(_rebuilt(space, rows.dtype).reshape(shape), 0, axis).reshape(
+        -1, *shape[-2:]
+    )
+    frame = shape[1:-1] if shape[-1] == 1 else shape[1:]
+    mean, modes = space.mean.reshape(frame), space.components.reshape(-1, *frame)
+    return Decomposition(
+        film.with_planes(planes), mean, modes, space.scores, space.factors.spectrum
+    )
 
 
 def residual_of(film: Picture, kept: Picture) -> Picture:

@@ -106,9 +106,9 @@ def test_eigenfaces_of_photos_are_faces_with_no_flag(cli, photo_folder):
     assert cli("info out --json").record["detected"]
     rebuilt = cli("face reconstruct out -o a.png --json", photo_folder / "s5/1.jpg").record
     assert rebuilt["scores"] == pytest.approx(svdimg.load_model("out").scores[0], abs=0.1)
-    sheet = load("out/crops.png")
+    assert load("out/crops.png").std() > 30
     assert cli("eigenfaces -fo out --detect never --json", photo_folder).record["faces"] == 16
-    assert not np.array_equal(load("out/crops.png"), sheet)
+    assert "crops.png" not in files_in("out")
 
 
 def test_cropped_faces_and_other_things_are_left_whole(cli, face_folder, photo):

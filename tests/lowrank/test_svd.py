@@ -70,8 +70,9 @@ def test_ranks_equal_lapacks(name, photo, camera):
 @pytest.mark.parametrize("rank", [1, 5, 20, 50, 200])
 @pytest.mark.parametrize("name", ["photo", "portrait", "noise", "smooth", "stripes"])
 def test_a_fixed_rank_is_within_a_twentieth_of_a_decibel_of_the_best(
-    name, rank, photo, camera, rng
+    name, rank, photo, camera, rng, monkeypatch
 ):
+    monkeypatch.setattr("svdimg.lowrank.svd.FEWEST_ITERATED", 0)
     image = {
         "photo": photo,
         "portrait": camera[:, :400],

@@ -5,8 +5,7 @@ from scipy.ndimage import gaussian_filter
 
 import svdimg
 from svdimg.restore import groups
-from svdimg.restore.noise import estimate_noise
-from svdimg.restore.shrinkage import shrink_like, shrink_optimally
+from svdimg.restore.shrinkage import shrink_like
 from tests.helpers import load, noisy, plain_psnr, random_image, save
 
 
@@ -17,9 +16,8 @@ def gray(camera):
 
 @pytest.mark.parametrize("sigma", [5, 25, 50])
 def test_the_noise_level_is_estimated(camera, sigma, rng):
-    assert estimate_noise(camera + rng.normal(0, sigma, camera.shape)) == pytest.approx(
-        sigma, rel=0.06
-    )
+    result = svdimg.denoise(camera[:200, 150:400] + rng.normal(0, sigma, (200, 250)))
+    assert (result.kind, result.noise) == ("white", pytest.approx(sigma, rel=0.06))
 
 
 def test_a_flat_border_and_clipped_highlights_do_not_hide_the_noise(gray):
@@ -81,14 +79,9 @@ def test_any_image_keeps_its_shape_and_alpha(seed):
 def test_the_gains_are_those_of_lapacks_svd(shape, rng):
     group = rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1])) + rng.normal(size=shape)
     u, s, vt = np.linalg.svd(group - group.mean(axis=0), full_matrices=False)
-    n, aspect, given = max(shape), min(shape) / max(shape), group.astype(np.float32)[None, :, None]
-    y = np.maximum(s / np.sqrt(n), 1 + np.sqrt(aspect))
-    optimal = np.sqrt(np.abs((y**2 - aspect - 1) ** 2 - 4 * aspect) * n) / y
-    for ours, values in (
-        (shrink_optimally(given, 1), optimal),
-        (shrink_like(given, given, 1), s**3 / (s**2 + n)),
-    ):
-        assert np.allclose(ours[0, :, 0], u * values @ vt + group.mean(axis=0), atol=2e-3)
+    given, values = group.astype(np.float32)[None, :, None], s**3 / (s**2 + max(shape))
+    ours = shrink_like(given, given, 1)[0, :, 0]
+    assert np.allclose(ours, u * values @ vt + group.mean(axis=0), atol=2e-3)
 
 
 def test_the_command(cli, gray):
@@ -98,6 +91,9 @@ def test_the_command(cli, gray):
         "input": "grainy.png",
         "output": "grainy.denoised.png",
         "noise": pytest.approx(20, abs=2),
+        "kind": "white",
+        "gain": None,
+        "dark": None,
     }
     assert plain_psnr(gray, load("grainy.denoised.png")) > 29
 

@@ -76,3 +76,25 @@ def test_bad_masks(cli, shape, value, cause):
     assert cause in cli("inpaint photo.jpg --mask mask.png", status=1).stderr
     assert "--mask" in cli("inpaint photo.jpg", status=1).stderr
     assert "is an input" in cli("inpaint photo.jpg --mask mask.png -fo mask.png", status=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["photo", "page", "black"])
+def test_a_mask_that_was_erased_means_its_holes(small, kind):
+    holes = np.zeros(small.shape[:2], bool)
+    holes[10:13, 5:40] = True
+    shown = {
+        "photo": small,
+        "page": (small[..., :1] % 9 > 0) * np.uint8([255] * 3),
+        "black": small * 0,
+    }[kind]
+    erased = np.dstack([shown, 255 * ~holes]).astype("u1")
+    assert np.array_equal(svdimg.inpaint(small, erased), svdimg.inpaint(small, holes))
+
+
+def test_a_cut_outs_rim_keeps_its_colour_and_stays_opaque():
+    y, x = np.indices((64, 64)) - 32
+    disc = np.hypot(x, y) < 25
+    cutout = (disc[..., None] * np.array([230, 200, 160, 255])).astype("u1")
+    damaged, stripe = cutout.copy(), disc & (abs(y) < 4)
+    damaged[stripe, :3] = 0, 0, 255
+    assert np.array_equal(svdimg.inpaint(damaged, stripe)[disc], cutout[disc])

@@ -23,7 +23,7 @@ def _eigenfaces(
     job: Job, listing: Listing, reading: Keywords, align: bool, wishes: Wishes
 ) -> Outcome:
     with face_input.faces_in(listing, reading_of(**reading)) as folder:
-        crops = crops_file(folder, job.target)
+        crops = crops_file(folder)
         model, files, notices = eigenface_files(folder, align, wishes)
     count, (width, height) = len(folder.paths), model.size
     record = {

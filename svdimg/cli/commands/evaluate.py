@@ -60,9 +60,7 @@ def _evaluate(
         if job.target:
             given = {"ranks": [r for r in REPORT_RANKS if r < 0.7 * len(train.faces)]} | given
         result = recognition.evaluate(train, test=test, **given)
-        files = (
-            report_files(result, extension) | crops_file(train, job.target) if job.target else {}
-        )
+        files = report_files(result, extension) | crops_file(train) if job.target else {}
     return Outcome(
         _record(result) | {"detected": train.detected},
         face_input.faces_text(train) if train.detected or files else "",

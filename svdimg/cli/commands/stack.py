@@ -6,10 +6,10 @@ from functools import partial
 
 import click
 
-from svdimg.api import restore
+from svdimg.api import stacks
 from svdimg.api.images import image_file
-from svdimg.api.listing import images_in
-from svdimg.api.restore import STACK_FORMATS
+from svdimg.api.listing import COMPONENT_FILES, images_in
+from svdimg.api.stacks import STACK_FORMATS
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import preparing, run
@@ -20,22 +20,30 @@ from svdimg.io.source import STANDARD_STREAM
 from svdimg.units import share_text
 
 
-def _stack(job: Job, rule: Keywords, residual: str | None) -> Outcome:
-    result = restore.stack(job.source, **rule)
+def _stack(
+    job: Job, rule: Keywords, robust: bool, residual: str | None, folder: str | None
+) -> Outcome:
+    result = stacks.stack(job.source, robust=robust, **rule)
     picture, (data, lost) = result.picture, image_file(result.picture, job.extension)
     files = {job.target: data}
     if residual:
         files[residual] = image_file(result.residual, extension_of(residual) or "tif")[0]
+    if folder:
+        files |= {
+            os.path.join(folder, name): data
+            for name, data in stacks.component_files(result).items()
+        }
     record = {
-        "frames": result.frame_count,
+        "frames": len(result.scores),
         "width": picture.width,
         "height": picture.height,
         "axes": picture.axes,
         "rank": result.rank,
         "variance": result.variance,
         "residual": residual,
+        "components": folder,
     }
-    size = f"{result.frame_count:,} frames of {picture.width}x{picture.height}"
+    size = f"{len(result.scores):,} frames of {picture.width}x{picture.height}"
     if len(picture.axes) > 1:
         lengths = zip(picture.pixels.shape, picture.axes, strict=False)
         size += f" ({' x '.join(f'{length} {axis}' for length, axis in lengths)})"
@@ -46,30 +54,60 @@ def _stack(job: Job, rule: Keywords, residual: str | None) -> Outcome:
 
 @click.command()
 @click.argument("source", type=options.PATH, metavar="INPUT")
-@options.rank_rules
+@options.keywords(
+    "rule",
+    click.option(
+        "-r",
+        "--rank",
+        type=click.IntRange(min=0),
+        metavar="R",
+        help="Keep R components. 0 is the mean alone.",
+    ),
+    *options.OTHER_RULES,
+    check=stacks.stack_rule,
+)
+@click.option(
+    "--robust", is_flag=True, help="Keep the background, and leave what moves to --residual."
+)
+@click.option(
+    "--components",
+    type=options.PATH,
+    metavar="DIR",
+    help="Also write the mean, the modes and their scores here.",
+)
 @click.option(
     "--residual", type=options.PATH, help="Also write what was removed, as a signed TIFF."
 )
 @options.settings(*STACK_FORMATS)
-def stack(source: str, rule: Keywords, residual: str | None, settings: Settings) -> None:
+def stack(
+    source: str,
+    rule: Keywords,
+    robust: bool,
+    residual: str | None,
+    components: str | None,
+    settings: Settings,
+) -> None:
     """Keep the mean frame of a stack, and the components that a rank rule picks.
 
-    INPUT is a multi-page TIFF, an animated image, a .npy array or a folder of frames. In a
-    hyperstack, time is decomposed. The default rule is --threshold, which removes noise.
+    INPUT is a multi-page TIFF, a video, an animated image, a .npy array or a folder of frames. In
+    a hyperstack, time is decomposed. The default rule is --threshold, which removes noise.
 
     \b
-    Example:
-      svdimg stack frames/ --rank 1 --residual moving.tif
+    Examples:
+      svdimg stack movie.tif --components parts/
+      svdimg stack street.mp4 --robust --residual moving.tif
     """
     plan = plan_files([source], settings, "lowrank", STACK_FORMATS, default="tif")
-    if residual:
-        if residual == STANDARD_STREAM or same_file_key(residual) == same_file_key(
-            plan.jobs[0].target
-        ):
-            raise click.UsageError("--residual needs a file of its own")
-        if extension_of(residual) not in ("", *STACK_FORMATS):
-            raise click.UsageError("--residual is a TIFF, which can hold signs; end it in .tif")
-        plan = replace(plan, extras=[residual])
+    if residual and extension_of(residual) not in ("", *STACK_FORMATS):
+        raise click.UsageError("--residual is a TIFF, which can hold signs; end it in .tif")
+    extras = [residual] if residual else []
+    extras += [os.path.join(components, name) for name in COMPONENT_FILES] if components else []
+    outputs = [plan.jobs[0].target, *extras]
+    if STANDARD_STREAM in (residual, components) or len(set(map(same_file_key, outputs))) < len(
+        outputs
+    ):
+        raise click.UsageError("--residual and --components need names of their own")
     with preparing(settings, source):
         frames = images_in(source)[0] if os.path.isdir(source) else []
-    run(partial(_stack, rule=rule, residual=residual), plan, settings, frames)
+    work = partial(_stack, rule=rule, robust=robust, residual=residual, folder=components)
+    run(work, replace(plan, extras=extras), settings, frames)

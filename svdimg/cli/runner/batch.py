@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 
 from svdimg import progress
 from svdimg.api.images import take_over_pillow_limits
@@ -12,7 +13,7 @@ from svdimg.cli.options import Settings
 from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input, is_done
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
-from svdimg.cli.runner.report import Reporter
+from svdimg.cli.runner.report import Outcome, Reporter
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, results, worker_count
 from svdimg.errors import SvdimgError, blaming
@@ -35,6 +36,11 @@ def preparing(settings: Settings, source: str) -> Iterator[None]:
         sys.exit(1)
 
 
+def _outputs(job: Job, plan: Plan) -> list[str]:
+    parts = [os.path.join(job.target, part) for part in plan.parts] or [job.target]
+    return [*parts, *plan.extras]
+
+
 def _obstacle(
     job: Job, plan: Plan, settings: Settings, inputs: set[tuple[int, int]]
 ) -> SvdimgError | None:
@@ -43,8 +49,7 @@ def _obstacle(
     try:
         if plan.named_file:
             check_folder_exists(job.target)
-        parts = [os.path.join(job.target, part) for part in plan.parts] or [job.target]
-        for path in [*parts, *plan.extras]:
+        for path in _outputs(job, plan):
             check_not_input(path, inputs)
             if settings.skip_existing and is_written(path) and not settings.force:
                 cause = f"is older than {job.source}, so it was made from another file"
@@ -55,14 +60,26 @@ def _obstacle(
     return None
 
 
-def _finish(job: Job, result: Result, reporter: Reporter) -> Counter[str]:
+def _write(job: Job, outcome: Outcome, plan: Plan, force: bool) -> None:
+    write_files(outcome.files, force=force, origin=Origin.of(job.source, is_copy=outcome.is_copy))
+    # One of a set of outputs that this run has no use for would be left from an earlier one.
+    for path in _outputs(job, plan):
+        if force and path != job.target and path not in outcome.files and is_written(path):
+            with blaming(path):
+                os.remove(path)
+
+
+def _finish(
+    job: Job, result: Result, plan: Plan, reporter: Reporter, inputs: set[tuple[int, int]]
+) -> Counter[str]:
     try:
         if isinstance(result, SvdimgError):
             raise result
+        if result.target:
+            check_not_input((job := replace(job, target=result.target)).target, inputs)
         if not reporter.settings.dry_run:
             with cleaning_up_first():
-                origin = Origin.of(job.source, is_copy=result.is_copy)
-                write_files(result.files, force=reporter.settings.force, origin=origin)
+                _write(job, result, plan, reporter.settings.force)
     except SvdimgError as error:
         reporter.failed(job.source, error)
         return Counter(failed=1)
@@ -95,7 +112,7 @@ def _run_jobs(work: Work, plan: Plan, reporter: Reporter, also_read: Sequence[st
     with guard, closing(results(work, ready, workers)) as outcomes:
         for done, job in enumerate(jobs):
             reporter.bar.update("files" if len(jobs) > 1 else "reading", done, len(jobs))
-            tally += _finish(job, obstacles[job] or next(outcomes), reporter)
+            tally += _finish(job, obstacles[job] or next(outcomes), plan, reporter, inputs)
     return tally
 
 

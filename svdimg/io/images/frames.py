@@ -11,10 +11,12 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError, blaming
 from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import value_scale_alone
-from svdimg.io.images.profiles import fitting_profile, in_srgb
+from svdimg.io.images.profiles import COLOUR_FIELDS, fitting_profile, in_srgb
 from svdimg.io.images.reader import load
+from svdimg.io.images.video import read_video, video_demuxer
 from svdimg.io.source import open_source
 from svdimg.pixels.colour import distinct_planes, join_alpha
+from svdimg.pixels.metadata import Metadata, as_json
 from svdimg.pixels.picture import Picture, check_size
 from svdimg.pixels.samples import full_value
 from svdimg.progress import tracked
@@ -23,6 +25,7 @@ from svdimg.progress import tracked
 _DECIMAL = re.compile(r"(?<![\d.])\d+\.(\d+)(?!\.?\d)")
 _NUMBER = re.compile(r"(-?)((?<![\d.])\d+\.\d+(?!\.?\d)|\d+)")
 _WHOLE_NUMBER = re.compile(r"(-?)(\d+)")
+_OF_TIME = ("finterval", "fps", "tunit", "Labels", "TimeIncrement", "TimeIncrementUnit")
 
 
 def in_numeric_order(paths: Sequence[str]) -> list[str]:
@@ -91,22 +94,40 @@ def check_like_first(frames: Sequence[Picture]) -> None:
         raise SvdimgError(f"frame {len(frames)} has another scale of values than the first")
 
 
+def for_one_frame(metadata: Metadata) -> Metadata:
+    """What still holds of something that has a stack's grid, and neither its times nor its look."""
+    calibration = metadata.parsed("calibration")
+    for convention in ("imagej", "ome"):
+        for key in _OF_TIME:
+            calibration.get(convention, {}).pop(key, None)
+    kept = metadata.without(*COLOUR_FIELDS, "no_data")
+    return replace(kept, calibration=as_json(calibration))
+
+
+def read_film(path: str) -> Picture:
+    """A file of frames, which may be a video."""
+    with open_source(path) as stream:
+        if demuxer := video_demuxer(stream):
+            return joined([read_video(stream, demuxer)])
+        opened = open_image(stream)
+        film = load(opened)
+    # Only an 8-bit picture's equal channels are gray. Elsewhere the shape is part of the data.
+    return film if opened.axes and (opened.is_array or film.dtype != np.uint8) else joined([film])
+
+
 def read_frames(paths: Sequence[str]) -> Picture:
+    if len(paths) == 1:
+        return read_film(paths[0])
     if not paths:
-        raise SvdimgError(
-            "no frames found; give a multi-page TIFF, an animation or a folder of images"
-        )
+        raise SvdimgError("no frames found; give a multi-page TIFF, a video or a folder of images")
     frames: list[Picture] = []
     for path in tracked(paths, "reading", len(paths)):
         with open_source(path) as stream:
             opened = open_image(stream)
-            if opened.axes and len(paths) > 1:
+            if opened.axes:
                 raise SvdimgError("it is a stack itself, among single frames; move it away")
             check_size(opened.width, opened.height, len(paths))
             frames.append(load(opened))
         with blaming(path):
             check_like_first(frames)
-    # Only an 8-bit picture's equal channels are gray. Elsewhere the shape is part of the data.
-    if opened.axes and (opened.is_array or frames[0].dtype != np.uint8):
-        return frames[0]
     return joined(frames)

@@ -28,13 +28,13 @@ def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
 def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, style: str) -> bytes:
     """A header, then each label followed by its row of `values`, in a `style` like `%.3f`."""
     # Formatting a whole row at once is faster than the csv module's cell by cell.
-    numbers = ",".join([style] * values.shape[1]) + "\n"
+    numbers = f",{style}" * values.shape[1] + "\n"
     buffer = io.BytesIO()
     text = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", newline="")
     text.write(encode_rows([map(as_text, header)]).decode())
     for label, row in zip(labels, values, strict=True):
         is_plain = _PLAIN_LABEL.fullmatch(label)
-        text.write(label + "," if is_plain else encode_rows([[as_text(label), ""]]).decode()[:-1])
+        text.write(label if is_plain else encode_rows([[as_text(label), ""]]).decode()[:-2])
         text.write(numbers % tuple(row.tolist()))
     text.flush()
     return buffer.getvalue()
