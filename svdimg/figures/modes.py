@@ -42,6 +42,7 @@ def draw_modes(panels: Sequence[Panel], scores: Array, spectrum: Spectrum) -> Fi
             values = spectrum.singular_values[:_MOST_VALUES]
             colours = [COLOURS[0] if index < rank else "#bbbbbb" for index in range(len(values))]
             axes.bar(np.arange(1, len(values) + 1), values, color=colours)
+            axes.margins(y=0.25)
             axes.text(
                 1,
                 1,

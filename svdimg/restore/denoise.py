@@ -49,7 +49,7 @@ def _cleaned(planes: Array, levels: Array | None, effort: Effort, is_fine: bool)
     planes = pad_to_shortest_side(planes)
     levels = np.ones_like(planes[0]) if levels is None else pad_to_shortest_side(levels)
     recipe = passes.FULL if is_fine and height * width <= MANY_PIXELS else passes.LIGHT
-    coarse = passes.QUICK if recipe.has_colour or len(planes) == 1 else passes.LIGHT
+    coarse = passes.QUICK if recipe.has_colour or len(planes) == 1 else passes.COARSE
     if effort == "high":
         recipe, coarse = passes.THOROUGH, passes.FULL
     return passes.cleaned(planes, levels, recipe, coarse)[:, :height, :width]

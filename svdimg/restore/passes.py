@@ -29,14 +29,15 @@ def _passes(reach: int, *each: tuple[int, int, int]) -> tuple[Grouping, ...]:
     return tuple(Grouping(side, size, stride, reach) for side, size, stride in each)
 
 
-QUICK = Recipe(_passes(12, (6, 32, 5)), 3.0, 0.01, False)
-LIGHT = Recipe(_passes(14, (7, 32, 6), (5, 40, 5)), 3.2, 0.01, False)
+QUICK = Recipe(_passes(12, (6, 32, 5)), 2.8, 0.01, False)
+LIGHT = Recipe(_passes(14, (8, 32, 7), (7, 32, 6), (5, 40, 5)), 3.2, 0.01, False)
+COARSE = Recipe(_passes(14, (7, 32, 6), (5, 40, 5)), 3.2, 0.01, False)
 FULL = Recipe(
-    _passes(17, (7, 24, 7), (8, 40, 7), (6, 60, 6), (7, 32, 6), (4, 40, 4)), 2.9, 0.004, True
+    _passes(17, (7, 24, 7), (8, 40, 7), (6, 60, 6), (7, 32, 6), (4, 40, 4)), 2.7, 0.004, True
 )
 THOROUGH = Recipe(
     _passes(24, (7, 24, 4), (9, 60, 4), (8, 40, 3), (6, 60, 3), (7, 32, 3), (5, 40, 2), (4, 40, 2)),
-    2.9,
+    2.7,
     0.001,
     True,
 )

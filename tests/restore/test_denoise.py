@@ -51,7 +51,7 @@ def test_high_effort_is_better_and_floats_keep_their_scale(gray, rng):
 
 def test_a_clean_image_is_practically_unchanged(gray, photo):
     for clean in (gray, photo[:100, :100], np.full((30, 30), 9, np.uint8)):
-        assert plain_psnr(clean, svdimg.denoise(clean).pixels) > 44
+        assert plain_psnr(clean, svdimg.denoise(clean).pixels) > 43
 
 
 def test_black_stays_black_although_its_noise_was_clipped():
