@@ -118,9 +118,8 @@ def robust(scene: np.ndarray) -> None:
     seconds, result = timed(lambda: svdimg.stack(frames, robust=True))
     plain = timed(lambda: np.linalg.svd(frames.reshape(300, -1), full_matrices=False))[0]
     worst = min(map(svdimg.psnr, as_bytes(clean), result.frames))
-    print(
-        f"\nRobust: rank {result.rank}, worst frame {worst:.1f} dB, {seconds:.1f} s; numpy's SVD {plain:.1f} s"
-    )
+    print(f"\nRobust: rank {result.rank}, worst frame {worst:.1f} dB, {seconds:.1f} s")
+    print(f"numpy's SVD: {plain:.1f} s")
 
 
 def text_mask(shape: tuple) -> np.ndarray:

@@ -14,7 +14,7 @@ from svdimg.api.inputs import ImageLike
 from svdimg.api.listing import CROPS_FILE, MODEL_FILE
 from svdimg.api.probing import Shot, shots_in
 from svdimg.api.recognition import Evaluation
-from svdimg.api.rules import rank_rule
+from svdimg.api.rules import rank_rule, two_components
 from svdimg.api.spectra import Marked, spectrum_figure
 from svdimg.arrays import Rows, evenly, sample_of
 from svdimg.errors import SvdimgError
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_DRAWN, MOST_CROPS = 200, 192
-DEFAULT_COMPONENTS = (1, 2)
 # For a report whose ranks were not given.
 REPORT_RANKS = (1, 2, 5, 10, 20, 50, 100, 200)
 _MORPH_HEIGHT = 336
@@ -94,13 +93,9 @@ def plot_scatter(
     """
     from svdimg.figures.scatter import draw_scatter
 
-    if scatter is not None and not (
-        len(scatter) == 2 and 0 < min(scatter) <= max(scatter) <= model.rank
-    ):
-        raise SvdimgError(f"`scatter` must be two components from 1 to {model.rank}, the rank")
     if people is not None and len(people) != len(model.scores):
         raise SvdimgError(f"there are {len(model.scores)} faces but {len(people)} names")
-    components = DEFAULT_COMPONENTS if scatter is None else scatter
+    components = two_components("scatter", scatter, model.rank)
     return draw_scatter(model, components, [] if people is None else [*map(str, people)])
 
 
@@ -294,8 +289,8 @@ def eigenface_files(
     files[MODEL_FILE] = encode_model(model)
     files["mean.png"], lost = encode_image(model.as_picture(model.mean), "png")
     header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
-    style = "%.8g" if model.scale.dtype.kind == "f" else "%.3f"
-    files["scores.csv"] = encode_table(header, _relative_paths(folder), model.scores, style)
+    scores = model.scores if model.scale.dtype.kind == "f" else model.scores.astype(float).round(3)
+    files["scores.csv"] = encode_table(header, scores, _relative_paths(folder))
     notices += [f"mean.png: {text.replace('TIFF keeps', 'model.npz keeps')}" for text in lost]
     return model, files, (*model.notices, *notices)
 
@@ -306,6 +301,6 @@ def report_files(evaluation: Evaluation, extension: str) -> dict[str, bytes]:
     return {
         f"accuracy.{extension}": figure_file(plot_accuracy(evaluation), extension),
         f"confusion.{extension}": figure_file(plot_confusion(evaluation), extension),
-        "accuracy.csv": encode_table(["rank", "accuracy"], ranks, accuracies, "%.6g"),
-        "confusion.csv": encode_table(["person", *people], people, evaluation.matrix, "%d"),
+        "accuracy.csv": encode_table(["rank", "accuracy"], accuracies, ranks),
+        "confusion.csv": encode_table(["person", *people], evaluation.matrix, people),
     }

@@ -1,6 +1,6 @@
 """From keywords to rank rules and compression targets, with their defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
@@ -108,6 +108,13 @@ def rank_notices(rule: Target | None, kept: int) -> tuple[str, ...]:
     if isinstance(rule, Rank) and rule.count > kept:
         return (f"rank {rule.count} is more than there is; kept all {kept}",)
     return ()
+
+
+def two_components(name: str, asked: Sequence[int] | None, rank: int) -> Sequence[int]:
+    """Those of a plot, counted from 1. `name` is the parameter's."""
+    if asked is not None and not (len(asked) == 2 and 0 < min(asked) <= max(asked) <= rank):
+        raise SvdimgError(f"`{name}` must be two components from 1 to {rank}, the rank")
+    return (1, 2) if asked is None else asked
 
 
 def marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:

@@ -229,7 +229,7 @@ def component_files(result: LowRankStack) -> dict[str, bytes]:
     numbers = [str(number) for number in range(1, len(result.scores) + 1)]
     files = {
         "mean.tif": encode_image(mean, "tif")[0],
-        "scores.csv": encode_table(["frame", *names], numbers, result.scores, "%.8g"),
+        "scores.csv": encode_table(["frame", *names], result.scores, numbers),
         "singular_values.csv": spectrum_table([Marked("", result.spectrum, None)]),
         "modes.png": figure_file(plot_modes(result), "png"),
     }

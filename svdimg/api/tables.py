@@ -1,41 +1,48 @@
 """PCA and completion of tables, from arrays or from CSV files."""
 
 import os
-from dataclasses import dataclass
-from typing import TypeAlias, Unpack
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from svdimg.api.docstrings import with_shared_parameters
+from svdimg.api.figures import figure_file
 from svdimg.api.inputs import AnyPath
-from svdimg.api.rules import RankOptions, rank_notices, rank_rule
+from svdimg.api.rules import RankOptions, rank_notices, rank_rule, two_components
 from svdimg.api.spectra import Marked, spectrum_figure
+from svdimg.arrays import Array
 from svdimg.choices import Method, check_choice
 from svdimg.errors import SvdimgError
 from svdimg.io.tables import reader
-from svdimg.io.tables.reader import Table
 from svdimg.io.tables.reader import TableOptions as TableOptions
 from svdimg.io.tables.writer import as_text, encode_filled, encode_rows, encode_table
+from svdimg.lowrank.completion import Known
 from svdimg.lowrank.rules import ALL_TERMS, Rank
 from svdimg.lowrank.svd import as_matrix
 from svdimg.tables import complete as completing
 from svdimg.tables.analysis import TableAnalysis as TableAnalysis
 from svdimg.tables.analysis import analyse
 from svdimg.tables.complete import Completion as Completion
+from svdimg.tables.table import Table, check_dense
+from svdimg.units import count_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TableLike: TypeAlias = Table | ArrayLike
 
 PCA_FILES = ("scores.csv", "loadings.csv", "variance.csv", "spectrum.png", "biplot.png")
 RECOMMENDATION_COLUMNS = ("row", "column", "score")
 DEFAULT_METHOD: Method = "covariance"
-_NUMBER_STYLE = "%.15g"
+MOST_GROUPS = 12  # in a column that colours the biplot unasked
 
 
 @dataclass(frozen=True, eq=False)
 class PcaReport:
     analysis: TableAnalysis
-    method: Method
     files: dict[str, bytes]
     notices: tuple[str, ...]
 
@@ -46,7 +53,11 @@ def read_table(path: AnyPath, options: TableOptions) -> Table:
 
 @with_shared_parameters
 def table_pca(
-    table: TableLike, *, method: Method = DEFAULT_METHOD, **rule: Unpack[RankOptions]
+    table: TableLike,
+    *,
+    method: Method = DEFAULT_METHOD,
+    drop_incomplete: bool = False,
+    **rule: Unpack[RankOptions],
 ) -> TableAnalysis:
     """The principal components of a table; with no rule, every one.
 
@@ -55,6 +66,8 @@ def table_pca(
     table : array (rows, columns)
     method : {"covariance", "correlation", "correspondence", "lsi"}
         "correlation" suits mixed units, "correspondence" counts, and "lsi" counts of terms.
+    drop_incomplete : bool
+        Leave out the rows that have NaN. The result's ``rows`` are the indices of the others.
     {rule}
 
     Returns
@@ -69,36 +82,142 @@ def table_pca(
     """
     check_choice("method", method, Method)
     chosen = rank_rule(**rule) or ALL_TERMS
-    if not isinstance(table, Table):
-        return analyse(np.asarray(table), method, chosen)
-    if len(empty := np.argwhere(np.isnan(table.values))):
-        where = f"line {table.lines[empty[0, 0]]}, column {table.columns[empty[0, 1]]}"
-        raise SvdimgError(f"{where} is empty; svdimg table complete fills empty cells")
-    return analyse(table.values, method, chosen, table.rows, table.columns)
+    values = table.values if isinstance(table, Table) else np.asarray(table)
+    is_empty = np.isnan(values) if values.dtype.kind == "f" and values.ndim == 2 else None
+    kept = np.arange(len(values) if values.ndim else 0)
+    if is_empty is not None and is_empty.any():
+        kept = np.flatnonzero(~is_empty.any(axis=1))
+        if not drop_incomplete or len(kept) < 2:
+            raise _incomplete(table, is_empty, len(kept))
+        values = values[kept]
+    rows, columns = (table.rows, table.columns) if isinstance(table, Table) else ((), ())
+    names = [rows[row] for row in kept.tolist()] if rows else ()
+    return replace(analyse(values, method, chosen, names, columns), rows=kept)
+
+
+def _incomplete(table: TableLike, is_empty: Array, whole_rows: int) -> SvdimgError:
+    row, column = divmod(int(is_empty.argmax()), is_empty.shape[1])
+    where = f"row {row + 1}, column {column + 1}"
+    if isinstance(table, Table):
+        if is_empty[:, column].all() and table.lines:
+            return SvdimgError(
+                f"a column is empty; leave it out with `ignore={table.columns[column]!r}`"
+            )
+        place = f"line {table.lines[row]}" if table.lines else f"row {table.rows[row]}"
+        where = f"{place}, column {table.columns[column]}"
+    other = (
+        "`drop_incomplete` leaves such rows out"
+        if whole_rows > 1
+        else "too few rows are whole for `drop_incomplete`"
+    )
+    return SvdimgError(f"{where} is empty; svdimg table complete fills empty cells, and {other}")
+
+
+def _groups(labels: Sequence[tuple[str, list[str]]], asked: str | None) -> list[str]:
+    """The one of `labels` that was asked for, or else that with the fewest distinct values."""
+    if asked:
+        return next(cells for name, cells in labels if name == asked)
+    counts = [(len(set(cells)), cells) for _, cells in labels]
+    few = [(n, cells) for n, cells in counts if 1 < n <= min(MOST_GROUPS, len(cells) / 2)]
+    return min(few, key=lambda each: each[0])[1] if few else []
+
+
+def plot_biplot(
+    analysis: TableAnalysis,
+    components: Sequence[int] | None = None,
+    group: Sequence[str] = (),
+    *,
+    rows: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    title: str = "Biplot",
+) -> "Figure":
+    """Draw a table's rows and columns on two components, as ``svdimg table pca`` does.
+
+    Parameters
+    ----------
+    analysis : TableAnalysis
+    components : (int, int), optional
+        Counted from 1. By default the first two.
+    group : sequence of str, optional
+        A label for each row of the scores, which gives its colour.
+    rows, columns : sequence of str, optional
+        Their names.
+    title : str
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> result = svdimg.table_pca([[1, 2, 0], [2, 4, 1], [3, 5, 7], [0, 1, 1]])
+    >>> svdimg.plot_biplot(result, (2, 3), ["a", "a", "b", "b"]).savefig("biplot.png")
+    """
+    from svdimg.figures.biplot import Names, draw_biplot
+
+    for name, given, count in (
+        ("group", group, analysis.scores),
+        ("rows", rows, analysis.scores),
+        ("columns", columns, analysis.loadings),
+    ):
+        if len(given) not in (0, len(count)):
+            raise SvdimgError(f"`{name}` must have {len(count)} names, not {len(given)}")
+    names = Names(*([*map(str, given)] for given in (rows, columns, group)))
+    return draw_biplot(
+        analysis, two_components("components", components, analysis.rank), names, title
+    )
 
 
 def pca_report(
-    table: Table, name: str, method: Method = DEFAULT_METHOD, **rule: Unpack[RankOptions]
+    table: Table,
+    name: str,
+    options: TableOptions,
+    components: Sequence[int] | None = None,
+    **given: Any,
 ) -> PcaReport:
-    result, chosen = table_pca(table, method=method, **rule), rank_rule(**rule)
-
-    from svdimg.figures.biplot import draw_biplot
-    from svdimg.figures.canvas import file_bytes
-
+    """`given` are the keywords of `table_pca`."""
+    result = table_pca(table, **given)
+    chosen = rank_rule(
+        **{key: given[key] for key in given.keys() & RankOptions.__annotations__.keys()}
+    )
+    kept, notices = result.rows.tolist(), [*rank_notices(chosen, result.rank)]
+    rows = [table.rows[row] for row in kept]
+    labels = [
+        (table.names[place], [cells[row] for row in kept])
+        for place, cells in table.texts.items()
+        if table.names[place] not in options.ignore or table.names[place] == options.group
+    ]
+    further = [label for label in labels if not (table.is_labelled and label[0] == table.names[0])]
+    if further:
+        notices.append(f"taken as labels, not numbers: {', '.join(name for name, _ in further)}")
+    if len(kept) < len(table.rows):
+        notices.append(f"left out {count_text(len(table.rows) - len(kept), 'incomplete row')}")
+    title, group = f"{name}: {result.method}", _groups(labels, options.group)
+    # Beside colours, numbers or the groups' own names would only be clutter.
+    named = () if group and (not table.is_labelled or rows == group) else rows
+    biplot = plot_biplot(
+        result,
+        components,
+        group,
+        rows=named or [""] * len(rows),
+        columns=table.columns,
+        title=title,
+    )
     names = [f"pc{index + 1}" for index in range(result.rank)]
     summary = [result.singular_values, result.variances, result.shares, result.shares.cumsum()]
-    heads = ["component", "singular_value", "variance", "share", "cumulative"]
-    is_map = method == "correspondence"
-    biplot = draw_biplot(result, table.rows, table.columns, f"{name}: {method}", one_map=is_map)
+    header = [table.corner, *(name for name, _ in further), *names]
     contents = (
-        encode_table([table.corner, *names], table.rows, result.scores, _NUMBER_STYLE),
-        encode_table(["column", *names], table.columns, result.loadings, _NUMBER_STYLE),
-        encode_table(heads, names, np.transpose(summary), _NUMBER_STYLE),
-        file_bytes(spectrum_figure([Marked(name, result.spectrum, chosen)]), "png"),
-        file_bytes(biplot, "png"),
+        encode_table(header, result.scores, rows, *(cells for _, cells in further)),
+        encode_table(["column", *names], result.loadings, table.columns),
+        encode_table(
+            ["component", "singular_value", "variance", "share", "cumulative"],
+            np.transpose(summary),
+            names,
+        ),
+        figure_file(spectrum_figure([Marked(name, result.spectrum, chosen)]), "png"),
+        figure_file(biplot, "png"),
     )
-    files = dict(zip(PCA_FILES, contents, strict=True))
-    return PcaReport(result, method, files, rank_notices(chosen, result.rank))
+    return PcaReport(result, dict(zip(PCA_FILES, contents, strict=True)), tuple(notices))
 
 
 def complete(table: TableLike, *, rank: int | None = None) -> Completion:
@@ -107,7 +226,7 @@ def complete(table: TableLike, *, rank: int | None = None) -> Completion:
     Parameters
     ----------
     table : array (rows, columns)
-        With NaN in its empty cells.
+        With NaN in its empty cells. A column that is wholly empty stays so.
     rank : int, optional
         By default it is chosen on held-out cells.
 
@@ -125,16 +244,21 @@ def complete(table: TableLike, *, rank: int | None = None) -> Completion:
     """
     count = None if rank is None else Rank(rank).count
     if isinstance(table, Table):
-        return completing.complete(table.values, count, table.columns)
+        return completing.complete(table.known, count)
     values = np.asarray(table, np.float64)
     as_matrix(np.where(np.isnan(values), 0, values))
-    return completing.complete(values, count)
+    return completing.complete(Known.of(values), count)
 
 
-def completed_file(table: Table, rank: int | None) -> tuple[Completion, bytes, tuple[str, ...]]:
+def completed_file(table: Table, rank: int | None) -> tuple[Completion, int, bytes, list[str]]:
+    """Also how many cells were filled, the file, and notices."""
+    check_dense(table.known.shape)
     result = complete(table, rank=rank)
-    notices = rank_notices(Rank(rank), result.rank) if rank else ()
-    return result, encode_filled(table, result.values), notices
+    notices = [*rank_notices(Rank(rank), result.rank)] if rank else []
+    if blank := [table.columns[index] for index in result.blank_columns]:
+        notices.append(f"left empty, with no values to go by: {', '.join(blank[:10])}")
+    filled = len(table.rows) * (len(table.places) - len(blank)) - len(table.known.values)
+    return result, filled, encode_filled(table, result.values), notices
 
 
 def recommendations(
@@ -144,11 +268,14 @@ def recommendations(
     chosen = [index for index, name in enumerate(table.rows) if row in (None, name)]
     if not chosen:
         raise SvdimgError(f"it has no row {row!r}; the first is {table.rows[0]!r}")
-    if not table.empty_cells:
-        raise SvdimgError("it has no empty cells to recommend; if 0 means empty, add `missing=0`")
-    result = complete(table, rank=rank)
+    if len(table.known.values) == len(table.rows) * len(table.places):
+        raise SvdimgError(
+            "it has no empty cells to recommend; add `missing=0` if 0 means empty, "
+            "or `long` if a line is a row, a column and a value"
+        )
+    result, columns = complete(table, rank=rank), table.columns
     return result, [
-        (table.rows[index], table.columns[column], score)
+        (table.rows[index], columns[column], score)
         for index in chosen
         for column, score in result.recommend(index, top or completing.RECOMMENDED)
     ]

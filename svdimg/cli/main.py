@@ -52,7 +52,7 @@ def main() -> None:
     os.environ.pop("MPLBACKEND", None)
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale cannot spell
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         svdimg(prog_name="svdimg")
     except OSError as error:  # from printing, as to a full disk

@@ -67,6 +67,12 @@ def encoding(text: str) -> str:
     return text
 
 
+def delimiter(text: str) -> str:
+    if not text or {*text} & {*'"\r\n'}:
+        raise ValueError(f"{text!r} cannot part cells.")
+    return "\t" if text.lower() in ("tab", "\\t") else text
+
+
 @_typed("r1,r2,...", f"a list of at most {MOST_RANKS} ranks such as 1,5,20,50 or 1-10")
 def rank_list(text: str) -> tuple[int, ...] | None:
     ranks: tuple[int, ...] = ()

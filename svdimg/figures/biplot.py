@@ -1,25 +1,38 @@
-"""A table's rows and columns on its first two components."""
+"""A table's rows and columns on two components."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, GRAY, house_style, titled_figure
+from svdimg.figures.canvas import COLOURS, GRAY, INK, house_style, titled_figure
+from svdimg.figures.groups import plot_groups
 from svdimg.tables.analysis import TableAnalysis
 from svdimg.units import printable, share_text
 
 MOST_ROW_LABELS, MOST_COLUMNS = 40, 15
-_LEFT, _RIGHT = 85, 640  # in points
 # As a share of the longest. Shorter ones would only pile their labels on the origin.
 _SHORTEST_ARROW = 0.05
 
 
-def _first_two(components: Array) -> Array:
-    """The second is zero where there is only one."""
-    return np.pad(components[:, :2], ((0, 0), (0, 1)))[:, :2]
+@dataclass(frozen=True)
+class Names:
+    """Any of them may be left empty."""
+
+    rows: Sequence[str]
+    columns: Sequence[str]
+    groups: Sequence[str]  # of each row
+
+
+def _on(components: Sequence[int], values: Array) -> Array:
+    """Zero on a second component where there is only one."""
+    columns = [
+        values[:, n - 1] if n <= values.shape[1] else np.zeros(len(values)) for n in components
+    ]
+    return np.transpose(columns)
 
 
 def _outermost(points: Array, count: int) -> list[int]:
@@ -29,12 +42,13 @@ def _outermost(points: Array, count: int) -> list[int]:
 def _label(axes: Axes, labels: Sequence[tuple[Array, str, str]]) -> None:
     """Each beside its point, moved up or down a little where that place is taken."""
     taken: list[tuple[float, float, float]] = []
+    left_edge, right_edge = axes.bbox.intervalx * 72 / axes.figure.dpi
     for point, name, colour in labels:
         text = printable(name if len(name) <= 24 else f"{name[:23]}…")
         x, y = axes.transData.transform(point) * 72 / axes.figure.dpi
         width = 5.8 * len(text)
         # Away from the origin, and so from the arrows, unless that leaves the figure.
-        is_left = x - width > _LEFT if point[0] < 0 else x + width > _RIGHT
+        is_left = x - width > left_edge if point[0] < 0 else x + width > right_edge
         start = x - 5 - width if is_left else x + 5
         for lift in (0, 11, -11, 22, -22):
             if not any(
@@ -56,15 +70,15 @@ def _label(axes: Axes, labels: Sequence[tuple[Array, str, str]]) -> None:
 
 
 def draw_biplot(
-    analysis: TableAnalysis,
-    rows: Sequence[str],
-    columns: Sequence[str],
-    title: str,
-    *,
-    one_map: bool,
+    analysis: TableAnalysis, components: Sequence[int], names: Names, title: str
 ) -> Figure:
-    """With `one_map` the columns are points on the rows' scale; otherwise they are directions."""
-    points, tips = _first_two(analysis.scores), _first_two(analysis.loadings)
+    """In a correspondence analysis the columns are points on the rows' scale; else directions."""
+    points, tips = _on(components, analysis.scores), _on(components, analysis.loadings)
+    one_map = analysis.method == "correspondence"
+    rows, columns = (
+        given or [*map(str, range(1, len(a) + 1))]
+        for given, a in ((names.rows, points), (names.columns, tips))
+    )
     shown = _outermost(tips, MOST_ROW_LABELS if one_map else MOST_COLUMNS)
     if not one_map:
         tips = tips * (0.9 * np.abs(points).max() / np.abs(tips).max())
@@ -75,30 +89,31 @@ def draw_biplot(
         axes = figure.add_axes((0.12, 0.09, 0.84, 0.82))
         axes.axhline(0, color=GRAY, lw=0.5)
         axes.axvline(0, color=GRAY, lw=0.5)
-        axes.scatter(
-            points[:, 0],
-            points[:, 1],
-            s=28 if len(points) < 300 else 6,
-            color=COLOURS[0],
-            alpha=0.7,
-            lw=0,
-        )
+        plot_groups(figure, axes, points, names.groups)
+        ink = INK if names.groups else COLOURS[1]
         if one_map:
-            axes.scatter(tips[shown, 0], tips[shown, 1], marker="^", color=COLOURS[1], s=36)
+            axes.scatter(tips[shown, 0], tips[shown, 1], marker="^", color=ink, s=36)
         else:
             axes.update_datalim(tips[shown])
             for tip in tips[shown]:
-                arrow = {"arrowstyle": "->", "color": COLOURS[1]}
+                arrow = {"arrowstyle": "->", "color": ink}
                 axes.annotate("", tuple(tip), (0, 0), arrowprops=arrow)
-        names = [f"Component {i + 1} ({share_text(s)})" for i, s in enumerate(analysis.shares[:2])]
-        axes.set(xlabel=names[0], ylabel=names[1] if analysis.rank > 1 else "")
+        x_label, y_label = (
+            f"Component {n} ({share_text(analysis.shares[n - 1])})" if n <= analysis.rank else ""
+            for n in components
+        )
+        axes.set(xlabel=x_label, ylabel=y_label)
         axes.margins(0.2, 0.08)
         axes.set_aspect("equal", "datalim")
         axes.apply_aspect()
-        labels = [(tips[index], columns[index], COLOURS[1]) for index in shown]
+        labels = [(tips[index], columns[index], ink) for index in shown]
         _label(
             axes,
             labels
-            + [(points[i], rows[i], COLOURS[0]) for i in _outermost(points, MOST_ROW_LABELS)],
+            + [
+                (points[i], rows[i], GRAY if names.groups else COLOURS[0])
+                for i in _outermost(points, MOST_ROW_LABELS)
+                if rows[i]
+            ],
         )
     return figure

@@ -17,7 +17,7 @@ _ROWS = 20
 
 
 def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]) -> None:
-    """Beyond 40 groups, the smaller ones are gray. The legend takes room from the right."""
+    """`groups` may be empty. Beyond 40, the smaller are gray. The legend is at the right."""
     counts, names = Counter(groups), np.array(groups, object)
     largest = {name for name, _ in counts.most_common(len(_COLOURS) * len(_MARKERS))}
     many = len(points) > 2000
@@ -28,6 +28,9 @@ def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]
         "alpha": 0.85,
         "rasterized": many,
     }
+    if not groups:
+        axes.plot(*points.T, color=COLOURS[0], marker="o", **style)
+        return
     shown, lines = [name for name in counts if name in largest], []
     if len(counts) > len(largest):
         rest = np.array([name not in largest for name in groups])

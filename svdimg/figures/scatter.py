@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from svdimg.faces.model import FaceSpace
-from svdimg.figures.canvas import COLOURS, house_style, titled_figure
+from svdimg.figures.canvas import house_style, titled_figure
 from svdimg.figures.groups import plot_groups
 from svdimg.lowrank.rules import VARIANCE
 from svdimg.units import share_text
@@ -26,10 +26,5 @@ def draw_scatter(model: FaceSpace, components: Sequence[int], people: Sequence[s
         axes.set(xlabel=names[0], ylabel=names[1])
         axes.locator_params(nbins=5)
         # Colours would say nothing where each file is a person of its own.
-        if 1 < len(set(people)) < len(people):
-            plot_groups(figure, axes, points, people)
-        else:
-            axes.plot(
-                *points.T, "o", color=COLOURS[0], alpha=0.7, mew=0, rasterized=len(points) > 5000
-            )
+        plot_groups(figure, axes, points, people if 1 < len(set(people)) < len(people) else [])
     return figure

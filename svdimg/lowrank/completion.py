@@ -4,6 +4,7 @@ It is alternating least squares in its variational Bayesian form. That learns th
 factor's ridge from the cells themselves, so nothing depends on their scale or their number.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,55 @@ from svdimg.lowrank.svd import decompose
 MOST_SWEEPS = 150
 SETTLED = 3e-4
 _LEAST_VARIANCE = 1e-10
+_MOST_DENSE = 4 * 10**6  # cells, beyond which the start is found from the known ones alone
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """The cells of a matrix that are not empty, row by row."""
+
+    shape: tuple[int, ...]
+    rows: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def of(cls, matrix: Array) -> "Known":
+        rows, columns = np.nonzero(~np.isnan(matrix))
+        return cls(matrix.shape, rows, columns, matrix[rows, columns])
+
+    def without(self, indices: Array) -> "Known":
+        return Known(
+            self.shape, *(np.delete(a, indices) for a in (self.rows, self.columns, self.values))
+        )
+
+    def over(self, matrix: Array) -> Array:
+        matrix[self.rows, self.columns] = self.values
+        return matrix
+
+    def column_sums(self, values: Array) -> Array:
+        return np.bincount(self.columns, values, self.shape[1])
+
+    def sparse(self, values: Array) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((values, (self.rows, self.columns)), (self.shape[0], self.shape[1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """For each row and each column, its factors followed by its bias."""
+
+    rows: Array
+    columns: Array
+
+    def at(self, rows: Array, columns: Array) -> Array:
+        left, right = self.rows[rows], self.columns[columns]
+        return np.asarray(np.sum(left[:, :-1] * right[:, :-1], axis=1) + left[:, -1] + right[:, -1])
+
+    def of_rows(self, rows: slice) -> Array:
+        left, right = self.rows[rows], self.columns
+        return np.asarray(left[:, :-1] @ right[:, :-1].T + left[:, -1:] + right[:, -1])
 
 
 @dataclass
@@ -45,22 +95,26 @@ class _Side:
         return float(np.vdot(normal, own) - 2 * np.vdot(self.means, target) + of_biases)
 
 
-def starting_factors(cells: Array, known: Array, rank: int) -> tuple[Array, Array]:
+def starting_factors(cells: Known, rank: int) -> tuple[Array, Array]:
     """From the SVD of `cells` less their columns' means, with zeros where they are unknown."""
-    filled = np.where(known, cells, 0)
-    filled -= known * (filled.sum(axis=0) / (known.sum(axis=0) + 1))
-    factors = decompose(filled, Rank(max(rank, 1)), care="fast")
-    roots = np.sqrt(factors.singular_values / known.mean())
-    return factors.left * roots, factors.right.T * roots
+    means = cells.column_sums(cells.values) / (cells.column_sums(np.ones(len(cells.values))) + 1)
+    matrix, size = cells.sparse(cells.values - means[cells.columns]), math.prod(cells.shape)
+    if size <= _MOST_DENSE or rank >= min(cells.shape) - 1 or not matrix.count_nonzero():
+        factors = decompose(matrix.toarray(), Rank(max(rank, 1)), care="fast")
+        left, values, right = factors.left, factors.singular_values, factors.right
+    else:
+        from scipy.sparse.linalg import svds
+
+        start = np.random.default_rng(0).normal(size=min(cells.shape))
+        left, values, right = svds(matrix, max(rank, 1), tol=1e-3, v0=start)
+    order = np.argsort(-values, kind="stable")
+    roots = np.sqrt(values[order] * size / len(cells.values))
+    return left[:, order] * roots, right[order].T * roots
 
 
-def fit_known(cells: Array, known: Array, start: tuple[Array, Array], rank: int) -> Array:
-    """The fit at every cell. `cells` should be of a size near 1."""
-    from scipy.sparse import csr_array
-
-    rows_known, columns_known = where = np.nonzero(known)
-    values: Any = csr_array((cells[where], (rows_known, columns_known)), cells.shape)
-    marks: Any = csr_array(known.astype(np.float64))
+def fit_known(cells: Known, start: tuple[Array, Array], rank: int) -> Fit:
+    """`cells` should be of a size near 1."""
+    values, marks = cells.sparse(cells.values), cells.sparse(np.ones(len(cells.values)))
     size = min(rank, start[0].shape[1]) + 1
     rows, columns = (
         _Side(
@@ -71,14 +125,11 @@ def fit_known(cells: Array, known: Array, start: tuple[Array, Array], rank: int)
         for f in start
     )
     # Starting with little noise keeps weak factors alive until they have had a chance.
-    noise, squares = 0.02, float(np.sum(cells[where] ** 2))
+    noise, squares = 0.02, float(np.sum(cells.values**2))
     for _ in range(MOST_SWEEPS):
         rows.update(marks, values, columns, noise)
         error = (squares + columns.update(marks.T, values.T, rows, noise)) / marks.nnz
         previous, noise = noise, max(error, _LEAST_VARIANCE)
         if abs(noise / previous - 1) < SETTLED:
             break
-    fit: Array = (
-        rows.means[:, :-1] @ columns.means[:, :-1].T + rows.means[:, -1:] + columns.means[:, -1]
-    )
-    return fit
+    return Fit(rows.means, columns.means)

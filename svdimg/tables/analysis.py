@@ -22,6 +22,8 @@ class TableAnalysis:
     loadings: Array
     variances: Array
     spectrum: Spectrum
+    method: Method
+    rows: Array  # of the table, by index
 
     def __repr__(self) -> str:
         size, kept = f"{len(self.scores)}x{len(self.loadings)}", share_text(self.variance)
@@ -98,4 +100,6 @@ def analyse(
         loadings = loadings * np.sqrt(variances)
     if method == "correspondence":
         scores, loadings = scores / row_roots[:, None], loadings / column_roots[:, None]
-    return TableAnalysis(scores, loadings, variances, factors.spectrum)
+    return TableAnalysis(
+        scores, loadings, variances, factors.spectrum, method, np.arange(len(scores))
+    )

@@ -1,14 +1,15 @@
 """Fills a table's empty cells, and recommends the best of them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg.arrays import Array, spans
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.completion import fit_known, starting_factors
+from svdimg.lowrank.completion import Fit, Known, fit_known, starting_factors
 from svdimg.progress import report
+from svdimg.tables.table import check_dense
 
 RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 # A higher rank has to lower the held-out error by this share; after three that do not, stop.
@@ -23,76 +24,126 @@ _MOST_RATING_LEVELS = 11
 
 
 @dataclass(frozen=True, eq=False)
+class _Scaling:
+    """Between a table's values and the cells near 1 that are fitted, which may be of logarithms."""
+
+    zeros: Array
+    units: Array
+    shift: float | None  # what is added before the logarithm is taken
+
+    def restored(self, cells: Array, columns: Array | slice = slice(None)) -> Array:
+        values: Array = cells * self.units[columns] + self.zeros[columns]
+        return values if self.shift is None else np.exp(np.minimum(values, 300)) - self.shift
+
+
+@dataclass(frozen=True, eq=False)
 class Completion:
     """`error` is the root mean square error on held-out cells, in the table's own units."""
 
-    values: Array = field(repr=False)
     rank: int
     error: float
-    _preference: Array = field(repr=False)  # the fit at empty cells, unclipped; elsewhere -inf
+    _known: Known = field(repr=False)
+    _fit: Fit = field(repr=False)
+    _scaling: _Scaling = field(repr=False)
+    _limits: tuple[float, float] = field(repr=False)
+
+    def _predict(self, rows: slice) -> Array:
+        return self._scaling.restored(self._fit.of_rows(rows))
+
+    @cached_property
+    def blank_columns(self) -> Array:
+        """The indices of the columns that have no known cell, and stay empty."""
+        return np.setdiff1d(np.arange(self._known.shape[1]), self._known.columns)
+
+    @cached_property
+    def values(self) -> Array:
+        """The table, with its empty cells filled."""
+        check_dense(shape := self._known.shape)
+        filled = np.empty(shape)
+        for rows in spans(shape[0], 2**20 // shape[1]):
+            filled[rows] = self._predict(rows).clip(*self._limits)
+        filled[:, self.blank_columns] = np.nan
+        return self._known.over(filled)
 
     def recommend(self, row: int, top: int = RECOMMENDED) -> list[tuple[int, float]]:
         """The columns and values of the row's best empty cells."""
-        order = np.argsort(-self._preference[row], kind="stable")[:top].tolist()
-        return [
-            (c, float(self.values[row, c])) for c in order if self._preference[row, c] > -np.inf
-        ]
+        row = range(self._known.shape[0])[row]
+        [fit], own = (
+            self._predict(slice(row, row + 1)),
+            np.searchsorted(self._known.rows, [row, row + 1]),
+        )
+        fit[self._known.columns[slice(*own)]] = fit[self.blank_columns] = -np.inf
+        best, values = np.argsort(-fit, kind="stable")[:top].tolist(), fit.clip(*self._limits)
+        return [(column, float(values[column])) for column in best if fit[column] > -np.inf]
 
 
-def _units(table: Array, known: Array) -> tuple[Array, Array]:
-    """Each column's zero and unit. Columns that are alike share them, which ratings need."""
-    counts = known.sum(axis=0)
-    means = np.nansum(table, axis=0) / np.maximum(counts, 1)
-    spreads = np.sqrt(np.nansum((table - means) ** 2, axis=0) / np.maximum(counts - 1, 1))
+def _scaled(known: Known, shift: float | None) -> tuple[Known, _Scaling]:
+    """Columns that are alike share their zero and unit, which ratings need."""
+    values = known.values if shift is None else np.log(known.values + shift)
+    counts = known.column_sums(np.ones(len(values)))
+    means = known.column_sums(values) / np.maximum(counts, 1)
+    squares = known.column_sums((values - means[known.columns]) ** 2)
+    spreads = np.sqrt(squares / np.maximum(counts - 1, 1))
     varies = spreads > 1e-12 * np.abs(means)
     usual = np.quantile(spreads[varies], 0.5, method="lower") if varies.any() else 1.0
     middle = np.quantile(means[counts > 0], 0.5, method="lower")
     ratios = np.where(varies, spreads / usual, 1)
     own_unit = np.maximum(ratios, 1 / ratios) > OTHER_UNITS
     own_zero = own_unit | ((np.abs(means - middle) > OTHER_UNITS * usual) & (counts > 0))
-    return np.where(own_zero, means, middle), np.where(own_unit, spreads, usual)
+    zeros, units = np.where(own_zero, means, middle), np.where(own_unit, spreads, usual)
+    cells = (values - zeros[known.columns]) / units[known.columns]
+    return replace(known, values=cells), _Scaling(zeros, units, shift)
 
 
-def _choose_rank(cells: Array, known: Array, ranks: list[int]) -> tuple[int, Array]:
-    """The rank, and its errors at the held-out cells (NaN elsewhere)."""
-    places = np.random.default_rng(0).permutation(np.flatnonzero(known))
-    turns = min(FOLDS, len(places), -(-ENOUGH_HELD * FOLDS // len(places)))
-    trials = []
-    for held in (places[turn::FOLDS] for turn in range(turns)):
-        seen = known.copy()
-        seen.flat[held] = False
-        trials.append((held, seen, starting_factors(cells, seen, ranks[-1])))
-    best, least, best_errors = 0, np.inf, cells
+def _choose_rank(cells: Known, ranks: list[int]) -> tuple[int, Array, Array]:
+    """The rank, the indices of the held-out cells, and what it predicts for them."""
+    order = np.random.default_rng(0).permutation(len(cells.values))
+    turns = min(FOLDS, len(order), -(-ENOUGH_HELD * FOLDS // len(order)))
+    folds, trials = [order[turn::FOLDS] for turn in range(turns)], []
+    for held in folds:
+        seen = cells.without(held)
+        trials.append((held, seen, starting_factors(seen, ranks[-1])))
+    best, least, best_guesses, tested = 0, np.inf, cells.values, np.concatenate(folds)
     for index, rank in enumerate(ranks):
         report("choosing the rank", index, len(ranks))
-        errors = np.full(cells.shape, np.nan)
-        for held, seen, start in trials:
-            errors.flat[held] = (fit_known(cells, seen, start, rank) - cells).flat[held]
-        if (error := np.sqrt(np.nanmean(errors**2))) < least * (1 - WORTHWHILE) - 1e-4:
-            best, least, best_errors = index, error, errors
+        guesses = np.concatenate(
+            [
+                fit_known(seen, start, rank).at(cells.rows[held], cells.columns[held])
+                for held, seen, start in trials
+            ]
+        )
+        error = np.sqrt(np.mean((guesses - cells.values[tested]) ** 2))
+        if error < least * (1 - WORTHWHILE) - 1e-4:
+            best, least, best_guesses = index, error, guesses
         if index - best == PATIENCE:
             break
-    return ranks[best], best_errors
+    return ranks[best], tested, best_guesses
 
 
-def complete(table: Array, rank: int | None = None, columns: Sequence[str] = ()) -> Completion:
-    """`table` is float64, with NaN in its empty cells. `columns` are names, for errors."""
-    known = ~np.isnan(table)
-    if min(table.shape) < 2 or known.sum() < 4:
+def _shifts_to_try(values: Array, is_scale: bool) -> list[float | None]:
+    """Amounts, which cannot be negative and have a long tail, may fit better as logarithms."""
+    if is_scale or values.min() < 0 or values.mean() <= 1.1 * np.median(values):
+        return [None]
+    return [None, 0.0 if values.min() > 0 else float(values[values > 0].min())]
+
+
+def complete(known: Known, rank: int | None) -> Completion:
+    if min(known.shape) < 2 or len(known.values) < 4:
         raise SvdimgError("at least two rows, two columns and four known cells are needed")
-    zeros, units = _units(table, known)
     # Ratings cannot leave their scale, whereas a measurement may well exceed those seen.
-    levels = np.unique(table[known])
-    is_scale = len(levels) <= min(_MOST_RATING_LEVELS, known.sum() // 4)
-    if np.ptp(zeros) and not is_scale and len(blank := np.flatnonzero(~known.any(axis=0))):
-        name = columns[blank[0]] if columns else blank[0] + 1
-        raise SvdimgError(
-            f"column {name} has no values to give its units; leave it out with `ignore`"
-        )
-    cells, most = (table - zeros) / units, min(table.shape) - 1
+    levels, most = np.unique(known.values), min(known.shape) - 1
+    is_scale = len(levels) <= min(_MOST_RATING_LEVELS, len(known.values) // 4)
     ranks = [r for r in RANKS if r <= most] if rank is None else [min(rank, most)]
-    rank, errors = _choose_rank(cells, known, ranks)
-    fit = fit_known(cells, known, starting_factors(cells, known, rank), rank) * units + zeros
-    filled = np.where(known, table, fit.clip(levels[0], levels[-1]) if is_scale else fit)
-    error = float(np.sqrt(np.nanmean((errors * units) ** 2)))
-    return Completion(filled, rank, error, np.where(known, -np.inf, fit))
+    units, attempts = _scaled(known, None)[1].units, []
+    for shift in _shifts_to_try(known.values, is_scale):
+        cells, scaling = _scaled(known, shift)
+        chosen, held, guesses = _choose_rank(cells, ranks)
+        errors = scaling.restored(guesses, known.columns[held]) - known.values[held]
+        attempts.append(
+            (np.mean(np.abs(errors) / units[known.columns[held]]), chosen, errors, cells, scaling)
+        )
+    _, rank, errors, cells, scaling = min(attempts, key=lambda attempt: attempt[0])
+    fit = fit_known(cells, starting_factors(cells, rank), rank)
+    # Where no known cell is negative, no filled one is.
+    limits = (levels[0], levels[-1]) if is_scale else (0 if levels[0] >= 0 else -np.inf, np.inf)
+    return Completion(rank, float(np.sqrt(np.mean(errors**2))), known, fit, scaling, limits)

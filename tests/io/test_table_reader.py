@@ -39,6 +39,11 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "margins": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "NA": CLEAN.replace(",,", ",NA,"),
+    "dash": CLEAN.replace(",,", ",-,"),
+    "units": CLEAN.replace("1.5", "1.5%")
+    .replace(",7,", ",7 %,")
+    .replace("-20", "($20.00)")
+    .replace("1200.25", '"$1,200.25"'),
     "minus sign": CLEAN.replace("-", "\u2212"),
     "no corner": CLEAN.removeprefix("town,"),
     "empty corner": CLEAN.removeprefix("town"),
@@ -79,7 +84,7 @@ def test_a_heading_alone_does_not_turn_numbers_into_labels(read, text):
 
 
 def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
-    values = read("Ratings,,,,\n,,4,,\n,1,,2,\n,,,,\n,3,,,\n").values
+    values = read(",,4,,\n,1,,2,\n,,,,\n,3,,,\n").values
     assert (values.shape, values[0, 2], values[3, 1]) == ((4, 5), 4, 3)
 
 
@@ -88,27 +93,33 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
     [
         ("a;b\n1.234;2\n3;4\n", "line 2: 1.234 .*--decimal", {"decimal": "."}),
         ('a,b\n1,2\n"1,234",4\n', "line 3: 1,234 .*--decimal", {"decimal": ","}),
-        (
-            "a,b,kind\n1,2,x\n3,4,y\n",
-            "line 2: 'x' is not a number.*--ignore 'kind'",
-            {"ignore": ("kind",)},
-        ),
-        ("a,b\n1,2\n3x,4\n5,6\n", "line 3: .*'3x'.*--labels", {"labels": True}),
+        ("a,b\n1,2\n3,x\n5,6\n", "line 3, b: 'x'.*--ignore 'b'", {"ignore": ("b",)}),
+        ("a,b\n1,2\n3x,4\n5,6\n", "line 3, a: '3x'.*--labels", {"labels": True}),
         ("1,2,x,4\n5,6,7,8\n9,8,7,6\n", "line 1 .*'x'.*--header", {"header": True}),
         ("who,1,2,3,4\nx,5,1,5,2\ny,3,3,1,1\n", "line 1 .*--header", {"header": True}),
-        ("a;b\n1,5;2\n2.5;4\n", "line 3: '2.5' is not a number like the others", None),
+        ("a;b\n1,5;2\n2.5;4\n", "like the others: line 3, a: '2.5'", None),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 cells", None),
-        ("a,b\n1,inf\n3,1e999\n", "line 2: 'inf'", None),
+        ("a,b\n1,inf\n3,1\n4,2\n", "line 2, b: 'inf'", None),
         ("n,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "line 4 is a row of totals", None),
         ("#DIV/0!,2.5,3\n4,5,6\n7,8,9\n", "line 1 .*--header", {"header": True}),
-        ("a,b\n1,2\n3,1e999\n", "line 3 has a number above", None),
+        ("a,b\n1,2\n3,1e999\n", "line 3, b: '1e999'", None),
         ("wine,400,410\nx,1,2\ny,2,5\nz,3,1\n", "line 1 .*--header", {"header": True}),
         ("gene,0,0.5,1,2,4\nx,1,2,1,2,1\ny,2,5,1,1,1\n", "line 1 .*--header", {"header": True}),
         ("ann,,,\nbob,1,2,3\ncy,2,,5\n", "line 1 may be a title", {"header": False}),
         ("id,a,b\n1,2,3\n1,4,5\n", "line 2: .*--labels", {"labels": True}),
         ("who,a,b,c\nann,5,3,4\ncy,1,2\ndi,3,1\ned,2,\n", "line 1 has 4 cells", None),
         ("Gewicht\n1,5\n2,5\n3,7\n", "one column", None),
-        ("\uff11,\uff12\n3,4\n5,6\n", "line 1: .* is not a number", None),
+        ("\uff11,\uff12\n3,4\n5,6\n", "not numbers.*line 1", None),
+        (
+            "who\tA\tB\na\t1.200\t950\nb\t980\t1.100\n",
+            "line 2: 1.200 .*--decimal",
+            {"decimal": ","},
+        ),
+        ('who,A,B\n"a,1,2\nb,3,4\n"c",5,7\nd,1,2\ne,4,4\n', "line 2: a quote opens", None),
+        ("1,a;2\n3,b;4\n", "split at .*--delimiter", {"delimiter": ";"}),
+        ("a,b\n12%,1\n0.3,2\n5%,3\n", "line 3, a: '0.3'", None),
+        ("a,b\n1,$5\n2,$2\n3,€3\n", "line 4, b: '€3'", None),
+        ("user,item,r\n1,1,5\n1,2,3\n2,1,4\n1,2,1\n", "lines 3 and 5 .*--no-long", None),
         ("", "no table", None),
     ],
 )
@@ -119,8 +130,27 @@ def test_doubt_gets_a_message_that_names_the_line_and_the_cure(read, text, cause
     assert cure is None or len(read(text, **cure).values) >= 2
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_another_encoding_is_named_not_guessed(read, encoding):
     with pytest.raises(SvdimgError, match="`encoding`"):
         read(CLEAN, encoding)
     assert read(CLEAN, encoding, encoding=encoding).rows[1] == "Köln"
+
+
+def test_a_semicolon_in_a_label_does_not_split(read):
+    table = read("who,A,B\na;b,1,2\nc;d,3,4\ne;f,5,7\n")
+    assert (table.rows, table.values.tolist()) == (["a;b", "c;d", "e;f"], [[1, 2], [3, 4], [5, 7]])
+
+
+@pytest.mark.parametrize("header", ["a,kind,b,when\n", ""])
+def test_a_column_of_text_is_a_label_wherever_it_stands(read, header):
+    table = read(header + "1.5,x,2,2020-01-02\n3,y,4,2020-01-03\n0,x,1,2020-02-02\n")
+    assert table.values.tolist() == [[1.5, 2], [3, 4], [0, 1]]
+    assert table.texts[1] == ["x", "y", "x"]
+
+
+def test_ten_bad_cells_are_reported_at_once(read):
+    with pytest.raises(SvdimgError) as refusal:
+        read("a,b\n" + "".join(f"0.5,{n}\n1.5,2\n2.5,oops{n}\n" for n in range(13)))
+    assert str(refusal.value).count("oops") == 10
+    assert "line 31, b: 'oops9'; and 3 more" in str(refusal.value)

@@ -1,15 +1,17 @@
 import csv
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
 
 import svdimg
 from svdimg.figures import biplot
-from tests.helpers import RATINGS, RATINGS_VALUES, files_in
+from tests.helpers import COMMAND, RATINGS, RATINGS_VALUES, files_in
 
 
 def numbers(path):
@@ -90,3 +92,35 @@ def test_the_biplot_leaves_out_columns_that_play_no_part(cli, rng, monkeypatch):
     np.savetxt("data.csv", table, delimiter=",", header="wide,tall,tiny", comments="")
     cli("table pca data.csv")
     assert set(labels) & {"wide", "tall", "tiny"} == {"wide", "tall"}
+
+
+@pytest.mark.parametrize("flags", ["", "--group kind"])
+def test_iris_with_its_species_last(cli, monkeypatch, flags):
+    iris, figures = load_iris(), []
+    kinds = iris.target.astype(str) if flags else iris.target_names[iris.target]
+    cells = np.column_stack([iris.data.astype(str), kinds])
+    cells[4, 1] = "#N/A"
+    np.savetxt("iris.csv", cells, "%s", ",", header="a,b,c,d,kind", comments="")
+    refusal = cli(f"table pca iris.csv {flags}", status=1).stderr
+    assert "--drop-incomplete" in refusal
+    monkeypatch.setattr(
+        "svdimg.api.tables.figure_file", lambda figure, _: figures.append(figure) or b""
+    )
+    cli(f"table pca iris.csv --drop-incomplete --components 3,4 {flags}")
+    header, *rows = np.loadtxt("iris.pca/scores.csv", str, delimiter=",").tolist()
+    assert (header[:3], rows[4][:2], rows[-1][1]) == (
+        ["row", "kind", "pc1"],
+        ["6", kinds[5]],
+        kinds[-1],
+    )
+    expected = PCA().fit_transform(np.delete(iris.data, 4, 0))
+    assert np.allclose(np.abs(np.array(rows)[:, 2:].astype(float)), np.abs(expected))
+    last_group = figures[1].axes[0].lines[-1].get_xydata()
+    assert np.allclose(np.abs(last_group), np.abs(expected[-50:, 2:]))
+
+
+def test_stdout_is_utf_8_in_any_locale(here):
+    Path("r.csv").write_text("who,A,名\nZoë,1,\nb,2,3\nc,3,4\n", encoding="utf-8")
+    options = {"env": os.environ | {"PYTHONIOENCODING": "ascii"}, "capture_output": True}
+    printed = subprocess.run([*COMMAND, "table", "recommend", "r.csv"], **options).stdout
+    assert "Zoë,名," in printed.decode()

@@ -47,7 +47,7 @@ def test_any_table_is_filled_with_finite_values(seed):
     rng = np.random.default_rng(seed)
     table = rng.integers(0, rng.choice([1, 3, 100]), rng.integers(3, 7, 2)).astype(float)
     table[-1] = table[:, -1] = np.nan
-    assert np.isfinite(svdimg.complete(table, rank=seed % 3 + 1).values).all()
+    assert np.isfinite(svdimg.complete(table, rank=seed % 3 + 1).values[:, :-1]).all()
 
 
 @pytest.fixture
@@ -81,6 +81,48 @@ def test_recommend(cli):
     assert "no row" in cli("table recommend ratings.csv --row zed", status=1).stderr
 
 
-def test_a_blank_column_among_mixed_units_is_not_invented():
-    with pytest.raises(svdimg.SvdimgError, match="column 3"):
-        svdimg.complete([[1, 200, np.nan], [2, 500, np.nan], [3, 600, np.nan]])
+def test_a_blank_column_is_not_invented(cli):
+    Path("t.csv").write_text("a,b,c\n1,2,\n2,,\n3,5,\n1,1,\n")
+    result = cli("table complete t.csv --json")
+    assert (result.record["filled"], "left empty" in result.stderr) == (1, True)
+    assert all(line.endswith(",") for line in Path("t.completed.csv").read_text().split()[1:])
+
+
+def test_amounts_with_a_long_tail_get_positive_and_close_fills(rng):
+    true = (
+        rng.lognormal(3, 1.3, (150, 1)) * rng.uniform(0.5, 2, 6) * rng.lognormal(0, 0.3, (150, 6))
+    )
+    missing = rng.random(true.shape) < 0.15
+    filled = svdimg.complete(np.where(missing, np.nan, true)).values
+    assert rms(np.log(filled / true)[missing]) < 0.4
+
+
+@pytest.mark.parametrize(
+    ("header", "delimiter", "flags"),
+    [
+        ("userId,movieId,rating,timestamp\n", ",", ""),
+        ("", "\t", "--long"),
+        ("", "::", "--long --delimiter ::"),
+    ],
+)
+def test_long_form_is_the_table_that_it_lists(cli, rng, header, delimiter, flags):
+    table = planted(rng, (14, 12), 1, 0.1, 0.3)[1].round(2)
+    cells = [
+        (u + 1, m + 95, table[u, m], 10**9 + u)
+        for u, m in rng.permutation(np.argwhere(~np.isnan(table)))
+    ]
+    Path("long.csv").write_text(header + "".join(delimiter.join(map(str, c)) + "\n" for c in cells))
+    expected = svdimg.complete(table)
+    cli(f"table complete long.csv {flags} -o wide.csv")
+    assert np.allclose(np.loadtxt("wide.csv", delimiter=",", skiprows=1)[:, 1:], expected.values)
+    found = cli(f"table recommend long.csv {flags} --row 10 --json").record["recommendations"]
+    assert [(int(r["column"]) - 95, r["score"]) for r in found] == expected.recommend(9)
+    assert "table complete" in cli(f"table pca long.csv {flags}", status=1).stderr
+    assert cli("table pca wide.csv --json").record["columns"] == 12
+
+
+def test_a_large_table_starts_from_its_known_cells_alone(rng, monkeypatch):
+    table = planted(rng, (80, 90), 3, 0.2, 0.6)[1]
+    dense = svdimg.complete(table, rank=3).values
+    monkeypatch.setattr("svdimg.lowrank.completion._MOST_DENSE", 0)
+    assert np.allclose(svdimg.complete(table, rank=3).values, dense, atol=0.01)

@@ -17,10 +17,10 @@ from svdimg.units import count_text
 
 def _complete(job: Job, rank: int | None, reading: Keywords) -> Outcome:
     table = read_table(job.source, TableOptions(**reading))
-    result, data, notices = completed_file(table, rank)
-    filled = f"filled {count_text(table.empty_cells, 'cell')}"
+    result, count, data, notices = completed_file(table, rank)
+    filled = f"filled {count_text(count, 'cell')}"
     return Outcome(
-        {"rank": result.rank, "filled": table.empty_cells, "held_out_rmse": result.error},
+        {"rank": result.rank, "filled": count, "held_out_rmse": result.error},
         f"{filled}, rank {result.rank}, held-out RMSE {result.error:.4g}",
         {job.target: data},
         notices,

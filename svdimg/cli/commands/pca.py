@@ -8,7 +8,7 @@ import click
 
 from svdimg.api.tables import PCA_FILES, TableOptions, pca_report, read_table
 from svdimg.choices import Method
-from svdimg.cli import options
+from svdimg.cli import options, values
 from svdimg.cli.commands import table_input
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
@@ -19,11 +19,18 @@ from svdimg.units import share_text
 
 
 def _pca(job: Job, given: Keywords, reading: Keywords) -> Outcome:
-    table = read_table(job.source, TableOptions(**reading))
-    report = pca_report(table, os.path.basename(job.source), **given)
-    (rows, columns), rank, kept = table.values.shape, report.analysis.rank, report.analysis.variance
+    how = TableOptions(**reading)
+    table = read_table(job.source, how)
+    report = pca_report(table, os.path.basename(job.source), how, **given)
+    result = report.analysis
+    rows, columns, rank, kept = (
+        len(result.scores),
+        len(result.loadings),
+        result.rank,
+        result.variance,
+    )
     return Outcome(
-        {"rows": rows, "columns": columns, "method": report.method, "rank": rank, "variance": kept},
+        {"rows": rows, "columns": columns, "method": result.method, "rank": rank, "variance": kept},
         f"{rows:,} rows of {columns:,} numbers, rank {rank}, {share_text(kept)} of the variance",
         {os.path.join(job.target, name): data for name, data in report.files.items()},
         report.notices,
@@ -33,17 +40,27 @@ def _pca(job: Job, given: Keywords, reading: Keywords) -> Outcome:
 @click.command()
 @click.argument("csv", type=options.PATH)
 @options.keywords(
-    "method",
+    "given",
     click.option(
         "--method",
         type=click.Choice(get_args(Method)),
         help="correlation suits mixed units, correspondence counts, and lsi document-term counts.",
     ),
+    click.option("--drop-incomplete", is_flag=True, help="Leave out rows that have empty cells."),
+    click.option("--components", type=values.pair, help="The axes of the biplot. Default: 1,2."),
 )
+@click.option("--group", metavar="COLUMN", help="The column of labels that colours the biplot.")
 @options.rank_rules
 @table_input.reading
 @options.settings()
-def pca(csv: str, method: Keywords, rule: Keywords, reading: Keywords, settings: Settings) -> None:
+def pca(
+    csv: str,
+    given: Keywords,
+    group: str | None,
+    rule: Keywords,
+    reading: Keywords,
+    settings: Settings,
+) -> None:
     """Write a table's scores, loadings, variances, spectrum and biplot to a folder.
 
     With no rank rule it keeps every component.
@@ -53,4 +70,4 @@ def pca(csv: str, method: Keywords, rule: Keywords, reading: Keywords, settings:
       svdimg table pca data.csv --method correlation --variance 0.9
     """
     plan = plan_folder(csv, settings, "pca", PCA_FILES)
-    run(partial(_pca, given=method | rule, reading=reading), plan, settings)
+    run(partial(_pca, given=given | rule, reading=reading | {"group": group}), plan, settings)

@@ -7,6 +7,12 @@ from svdimg.cli import options, values
 reading = options.keywords(
     "reading",
     click.option("--encoding", type=values.encoding, help="If it is not UTF-8."),
+    click.option(
+        "--delimiter", type=values.delimiter, help="What parts the cells, such as ; or tab."
+    ),
+    click.option(
+        "--long/--no-long", default=None, help="Whether a line is a row, a column and a value."
+    ),
     click.option("--header/--no-header", default=None, help="Whether the first row has names."),
     click.option("--labels/--no-labels", default=None, help="Whether the first column has names."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),

@@ -1,70 +1,75 @@
-"""What the text of a table's cell means: a number, nothing, or words."""
+"""What the text of a table's cells means: numbers, nothing, or words."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
+import numpy as np
+
+from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 
-EMPTY = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?"))
-
-
-def _pattern(point: str, groupers: str) -> re.Pattern[str]:
-    whole = rf"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{groupers} '\u2019\xa0\u202f]\d{{3}})+)"
-    return re.compile(
-        rf"[-+\u2212]?(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+]?\d+)?", re.ASCII
-    )
-
-
-# By decimal mark. A leading zero, as in 007, makes a code and not a number.
-_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_OTHER_SIGNS, _CODE = re.compile(r"[^-+.0-9eE;]"), re.compile(r";[-+]?0\d")
-_NOT_DIGITS = re.compile(r"[^-+\d.eE]")
-
-
-def is_empty(cell: str) -> bool:
-    return cell.lower() in EMPTY
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
-
-
-def is_text(cell: str) -> bool:
-    # Full-width digits are not read as numbers, but must not pass for a header either.
-    return not (is_empty(cell) or is_number(unicodedata.normalize("NFKC", cell)))
+EMPTY = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "\u2013", "\u2014"))
+_UNIT = re.compile(r"\s*([%$¢£¥\u20a0-\u20bf])\s*")
+# A leading zero, as in 007, makes a code and not a number.
+_WHOLE = r"(0|[1-9]\d*|[1-9]\d{0,2}([, '\u2019\xa0\u202f]\d{3})+)"
+_NUMBER = re.compile(rf"[-+]?({_WHOLE}(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_CODE = re.compile(rb";[-+]?0\d")
+_SWAPPED = str.maketrans(".,", ",.")
 
 
 def plain_number(cell: str, mark: str) -> str | None:
     """`cell` as Python reads numbers, or None if it is none with the decimal `mark`."""
-    if not _NUMBER[mark].fullmatch(cell):
-        return None
-    with_point = cell.replace(".", "").replace(",", ".") if mark == "," else cell
-    return _NOT_DIGITS.sub("", with_point.replace("\u2212", "-"))
+    bare = _UNIT.sub("", cell.strip(), count=1).replace("\u2212", "-")
+    bare = bare.translate(_SWAPPED) if mark == "," else bare
+    bare = re.sub(r"^\((.*)\)$", r"-\1", bare)  # an accountant's minus
+    return re.sub(r"[^-+\d.eE]", "", bare) if _NUMBER.fullmatch(bare) else None
 
 
-def plain_numbers(cells: list[str]) -> list[float] | None:
-    """A whole row at once, if it holds nothing but ordinary numbers and blanks."""
-    joined = ";" + ";".join(cells)
-    if _OTHER_SIGNS.search(joined) or _CODE.search(joined):
-        return None
-    try:
-        return [float(cell or "nan") for cell in cells]
-    except ValueError:
-        return None
+def is_empty(cell: str) -> bool:
+    return _UNIT.sub("", cell).strip().lower() in EMPTY
+
+
+def is_text(cell: str) -> bool:
+    # Digits that make no number, such as full-width ones, must not pass for a header either.
+    is_number = plain_number(cell, ".") or plain_number(cell, ",")
+    return not (is_number or is_empty(cell) or (cell.isdigit() and not cell.isascii()))
+
+
+def is_wordy(cells: Iterable[str]) -> bool:
+    """Whether at least half of those that are not empty are text."""
+    kinds = [is_text(cell) for cell in cells if not is_empty(cell)]
+    return any(kinds) and 2 * sum(kinds) >= len(kinds)
 
 
 def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
     """From the first of the (line, cell) pairs that can be read in only one way."""
-    doubt = None
+    doubts, has_whole = [], False
     for line, cell in cells:
-        if "," in cell or "." in cell:
-            marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
-            if len(marks) == 1:
-                return marks[0]
-            # 1.234 is in doubt only where semicolons hint at decimal commas.
-            if marks and not doubt and ("," in cell or delimiter == ";"):
-                doubt = f"line {line}: {cell} may have a decimal mark or a thousands mark"
-    if doubt:
-        raise SvdimgError(f"{doubt}; say which is the decimal one with `decimal=.` or `decimal=,`")
+        with_point, with_comma = plain_number(cell, "."), plain_number(cell, ",")
+        if bool(with_point) != bool(with_comma):
+            return "." if with_point else ","
+        has_whole |= cell.isdecimal()
+        doubts += [(line, cell)] * (with_point != with_comma)
+    for line, cell in doubts:
+        # 1.200 is in doubt only among semicolons, or among tabs and beside a number such as 950.
+        if "," in cell or delimiter == ";" or (delimiter == "\t" and has_whole):
+            cure = "say which is the decimal one with `decimal=.` or `decimal=,`"
+            raise SvdimgError(f"line {line}: {cell} may have a decimal or a thousands mark; {cure}")
     return "."
+
+
+def numbers_of(cells: Sequence[str], mark: str) -> Array:
+    """A column's. It is NaN where a cell is empty, and infinite where it is bad."""
+    joined = f";{';'.join(cells)};".encode(errors="replace")
+    if mark == "." and not (joined.translate(None, b"-+.0123456789eE;") or _CODE.search(joined)):
+        with suppress(ValueError):  # ordinary numbers and blanks, all at once
+            return np.array([c or "nan" for c in cells] if b";;" in joined else cells, float)
+    found = {c: np.nan if is_empty(c) else float(plain_number(c, mark) or "inf") for c in {*cells}}
+    units = {c: "".join(_UNIT.findall(c)) for c, n in found.items() if 0 < abs(n) < np.inf}
+    # Among amounts of money a bare number is one too. Beside 12%, it could be a fraction.
+    units = units if "%" in units.values() else {c: unit for c, unit in units.items() if unit}
+    for usual, _ in Counter(units[c] for c in cells if c in units).most_common(1):
+        found |= {c: np.inf for c, unit in units.items() if unit != usual}
+    return np.array([found[cell] for cell in cells])

@@ -1,165 +1,111 @@
-"""Finds a table among the rows of a file: its title, header and labels. It asks if in doubt."""
+"""Finds a table in a file's text: its delimiter, title, header and labels. It asks if in doubt."""
 
-import math
+import csv
+import io
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from svdimg.errors import SvdimgError
-from svdimg.io.tables.cells import is_empty, is_number, is_text, plain_number
+from svdimg.io.tables.cells import is_text, is_wordy, numbers_of
 
-_NAMES_AN_ID = re.compile(
-    r"(?i:(.*[\W_])?id|.+[\W_](no|nr|code|key)\.?|user|sample|subject)|.*[a-z]I[dD]"
-)
+Row = tuple[int, list[str]]  # with the line on which it starts
+Column = Sequence[str]
+
+AN_ID = re.compile(r"(?i:(.*[\W_])?id|.+[\W_](no|nr|code|key)\.?|user|sample|subject)|.*[a-z]I[dD]")
 # These also head columns of data, so they count only above rising whole numbers.
-_NAMES_A_COUNTER = re.compile(r"(?i)no\.?|nr\.?|index|row|#|year|unnamed: 0")
+_A_COUNTER = re.compile(r"(?i)no\.?|nr\.?|index|row|#|year|unnamed: 0")
 _ROWS_JUDGED = 100
 
 
-@dataclass(slots=True)
-class Row:
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-
-def _whole(cells: list[str]) -> list[int]:
-    """The cells as integers, if they all are such."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 20]
-    return numbers if len(numbers) == len(cells) else []
-
-
-def _ordered(cells: list[str]) -> list[float]:
-    """The cells as numbers, if there are several and they rise or fall throughout."""
-    numbers = [
-        float(plain) for cell in cells if (plain := plain_number(cell.replace(",", "."), "."))
-    ]
-    directions = {(a < b) - (a > b) for a, b in pairwise(numbers)}
-    return numbers if len(numbers) == len(cells) and directions in ({1}, {-1}) else []
+def split(text: str, delimiter: str) -> Iterator[Row]:
+    if len(delimiter) > 1:
+        text, delimiter = text.replace(delimiter, "\x1f"), "\x1f"
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and "".join(cells).count(delimiter) >= len(cells) - 1:
+                raise csv.Error("a quote opens here, and swallows the rows below")
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise SvdimgError(f"line {line}: {error}") from error
 
 
-def _is_sparse(rows: list[Row]) -> bool:
-    return 2 * sum(row.filled for row in rows) < sum(len(row.cells) for row in rows)
+def delimiter_of(text: str) -> str:
+    """The one that leaves the least text in the first lines."""
+    lines = re.sub(r'"[^"\n]*"', "0", text[:200_000]).splitlines()[:_ROWS_JUDGED]
+    scores = Counter[str](dict.fromkeys(",;\t", 0))
+    for line, delimiter in ((line, d) for line in lines for d in scores if d in line):
+        cells = line.split(delimiter)[:50]
+        scores[delimiter] += 100 * sum(not is_text(cell) for cell in cells) // len(cells)
+    (best, most), (other, next_most) = scores.most_common(2)
+    if next_most > 0.9 * most:
+        raise SvdimgError(f"it can be split at {best!r} or {other!r}; say which with `delimiter`")
+    return best
 
 
-def _looks_like_an_axis(names: list[str], rest: list[Row], is_labelled: bool) -> bool:
-    """Wavelengths, doses or item numbers: in order, and unlike the rows below."""
-    if not (axis := _ordered(names)):
-        return False
-    below = [
-        float(plain) for row in rest for cell in row.cells[1:] if (plain := plain_number(cell, "."))
-    ]
-    if is_labelled and len(rest) > 2 and min(axis) > 10 * max(map(abs, below), default=math.inf):
-        return True
-    is_long = len(axis) > 4 or (len(axis) == 4 and _whole(names) and axis[0] < axis[1])
-    return bool(is_long and (is_labelled or _whole(names))) and not any(
-        _ordered(r.cells[1:]) for r in rest
-    )
-
-
-def _has_header(first: Row, rest: list[Row]) -> bool:
-    corner, *names = first.cells
-    words = [name for name in names if is_text(name)]
-    if words and 2 * len(words) >= sum(map(bool, names)):
-        return True
-    first_column = [row.cells[0] for row in rest]
-    is_labelled, numbers = any(map(is_text, first_column)), _ordered(names) if _whole(names) else []
-    if is_labelled and not words and (not corner or _NAMES_AN_ID.fullmatch(corner)):
-        return True
-    if numbers and not is_labelled and not is_number(corner):
-        return bool(corner or (len(rest) > 2 and _ordered(first_column)))
-    are_years = numbers and 1800 < min(numbers) < max(numbers) < min(
-        2200, min(numbers) + 10 * len(numbers)
-    )
-    if are_years and not all(1800 < n < 2200 for n in _whole(rest[0].cells[1:]) or [0]):
-        return True
-    words += [corner] if is_text(corner) and not is_labelled else []
-    if words or _looks_like_an_axis(names, rest, is_labelled):
-        shown = f"{words[0]!r} among numbers" if words else "numbers in order"
-        raise SvdimgError(f"line {first.line} has {shown}; say `header=True` or `header=False`")
-    return False
-
-
-def has_labels(corner: str | None, body: list[Row]) -> bool:
-    """Whether the first column names the rows. `corner` is its header."""
-    cells = [row.cells[0] for row in body]
-    words = [row for row in body if is_text(row.cells[0])]
-    if corner == "" or (words and 2 * len(words) >= sum(not is_empty(cell) for cell in cells)):
-        return True
-    numbers = _whole(cells)
-    rises = bool(numbers) and all(a < b for a, b in pairwise(numbers))
-    is_id = bool(numbers and corner and _NAMES_AN_ID.fullmatch(corner))
-    if (is_id and len(set(numbers)) == len(numbers)) or (
-        rises and _NAMES_A_COUNTER.fullmatch(corner or "")
-    ):
-        return True
-    if words or is_id or (rises and len(numbers) > 7 and numbers[-1] - numbers[0] < len(numbers)):
-        row = (words or body)[0]
-        shown = f"has {row.cells[0]!r} among numbers" if words else "may be numbering or data"
-        raise SvdimgError(
-            f"line {row.line}: the first column {shown}; say `labels=True` or `labels=False`"
-        )
-    return False
-
-
-def _without_margins(rows: list[Row]) -> list[Row]:
-    """Without the columns at either side that are wholly empty."""
-    used = [index for index in range(len(rows[0].cells)) if any(row.cells[index] for row in rows)]
-    if used[-1] - used[0] + 1 == len(rows[0].cells):
-        return rows
-    return [Row(row.line, row.cells[used[0] : used[-1] + 1]) for row in rows]
-
-
-def _split_off_titles(filled: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The rows above the table, and the table's, which all have its width."""
-    widths = Counter(len(row.cells) for row in filled)
-    width = max(widths, key=lambda each: (widths[each], each))
-    start = next(
-        (i for i, row in enumerate(filled) if len(row.cells) >= width and row.filled > 1), 0
-    )
-    above, table = filled[:start], filled[start:]
-    if above and above[-1].filled == width - 1 and any(map(is_number, table[0].cells)):
-        # R leaves the corner out, and pandas leaves it empty.
-        if len((last := above.pop()).cells) == width:
-            table.insert(0, last)
-        elif width > 2:
-            table.insert(0, Row(last.line, ["", *last.cells]))
-        else:
-            width = 1  # a heading over decimal commas
-    if width < 2:
-        raise SvdimgError("it has one column; cells are separated by commas, semicolons or tabs")
-    for row in table:
-        if len(row.cells) < width or any(row.cells[width:]):
-            raise SvdimgError(f"line {row.line} has {len(row.cells)} cells, and most lines {width}")
-        del row.cells[width:]
-    return above, table
-
-
-def find_table(rows: list[Row], header: bool | None) -> tuple[Row | None, list[Row]]:
-    """The header, if there is one, and the body. All have one width."""
-    filled = [row for row in rows if row.filled]
-    if len(filled) < 2:
+def table_rows(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """The titles above the table, and its own rows, which are of one width."""
+    if len(filled := [row for row in rows if any(row[1])]) < 2:
         raise SvdimgError("it holds no table: at least two rows are needed")
-    above, table = _split_off_titles(filled)
-    first, *rest = trimmed = _without_margins(table)
-    if header or (header is None and rest and _has_header(first, rest[:_ROWS_JUDGED])):
-        return first, rest
+    widths = Counter(len(cells) for _, cells in filled)
+    width = max(widths, key=lambda each: (widths[each], each))
+    is_full = (len(cells) >= width and len(cells) > cells.count("") + 1 for _, cells in filled)
+    start = next((index for index, full in enumerate(is_full) if full), 0)
+    titles, table = filled[:start], filled[start:]
+    if titles and sum(map(bool, titles[-1][1])) == width - 1 and not all(map(is_text, table[0][1])):
+        line, cells = titles.pop()  # R leaves the corner out, and pandas leaves it empty
+        table.insert(0, (line, [""] * (width - len(cells)) + cells))
+        width -= len(cells) == 1  # a heading over decimal commas
+    if width < 2:
+        raise SvdimgError("it has one column; if another sign parts its cells, give `delimiter`")
+    for line, cells in table if len(widths) > 1 else ():
+        if len(cells) < width or any(cells[width:]):
+            raise SvdimgError(f"line {line} has {len(cells)} cells, and most lines {width}")
+        del cells[width:]
+    return titles, table
 
-    # With no header, a row that is nearly empty may be data, and not a title or a blank line.
-    is_labelled, width = any(is_text(row.cells[0]) for row in table), len(table[0].cells)
-    early = [r for r in above if len(r.cells) == width and (is_labelled or not is_text(r.cells[0]))]
-    for row in above:
-        if row not in early and any(map(is_number, row.cells)):
-            raise SvdimgError(f"line {row.line} is neither a title nor a full row")
-        if row in early and header is None and is_text(row.cells[0]):
-            raise SvdimgError(
-                f"line {row.line} may be a title or a row; remove it, or say `header=False`"
-            )
-    if _is_sparse(table) and not is_labelled:
-        blanks = [row for row in rows if len(row.cells) == width and not row.filled]
-        return None, sorted(early + table + blanks, key=lambda row: row.line)
-    return None, early + table if early or _is_sparse(table) else trimmed
+
+def has_header(line: int, columns: list[Column]) -> bool:
+    """Only what stands above numbers tells, since a word above words may be data."""
+    corner, is_labelled = columns[0][0].strip(), is_wordy(columns[0][1:_ROWS_JUDGED])
+    numeric = [c[:_ROWS_JUDGED] for c in columns[1:] if not is_wordy(c[1:_ROWS_JUDGED])]
+    names = [column[0] for column in numeric] or [corner]
+    words = [name for name in (*names, "" if is_labelled else corner) if is_text(name)]
+    if is_wordy(names) or (is_labelled and not words and (not corner or AN_ID.fullmatch(corner))):
+        return True
+    # Years, wavelengths or item numbers are in order, and unlike the rows below.
+    values = np.transpose(
+        [numbers_of([c.replace(",", ".") for c in n], ".") for n in numeric or [["", ""]]]
+    )
+    axis, largest = values[0], np.fmax.reduce(np.abs(values[1:]), axis=None, initial=0)
+    steps = np.sign(np.diff(np.where(np.isinf(values), np.nan, values)))
+    in_order = (np.abs(steps.sum(axis=1)) == len(axis) - 1) & (len(axis) > 1)
+    are_years = all(1800 < n < 2200 for n in axis) and not 1800 < largest < 2200
+    if in_order[0] and not (axis % 1).any() and (are_years or words == [corner]):
+        return True
+    is_unlike = axis.min() > 10 * largest or (len(axis) > 3 and not in_order[1:].any())
+    if words or (in_order[0] and is_unlike):
+        shown = f"{words[0]!r} among numbers" if words else "numbers in order"
+        raise SvdimgError(f"line {line} has {shown}; say `header=True` or `header=False`")
+    return False
+
+
+def has_labels(line: int, corner: str | None, cells: Column) -> bool:
+    """Whether the first column names the rows. `corner` is its header."""
+    if corner == "" or is_wordy(cells[: 10 * _ROWS_JUDGED]):
+        return True
+    if not all(cell.strip().isdecimal() and len(cell) < 19 for cell in cells):
+        return False
+    steps, is_id = np.diff(np.array(cells, np.int64)), AN_ID.fullmatch(corner or "")
+    is_counter = _A_COUNTER.fullmatch(corner or "") and (steps > 0).all()
+    if is_counter or (is_id and len(set(cells)) == len(cells)):
+        return True
+    if is_id or (len(cells) > 7 and (steps == 1).all()):
+        cure = "say `labels=True` or `labels=False`"
+        raise SvdimgError(f"line {line}: the first column may be numbering or data; {cure}")
+    return False

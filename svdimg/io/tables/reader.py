@@ -1,11 +1,7 @@
 """Reads a table of numbers from CSV, as spreadsheets save it."""
 
-import csv
-import io
-import math
 import re
-from collections import Counter
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +9,13 @@ import numpy as np
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.io.source import open_source
-from svdimg.io.tables.cells import decimal_mark, is_empty, is_number, plain_number, plain_numbers
-from svdimg.io.tables.layout import Row, find_table, has_labels
+from svdimg.io.tables import layout
+from svdimg.io.tables.cells import decimal_mark, is_text, is_wordy, numbers_of
+from svdimg.io.tables.layout import AN_ID, Column, Row
+from svdimg.tables.table import Table
 
-MOST_BYTES = 200 * 10**6
-_LARGEST = 1e100
+MOST_BYTES, LARGEST, MOST_REPORTED = 200 * 10**6, 1e100, 10
+_A_SIDE = re.compile(r"(?i)item|movie|film|product|book|song|customer|row|col(umn)?")
 
 
 @dataclass(frozen=True)
@@ -25,111 +23,98 @@ class TableOptions:
     """What cannot always be told from the file. None means that it is worked out."""
 
     encoding: str = "utf-8"
+    delimiter: str | None = None
     header: bool | None = None
     labels: bool | None = None
+    long: bool | None = None
     decimal: str | None = None
     ignore: tuple[str, ...] = ()
+    group: str | None = None
     missing: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    values: Array  # NaN where empty
-    rows: list[str]  # labels, or else numbers from 1
-    columns: list[str]
-    corner: str
-    lines: list[int]
-    header: list[str] | None
-    cells: list[list[str]]  # the body as it was read, with numbers in their plain form
-    places: list[int]  # where among the cells each column of `values` is
-
-    @property
-    def empty_cells(self) -> int:
-        return int(np.isnan(self.values).sum())
-
-
-def _delimiter(text: str) -> str:
-    """Lines vote one by one, because a title or one odd line defeats the sniffer on the whole."""
-    sniffer, votes = csv.Sniffer(), Counter[str]()
-    sniffer.preferred = ["\t", ";", ","]
-    lines = re.sub(r'"[^"]*"', "x", text[:200_000]).splitlines()
-    for line in lines[:: len(lines) // 25 + 1]:
-        with suppress(csv.Error):
-            votes[sniffer.sniff(line[:2000].replace("'", ""), "\t;,").delimiter] += 1
-    return max(votes, key=votes.__getitem__, default=",")
-
-
-def _rows(data: bytes, encoding: str) -> tuple[list[Row], str]:
+def _text(data: bytes, encoding: str) -> str:
     if len(data) > MOST_BYTES:
         raise SvdimgError(f"it is above the limit of {MOST_BYTES // 10**6} MB")
+    cure = "save it as CSV in UTF-8, or give `encoding`, such as cp1252 or utf-16"
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        cure = "save it as CSV in UTF-8, or give `encoding`, such as cp1252 or utf-16"
         raise SvdimgError(f"line {line} is not {encoding} text; {cure}") from error
-    delimiter = _delimiter(text)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        return [Row(reader.line_num, list(map(str.strip, row))) for row in reader], delimiter
-    except csv.Error as error:
-        raise SvdimgError(f"line {reader.line_num}: {error}") from error
+    if "\0" in text:
+        raise SvdimgError(f"it is not {encoding} text; {cure}")
+    return text
 
 
-def _numbers(row: Row, places: list[int], names: list[str], mark: str) -> list[float]:
-    """Also rewrites the row's numbers in their plain form."""
-    cells = [row.cells[place] for place in places]
-    if mark == "." and (plain_row := plain_numbers(cells)):
-        return plain_row
-    values = [math.nan] * len(places)
-    for index, place in enumerate(places):
-        if (cell := row.cells[place]) and not is_empty(cell):
-            plain = plain_number(cell, mark)
-            if plain is None:
-                hint = f"correct it, or leave the column out with `ignore={names[place]!r}`"
-                kind = (
-                    f" like the others, with {mark!r} as the decimal mark"
-                    if is_number(cell)
-                    else ""
-                )
-                raise SvdimgError(f"line {row.line}: {cell[:40]!r} is not a number{kind}; {hint}")
-            row.cells[place], values[index] = plain, float(plain)
-    return values
+def _columns(rows: list[Row], header: bool | None) -> tuple[list[str], list[Column], list[int]]:
+    """The header, which may be empty; the columns below it; and their rows' lines."""
+    titles, table = layout.table_rows(rows)
+    columns: list[Column] = [*zip(*(cells for _, cells in table), strict=True)]
+    used = np.flatnonzero([any(column) for column in columns])
+    inside, lines = columns[used[0] : used[-1] + 1], [line for line, _ in table]  # less margins
+    if header or (header is None and layout.has_header(lines[0], inside)):
+        return [c[0].strip() for c in inside], [c[1:] for c in inside], lines[1:]
+    if header is None and (worded := [line for line, cells in titles if is_text(cells[0])]):
+        raise SvdimgError(
+            f"line {worded[0]} may be a title or a row; remove it, or say `header=False`"
+        )
+    if not titles and 2 * sum(c.count("") for c in columns) < len(columns) * len(table):
+        return [], inside, lines
+    # In a sparse table with no header, even an empty row or column may be data.
+    body = [row for row in rows if len(row[1]) == len(columns)]
+    return [], [*zip(*(cells for _, cells in body), strict=True)], [line for line, _ in body]
+
+
+def _numbers(
+    columns: list[Column], places: list[int], names: Column, lines: Sequence[int], mark: str
+) -> Array:
+    values = np.transpose([numbers_of(columns[place], mark) for place in places])
+    if not (bad := [(row, places[at]) for row, at in np.argwhere(np.abs(values) > LARGEST)]):
+        return values
+    shown = [f"line {lines[r]}, {names[p]}: {columns[p][r][:40]!r}" for r, p in bad[:MOST_REPORTED]]
+    shown += [f"and {len(bad) - len(shown):,} more"] * (len(bad) > len(shown))
+    cure = f"`ignore={names[bad[0][1]]!r}`" if bad[0][1] else "`labels=True`"
+    raise SvdimgError(
+        f"not numbers like the others: {'; '.join(shown)}; correct them, or say {cure}"
+    )
+
+
+def _table(text: str, options: TableOptions) -> Table:
+    delimiter = options.delimiter or layout.delimiter_of(text)
+    header, columns, lines = _columns([*layout.split(text, delimiter)], options.header)
+    if (is_long := options.long) is None:  # a header such as userId,movieId,rating, and ids repeat
+        sides = [
+            i
+            for i, name in enumerate(header[:-1][:2])
+            if AN_ID.fullmatch(name) or _A_SIDE.fullmatch(name)
+        ]
+        is_long = sum(len(set(columns[side])) < len(lines) for side in sides) == 2
+    if (labelled := is_long or options.labels) is None:
+        labelled = layout.has_labels(lines[0], header[0] if header else None, columns[0])
+    names = [(header and header[p]) or str(p + 1 - labelled) for p in range(len(columns))]
+    set_aside = [name for name in (*options.ignore, options.group) if name]
+    if unknown := [name for name in set_aside if name not in names]:
+        raise SvdimgError(f"it has no column {unknown[0]!r}; it has {', '.join(names[:12])}")
+    places = [p for p in range(labelled, len(names)) if names[p] not in set_aside]
+    places = [p for p in places if not (p and is_wordy(columns[p][:: len(lines) // 200 + 1]))]
+    if not (places := [p for p in places if p > 1][:1] if is_long else places):
+        raise SvdimgError("it has no column of numbers" + " after two of ids" * is_long)
+    marked = (columns[p] for p in places if re.search("[.,]", "".join(columns[p])))
+    cells = (pair for column in marked for pair in zip(lines, column, strict=True))
+    mark = options.decimal or decimal_mark(cells, delimiter)
+    values = _numbers(columns, places, names, lines, mark)
+    is_total = re.fullmatch(r"(grand )?(total|sum)s?:?", columns[0][-1].strip().lower())
+    if is_total and np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01).any():
+        raise SvdimgError(f"line {lines[-1]} is a row of totals, not data; remove it")
+    values[values == options.missing] = np.nan
+    others = {0, 1} if is_long else {*range(len(names))} - {*places}
+    texts = {place: [cell.strip() for cell in columns[place]] for place in sorted(others)}
+    if is_long:
+        return Table.from_long(names[0], texts[0], texts[1], values[:, 0], lines)
+    return Table(values, names, places, texts, lines, labelled, header, columns, mark)
 
 
 def read_table(path: str, options: TableOptions) -> Table:
     with open_source(path) as stream:
-        rows, delimiter = _rows(stream.read(MOST_BYTES + 1), options.encoding)
-        header, body = find_table(rows, options.header)
-        if not body:
-            raise SvdimgError("it has a header and no rows")
-        corner = header.cells[0] if header else None
-        labelled = has_labels(corner, body) if options.labels is None else options.labels
-        numbered = [str(index + 1 - labelled) for index in range(len(body[0].cells))]
-        names = (
-            [a or b for a, b in zip(header.cells, numbered, strict=True)] if header else numbered
-        )
-        if unknown := [name for name in options.ignore if name not in names]:
-            raise SvdimgError(f"it has no column {unknown[0]!r} to ignore")
-        places = [p for p in range(labelled, len(names)) if names[p] not in options.ignore]
-        if not places:
-            raise SvdimgError("it has no column of numbers")
-        cells = ((row.line, row.cells[place]) for row in body for place in places)
-        mark = options.decimal or decimal_mark(cells, delimiter)
-        values = np.array([_numbers(row, places, names, mark) for row in body])
-        if len(huge := np.argwhere(np.abs(values) > _LARGEST)):
-            raise SvdimgError(f"line {body[huge[0, 0]].line} has a number above {_LARGEST:g}")
-        is_total = re.fullmatch(r"(grand )?(total|sum)s?:?", body[-1].cells[0].lower())
-        if is_total and np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01).any():
-            raise SvdimgError(f"line {body[-1].line} is a row of totals, not data; remove it")
-    values[values == options.missing] = math.nan
-    return Table(
-        values,
-        [row.cells[0] if labelled else str(index) for index, row in enumerate(body, 1)],
-        [names[place] for place in places],
-        (labelled and corner) or "row",
-        [row.line for row in body],
-        header.cells if header else None,
-        [row.cells for row in body],
-        places,
-    )
+        return _table(_text(stream.read(MOST_BYTES + 1), options.encoding), options)

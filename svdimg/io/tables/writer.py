@@ -2,21 +2,25 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import orjson
 
-from svdimg.arrays import Array
-from svdimg.io.tables.cells import is_number
-from svdimg.io.tables.reader import Table
+from svdimg.arrays import Array, spans
+from svdimg.io.tables.cells import plain_number
+from svdimg.tables.table import Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _PLAIN_LABEL = re.compile(r"\w[\w./ -]*")
 
 
 def as_text(label: str) -> str:
-    return "'" + label if label.startswith(_FORMULA_STARTS) and not is_number(label) else label
+    return (
+        "'" + label if label.startswith(_FORMULA_STARTS) and not plain_number(label, ".") else label
+    )
 
 
 def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
@@ -25,30 +29,44 @@ def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
     return buffer.getvalue().encode(errors="backslashreplace")
 
 
-def encode_table(header: Sequence[str], labels: Sequence[str], values: Array, style: str) -> bytes:
-    """A header, then each label followed by its row of `values`, in a `style` like `%.3f`."""
-    # Formatting a whole row at once is faster than the csv module's cell by cell.
-    numbers = f",{style}" * values.shape[1] + "\n"
-    buffer = io.BytesIO()
-    text = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", newline="")
-    text.write(encode_rows([map(as_text, header)]).decode())
-    for label, row in zip(labels, values, strict=True):
-        is_plain = _PLAIN_LABEL.fullmatch(label)
-        text.write(label if is_plain else encode_rows([[as_text(label), ""]]).decode()[:-2])
-        text.write(numbers % tuple(row.tolist()))
-    text.flush()
-    return buffer.getvalue()
+def _label_cell(label: str) -> bytes:
+    return (
+        label.encode()
+        if _PLAIN_LABEL.fullmatch(label)
+        else encode_rows([[as_text(label), ""]])[:-2]
+    )
+
+
+def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -> bytes:
+    """A header, then each row's `labels` followed by its `values`. NaN is an empty cell."""
+    file = io.BytesIO()
+    file.write(encode_rows([map(as_text, header)]))
+    for part in spans(len(values), 2**18 // max(values.shape[1], 1)):
+        columns = [[*map(_label_cell, column[part])] for column in labels]
+        if values.shape[1]:
+            # A JSON array of numbers is CSV within brackets, and is written ten times as fast.
+            text = orjson.dumps(
+                np.ascontiguousarray(values[part]), option=orjson.OPT_SERIALIZE_NUMPY
+            )
+            columns.append(text[2:-2].replace(b"null", b"").split(b"],["))
+        file.write(b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
+    return file.getvalue()
+
+
+def _filled_column(typed: Sequence[str], mark: str, known: Array, filled: Array) -> list[str]:
+    """A known number keeps the digits that were typed."""
+    cells = ["" if math.isnan(value) else f"{value:.10g}" for value in filled.tolist()]
+    for row in np.flatnonzero(~np.isnan(known)).tolist():
+        cells[row] = plain_number(typed[row], mark) or cells[row]
+    return cells
 
 
 def encode_filled(table: Table, filled: Array) -> bytes:
-    """`table` as it was read, with its empty cells taken from `filled`."""
-    rows = [[as_text(name) for name in table.header]] if table.header else []
-    others = set(range(len(table.cells[0]))) - set(table.places)
-    for cells, known, values in zip(table.cells, table.values, filled, strict=True):
-        rows.append(row := list(cells))
-        for place in others:
-            row[place] = as_text(row[place])
-        empty = np.flatnonzero(np.isnan(known))
-        for index, value in zip(empty.tolist(), values[empty].tolist(), strict=True):
-            row[table.places[index]] = f"{value:.10g}"
-    return encode_rows(rows)
+    """`table` as it was read, with its empty cells taken from `filled`. Long form becomes wide."""
+    if not table.lines:
+        return encode_table(table.names, filled, table.rows)
+    columns = {place: [*map(as_text, cells)] for place, cells in table.texts.items()}
+    for place, known, values in zip(table.places, table.values.T, filled.T, strict=True):
+        columns[place] = _filled_column(table.typed[place], table.decimal_mark, known, values)
+    header = [map(as_text, table.header)] if table.header else []
+    return encode_rows([*header, *zip(*(columns[place] for place in sorted(columns)), strict=True)])
