@@ -13,7 +13,15 @@ from svdimg.figures.canvas import COLOURS, add_key, shortened
 
 _COLOURS = (*COLOURS, "#E69F00", "#56B4E9", "#1a1a1a", "#8C6D31")
 _MARKERS = "o^sDv"
-_ROWS = 20
+_ROWS, _MOST_POINTS = 20, 20_000
+
+
+def _thinned(points: Array) -> Array:
+    """Of very many, one for each spot that a marker covers."""
+    if len(points) < _MOST_POINTS:
+        return points
+    spots = np.rint((points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-300) * 300)
+    return points[np.unique(spots @ [1, 301], return_index=True)[1]]
 
 
 def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]) -> None:
@@ -25,11 +33,11 @@ def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]
         "ls": "",
         "mew": 0,
         "ms": 3 if many else 6.5,
-        "alpha": 0.85,
+        "alpha": 0.3 if many else 0.85,
         "rasterized": many,
     }
     if not groups:
-        axes.plot(*points.T, color=COLOURS[0], marker="o", **style)
+        axes.plot(*_thinned(points).T, color=COLOURS[0], marker="o", **style)
         return
     shown, lines = [name for name in counts if name in largest], []
     if len(counts) > len(largest):
@@ -37,7 +45,7 @@ def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]
         axes.plot(*points[rest].T, color="#cccccc", marker=".", **style)
     for index, name in enumerate(shown):
         marker, colour = divmod(index, len(_COLOURS))
-        own = points[names == name].T
+        own = _thinned(points[names == name]).T
         lines += axes.plot(*own, color=_COLOURS[colour], marker=_MARKERS[marker], **style)
     labels, columns = [shortened(name, 16) for name in shown], -(-len(shown) // _ROWS)
     pitch, line_height = 0.4 + 0.085 * max(map(len, labels)), 0.26  # in inches

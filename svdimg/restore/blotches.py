@@ -27,6 +27,9 @@ SPREAD_OF_PLACES, SPREAD_OF_NEIGHBOURS, MOST_CHANGE = (0.6, 0.95), (0.42, 0.56),
 # JPEG's rounding is nothing in quiet blocks. Elsewhere it is best removed as noise of this many
 # times the root of its step, and in colour's lowest rings of more.
 ROUNDING, COLOUR_ROUNDING = 2.9, (1.7, 1.7, 1, 0.8, 0.8, 0.8, 0.8, 0.8, 0.8)
+# Texture has little colour, so the noise in colour is believed. Ring 2 in brightness is kept
+# between these multiples of its ring 1.
+BY_COLOUR = (0.75, 2)
 _BINS, _FEWEST_IN_A_BIN, _FEWEST_BLOCKS = 8, 100, 36
 
 
@@ -80,17 +83,18 @@ def _by_brightness(means: Array, loudness: Array) -> Curve:
     return [float(np.median(means[members])) for members in bins], levels
 
 
-def _within(noise: Blotches, planes: list[Blocks], most_change: float) -> Blotches:
-    """`noise`, lowered until a Wiener filter for it would change pixels by at most that."""
+def _harmless_shares(noise: Blotches, planes: list[Blocks], most_change: float) -> Array:
+    """For each plane, the share of `noise` whose Wiener filter changes it by at most that."""
     step = planes[0].means.size // 4000 | 1
     rings = np.array([blocks.rings.reshape(-1, len(RING_SIZES))[::step] for blocks in planes])
     levels = np.interp(planes[0].means.ravel()[::step], *noise.brightness)
     variances = (noise.assumed[:, None] * levels[:, None]) ** 2
-    for share in 0.95 ** np.arange(60):
-        removed = rings * np.minimum(share**2 * variances / (rings + 1e-9), 1) ** 2
-        if np.mean(removed @ RING_SIZES) / RING_SIZES.sum() <= most_change**2:
-            break
-    return replace(noise, measured=share * noise.measured)
+    shares = np.ones((len(planes), 1))
+    for _ in range(60):
+        removed = rings * np.minimum(shares[..., None] ** 2 * variances / (rings + 1e-9), 1) ** 2
+        changes = np.sqrt(np.mean(removed @ RING_SIZES, axis=1) / RING_SIZES.sum())
+        shares[changes > most_change] *= 0.95
+    return shares
 
 
 def find_blotches(
@@ -114,5 +118,12 @@ def find_blotches(
         np.interp(places, SPREAD_OF_PLACES, (0, 1)),
         np.interp(neighbours, SPREAD_OF_NEIGHBOURS, (0, 1)),
     )
-    found = _within(found, planes, unit * MOST_CHANGE[0] ** (1 - doubt) * MOST_CHANGE[1] ** doubt)
+    shares = _harmless_shares(
+        found, planes, unit * MOST_CHANGE[0] ** (1 - doubt) * MOST_CHANGE[1] ** doubt
+    )
+    if len(planes) > 1:
+        by_colour = measured[1:, 1].min() / (measured[0, 2] + 1e-9)
+        shares[0] = np.clip(shares[0], min(BY_COLOUR[0] * by_colour, 1), BY_COLOUR[1] * by_colour)
+        shares[1:] = 1
+    found = replace(found, measured=shares * measured)
     return replace(found, rounding=rounding)

@@ -23,7 +23,9 @@ def _numbered(ids: Sequence[str]) -> tuple[list[str], Array]:
     """The distinct ids, in numeric order where they are numbers, and the place of each."""
     distinct = sorted(set(ids), key=lambda name: (len(name) * name.isdecimal(), name))
     places = {name: place for place, name in enumerate(distinct)}
-    return distinct, np.array([places[name] for name in ids])
+    # Copies, since the originals lie among millions of cells, whose memory they would keep in use.
+    copies = [name.encode().decode() for name in distinct]
+    return copies, np.array([places[name] for name in ids])
 
 
 @dataclass(frozen=True, eq=False)

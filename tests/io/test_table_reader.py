@@ -120,6 +120,8 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
         ("a,b\n12%,1\n0.3,2\n5%,3\n", "line 3, a: '0.3'", None),
         ("a,b\n1,$5\n2,$2\n3,€3\n", "line 4, b: '€3'", None),
         ("user,item,r\n1,1,5\n1,2,3\n2,1,4\n1,2,1\n", "lines 3 and 5 .*--no-long", None),
+        ("a,b\n%,$\n1,2\n3,4\n", "line 2, a: '%'", None),
+        ("USERID,MOVIEID,R\n1,1,5\n1,1,3\n2,1,4\n", "lines 2 and 3", None),
         ("", "no table", None),
     ],
 )
@@ -154,3 +156,22 @@ def test_ten_bad_cells_are_reported_at_once(read):
         read("a,b\n" + "".join(f"0.5,{n}\n1.5,2\n2.5,oops{n}\n" for n in range(13)))
     assert str(refusal.value).count("oops") == 10
     assert "line 31, b: 'oops9'; and 3 more" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "last", ["z,1,2", "z,,2", "z,007,2", "z,1,2,3", "z,inf,1", "Total,90,45", '"z",1,2']
+)
+def test_a_large_table_is_read_as_a_small_one_is(read, monkeypatch, last):
+    text = "who,a,b\r\n" + "x,1.5,0\r\ny ,25e-01,2\r\n" * 22 + last + "\r\n"
+
+    def outcome():
+        try:
+            table = read(text)
+        except SvdimgError as error:
+            return str(error)
+        return table.values.tobytes(), table.rows, table.columns
+
+    small = outcome()
+    monkeypatch.setattr("svdimg.io.tables.reader._START", 100)
+    assert outcome() == small
+    assert last != "z,1,2" or read(text).typed == ()

@@ -114,7 +114,9 @@ def test_long_form_is_the_table_that_it_lists(cli, rng, header, delimiter, flags
     Path("long.csv").write_text(header + "".join(delimiter.join(map(str, c)) + "\n" for c in cells))
     expected = svdimg.complete(table)
     cli(f"table complete long.csv {flags} -o wide.csv")
-    assert np.allclose(np.loadtxt("wide.csv", delimiter=",", skiprows=1)[:, 1:], expected.values)
+    assert np.allclose(
+        np.loadtxt("wide.csv", delimiter=",", skiprows=1)[:, 1:], expected.values, atol=1e-5
+    )
     found = cli(f"table recommend long.csv {flags} --row 10 --json").record["recommendations"]
     assert [(int(r["column"]) - 95, r["score"]) for r in found] == expected.recommend(9)
     assert "table complete" in cli(f"table pca long.csv {flags}", status=1).stderr

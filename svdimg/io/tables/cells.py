@@ -15,12 +15,15 @@ _UNIT = re.compile(r"\s*([%$¢£¥\u20a0-\u20bf])\s*")
 # A leading zero, as in 007, makes a code and not a number.
 _WHOLE = r"(0|[1-9]\d*|[1-9]\d{0,2}([, '\u2019\xa0\u202f]\d{3})+)"
 _NUMBER = re.compile(rf"[-+]?({_WHOLE}(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_ORDINARY = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _CODE = re.compile(rb";[-+]?0\d")
 _SWAPPED = str.maketrans(".,", ",.")
 
 
 def plain_number(cell: str, mark: str) -> str | None:
     """`cell` as Python reads numbers, or None if it is none with the decimal `mark`."""
+    if mark == "." and _ORDINARY.fullmatch(cell):
+        return cell
     bare = _UNIT.sub("", cell.strip(), count=1).replace("\u2212", "-")
     bare = bare.translate(_SWAPPED) if mark == "," else bare
     bare = re.sub(r"^\((.*)\)$", r"-\1", bare)  # an accountant's minus
@@ -28,13 +31,15 @@ def plain_number(cell: str, mark: str) -> str | None:
 
 
 def is_empty(cell: str) -> bool:
-    return _UNIT.sub("", cell).strip().lower() in EMPTY
+    # A spreadsheet may put a sign before its dash. A sign alone is a unit, and so text.
+    return not cell or (_UNIT.sub("", cell) or cell).strip().lower() in EMPTY
 
 
 def is_text(cell: str) -> bool:
+    if is_empty(cell) or plain_number(cell, ".") or plain_number(cell, ","):
+        return False
     # Digits that make no number, such as full-width ones, must not pass for a header either.
-    is_number = plain_number(cell, ".") or plain_number(cell, ",")
-    return not (is_number or is_empty(cell) or (cell.isdigit() and not cell.isascii()))
+    return cell.isascii() or not cell.isdigit()
 
 
 def is_wordy(cells: Iterable[str]) -> bool:

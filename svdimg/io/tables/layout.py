@@ -10,6 +10,7 @@ import numpy as np
 
 from svdimg.errors import SvdimgError
 from svdimg.io.tables.cells import is_text, is_wordy, numbers_of
+from svdimg.units import count_text
 
 Row = tuple[int, list[str]]  # with the line on which it starts
 Column = Sequence[str]
@@ -65,7 +66,9 @@ def table_rows(rows: list[Row]) -> tuple[list[Row], list[Row]]:
         raise SvdimgError("it has one column; if another sign parts its cells, give `delimiter`")
     for line, cells in table if len(widths) > 1 else ():
         if len(cells) < width or any(cells[width:]):
-            raise SvdimgError(f"line {line} has {len(cells)} cells, and most lines {width}")
+            raise SvdimgError(
+                f"line {line} has {count_text(len(cells), 'cell')}, and most lines {width}"
+            )
         del cells[width:]
     return titles, table
 

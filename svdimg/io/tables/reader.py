@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from svdimg.io.tables.layout import AN_ID, Column, Row
 from svdimg.tables.table import Table
 
 MOST_BYTES, LARGEST, MOST_REPORTED = 200 * 10**6, 1e100, 10
-_A_SIDE = re.compile(r"(?i)item|movie|film|product|book|song|customer|row|col(umn)?")
+_START = 50_000  # characters, by which a large table is judged
+_A_SIDE = re.compile(r"(?i)(user|item|movie|film|product|book|song|customer|row|col(umn)?)(id)?")
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,40 @@ def _table(text: str, options: TableOptions) -> Table:
     return Table(values, names, places, texts, lines, labelled, header, columns, mark)
 
 
+def _at_once(text: str, options: TableOptions) -> Table | None:
+    """A large table whose later rows hold no surprise, so that numpy can read those, far faster."""
+    start = text.find("\n", _START) + 1
+    delimiter, rest = options.delimiter or layout.delimiter_of(text), text[start:]
+    is_odd = (
+        '"' in rest
+        or 2 * delimiter in rest
+        or re.search(r"(?i)\n\s*(grand )?(total|sum)", rest[-_START:])
+    )
+    leading_zero = rf"0(?<![^-+ \n{re.escape(delimiter)}]0)(?<![eE][-+]0)\d"
+    if not start or is_odd or re.search(leading_zero, rest):
+        return None
+    try:
+        head = _table(text[:start], options)
+        types = [("", float if p in head.places else object) for p in range(len(head.names))]
+        if (
+            not head.lines
+            or np.isnan(head.values).any()
+            or head.decimal_mark != "."
+            or not rest.strip()
+        ):
+            return None
+        cells = np.loadtxt(rest.split("\n"), np.dtype(types), None, delimiter, ndmin=1)
+    except (ValueError, TypeError):
+        return None
+    values = np.vstack([head.values, np.transpose([cells[f"f{p}"] for p in head.places])])
+    texts = {p: own + [cell.strip() for cell in cells[f"f{p}"]] for p, own in head.texts.items()}
+    has_repeated_ids = 0 in texts and len(set(texts[0])) < len(values) and texts[0][0].isdecimal()
+    if has_repeated_ids or not (np.abs(values) <= LARGEST).all() or options.missing is not None:
+        return None
+    return replace(head, cells=values, texts=texts, lines=range(len(values)), typed=())
+
+
 def read_table(path: str, options: TableOptions) -> Table:
     with open_source(path) as stream:
-        return _table(_text(stream.read(MOST_BYTES + 1), options.encoding), options)
+        text = _text(stream.read(MOST_BYTES + 1), options.encoding)
+        return _at_once(text, options) or _table(text, options)

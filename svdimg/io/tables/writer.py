@@ -37,6 +37,18 @@ def _label_cell(label: str) -> bytes:
     )
 
 
+def _as_lines(values: Array) -> list[bytes]:
+    """A JSON array of numbers is CSV within brackets, and is written ten times as fast."""
+    text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[2:-2].replace(b"null", b"").split(b"],[")
+
+
+def _rounded(filled: Array, figures: int) -> Array:
+    """In place, to that many figures of the largest."""
+    largest = max(np.fmax.reduce(filled, None, initial=0), -np.fmin.reduce(filled, None, initial=0))
+    return np.round(filled, figures - math.ceil(math.log10(largest or 1)), out=filled)
+
+
 def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -> bytes:
     """A header, then each row's `labels` followed by its `values`. NaN is an empty cell."""
     file = io.BytesIO()
@@ -44,29 +56,33 @@ def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -
     for part in spans(len(values), 2**18 // max(values.shape[1], 1)):
         columns = [[*map(_label_cell, column[part])] for column in labels]
         if values.shape[1]:
-            # A JSON array of numbers is CSV within brackets, and is written ten times as fast.
-            text = orjson.dumps(
-                np.ascontiguousarray(values[part]), option=orjson.OPT_SERIALIZE_NUMPY
-            )
-            columns.append(text[2:-2].replace(b"null", b"").split(b"],["))
+            columns.append(_as_lines(values[part]))
         file.write(b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
     return file.getvalue()
 
 
 def _filled_column(typed: Sequence[str], mark: str, known: Array, filled: Array) -> list[str]:
     """A known number keeps the digits that were typed."""
-    cells = ["" if math.isnan(value) else f"{value:.10g}" for value in filled.tolist()]
+    cells = _as_lines(_rounded(filled, 10)[np.newaxis])[0].decode().split(",")
     for row in np.flatnonzero(~np.isnan(known)).tolist():
         cells[row] = plain_number(typed[row], mark) or cells[row]
     return cells
 
 
 def encode_filled(table: Table, filled: Array) -> bytes:
-    """`table` as it was read, with its empty cells taken from `filled`. Long form becomes wide."""
+    """`table` as it was read, with its empty cells taken from `filled`. Long form becomes wide.
+
+    It rounds `filled`, since a copy of a large one would double the memory.
+    """
     if not table.lines:
-        return encode_table(table.names, filled, table.rows)
+        return encode_table(table.names, table.known.over(_rounded(filled, 6)), table.rows)
     columns = {place: [*map(as_text, cells)] for place, cells in table.texts.items()}
     for place, known, values in zip(table.places, table.values.T, filled.T, strict=True):
-        columns[place] = _filled_column(table.typed[place], table.decimal_mark, known, values)
+        columns[place] = _filled_column(
+            table.typed[place] if table.typed else [*map(repr, known.tolist())],
+            table.decimal_mark,
+            known,
+            values,
+        )
     header = [map(as_text, table.header)] if table.header else []
     return encode_rows([*header, *zip(*(columns[place] for place in sorted(columns)), strict=True)])
