@@ -281,6 +281,8 @@ def eigenface_files(
         people, notices = folder.people_and_doubts()
     except SvdimgError as error:
         people, notices = None, [f"the scatter plot has no colours: {error.cause}"]
+    if (wishes.draw or 0) > model.rank:
+        notices.append(f"drew all {model.rank} eigenfaces that there are")
     name = os.path.basename(os.path.abspath(folder.root))
     files = {
         f"{stem}.{wishes.extension}": figure_file(figure, wishes.extension)

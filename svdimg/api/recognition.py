@@ -123,6 +123,8 @@ class Gallery(Enrolment):
 def _names(found: FaceFolder[Rows], people: Sequence[str] | None) -> tuple[list[str], list[str]]:
     """The person of each face, and any doubts about what a folder's layout says."""
     if people is not None:
+        if len(people) == len(found.faces):
+            return [*map(str, people)], []
         if len(people) != (count := len(found.faces) + len(found.faceless)):
             raise SvdimgError(f"there are {count} faces but {len(people)} names")
         return [str(name) for i, name in enumerate(people) if i not in found.faceless], []
@@ -194,7 +196,13 @@ def _tested_on(
             raise SvdimgError("it shares files with the training folder", found.root)
         trial = replace(trial, reframe=found.detected and not train.detected)
         result = evaluate_on(train.faces, names, found.faces, _names(found, people)[0], trial)
-    return replace(result, notices=tuple(found.notices))
+    # To `identify`, a picture in which it finds no face is unknown.
+    seen = result.tested / (result.tested + len(found.faceless))
+    named, misnamed = result.named * seen, result.misnamed * seen
+    unknown = result.unknown * seen + (1 - seen)
+    return replace(
+        result, named=named, misnamed=misnamed, unknown=unknown, notices=tuple(found.notices)
+    )
 
 
 @with_shared_parameters

@@ -180,7 +180,7 @@ def pca_report(
     chosen = rank_rule(
         **{key: given[key] for key in given.keys() & RankOptions.__annotations__.keys()}
     )
-    kept, notices = result.rows.tolist(), [*rank_notices(chosen, result.rank)]
+    kept, notices = result.rows.tolist(), [*table.notices, *rank_notices(chosen, result.rank)]
     rows = [table.rows[row] for row in kept]
     labels = [
         (table.names[place], [cells[row] for row in kept])
@@ -254,7 +254,7 @@ def completed_file(table: Table, rank: int | None) -> tuple[Completion, int, byt
     """Also how many cells were filled, the file, and notices."""
     check_dense(table.known.shape)
     result = complete(table, rank=rank)
-    notices = [*rank_notices(Rank(rank), result.rank)] if rank else []
+    notices = [*table.notices, *rank_notices(Rank(rank) if rank else None, result.rank)]
     if blank := [table.columns[index] for index in result.blank_columns]:
         notices.append(f"left empty, with no values to go by: {', '.join(blank[:10])}")
     filled = len(table.rows) * (len(table.places) - len(blank)) - len(table.known.values)

@@ -13,7 +13,7 @@ _NO_PERSON = re.compile(
     r"""(train(ing)? | test(ing)? | val(id(ation)?)? | probes? | gallery) [-_ ]? (set|data|\d+)?
     | (day|week|session|sess|visit|take|shoot|trial|run|round|cam(era)?|video|clip|batch|fold|set
        |part|split) [-_ ]? \d+
-    | (19|20)\d\d [-_.] \d\d ([-_.] \d\d)?""",
+    | (19|20)\d\d ([-_.] \d\d){0,2}""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -33,9 +33,22 @@ def _at_level(parts: tuple[str, ...], level: int) -> str:
     return parts[level - 1] if level < len(parts) else _named_by_file(parts[-1])
 
 
-def _possible_levels(parts: tuple[str, ...]) -> list[int]:
+def _impersonal(places: Sequence[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """The folders that name no person. Among people, Val is one too."""
+    children = defaultdict[tuple[str, ...], set[str]](set)
+    for folder in {parts[:-1] for parts in places}:
+        for depth, name in enumerate(folder):
+            children[folder[:depth]].add(name)
+    found: set[tuple[str, ...]] = set()
+    for parent, names in children.items():
+        if len(matching := [*filter(_NO_PERSON.fullmatch, names)]) > len(names) / 2:
+            found.update((*parent, name) for name in matching)
+    return found
+
+
+def _possible_levels(parts: tuple[str, ...], impersonal: set[tuple[str, ...]]) -> list[int]:
     """Those whose folders could name a person, from the top down."""
-    levels = [level for level, name in enumerate(parts[:-1], 1) if not _NO_PERSON.fullmatch(name)]
+    levels = [level for level in range(1, len(parts)) if parts[:level] not in impersonal]
     return levels or [max(len(parts) - 1, 1)]
 
 
@@ -45,11 +58,16 @@ def people_of(paths: Sequence[str], root: str, level: int | None) -> tuple[list[
     With no `level` it is the deepest folder that could name a person.
     """
     places = [_parts(path, root) for path in paths]
+    if level and level > max(map(len, places), default=level):
+        raise SvdimgError(f"it has no level as deep as `person_level={level}`", root)
     if level:
         return [_at_level(parts, level) for parts in places], []
+    impersonal = _impersonal(places)
+    if len({_at_level(parts, _possible_levels(parts, impersonal)[-1]) for parts in places}) < 2:
+        impersonal = set()  # as in photos/cam1 and photos/cam2, which must then be the people
     people, homes = [], defaultdict[str, dict[tuple[str, ...], tuple[str, int, int]]](dict)
     for parts in places:
-        *above, own = _possible_levels(parts)
+        *above, own = _possible_levels(parts, impersonal)
         people.append(_at_level(parts, own))
         groups = tuple(parts[level - 1] for level in above)
         homes[people[-1]].setdefault(groups, ("/".join(parts[:own]), max(above, default=0), own))

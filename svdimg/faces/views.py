@@ -110,7 +110,7 @@ def _space_of(descriptions: Array, rank: int) -> Space:
 
 def spaces_of(descriptions: Sequence[Array], rank: int) -> list[Space]:
     """The principal components of each view's descriptions (N, copies, length)."""
-    spaces = [_space_of(view, rank) for view in descriptions]
+    spaces = map_threads(lambda view: _space_of(view, rank), descriptions, "decomposing")
     if not all(len(space.components) for space in spaces):
         raise SvdimgError("all the faces are the same; at least two different people are needed")
     return spaces

@@ -29,6 +29,7 @@ WEAKEST = 0.3
 _NEIGHBOURHOOD = 7  # over which the brightness that sets the noise is taken
 # Rounding to whole numbers would spoil counts whose noise is less than this many of them.
 FINEST_WHOLE = 4
+_FAR_BELOW = 5  # photons
 # A larger picture has less detail in each pixel, so further passes gain little for their time.
 MANY_PIXELS = 1_500_000
 
@@ -106,11 +107,16 @@ def _without_photons(
         "photon", gain * max(typical, 0) ** 0.5, gain, photons.dark * units.size + units.zero
     )
     planes = mixed(photons.stabilised(colours))
-    levels = photons.levels(uniform_filter(colours.mean(axis=2), _NEIGHBOURHOOD))
-    clean = _cleaned(planes, levels, effort, is_fine=True)
+    means = uniform_filter(colours.mean(axis=2), _NEIGHBOURHOOD)
+    clean = _cleaned(planes, photons.levels(means), effort, is_fine=True)
     if picture.dtype.kind != "f" and noise.level < FINEST_WHOLE:
         picture = with_type(picture, np.promote_types(picture.dtype, np.float32))
-    return _stored(picture, units, clean, photons.restored), noise
+    result = _stored(picture, units, clean, photons.restored)
+    # Far below the dark level are no counts, but a border or a mask.
+    is_blank = colours < photons.dark - _FAR_BELOW * photons.gain
+    if is_blank.any():
+        result = picture.with_planes(np.where(is_blank, picture.planes, result.planes))
+    return result, noise
 
 
 def denoise(picture: Picture, noise: float | None, effort: Effort) -> tuple[Picture, Noise]:

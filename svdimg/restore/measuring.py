@@ -23,16 +23,13 @@ def _any_channel(marks: Array) -> Array:
 
 def measured(picture: Picture, units: Units, planes: Array) -> Photons | Blotches | float:
     """In the `units` of its `planes`. A number is the level of white noise."""
-    colours, (low, high) = picture.planes, type_range(picture.dtype)
-    black = low if low == 0 else min(picture.full_range[0], 0)
-    at_black, lacks_noise = _any_channel(colours == black), _any_channel(colours == high)
+    colours, high = picture.planes, type_range(picture.dtype)[1]
+    at_black, lacks_noise = _any_channel(colours == 0), _any_channel(colours == high)
     if picture.unseen is not None:
         lacks_noise |= _any_channel(picture.unseen)
     black_share, usable = in_blocks(at_black).mean(axis=2), in_blocks(lacks_noise).sum(axis=2) == 0
     channels = [Blocks.of(units.scaled(plane)) for plane in np.moveaxis(colours, 2, 0)]
-    if photons := find_photons(
-        channels, usable, black_share > 0, (black - units.zero) / units.size
-    ):
+    if photons := find_photons(channels, usable, black_share > 0, -units.zero / units.size):
         return photons
     flat, step = near_flat(planes[0]), 0.0
     if picture.dtype == np.uint8 and min(planes.shape[1:]) >= _SMALLEST_JPEG:

@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import gammaln
 
 from svdimg.arrays import Array
-from svdimg.restore.blocks import HIGH, LOW, MIDDLE, Blocks
+from svdimg.restore.blocks import CORNER_BANDS, LOW, Blocks
+from svdimg.restore.cosines import SIDE
 
 _BINS, _FEWEST_IN_A_BIN = 12, 12
 # The variance must grow by this factor over the picture, and keep within this factor of a line.
-_LEAST_GROWTH, _LOOSEST = 1.8, 1.3
-# Photon noise is white, so a bin's low frequencies are about as strong as its high ones.
-_WHITE = (0.4, 1.15)
-_NEAR_BLACK = 0.2  # photons
+_LEAST_GROWTH, _LOOSEST = 1.5, 1.3
+# Photon noise is white, so the bands beside the finest corner are about as strong as it.
+# Texture adds to them in some bins.
+_WHITE, _TEXTURED = (0.5, 1.4), 2.2
 _RATES = np.concatenate([[0], np.geomspace(1e-3, 60, 120)])
 _LOWEST_LEVEL = 0.7
 
@@ -56,8 +57,8 @@ class Photons:
         return np.asarray(np.maximum(stable**2 / 4 - shortfall, 0) * self.gain + self.dark)
 
 
-def _binned(means: Array, low: Array, high: Array) -> Array:
-    """(bins, 3): the mean, and the low and high variance, of each brightness's smoother blocks."""
+def _binned(means: Array, low: Array, beside: Array, finest: Array) -> Array:
+    """(bins, 4): of each brightness's smoother blocks, the number, the mean and two variances."""
     order = np.argsort(means, kind="stable")
     edges = np.concatenate(
         [
@@ -65,34 +66,39 @@ def _binned(means: Array, low: Array, high: Array) -> Array:
             np.linspace(means.min(), means.max(), _BINS),
         ]
     )
-    found = []
-    for members in np.split(order, np.unique(np.searchsorted(means[order], edges))):
-        if len(members) >= _FEWEST_IN_A_BIN:
+    found, start = [], 0
+    for end in [*np.unique(np.searchsorted(means[order], edges)).tolist(), len(order)]:
+        if end - start >= _FEWEST_IN_A_BIN:  # otherwise it joins the next
+            members, start = order[start:end], end
             # Noise's frequencies are independent, so this choice does not bias the high ones.
             smooth = members[np.argsort(low[members], kind="stable")[: len(members) // 2]]
-            found.append([each[smooth].mean() for each in (means, low, high)])
-    return np.array(found).reshape(-1, 3)
+            found.append([len(smooth), *(each[smooth].mean() for each in (means, beside, finest))])
+    return np.array(found).reshape(-1, 4)
 
 
 def _fitted(bins: Array, black: float) -> Photons | None:
-    means, low, high = bins[bins[:, 2] > 0].T
-    is_white = (low > _WHITE[0] * high) & (low < _WHITE[1] * high)
-    if is_white.sum() < max(2, len(means) / 3):
+    counts, means, beside, high = bins[bins[:, 3] > 0].T
+    is_usable = (beside > _WHITE[0] * high) & (beside < _TEXTURED * high)
+    is_white = is_usable & (beside < _WHITE[1] * high)
+    if is_white.sum() < 2 or is_usable.mean() < 0.5:
         return None
-    means, high = means[is_white], high[is_white]
-    if high.max() < _LEAST_GROWTH * high.min() or not np.ptp(means):
+    counts, means, high = counts[is_usable], means[is_usable], high[is_usable]
+    # The factor by which a bin's variance may be off: more, where it has few blocks.
+    slack = np.maximum(_LOOSEST, 1 + 3.5 * np.sqrt(2 / (CORNER_BANDS * counts)))
+    if (high / slack).max() < _LEAST_GROWTH * high.min() or not np.ptp(means):
         return None
-    (gain, offset), *_ = np.linalg.lstsq(np.transpose([means / high, 1 / high]), high / high)
-    ratios = (gain * means + offset) / high
-    is_straight = np.mean((ratios < _LOOSEST) & (ratios > 1 / _LOOSEST)) >= 0.9
-    if gain <= 0 or not is_straight:
-        return None
-    dark = float(-offset / gain)
-    if abs(dark - black) < _NEAR_BLACK * min(gain, means.max() - black):
-        dark = black
-    # Texture can only add to a bin's variance.
-    above = means > dark
-    return Photons(float(np.quantile(high[above] / (means[above] - dark), 0.3)), dark)
+    weights = 1 / (high * np.log(slack))
+    (gain, offset), *_ = np.linalg.lstsq(np.transpose([means * weights, weights]), high * weights)
+    # Plain counts come first, since a few bright blocks say little about an offset.
+    for dark in (black, float(-offset / gain)) if gain > 0 else ():
+        gains = high / np.maximum(means - dark, 1e-30)
+        usual = float(np.quantile(gains, 0.4))  # texture can only add to a bin's variance
+        # Few photons scatter more than Gaussian noise does.
+        photons = counts * SIDE**2 * high / usual**2
+        allowed = np.hypot(np.log(slack), np.minimum(3 / photons**0.5, 0.5))
+        if np.mean(np.abs(np.log(gains / usual)) < allowed) >= 0.9:
+            return Photons(usual, dark)
+    return None
 
 
 def find_photons(
@@ -101,14 +107,16 @@ def find_photons(
     """The two masks are of blocks. Counts may well be black, while other noise is clipped there."""
     means = np.array([blocks.means for blocks in channels])
     low = np.array([blocks.variance(LOW) for blocks in channels])
-    high = np.array([blocks.variance(slice(MIDDLE.stop - 1, HIGH.stop)) for blocks in channels])
+    corners = np.moveaxis(np.array([blocks.corners for blocks in channels]), -1, 0)
 
     def among(chosen: Array) -> Photons | None:
         if not chosen.any():
             return None
-        return _fitted(_binned(*(each[:, chosen].ravel() for each in (means, low, high))), black)
+        return _fitted(
+            _binned(*(each[:, chosen].ravel() for each in (means, low, *corners))), black
+        )
 
     found = among(usable)
-    if found and at_black.any() and found.dark != black:
+    if at_black.any() and not (found and found.dark == black):
         return among(usable & ~at_black)
     return found

@@ -88,7 +88,7 @@ def low_rank_stack(film: Picture, rule: RankRule | MeanAlone | None, robust: boo
     samples = _samples(film, axis)
     shape, rows = samples.shape, samples.reshape(len(samples), -1)
     if robust:
-        from svdimg.lowrank.robust import without_outliers
+        from svdimg.restore.robust import without_outliers
 
         rows, rank = without_outliers(rows)
         rule = rule or (Rank(rank) if rank else MeanAlone())

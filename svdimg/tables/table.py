@@ -41,11 +41,12 @@ class Table:
     header: list[str]
     typed: Sequence[Sequence[str]] = ()  # every column, as it was typed
     decimal_mark: str = "."
+    notices: tuple[str, ...] = ()
 
     @classmethod
     def from_long(
         cls,
-        corner: str,
+        header: list[str],
         rows: Sequence[str],
         columns: Sequence[str],
         values: Array,
@@ -67,8 +68,18 @@ class Table:
         known = Known(
             (len(row_names), len(column_names)), row_of[order], column_of[order], values[order]
         )
-        names = [corner if corner != "0" else "row", *column_names]
-        return cls(known, names, [*range(1, len(names))], {0: row_names}, (), True, names)
+        names = [header[0] if header else "row", *column_names]
+        named = ": rows {}, columns {} and values {}".format(*header) if header else ""
+        return cls(
+            known,
+            names,
+            [*range(1, len(names))],
+            {0: row_names},
+            (),
+            True,
+            names,
+            notices=(f"read in long form{named}",),
+        )
 
     @cached_property
     def known(self) -> Known:

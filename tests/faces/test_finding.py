@@ -190,3 +190,9 @@ def test_a_model_of_whole_photos_takes_its_probes_whole(photo_folder):
     rebuilt = model.reconstruct(photo_folder / "s5/1.jpg")
     assert rebuilt.box is None
     assert rebuilt.scores == pytest.approx(model.scores[0], abs=0.1)
+
+
+def test_a_test_photo_with_no_face_counts_as_unknown(photo_folder):
+    test = [in_a_scene(sample("s5", 8), (99, 60)), opened("cat")], ["s5", "s6"]
+    result = svdimg.evaluate(photo_folder, test=test)
+    assert (result.accuracy, result.named, result.unknown) == (1, 0.5, 0.5)

@@ -35,6 +35,9 @@ def test_whose_face_a_file_is(path, person):
         ("day1/001 day2/001 day1/002", "001 001 002"),
         ("all/train/ann/take1 all/test/ann/take2 all/train/bob", "ann ann bob"),
         ("set1 set2", "set1 set2"),
+        ("class/ann class/bob class/Val", "ann bob Val"),
+        ("photos/cam1 photos/cam2", "cam1 cam2"),
+        ("ann/2019 ann/2021 bob/2020", "ann ann bob"),
     ],
 )
 def test_splits_and_occasions_are_no_people(folders, expected):
@@ -47,6 +50,8 @@ def test_the_level_settles_what_names_do_not():
         people(paths)
     assert [people(paths, level)[0] for level in (1, 2)] == [["north", "south"], ["ann", "ann"]]
     assert people(["train/ann_1.png"], 2)[0] == ["ann"]
+    with pytest.raises(SvdimgError, match="no level"):
+        people(paths, 4)
 
 
 def test_groups_of_people_keep_their_names_with_a_notice():

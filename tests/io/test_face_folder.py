@@ -101,6 +101,9 @@ def test_too_few_different_faces(cli, faces, count):
 
 
 def test_force_replaces_only_svdimgs_files(cli, face_folder):
+    save("mine/crops.png", load("photo.jpg"))
+    cli("eigenfaces faces -r 2 -fo mine")
+    assert "crops.png" in files_in("mine")
     cli("eigenfaces faces -r 2")
     Path("faces.eigenfaces/notes.txt").write_text("mine")
     assert "-f" in cli("eigenfaces faces -r 3", status=1).stderr

@@ -68,6 +68,7 @@ def test_every_way_of_saving_gives_the_same_table(read, text):
         ("land,2019,2020\nx,1,2\ny,3,4\n", ["x", "y"], ["2019", "2020"]),
         ("land,2021,2020\nx,1,2\ny,3,4\n", ["x", "y"], ["2021", "2020"]),
         ("sample,400.5,410\nx,1,2\ny,3,4\n", ["x", "y"], ["400.5", "410"]),
+        ('"a,\ncm","b,\nkg"\n1,2\n3,4\n', ["1", "2"], ["a,\ncm", "b,\nkg"]),
         (",10,20\nx,1,2\ny,3,4\n", ["x", "y"], ["10", "20"]),
     ],
 )
@@ -175,3 +176,23 @@ def test_a_large_table_is_read_as_a_small_one_is(read, monkeypatch, last):
     monkeypatch.setattr("svdimg.io.tables.reader._START", 100)
     assert outcome() == small
     assert last != "z,1,2" or read(text).typed == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",0,1,2\n0,1990,2,3\n1,2,3,1\n2,4,1,9\n",
+        '"","1","2","3"\n"1",1990,2,3\n"2",2,3,1\n"3",4,1,9\n',
+        "land,2019,2020,2021\nA,1990,2,3\nB,2,3,1\nC,4,1,9\n",
+    ],
+)
+def test_headers_of_numbers_as_pandas_r_and_statisticians_write_them(read, text):
+    assert read(text).values.tolist() == [[1990, 2, 3], [2, 3, 1], [4, 1, 9]]
+
+
+def test_long_form_takes_its_value_by_name_and_leaves_a_wide_table_alone(read):
+    table = read(",userId,movieId,time,rating\n0,1,7,99,5\n1,1,8,98,3\n2,2,7,97,4\n")
+    assert np.array_equal(table.values, [[5, 3], [4, np.nan]], equal_nan=True)
+    assert "values rating" in table.notices[0]
+    wide = "subject_id,visit_no,age,bp\n1,1,50,120\n1,2,51,125\n2,1,40,110\n"
+    assert read(wide, labels=True).columns == ["visit_no", "age", "bp"]

@@ -131,5 +131,11 @@ def test_a_playlist_a_cut_file_and_a_missing_extra_are_one_line(cli, photo, monk
     Path("cut.mp4").write_bytes(Path("a.mp4").read_bytes()[:300])
     assert "not an image" in cli("stack list.mp4", status=1).stderr
     assert "cut off" in cli("stack cut.mp4", status=1).stderr
+    assert "svdimg stack" in cli("denoise a.mp4", status=1).stderr
+    write_video("a.avi", np.array([photo[:64, :64]] * 20), "mjpeg", "yuvj420p")
+    Path("cut.avi").write_bytes(
+        (data := Path("a.avi").read_bytes())[: data.rindex(b"00dc", 0, len(data) * 2 // 3)]
+    )
+    assert "of its 20 frames" in cli("stack cut.avi").stderr
     monkeypatch.setitem(sys.modules, "av", None)
     assert "'.[video]'" in cli("stack a.mp4", status=1).stderr

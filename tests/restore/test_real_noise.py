@@ -121,3 +121,18 @@ def test_a_given_level_is_white_whatever_the_noise(cli, spots, rng):
     save("few.png", rng.poisson(spots).astype("u1"))
     record = cli("denoise few.png --noise 2 --json").record
     assert (record["kind"], record["noise"]) == ("white", 2)
+
+
+def test_a_blank_border_around_counts_with_an_offset_stays_blank(scene, rng):
+    counts = 200 + 2 * rng.poisson(1 + 40 * (scene.mean(axis=2) / 255) ** 2)
+    result = svdimg.denoise(np.pad(counts, 20).astype("u2"))
+    assert result.kind == "photon"
+    assert not result.pixels[:20].any()
+
+
+@pytest.mark.parametrize("gain_", [25, 100])
+def test_bright_spots_are_photons_too(spots, rng, gain_):
+    counts = rng.poisson(rates := gain_ * spots).astype("u2")
+    result = svdimg.denoise(counts)
+    assert (result.kind, result.gain) == ("photon", pytest.approx(1, rel=0.15))
+    assert gain(rates, counts, result.pixels) > 7

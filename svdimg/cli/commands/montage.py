@@ -16,7 +16,7 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import bytes_text, psnr_text
+from svdimg.units import bytes_text, count_text, psnr_text
 
 FORMATS = (*FIGURE_FORMATS, *ANIMATION_FORMATS, "html")
 
@@ -40,7 +40,7 @@ def _page(job: Job, given: Keywords) -> Outcome:
     size = f"{page.width}x{page.height}, {bytes_text(len(page.data))}"
     return Outcome(
         {"rank": page.rank, "width": page.width, "height": page.height},
-        f"a slider through {page.rank} ranks at {size}",
+        f"a slider through {count_text(page.rank, 'rank')} at {size}",
         {job.target: page.data},
         page.notices,
     )

@@ -29,6 +29,7 @@ def _recommend(
     return Outcome(
         {"rank": result.rank, "recommendations": records},
         f"rank {result.rank}, held-out RMSE {result.error:.4g}",
+        notices=table.notices,
         lines=[recommendations_csv(found).removesuffix("\n")],
     )
 

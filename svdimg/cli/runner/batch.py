@@ -61,10 +61,11 @@ def _obstacle(
 
 
 def _write(job: Job, outcome: Outcome, plan: Plan, force: bool) -> None:
+    is_rerun = sum(is_written(path) for path in outcome.files) > 2
     write_files(outcome.files, force=force, origin=Origin.of(job.source, is_copy=outcome.is_copy))
-    # One of a set of outputs that this run has no use for would be left from an earlier one.
-    for path in _outputs(job, plan):
-        if force and path != job.target and path not in outcome.files and is_written(path):
+    # One of a set of outputs that this run has no use for would be left from the earlier one.
+    for path in _outputs(job, plan) if is_rerun else ():
+        if path != job.target and path not in outcome.files and is_written(path):
             with blaming(path):
                 os.remove(path)
 

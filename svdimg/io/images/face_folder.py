@@ -90,8 +90,8 @@ def _try_faces(paths: Sequence[str], reading: Reading, crop: bool) -> list[Any]:
 
 def _spool(
     listing: Listing, reading: Reading, crop: bool, mapper: Mapper, file: IO[bytes]
-) -> tuple[dict[str, _Form], list[str], list[str]]:
-    """Write each face to `file` as it is. Returns their forms, the skipped files and notices."""
+) -> tuple[dict[str, _Form], list[str], list[str], list[int]]:
+    """Write each face to `file`. Returns their forms, skipped files, notices and the faceless."""
     count = len(listing.files)
     batches = [listing.files[part] for part in spans(count, min(count // 16, 256))]
     read = partial(_try_faces, reading=reading, crop=crop)
@@ -99,11 +99,13 @@ def _spool(
         r for batch in mapper(read, batches, "finding faces" if crop else "reading") for r in batch
     )
     forms: dict[str, _Form] = {}
-    skipped, notices, large, any_faceless = list(listing.skipped), [], 0, False
+    skipped, notices, large = list(listing.skipped), [], 0
+    faceless: list[int] = []
     for path, result in zip(listing.files, results, strict=True):
         if isinstance(result, SvdimgError):
             skipped.append(path)
-            any_faceless |= isinstance(result, NoFaceError)
+            if isinstance(result, NoFaceError):
+                faceless.append(len(forms) + len(faceless))
             is_other_file = isinstance(result, NotAnImageError) and not has_image_extension(path)
             if not is_other_file or isinstance(result, UnreadFormatError):
                 notices.append(f"skipped {result}")
@@ -111,7 +113,7 @@ def _spool(
             face, is_large = result
             file.write(face.tobytes())
             forms[path], large = (face.shape, face.dtype), large + is_large
-    if any_faceless and not forms:
+    if faceless and not forms:
         raise no_faces_error()
     if not forms:
         why = f" ({notices[0]})" if notices else ""
@@ -123,7 +125,7 @@ def _spool(
             f"scaled {count_text(large, 'image')} down to at most {LONGEST_SIDE} pixels a side; "
             "`size` sets another"
         )
-    return forms, skipped, notices
+    return forms, skipped, notices, faceless
 
 
 def _some(names: list[str]) -> str:
@@ -175,7 +177,7 @@ def open_faces(listing: Listing, reading: Reading, mapper: Mapper) -> Iterator[F
         SpooledTemporaryFile(BYTES_IN_MEMORY) as raw,
         SpooledTemporaryFile(BYTES_IN_MEMORY) as alike,
     ):
-        forms, skipped, notices = _spool(listing, reading, crop, mapper, raw)
+        forms, skipped, notices, faceless = _spool(listing, reading, crop, mapper, raw)
         shapes = Counter(shape for shape, _ in forms.values())
         height, width = common = max(shapes, key=lambda shape: (shapes[shape], shape))
         if odd := [path for path, (shape, _) in forms.items() if shape != common]:
@@ -191,5 +193,12 @@ def open_faces(listing: Listing, reading: Reading, mapper: Mapper) -> Iterator[F
             raw.close()
             alike.close()
         yield FaceFolder(
-            faces, list(forms), listing.root, skipped, notices, crop, reading.person_level
+            faces,
+            list(forms),
+            listing.root,
+            skipped,
+            notices,
+            crop,
+            reading.person_level,
+            tuple(faceless),
         )

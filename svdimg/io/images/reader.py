@@ -19,6 +19,7 @@ from svdimg.io.images.opened import (
 )
 from svdimg.io.images.pillow_reader import open_with_pillow
 from svdimg.io.images.profiles import COLOUR_FIELDS, adobe_rgb_profile, fitting_profile, in_srgb
+from svdimg.io.images.video import video_demuxer
 from svdimg.pixels.bare_arrays import checked
 from svdimg.pixels.colour import distinct_planes, join_alpha
 from svdimg.pixels.display import to_gray
@@ -54,6 +55,8 @@ def open_ordinary(stream: IO[bytes], enough: int | None = None) -> Opened:
     start = stream.read(132)
     stream.seek(0)
     _refuse_unread_formats(start)
+    if video_demuxer(stream):
+        raise NotAnImageError("it is a video; svdimg stack works on those")
     with decoding():
         if start.startswith(_TIFF_STARTS):
             from svdimg.io.images.tiff_reader import open_tiff

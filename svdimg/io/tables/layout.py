@@ -21,6 +21,11 @@ _A_COUNTER = re.compile(r"(?i)no\.?|nr\.?|index|row|#|year|unnamed: 0")
 _ROWS_JUDGED = 100
 
 
+def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
+    rows = [line.split(delimiter) for line in cell.splitlines()] if "\n" in cell else []
+    return any(len(row) >= max(width, 2) and not is_wordy(row[1:]) and any(row[1:]) for row in rows)
+
+
 def split(text: str, delimiter: str) -> Iterator[Row]:
     if len(delimiter) > 1:
         text, delimiter = text.replace(delimiter, "\x1f"), "\x1f"
@@ -28,7 +33,9 @@ def split(text: str, delimiter: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and "".join(cells).count(delimiter) >= len(cells) - 1:
+            if reader.line_num > line and any(
+                _holds_a_row(c, delimiter, len(cells)) for c in cells
+            ):
                 raise csv.Error("a quote opens here, and swallows the rows below")
             yield line, cells
             line = reader.line_num + 1
@@ -88,8 +95,10 @@ def has_header(line: int, columns: list[Column]) -> bool:
     axis, largest = values[0], np.fmax.reduce(np.abs(values[1:]), axis=None, initial=0)
     steps = np.sign(np.diff(np.where(np.isinf(values), np.nan, values)))
     in_order = (np.abs(steps.sum(axis=1)) == len(axis) - 1) & (len(axis) > 1)
-    are_years = all(1800 < n < 2200 for n in axis) and not 1800 < largest < 2200
-    if in_order[0] and not (axis % 1).any() and (are_years or words == [corner]):
+    are_years, *below = [all(1800 < n < 2200 for n in row) for row in values]
+    is_index = not corner and list(columns[0][1:4]) in (list("012"), list("123"))
+    is_axis = (are_years and not all(below)) or words == [corner] or is_index
+    if in_order[0] and is_axis and not (axis % 1).any():
         return True
     is_unlike = axis.min() > 10 * largest or (len(axis) > 3 and not in_order[1:].any())
     if words or (in_order[0] and is_unlike):

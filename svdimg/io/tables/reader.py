@@ -1,7 +1,6 @@
 """Reads a table of numbers from CSV, as spreadsheets save it."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +16,8 @@ from svdimg.tables.table import Table
 MOST_BYTES, LARGEST, MOST_REPORTED = 200 * 10**6, 1e100, 10
 _START = 50_000  # characters, by which a large table is judged
 _A_SIDE = re.compile(r"(?i)(user|item|movie|film|product|book|song|customer|row|col(umn)?)(id)?")
+_TOTALS = re.compile(r"(?i)(grand )?(total|sum)s?:?")
+_A_VALUE = re.compile(r"(?i)(.*[\W_])?(rating|score|value|count|stars)s?")
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,7 @@ def _columns(rows: list[Row], header: bool | None) -> tuple[list[str], list[Colu
     if header or (header is None and layout.has_header(lines[0], inside)):
         return [c[0].strip() for c in inside], [c[1:] for c in inside], lines[1:]
     if header is None and (worded := [line for line, cells in titles if is_text(cells[0])]):
-        raise SvdimgError(
-            f"line {worded[0]} may be a title or a row; remove it, or say `header=False`"
-        )
+        raise SvdimgError(f"line {worded[0]} may be a title; remove it, or say `header=False`")
     if not titles and 2 * sum(c.count("") for c in columns) < len(columns) * len(table):
         return [], inside, lines
     # In a sparse table with no header, even an empty row or column may be data.
@@ -67,52 +66,60 @@ def _columns(rows: list[Row], header: bool | None) -> tuple[list[str], list[Colu
     return [], [*zip(*(cells for _, cells in body), strict=True)], [line for line, _ in body]
 
 
-def _numbers(
-    columns: list[Column], places: list[int], names: Column, lines: Sequence[int], mark: str
-) -> Array:
-    values = np.transpose([numbers_of(columns[place], mark) for place in places])
-    if not (bad := [(row, places[at]) for row, at in np.argwhere(np.abs(values) > LARGEST)]):
-        return values
+def _refusal(bad: Array, columns: list[Column], names: Column, lines: list[int]) -> SvdimgError:
+    """Of the `bad` cells, each as its row and its place."""
     shown = [f"line {lines[r]}, {names[p]}: {columns[p][r][:40]!r}" for r, p in bad[:MOST_REPORTED]]
     shown += [f"and {len(bad) - len(shown):,} more"] * (len(bad) > len(shown))
     cure = f"`ignore={names[bad[0][1]]!r}`" if bad[0][1] else "`labels=True`"
-    raise SvdimgError(
-        f"not numbers like the others: {'; '.join(shown)}; correct them, or say {cure}"
-    )
+    return SvdimgError(f"not numbers like the others: {'; '.join(shown)}; fix them, or say {cure}")
+
+
+def _long_form(header: list[str], columns: list[Column], options: TableOptions) -> list[int]:
+    """The places of the row, the column and the value, if it is in long form."""
+    names = header or ["?"] * len(columns)
+    free = [place for place, name in enumerate(names) if name and name not in options.ignore]
+    valued = [place for place in free[2:] if _A_VALUE.fullmatch(names[place])]
+    if options.long is False or len(free) < 3:
+        return []
+    are_ids = all(AN_ID.fullmatch(names[p]) or _A_SIDE.fullmatch(names[p]) for p in free[:2])
+    is_known = are_ids and (valued or len(free) == 3)
+    if options.long or (is_known and all(len({*columns[p]}) < len(columns[p]) for p in free[:2])):
+        return [*free[:2], (valued or free[2:])[0]]
+    return []
 
 
 def _table(text: str, options: TableOptions) -> Table:
     delimiter = options.delimiter or layout.delimiter_of(text)
     header, columns, lines = _columns([*layout.split(text, delimiter)], options.header)
-    if (is_long := options.long) is None:  # a header such as userId,movieId,rating, and ids repeat
-        sides = [
-            i
-            for i, name in enumerate(header[:-1][:2])
-            if AN_ID.fullmatch(name) or _A_SIDE.fullmatch(name)
-        ]
-        is_long = sum(len(set(columns[side])) < len(lines) for side in sides) == 2
+    triple = _long_form(header, columns, options)
+    if is_long := bool(triple):
+        header, columns = [header[p] for p in triple if header], [columns[p] for p in triple]
+    elif options.long:
+        raise SvdimgError("long form needs three columns: a row, a column and a value")
     if (labelled := is_long or options.labels) is None:
         labelled = layout.has_labels(lines[0], header[0] if header else None, columns[0])
     names = [(header and header[p]) or str(p + 1 - labelled) for p in range(len(columns))]
     set_aside = [name for name in (*options.ignore, options.group) if name]
-    if unknown := [name for name in set_aside if name not in names]:
+    if not is_long and (unknown := [name for name in set_aside if name not in names]):
         raise SvdimgError(f"it has no column {unknown[0]!r}; it has {', '.join(names[:12])}")
     places = [p for p in range(labelled, len(names)) if names[p] not in set_aside]
     places = [p for p in places if not (p and is_wordy(columns[p][:: len(lines) // 200 + 1]))]
-    if not (places := [p for p in places if p > 1][:1] if is_long else places):
-        raise SvdimgError("it has no column of numbers" + " after two of ids" * is_long)
+    if not (places := [2] if is_long else places):
+        raise SvdimgError("it has no column of numbers")
     marked = (columns[p] for p in places if re.search("[.,]", "".join(columns[p])))
     cells = (pair for column in marked for pair in zip(lines, column, strict=True))
     mark = options.decimal or decimal_mark(cells, delimiter)
-    values = _numbers(columns, places, names, lines, mark)
-    is_total = re.fullmatch(r"(grand )?(total|sum)s?:?", columns[0][-1].strip().lower())
+    values = np.transpose([numbers_of(columns[place], mark) for place in places])
+    if bad := [(row, places[at]) for row, at in np.argwhere(np.abs(values) > LARGEST)]:
+        raise _refusal(np.array(bad), columns, names, lines)
+    is_total = _TOTALS.fullmatch(columns[0][-1].strip())
     if is_total and np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01).any():
         raise SvdimgError(f"line {lines[-1]} is a row of totals, not data; remove it")
     values[values == options.missing] = np.nan
-    others = {0, 1} if is_long else {*range(len(names))} - {*places}
+    others = {*range(len(names))} - {*places}
     texts = {place: [cell.strip() for cell in columns[place]] for place in sorted(others)}
     if is_long:
-        return Table.from_long(names[0], texts[0], texts[1], values[:, 0], lines)
+        return Table.from_long(header, texts[0], texts[1], values[:, 0], lines)
     return Table(values, names, places, texts, lines, labelled, header, columns, mark)
 
 
@@ -120,24 +127,15 @@ def _at_once(text: str, options: TableOptions) -> Table | None:
     """A large table whose later rows hold no surprise, so that numpy can read those, far faster."""
     start = text.find("\n", _START) + 1
     delimiter, rest = options.delimiter or layout.delimiter_of(text), text[start:]
-    is_odd = (
-        '"' in rest
-        or 2 * delimiter in rest
-        or re.search(r"(?i)\n\s*(grand )?(total|sum)", rest[-_START:])
-    )
     leading_zero = rf"0(?<![^-+ \n{re.escape(delimiter)}]0)(?<![eE][-+]0)\d"
-    if not start or is_odd or re.search(leading_zero, rest):
+    is_odd = '"' in rest or 2 * delimiter in rest or _TOTALS.search(rest[-_START:])
+    if is_odd or not (start and rest.strip()) or re.search(leading_zero, rest):
         return None
     try:
         head = _table(text[:start], options)
-        types = [("", float if p in head.places else object) for p in range(len(head.names))]
-        if (
-            not head.lines
-            or np.isnan(head.values).any()
-            or head.decimal_mark != "."
-            or not rest.strip()
-        ):
+        if not head.lines or np.isnan(head.values).any() or head.decimal_mark != ".":
             return None
+        types = [("", float if p in head.places else object) for p in range(len(head.names))]
         cells = np.loadtxt(rest.split("\n"), np.dtype(types), None, delimiter, ndmin=1)
     except (ValueError, TypeError):
         return None
