@@ -71,6 +71,9 @@ def cameras(polyu: Path, kodak: list) -> None:
     made = zip(kodak[1::4], settings, strict=True)
     sets = {
         "PolyU": [tuple(map(svdimg.read_image, pair)) for pair in real],
+        "PolyU, less the third that was in view": [
+            tuple(map(svdimg.read_image, pair)) for index, pair in enumerate(real) if index % 3
+        ],
         "Made-up cameras": [
             (shot(scene, None, *each[1:]), shot(scene, *each)) for scene, each in made
         ],

@@ -122,3 +122,13 @@ def test_mirrored_descriptions_have_scikit_learns_components(faces):
     for view, space in zip(views, spaces_of(views, 12), strict=True):
         expected = PCA(12, svd_solver="full").fit_transform(view.reshape(40, -1))
         assert np.allclose(np.abs(space.scores), np.abs(expected), atol=1e-3)
+
+
+def test_made_up_views_help_where_each_person_has_one_image(faces, monkeypatch):
+    def named():
+        test = faces[SHOT > 0], NAMES[SHOT > 0]
+        return svdimg.evaluate(faces[SHOT == 0], NAMES[SHOT == 0], test).named
+
+    with_views = named()
+    monkeypatch.setattr("svdimg.faces.enrolling.FEW_IMAGES", 0)
+    assert with_views > named() + 0.05

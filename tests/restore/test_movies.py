@@ -139,3 +139,16 @@ def test_a_playlist_a_cut_file_and_a_missing_extra_are_one_line(cli, photo, monk
     assert "of its 20 frames" in cli("stack cut.avi").stderr
     monkeypatch.setitem(sys.modules, "av", None)
     assert "'.[video]'" in cli("stack a.mp4", status=1).stderr
+
+
+def test_a_phones_video_is_turned_upright(here, photo):
+    frames = np.array([photo[:32, :48]] * 2)
+    write_video("a.mp4", frames, "mpeg4", "yuv420p")
+    level, turned = (
+        np.array([*matrix, 0, 0, 2**30], ">i4").tobytes()
+        for matrix in ([2**16, 0, 0, 0, 2**16, 0], [0, 2**16, 0, -(2**16), 0, 0])
+    )
+    # The track's matrix, as a phone that is held upright writes it: a quarter turn clockwise.
+    before, _, after = Path("a.mp4").read_bytes().rpartition(level)
+    Path("a.mp4").write_bytes(before + turned + after)
+    assert plain_psnr(svdimg.stack("a.mp4").frames[0], np.rot90(frames[0], -1)) > 30

@@ -136,3 +136,8 @@ def test_bright_spots_are_photons_too(spots, rng, gain_):
     result = svdimg.denoise(counts)
     assert (result.kind, result.gain) == ("photon", pytest.approx(1, rel=0.15))
     assert gain(rates, counts, result.pixels) > 7
+
+
+def test_jpegs_own_faults_are_removed(scene):
+    saved = as_jpeg(scene, 50)[0]
+    assert gain(scene, saved, svdimg.denoise(saved).pixels) > 1

@@ -128,3 +128,9 @@ def test_a_large_table_starts_from_its_known_cells_alone(rng, monkeypatch):
     dense = svdimg.complete(table, rank=3).values
     monkeypatch.setattr("svdimg.lowrank.completion._MOST_DENSE", 0)
     assert np.allclose(svdimg.complete(table, rank=3).values, dense, atol=0.01)
+
+
+def test_a_table_with_no_negative_cell_gets_none():
+    table = np.add.outer(np.arange(8.0), np.arange(8.0)) * 1.5 - 1.5
+    table[0, 0] = np.nan
+    assert svdimg.complete(table).values[0, 0] == 0

@@ -37,6 +37,8 @@ def _decoded(container: Any) -> Picture:
     if not container.streams.video:
         raise SvdimgError("it holds no video, or is cut off")
     video = container.streams.video[0]
+    if video.codec_context is None:
+        raise SvdimgError("its video is in a codec that PyAV does not know")
     check_size(video.width, video.height, max(video.frames, 1))
     values, count = bytearray(), 0
     for count, frame in enumerate(container.decode(video), 1):
@@ -64,5 +66,9 @@ def read_video(stream: IO[bytes], demuxer: str) -> Picture:
         ) from None
     # It gets the open file, and no protocol by which to open another.
     options = {"protocol_whitelist": "none"}
-    with decoding(), av.open(stream, "r", demuxer, options, metadata_errors="ignore") as container:
-        return _decoded(container)
+    with decoding():
+        try:
+            with av.open(stream, "r", demuxer, options, metadata_errors="ignore") as container:
+                return _decoded(container)
+        except av.FFmpegError as error:
+            raise SvdimgError(f"damaged video: {str(error.strerror).lower()}") from error
