@@ -14,6 +14,7 @@ _AVERAGING = (_RINGS[:, None] == np.arange(SIDE + 1)) / RING_SIZES
 # Bands that are fine along both axes, which neither a slope nor an edge leaks into.
 _COARSER_AXIS = np.indices((SIDE, SIDE)).min(axis=0).ravel()
 _CORNERS = np.transpose([bands / bands.sum() for bands in (_COARSER_AXIS == 3, _COARSER_AXIS > 3)])
+_CORNER_WEIGHTS = (_CORNERS[:, 1] @ BASIS**2).astype(np.float32)  # of each pixel, in those bands
 CORNER_BANDS = int(np.sum(_COARSER_AXIS > 3))
 RING_FREQUENCIES = np.arange(SIDE + 1) / SIDE
 LOW, MIDDLE = slice(2, 4), slice(4, 6)
@@ -30,6 +31,7 @@ class Blocks:
     means: Array  # (rows, columns)
     rings: Array  # (rows, columns, 9): the mean square of each ring's bands
     corners: Array  # (rows, columns, 2): the same beside the finest corner, and in it
+    corner_means: Array  # (rows, columns): the mean, with pixels weighed as that corner does
 
     @classmethod
     def of(cls, plane: Array) -> "Blocks":
@@ -39,7 +41,7 @@ class Blocks:
         for rows in spans(len(blocks), 16):
             squares = ((blocks[rows] - means[rows, :, None]) @ BASIS.T) ** 2
             rings[rows], corners[rows] = squares @ _AVERAGING, squares @ _CORNERS
-        return cls(means, rings, corners)
+        return cls(means, rings, corners, blocks @ _CORNER_WEIGHTS)
 
     def variance(self, rings: slice) -> Array:
         """(rows, columns): what white noise would need to fill these rings."""

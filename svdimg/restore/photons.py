@@ -11,7 +11,8 @@ from svdimg.restore.cosines import SIDE
 
 _BINS, _FEWEST_IN_A_BIN = 12, 12
 # The variance must grow by this factor over the picture, and keep within this factor of a line.
-_LEAST_GROWTH, _LOOSEST = 1.5, 1.3
+_LEAST_GROWTH, _LOOSEST = 1.7, 1.3
+_WIDE_GROWTH = 8
 # Photon noise is white, so the bands beside the finest corner are about as strong as it.
 # Texture adds to them in some bins.
 _WHITE, _TEXTURED = (0.5, 1.4), 2.2
@@ -77,7 +78,8 @@ def _binned(means: Array, low: Array, beside: Array, finest: Array) -> Array:
 
 
 def _fitted(bins: Array, black: float) -> Photons | None:
-    counts, means, beside, high = bins[bins[:, 3] > 0].T
+    is_blank = bins[:, 3] <= 1e-9 * bins[:, 3].max(initial=0)
+    counts, means, beside, high = bins[~is_blank].T
     is_usable = (beside > _WHITE[0] * high) & (beside < _TEXTURED * high)
     is_white = is_usable & (beside < _WHITE[1] * high)
     if is_white.sum() < 2 or is_usable.mean() < 0.5:
@@ -85,18 +87,26 @@ def _fitted(bins: Array, black: float) -> Photons | None:
     counts, means, high = counts[is_usable], means[is_usable], high[is_usable]
     # The factor by which a bin's variance may be off: more, where it has few blocks.
     slack = np.maximum(_LOOSEST, 1 + 3.5 * np.sqrt(2 / (CORNER_BANDS * counts)))
-    if (high / slack).max() < _LEAST_GROWTH * high.min() or not np.ptp(means):
+    # Texture can raise a bin or two, so slight growth must show in two.
+    growths = np.sort(high / slack) / high.min()
+    grows = growths[-2] >= _LEAST_GROWTH or growths[-1] >= 2 * _LEAST_GROWTH
+    # Spots on a background of no photons at all may fill only two bins.
+    are_spots = is_blank.any() and np.ptp(means) > means.min() - black
+    if not (grows or are_spots) or not np.ptp(means):
         return None
     weights = 1 / (high * np.log(slack))
     (gain, offset), *_ = np.linalg.lstsq(np.transpose([means * weights, weights]), high * weights)
     # Plain counts come first, since a few bright blocks say little about an offset.
-    for dark in (black, float(-offset / gain)) if gain > 0 else ():
+    for dark in (black, float(-offset / gain)) if grows and gain > 0 else (black,):
         gains = high / np.maximum(means - dark, 1e-30)
         usual = float(np.quantile(gains, 0.4))  # texture can only add to a bin's variance
         # Few photons scatter more than Gaussian noise does.
         photons = counts * SIDE**2 * high / usual**2
         allowed = np.hypot(np.log(slack), np.minimum(3 / photons**0.5, 0.5))
-        if np.mean(np.abs(np.log(gains / usual)) < allowed) >= 0.9:
+        on_line = np.abs(np.log(gains / usual)) < allowed
+        # Over a wide range, a line through white noise is no chance, even with a stray bin.
+        is_wide = high[on_line].max(initial=0) > _WIDE_GROWTH * high.min()
+        if on_line.mean() >= (0.7 if is_wide and is_white.mean() > 0.7 else 0.9):
             return Photons(usual, dark)
     return None
 
@@ -105,7 +115,7 @@ def find_photons(
     channels: list[Blocks], usable: Array, at_black: Array, black: float
 ) -> Photons | None:
     """The two masks are of blocks. Counts may well be black, while other noise is clipped there."""
-    means = np.array([blocks.means for blocks in channels])
+    means = np.array([blocks.corner_means for blocks in channels])
     low = np.array([blocks.variance(LOW) for blocks in channels])
     corners = np.moveaxis(np.array([blocks.corners for blocks in channels]), -1, 0)
 

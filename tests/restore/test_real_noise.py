@@ -11,7 +11,9 @@ from scipy.ndimage import gaussian_filter
 import svdimg
 from svdimg.restore import denoise
 from svdimg.restore.jpeg import jpeg_step
+from svdimg.restore.measuring import measured
 from svdimg.restore.photons import Photons
+from svdimg.restore.planes import Units
 from tests.helpers import files_in, load, noisy, plain_psnr, save
 
 
@@ -141,3 +143,26 @@ def test_bright_spots_are_photons_too(spots, rng, gain_):
 def test_jpegs_own_faults_are_removed(scene):
     saved = as_jpeg(scene, 50)[0]
     assert gain(scene, saved, svdimg.denoise(saved).pixels) > 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sparse_counts_are_known_for_photons_whatever_their_draw(spots, seed):
+    rng = np.random.default_rng(seed)
+    picture = svdimg.Picture(
+        rng.poisson(rng.choice([1, 3]) * spots - rng.choice([0, 0.05])).astype("u2")
+    )
+    units = Units(picture)
+    assert measured(picture, units, units.to_planes(picture.planes)).gain == pytest.approx(
+        1, rel=0.2
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_offset_under_bright_spots_is_not_taken_for_light(spots, seed):
+    picture = svdimg.Picture(
+        (100 + 3 * np.random.default_rng(seed).poisson(25 * np.tile(spots, (2, 2)))).astype("u2")
+    )
+    units = Units(picture)
+    assert measured(picture, units, units.to_planes(picture.planes)).dark == pytest.approx(
+        100, abs=4
+    )
