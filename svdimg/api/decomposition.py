@@ -157,7 +157,7 @@ def _stages_of(picture: Picture, ranks: Sequence[int], rule: RankRule | None) ->
     counts, last = [Rank(rank) for rank in ranks], rule or series.WorthShowing(USUAL_SHARE)
     for exact in series.progression(picture, counts, last):
         size = len(store_factors(picture, exact).data)
-        share = exact.factors.stored_values / picture.planes.size
+        share = exact.factors.stored_share
         yield Stage(exact.picture, picture.notices, exact.psnr, exact.factors, size, share)
 
 

@@ -17,7 +17,7 @@ from svdimg.errors import SvdimgError
 from svdimg.figures.panel import Panel
 from svdimg.io.images.animation import captioned, encode_animation
 from svdimg.io.images.resize import PREVIEW_SIDE, limited, preview
-from svdimg.lowrank.rules import ENERGY, VARIANCE, Rank, RankRule
+from svdimg.lowrank.rules import ENERGY, Rank, RankRule
 from svdimg.lowrank.svd import decompose
 from svdimg.parallel import map_threads
 from svdimg.pixels.layers import Layer, about_gray, error_of, reach_of
@@ -69,12 +69,12 @@ class Montage:
         return encode_animation(frames, times, extension)
 
 
-def _record(picture: Picture, exact: Truncation) -> dict[str, Any]:
+def _record(exact: Truncation) -> dict[str, Any]:
     return {
         "rank": exact.rank,
         "energy": exact.factors.spectrum.share(exact.rank, ENERGY),
         "psnr": exact.psnr,
-        "stored_share": exact.factors.stored_values / picture.planes.size,
+        "stored_share": exact.factors.stored_share,
     }
 
 
@@ -85,7 +85,7 @@ def _quality(record: dict[str, Any]) -> str:
 
 def _rank_steps(picture: Picture, series: Iterator[Truncation], with_bytes: bool) -> Iterator[Step]:
     for exact in series:
-        record = _record(picture, exact)
+        record = _record(exact)
         size = f"{share_text(record['stored_share'])} of values"
         if with_bytes:
             record["file_bytes"] = len(store_factors(picture, exact).data)
@@ -98,7 +98,7 @@ def _error_steps(picture: Picture, series: Iterator[Truncation]) -> Iterator[Ste
     """The `series` rises, so its first error is the largest, and sets the scale."""
     reach = 0.0
     for exact in series:
-        error, record = error_of(picture, exact.picture), _record(picture, exact)
+        error, record = error_of(picture, exact.picture), _record(exact)
         record["scale"] = reach = reach or reach_of(error, 0.9)
         details = [_quality(record), f"gray is 0, white +{number_text(reach)}"]
         pixels = limited(about_gray(error, reach), PREVIEW_SIDE)
@@ -121,7 +121,7 @@ def _layer_steps(picture: Picture, ranks: Sequence[Rank], rule: RankRule | None)
         if values.min() >= 0:  # as the first layer of a photo is, which is a picture in itself
             pixels = about_gray(values - reach / 2, reach / 2)
             scale = f"black is 0, white {number_text(reach)}"
-        share = factors.spectrum.share(1, VARIANCE) * (size / factors.singular_values[0]) ** 2
+        share = factors.spectrum.own_variances[number - 1]
         details = [f"singular value {number_text(size)}", scale]
         panel = Panel(pixels, f"Layer {number}", details, vectors=(layer.down, layer.across))
         yield Step(panel, {"rank": number, "singular_value": size, "variance": float(share)})

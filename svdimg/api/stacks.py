@@ -204,10 +204,7 @@ def plot_modes(result: LowRankStack) -> "Figure":
 
     mean = _flattened(result, result.mean)
     shown = Picture(stored_as(result.original.dtype, mean[..., 0] if mean.shape[2] == 1 else mean))
-    panels, shares = (
-        [Panel(preview(shown), "Mean")],
-        np.diff(result.spectrum.shares(VARIANCE), prepend=0),
-    )
+    panels, shares = [Panel(preview(shown), "Mean")], result.spectrum.own_variances
     for number, mode in enumerate(result.modes[:MOST_MODES_DRAWN], 1):
         values = _flattened(result, mode)
         pixels = limited(about_gray(values, reach_of(values, 0.999)), PREVIEW_SIDE)

@@ -10,7 +10,6 @@ from svdimg.faces.model import FaceSpace
 from svdimg.figures.canvas import DPI, house_style, shortened, titled_figure
 from svdimg.figures.grid import draw_grid
 from svdimg.figures.panel import Panel
-from svdimg.lowrank.rules import VARIANCE
 from svdimg.pixels.filters import resized
 from svdimg.units import share_text
 
@@ -18,7 +17,7 @@ _COLUMNS, _CELL, _CAPTION = 12, 128, 18  # the last two in pixels of the sheet
 
 
 def draw_eigenfaces(model: FaceSpace, means: Sequence[Panel], count: int, title: str) -> Figure:
-    panels, shares = list(means), np.diff(model.spectrum.shares(VARIANCE), prepend=0)
+    panels, shares = list(means), model.spectrum.own_variances
     for index, eigenface in enumerate(model.eigenfaces[:count]):
         # Zero is mid-gray in every panel, and a few extreme pixels do not dull the rest.
         reach = np.quantile(np.abs(eigenface), 0.998) or np.abs(eigenface).max()

@@ -8,13 +8,12 @@ from matplotlib.figure import Figure
 from svdimg.faces.model import FaceSpace
 from svdimg.figures.canvas import house_style, titled_figure
 from svdimg.figures.groups import plot_groups
-from svdimg.lowrank.rules import VARIANCE
 from svdimg.units import share_text
 
 
 def draw_scatter(model: FaceSpace, components: Sequence[int], people: Sequence[str]) -> Figure:
     """`components` count from 1. One that the model lacks is zero."""
-    shares = np.diff(model.spectrum.shares(VARIANCE), prepend=0)
+    shares = model.spectrum.own_variances
     points, names = np.zeros((len(model.scores), 2)), ["", ""]
     for axis, number in enumerate(components):
         if number <= model.rank:

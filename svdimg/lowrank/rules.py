@@ -45,6 +45,12 @@ class Spectrum:
         sums = np.cumsum(values**power)
         return sums / (sums[-1] + self.remainder) if sums[-1] else np.ones_like(sums)
 
+    @property
+    def own_variances(self) -> Array:
+        """Each value's own share of the variance, where `shares` gives the running total."""
+        squares = self.singular_values**2
+        return np.asarray(squares / (squares.sum() + self.remainder or 1))
+
     def share(self, rank: int, power: int) -> float:
         return float(self.shares(power)[max(rank, 1) - 1])
 

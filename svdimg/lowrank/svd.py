@@ -56,6 +56,11 @@ class Factors:
     def stored_values(self) -> int:
         return self.rank * int(self.left.shape[0] + self.right.shape[1] + 1)
 
+    @property
+    def stored_share(self) -> float:
+        """r(m + n + 1) / mn."""
+        return self.stored_values / (len(self.left) * int(self.right.shape[1]))
+
     def terms(self, which: slice | Array) -> "Factors":
         left, values, right = self.left[:, which], self.singular_values[which], self.right[which]
         return Factors(left, values, right, self.spectrum)

@@ -44,8 +44,7 @@ class TableAnalysis:
 
     @property
     def shares(self) -> Array:
-        shares: Array = self.singular_values**2 / np.sum(self.spectrum.singular_values**2)
-        return shares
+        return self.spectrum.own_variances[: self.rank]
 
 
 def _refuse(flags: Array | np.bool, kind: str, names: Sequence[str], fault: str) -> None:
