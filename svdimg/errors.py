@@ -1,5 +1,6 @@
 """The one exception that bad input raises."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,12 @@ class SvdimgError(ValueError):
         return self.cause if self.path is None else f"{self.path}: {self.cause}"
 
 
+def cause_of(error: OSError) -> str:
+    if error.errno == errno.EBADF:
+        return "the stream is closed"
+    return (error.strerror or str(error)).lower()
+
+
 @contextmanager
 def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
     """Turn a failure inside the block into an `SvdimgError` that names `path`."""
@@ -32,6 +39,6 @@ def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SvdimgError((error.strerror or str(error)).lower(), name) from error
+        raise SvdimgError(cause_of(error), name) from error
     except MemoryError as error:
         raise SvdimgError("not enough memory", name) from error

@@ -1,7 +1,6 @@
 """The `svdimg` command."""
 
 import gc
-import io
 import logging
 import os
 import sys
@@ -11,6 +10,8 @@ import click
 from svdimg import __version__
 from svdimg.cli.groups import lazy_group
 from svdimg.cli.runner.signals import die_at_once_on_interrupt
+from svdimg.cli.shell import expanded, prepare_streams
+from svdimg.errors import cause_of
 
 COMMANDS = {
     "compress": "Compress images into .svd files, or save their rank-r pictures.",
@@ -51,12 +52,11 @@ def main() -> None:
     # fails where that backend is not installed. Figures here need none.
     os.environ.pop("MPLBACKEND", None)
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
     try:
-        svdimg(prog_name="svdimg")
+        svdimg(expanded(sys.argv[1:]) if os.name == "nt" else None, prog_name="svdimg")
     except OSError as error:  # from printing, as to a full disk
-        click.echo(f"svdimg: {(error.strerror or str(error)).lower()}", err=True)
+        click.echo(f"svdimg: standard output: {cause_of(error)}", err=True)
         os._exit(1)  # a normal exit would try to flush stdout again
     finally:
         gc.freeze()  # nor is there any point in collecting on the way out

@@ -1,13 +1,31 @@
 """An array that lives in a temporary file, so that a large folder need not fit in memory."""
 
+import errno
 import math
+import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 import numpy as np
 
 from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def blaming_temporary_folder() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        cause = "the temporary folder has no room for this set; point TMPDIR at a larger one"
+        raise SvdimgError(cause, tempfile.gettempdir()) from error
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,6 @@ class DiskRows:
         return np.array([self._read(row, columns.start, len(columns)) for row in rows])
 
     def __setitem__(self, rows: slice, values: Array) -> None:
-        with self._lock:
+        with self._lock, blaming_temporary_folder():
             self._seek(range(len(self))[rows].start)
             self.file.write(values.astype(self.dtype, copy=False).tobytes())

@@ -1,7 +1,6 @@
 """Runs work in other processes, for jobs too small to gain from threads."""
 
 import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -9,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
 from svdimg.api.images import take_over_pillow_limits
-from svdimg.cli.runner.signals import handling
+from svdimg.cli.runner.signals import holding_back_interrupt
 from svdimg.errors import SvdimgError
 from svdimg.parallel import thread_count
 
@@ -54,14 +53,13 @@ def in_processes(
     pool = ProcessPoolExecutor(count, context, _start_worker, (work, threads))
     running = deque[tuple[float, Future[R]]]()
     try:
-        for index, item in enumerate(items):
+        for item in items:
             while running and (
                 len(running) >= 4 * count or load(item) + sum(n for n, _ in running) > 1
             ):
                 yield running[0][1].result()
                 running.popleft()
-            # A new worker inherits the ignored Ctrl-C, and so prints no traceback.
-            with handling([signal.SIGINT] if index < count else [], signal.SIG_IGN):
+            with holding_back_interrupt():  # or a worker that starts now would print a traceback
                 running.append((load(item), pool.submit(_work_in_worker, item)))
         while running:
             yield running[0][1].result()

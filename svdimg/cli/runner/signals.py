@@ -23,8 +23,8 @@ def die_at_once_on_interrupt() -> None:
 
 
 @contextmanager
-def handling(
-    numbers: Sequence[int], handler: Callable[[int, FrameType | None], None] | signal.Handlers
+def _handling(
+    numbers: Sequence[int], handler: Callable[[int, FrameType | None], None]
 ) -> Iterator[None]:
     earlier = {number: signal.signal(number, handler) for number in numbers}
     try:
@@ -32,6 +32,24 @@ def handling(
     finally:
         for number, previous in earlier.items():
             signal.signal(number, previous)
+
+
+@contextmanager
+def holding_back_interrupt() -> Iterator[None]:
+    """Ctrl-C waits for the end of the block, and never reaches a process that is started in it."""
+    if not hasattr(signal, "pthread_sigmask"):  # Windows
+        yield
+        return
+    caught: list[int] = []
+    # The mask is what a child inherits. The handler is for a signal that another thread takes.
+    with _handling([signal.SIGINT], lambda number, _: caught.append(number)):
+        earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _end(number: int, _: FrameType | None) -> NoReturn:
@@ -42,7 +60,7 @@ def _end(number: int, _: FrameType | None) -> NoReturn:
 def cleaning_up_first() -> Iterator[None]:
     """A fatal signal unwinds the block, and only then kills the process."""
     try:
-        with handling([n for n in _ENDINGS if signal.getsignal(n) == signal.SIG_DFL], _end):
+        with _handling([n for n in _ENDINGS if signal.getsignal(n) == signal.SIG_DFL], _end):
             yield
     except _Ended as ended:
         signal.raise_signal(ended.args[0])

@@ -15,7 +15,7 @@ from svdimg.arrays import Array, Rows, spans
 from svdimg.errors import SvdimgError
 from svdimg.faces.people import people_of
 from svdimg.faces.scale import Scale
-from svdimg.io.disk_rows import DiskRows
+from svdimg.io.disk_rows import DiskRows, blaming_temporary_folder
 from svdimg.io.folders import Listing
 from svdimg.io.images.face_files import LONGEST_SIDE, NoFaceError, Reading, read_photo
 from svdimg.io.images.opened import NotAnImageError, UnreadFormatError
@@ -174,6 +174,7 @@ def open_faces(listing: Listing, reading: Reading, mapper: Mapper) -> Iterator[F
     images = [path for path in listing.files if has_image_extension(path)] or listing.files
     crop = reading.needs_cropping(images, partial(read_photo, size=None, to_crop=True))
     with (
+        blaming_temporary_folder(),
         SpooledTemporaryFile(BYTES_IN_MEMORY) as raw,
         SpooledTemporaryFile(BYTES_IN_MEMORY) as alike,
     ):
