@@ -1,3 +1,4 @@
+from .api.comparisons import plot_comparison as plot_comparison
 from .api.compression import Compressed as Compressed
 from .api.compression import Decompressed as Decompressed
 from .api.compression import compress as compress
@@ -9,6 +10,7 @@ from .api.decomposition import approximate as approximate
 from .api.decomposition import progression as progression
 from .api.decomposition import spectrum as spectrum
 from .api.decomposition import svd as svd
+from .api.face_figures import animate_morph as animate_morph
 from .api.face_figures import plot_accuracy as plot_accuracy
 from .api.face_figures import plot_confusion as plot_confusion
 from .api.face_figures import plot_crops as plot_crops
@@ -21,14 +23,12 @@ from .api.faces import FaceModel as FaceModel
 from .api.faces import Morph as Morph
 from .api.faces import Reconstruction as Reconstruction
 from .api.faces import eigenfaces as eigenfaces
-from .api.figures import plot_comparison as plot_comparison
 from .api.image_factors import ImageFactors as ImageFactors
 from .api.image_factors import factors as factors
 from .api.images import psnr as psnr
 from .api.images import read_image as read_image
 from .api.images import read_picture as read_picture
 from .api.images import write_image as write_image
-from .api.montages import Animation as Animation
 from .api.montages import animate as animate
 from .api.montages import plot_montage as plot_montage
 from .api.pages import SliderPage as SliderPage
@@ -43,6 +43,7 @@ from .api.restore import Inpainted as Inpainted
 from .api.restore import denoise as denoise
 from .api.restore import inpaint as inpaint
 from .api.restore import inpaint_picture as inpaint_picture
+from .api.results import Animation as Animation
 from .api.spectra import plot_spectrum as plot_spectrum
 from .api.stacks import LowRankStack as LowRankStack
 from .api.stacks import plot_modes as plot_modes

@@ -12,6 +12,7 @@ Detect: TypeAlias = Literal["auto", "always", "never"]
 Show: TypeAlias = Literal["ranks", "error", "layers"]
 AnimationFormat: TypeAlias = Literal["gif", "webp"]
 Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
+ANIMATION_FORMATS: tuple[str, ...] = get_args(AnimationFormat)
 
 
 def check_choice(name: str, value: object, literal: object) -> None:

@@ -1,20 +1,23 @@
 """An image at rising ranks: as a figure, or as an animation."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from svdimg.api.decomposition import check_ranks_or_rule
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, taking
-from svdimg.api.results import FileResult
+from svdimg.api.painting import as_figure
+from svdimg.api.results import Animation
 from svdimg.api.rules import MOST_RANKS, USUAL_SHARE, RankOptions, rank_notices, rank_rule
 from svdimg.choices import AnimationFormat, Show, check_choice
 from svdimg.codec.compress import store_factors
 from svdimg.codec.progression import WorthShowing, progression
 from svdimg.codec.truncation import Truncation
 from svdimg.errors import SvdimgError
+from svdimg.figures.grid import draw_grid
 from svdimg.figures.panel import Panel
+from svdimg.figures.sheet import Sheet
 from svdimg.io.images.animation import captioned, encode_animation
 from svdimg.io.images.resize import PREVIEW_SIDE, limited, preview
 from svdimg.lowrank.rules import ENERGY, Rank, RankRule
@@ -52,9 +55,7 @@ class Montage:
     steps: list[Step]
     notices: tuple[str, ...]
 
-    def figure(self) -> "Figure":
-        from svdimg.figures.grid import draw_grid
-
+    def sheet(self) -> Sheet:
         is_of_layers = any(step.panel.vectors for step in self.steps)
         first = [] if is_of_layers else [self.original]
         return draw_grid([*first, *(step.panel for step in self.steps)], self.title)
@@ -186,14 +187,7 @@ def plot_montage(
     >>> svdimg.plot_montage("photo.jpg", [1, 5, 20]).savefig("slide.pdf")
     >>> svdimg.plot_montage("photo.jpg", show="layers").savefig("layers.png")
     """
-    return montage(image, ranks, show=show, gray=gray, **rule).figure()
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Animation(FileResult):
-    """The `data` of a GIF or a WebP, with a frame for each of `ranks`."""
-
-    ranks: list[int] = field(default_factory=list)
+    return as_figure(montage(image, ranks, show=show, gray=gray, **rule).sheet())
 
 
 @with_shared_parameters

@@ -3,7 +3,7 @@
 import base64
 import html
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -74,3 +74,10 @@ class FileResult:
         if Path(path).suffix.lower() != f".{self.extension}":
             raise SvdimgError(f"the name must end in .{self.extension}", os.fspath(path))
         write_files({os.fspath(path): self.data}, force=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Animation(FileResult):
+    """The `data` of a GIF or a WebP, and the `ranks` that it shows."""
+
+    ranks: list[int] = field(default_factory=list)

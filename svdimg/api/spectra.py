@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Unpack
 
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, taking
+from svdimg.api.painting import as_figure
 from svdimg.api.rules import RankOptions, marked_rules, rank_notices, rank_rule
 from svdimg.errors import SvdimgError
+from svdimg.figures.sheet import Sheet
+from svdimg.figures.spectrum import Curve, draw_spectrum
 from svdimg.io.tables.writer import as_text, encode_rows
 from svdimg.lowrank.rules import ENERGY, VARIANCE, RankRule, Spectrum, Threshold
 from svdimg.lowrank.svd import spectrum_of
@@ -63,11 +66,12 @@ def marked_spectra(
     return [Marked(name, spectrum, chosen, notes) for name, spectrum, notes in each]
 
 
-def spectrum_figure(spectra: Sequence[Marked]) -> "Figure":
-    from svdimg.figures.spectrum import Curve, draw_spectrum
-
-    if len(spectra) > MOST_OVERLAID:
+def check_overlaid(count: int) -> None:
+    if count > MOST_OVERLAID:
         raise SvdimgError(f"at most {MOST_OVERLAID} images fit in one figure; a CSV takes more")
+
+
+def spectrum_sheet(spectra: Sequence[Marked]) -> Sheet:
     curves = [Curve(each.name, each.spectrum, each.labelled_cuts, each.level) for each in spectra]
     subject = f"{len(curves)} images" if curves[1:] else curves[0].name
     return draw_spectrum(curves, f"Singular values of {subject}")
@@ -75,15 +79,12 @@ def spectrum_figure(spectra: Sequence[Marked]) -> "Figure":
 
 def spectrum_table(spectra: Sequence[Marked]) -> bytes:
     """The shares are cumulative. Several images get a further column, of their names."""
-    several = len(spectra) > 1
-    rows: list[list[object]] = [
-        ["rank", "singular_value", "energy", "variance", *["image"] * several]
-    ]
+    rows: list[list[object]] = [["rank", "singular_value", "energy", "variance", "image"]]
     for each in spectra:
         columns = each.spectrum.singular_values, *map(each.spectrum.shares, (ENERGY, VARIANCE))
         for rank, numbers in enumerate(zip(*columns, strict=True), 1):
-            rows.append([rank, *(f"{n:.12g}" for n in numbers), *[as_text(each.name)] * several])
-    return encode_rows(rows)
+            rows.append([rank, *(f"{n:.12g}" for n in numbers), as_text(each.name)])
+    return encode_rows(rows if len(spectra) > 1 else [row[:-1] for row in rows])
 
 
 @with_shared_parameters
@@ -111,4 +112,5 @@ def plot_spectrum(
     >>> svdimg.plot_spectrum("camera.png", "photo.jpg", energy=0.8).axes[0].get_yscale()
     'log'
     """
-    return spectrum_figure(marked_spectra([image, *others], gray=gray, **rule))
+    check_overlaid(1 + len(others))
+    return as_figure(spectrum_sheet(marked_spectra([image, *others], gray=gray, **rule)))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.figures import figure_file
 from svdimg.api.inputs import (
     DEFAULT_METADATA,
     ImageLike,
@@ -20,12 +19,15 @@ from svdimg.api.inputs import (
     taking,
 )
 from svdimg.api.listing import images_in
+from svdimg.api.painting import as_figure, figure_file
 from svdimg.api.results import PictureResult
 from svdimg.api.rules import RankOptions, rank_notices, rank_rule
 from svdimg.api.spectra import Marked, spectrum_table
 from svdimg.arrays import Array
 from svdimg.errors import blaming
+from svdimg.figures.modes import draw_modes
 from svdimg.figures.panel import Panel
+from svdimg.figures.sheet import Sheet
 from svdimg.io.images.frames import (
     check_like_first,
     for_one_frame,
@@ -184,6 +186,17 @@ def _flattened(result: LowRankStack, frame: Array) -> Array:
     return np.asarray(images[images.var(axis=(1, 2, 3)).argmax()])
 
 
+def _modes_sheet(result: LowRankStack) -> Sheet:
+    mean = _flattened(result, result.mean)
+    shown = Picture(stored_as(result.original.dtype, mean[..., 0] if mean.shape[2] == 1 else mean))
+    panels, shares = [Panel(preview(shown), "Mean")], result.spectrum.own_variances
+    for number, mode in enumerate(result.modes[:MOST_MODES_DRAWN], 1):
+        values = _flattened(result, mode)
+        pixels = limited(about_gray(values, reach_of(values, 0.999)), PREVIEW_SIDE)
+        panels.append(Panel(pixels, f"Mode {number}", [share_text(shares[number - 1])]))
+    return draw_modes(panels, result.scores, result.spectrum)
+
+
 def plot_modes(result: LowRankStack) -> "Figure":
     """Draw a stack's mean and first modes beside their time courses, as ``--components`` does.
 
@@ -200,16 +213,7 @@ def plot_modes(result: LowRankStack) -> "Figure":
     --------
     >>> svdimg.plot_modes(svdimg.stack("faces/s5", rank=3)).savefig("modes.png")
     """
-    from svdimg.figures.modes import draw_modes
-
-    mean = _flattened(result, result.mean)
-    shown = Picture(stored_as(result.original.dtype, mean[..., 0] if mean.shape[2] == 1 else mean))
-    panels, shares = [Panel(preview(shown), "Mean")], result.spectrum.own_variances
-    for number, mode in enumerate(result.modes[:MOST_MODES_DRAWN], 1):
-        values = _flattened(result, mode)
-        pixels = limited(about_gray(values, reach_of(values, 0.999)), PREVIEW_SIDE)
-        panels.append(Panel(pixels, f"Mode {number}", [share_text(shares[number - 1])]))
-    return draw_modes(panels, result.scores, result.spectrum)
+    return as_figure(_modes_sheet(result))
 
 
 def component_files(result: LowRankStack) -> dict[str, bytes]:
@@ -228,6 +232,6 @@ def component_files(result: LowRankStack) -> dict[str, bytes]:
         "mean.tif": encode_image(mean, "tif")[0],
         "scores.csv": encode_table(["frame", *names], result.scores, numbers),
         "singular_values.csv": spectrum_table([Marked("", result.spectrum, None)]),
-        "modes.png": figure_file(plot_modes(result), "png"),
+        "modes.png": figure_file(_modes_sheet(result), "png"),
     }
     return files | ({"modes.tif": encode_image(modes, "tif")[0]} if result.rank else {})

@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.figures import figure_file
 from svdimg.api.inputs import AnyPath
+from svdimg.api.painting import as_figure, figure_files
 from svdimg.api.rules import RankOptions, rank_notices, rank_rule, two_components
-from svdimg.api.spectra import Marked, spectrum_figure
+from svdimg.api.spectra import Marked, spectrum_sheet
 from svdimg.arrays import Array
 from svdimg.choices import Method, check_choice
 from svdimg.errors import SvdimgError
+from svdimg.figures.biplot import Names, draw_biplot
+from svdimg.figures.sheet import Sheet
 from svdimg.io.tables import reader
 from svdimg.io.tables.reader import TableOptions as TableOptions
 from svdimg.io.tables.writer import as_text, encode_filled, encode_rows, encode_table
@@ -122,6 +124,20 @@ def _groups(labels: Sequence[tuple[str, list[str]]], asked: str | None) -> list[
     return min(few, key=lambda each: each[0])[1] if few else []
 
 
+def _biplot_sheet(
+    analysis: TableAnalysis, components: Sequence[int] | None, names: Names, title: str
+) -> Sheet:
+    for name, given, named in (
+        ("group", names.groups, analysis.scores),
+        ("rows", names.rows, analysis.scores),
+        ("columns", names.columns, analysis.loadings),
+    ):
+        if len(given) not in (0, len(named)):
+            raise SvdimgError(f"`{name}` must have {len(named)} names, not {len(given)}")
+    chosen = two_components("components", components, analysis.rank)
+    return draw_biplot(analysis, chosen, names, title)
+
+
 def plot_biplot(
     analysis: TableAnalysis,
     components: Sequence[int] | None = None,
@@ -153,19 +169,8 @@ def plot_biplot(
     >>> result = svdimg.table_pca([[1, 2, 0], [2, 4, 1], [3, 5, 7], [0, 1, 1]])
     >>> svdimg.plot_biplot(result, (2, 3), ["a", "a", "b", "b"]).savefig("biplot.png")
     """
-    from svdimg.figures.biplot import Names, draw_biplot
-
-    for name, given, count in (
-        ("group", group, analysis.scores),
-        ("rows", rows, analysis.scores),
-        ("columns", columns, analysis.loadings),
-    ):
-        if len(given) not in (0, len(count)):
-            raise SvdimgError(f"`{name}` must have {len(count)} names, not {len(given)}")
     names = Names(*([*map(str, given)] for given in (rows, columns, group)))
-    return draw_biplot(
-        analysis, two_components("components", components, analysis.rank), names, title
-    )
+    return as_figure(_biplot_sheet(analysis, components, names, title))
 
 
 def pca_report(
@@ -195,14 +200,11 @@ def pca_report(
     title, group = f"{name}: {result.method}", _groups(labels, options.group)
     # Beside colours, numbers or the groups' own names would only be clutter.
     named = () if group and (not table.is_labelled or rows == group) else rows
-    biplot = plot_biplot(
-        result,
-        components,
-        group,
-        rows=named or [""] * len(rows),
-        columns=table.columns,
-        title=title,
-    )
+    shown = Names(named or [""] * len(rows), table.columns, group)
+    sheets = {
+        "spectrum": spectrum_sheet([Marked(name, result.spectrum, chosen)]),
+        "biplot": _biplot_sheet(result, components, shown, title),
+    }
     names = [f"pc{index + 1}" for index in range(result.rank)]
     summary = [result.singular_values, result.variances, result.shares, result.shares.cumsum()]
     header = [table.corner, *(name for name, _ in further), *names]
@@ -214,8 +216,7 @@ def pca_report(
             np.transpose(summary),
             names,
         ),
-        figure_file(spectrum_figure([Marked(name, result.spectrum, chosen)]), "png"),
-        figure_file(biplot, "png"),
+        *figure_files(sheets, "png").values(),
     )
     return PcaReport(result, dict(zip(PCA_FILES, contents, strict=True)), tuple(notices))
 

@@ -1,1 +1,1 @@
-"""Everything that touches matplotlib, which is imported only to draw; and the slider page."""
+"""Figures are laid out once, as a `Sheet`. Pillow paints PNG files, and matplotlib the rest."""

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, GRAY, INK, house_style, titled_figure
-from svdimg.figures.groups import plot_groups
+from svdimg.figures.groups import add_legend, component_titles, dots, on_components
+from svdimg.figures.marks import COLOURS, GRAY, INK, POINTS_AN_INCH, Alignment, Box, Pen, Text
+from svdimg.figures.plot import Axis, Plot, limits, number_axis
+from svdimg.figures.sheet import Sheet
 from svdimg.tables.analysis import TableAnalysis
-from svdimg.units import printable, share_text
+from svdimg.units import printable
 
 MOST_ROW_LABELS, MOST_COLUMNS = 40, 15
 # As a share of the longest. Shorter ones would only pile their labels on the origin.
@@ -27,53 +27,59 @@ class Names:
     groups: Sequence[str]  # of each row
 
 
-def _on(components: Sequence[int], values: Array) -> Array:
-    """Zero on a second component where there is only one."""
-    columns = [
-        values[:, n - 1] if n <= values.shape[1] else np.zeros(len(values)) for n in components
-    ]
-    return np.transpose(columns)
-
-
 def _outermost(points: Array, count: int) -> list[int]:
     return [int(index) for index in np.argsort(-np.hypot(*points.T), kind="stable")[:count]]
 
 
-def _label(axes: Axes, labels: Sequence[tuple[Array, str, str]]) -> None:
+def _label(plot: Plot, labels: Sequence[tuple[Array, str, str]]) -> None:
     """Each beside its point, moved up or down a little where that place is taken."""
     taken: list[tuple[float, float, float]] = []
-    left_edge, right_edge = axes.bbox.intervalx * 72 / axes.figure.dpi
+    left_edge, right_edge = np.cumsum(plot.box[::2]) * POINTS_AN_INCH
     for point, name, colour in labels:
         text = printable(name if len(name) <= 24 else f"{name[:23]}…")
-        x, y = axes.transData.transform(point) * 72 / axes.figure.dpi
+        x, y = plot.on_sheet(point) * POINTS_AN_INCH
         width = 5.8 * len(text)
         # Away from the origin, and so from the arrows, unless that leaves the figure.
         is_left = x - width > left_edge if point[0] < 0 else x + width > right_edge
         start = x - 5 - width if is_left else x + 5
         for lift in (0, 11, -11, 22, -22):
             if not any(
-                start < right and left < start + width and abs(y + lift - level) < 10.5
+                start < right and left < start + width and abs(y - lift - level) < 10.5
                 for left, right, level in taken
             ):
-                taken.append((start, start + width, y + lift))
-                style = {
-                    "color": colour,
-                    "size": 10,
-                    "ha": "right" if is_left else "left",
-                    "va": "center",
-                }
-                offset = (-5 if is_left else 5, lift)
-                axes.annotate(
-                    text, tuple(point), offset, textcoords="offset points", parse_math=False
-                ).set(**style)
+                taken.append((start, start + width, y - lift))
+                align: Alignment = "right" if is_left else "left"
+                nudge = (-5 if is_left else 5, lift)
+                plot.texts.append(
+                    Text(tuple(point), text, 10, colour, align, has_halo=True, nudge=nudge)
+                )
                 break
+
+
+def _equal_axes(points: Array, box: Box, titles: Sequence[str]) -> list[Axis]:
+    """A unit is as long on one as on the other. There is room for labels at the sides."""
+    ends = np.array([limits(points[:, 0], 0.2), limits(points[:, 1], 0.08)])
+    spans = np.ptp(ends, axis=1) * points.any(axis=0)
+    halves = np.multiply(box[2:], (spans / box[2:]).max() / 2)
+    each = zip(ends.mean(axis=1), halves, titles, strict=True)
+    return [number_axis(middle - half, middle + half, title) for middle, half, title in each]
+
+
+def _draw_arrow(plot: Plot, tip: Array, pen: Pen) -> None:
+    end = complex(*tip)
+    back = end / abs(end) * 0.09 * (plot.x.high - plot.x.low) / plot.box[2]
+    path = np.array([0, end, end - back * (1 + 0.45j), end, end - back * (1 - 0.45j)])
+    plot.draw(path.real, path.imag, pen)
 
 
 def draw_biplot(
     analysis: TableAnalysis, components: Sequence[int], names: Names, title: str
-) -> Figure:
+) -> Sheet:
     """In a correspondence analysis the columns are points on the rows' scale; else directions."""
-    points, tips = _on(components, analysis.scores), _on(components, analysis.loadings)
+    points, tips = (
+        on_components(analysis.scores, components),
+        on_components(analysis.loadings, components),
+    )
     one_map = analysis.method == "correspondence"
     rows, columns = (
         given or [*map(str, range(1, len(a) + 1))]
@@ -84,36 +90,23 @@ def draw_biplot(
         tips = tips * (0.9 * np.abs(points).max() / np.abs(tips).max())
         lengths = np.hypot(*tips.T)
         shown = [index for index in shown if lengths[index] >= _SHORTEST_ARROW * lengths.max()]
-    with house_style():
-        figure = titled_figure(9, 7.5, title)
-        axes = figure.add_axes((0.12, 0.09, 0.84, 0.82))
-        axes.axhline(0, color=GRAY, lw=0.5)
-        axes.axvline(0, color=GRAY, lw=0.5)
-        plot_groups(figure, axes, points, names.groups)
-        ink = INK if names.groups else COLOURS[1]
-        if one_map:
-            axes.scatter(tips[shown, 0], tips[shown, 1], marker="^", color=ink, s=36)
-        else:
-            axes.update_datalim(tips[shown])
-            for tip in tips[shown]:
-                arrow = {"arrowstyle": "->", "color": ink}
-                axes.annotate("", tuple(tip), (0, 0), arrowprops=arrow)
-        x_label, y_label = (
-            f"Component {n} ({share_text(analysis.shares[n - 1])})" if n <= analysis.rank else ""
-            for n in components
-        )
-        axes.set(xlabel=x_label, ylabel=y_label)
-        axes.margins(0.2, 0.08)
-        axes.set_aspect("equal", "datalim")
-        axes.apply_aspect()
-        labels = [(tips[index], columns[index], ink) for index in shown]
-        _label(
-            axes,
-            labels
-            + [
-                (points[i], rows[i], GRAY if names.groups else COLOURS[0])
-                for i in _outermost(points, MOST_ROW_LABELS)
-                if rows[i]
-            ],
-        )
-    return figure
+    sheet = Sheet.titled(9, 7.5, title)
+    box = add_legend(sheet, (1.3, 0.67, 7.35, 6.15), names.groups)
+    titles = component_titles(analysis.shares[: analysis.rank], components)
+    x, y = _equal_axes(np.vstack([points, tips[shown], [0, 0]]), box, titles)
+    sheet.plots.append(plot := Plot(box, x, y))
+    plot.rule_across(0, Pen(GRAY, 0.5))
+    plot.rule_up(0, Pen(GRAY, 0.5))
+    plot.lines.extend(dots(points, names.groups))
+    column_ink, row_ink = (INK, GRAY) if names.groups else (COLOURS[1], COLOURS[0])
+    if one_map:
+        plot.draw(tips[shown, 0], tips[shown, 1], Pen(column_ink, 0, marker="^"))
+    else:
+        for tip in tips[shown]:
+            _draw_arrow(plot, tip, Pen(column_ink, 1))
+    labels = [(tips[index], columns[index], column_ink) for index in shown]
+    labels += [
+        (points[i], rows[i], row_ink) for i in _outermost(points, MOST_ROW_LABELS) if rows[i]
+    ]
+    _label(plot, labels)
+    return sheet

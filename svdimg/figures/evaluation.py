@@ -1,46 +1,41 @@
 """Accuracy against the number of components, and the confusion matrix."""
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
 
 from svdimg.faces.evaluate import Evaluation
-from svdimg.figures.canvas import COLOURS, GRAY, house_style, shortened, titled_figure
+from svdimg.figures.marks import COLOURS, DOTTED, GRAY, Pen, Raster, Text, shortened
+from svdimg.figures.plot import Axis, Plot, limits, share_axis
+from svdimg.figures.sheet import Sheet
 
 MOST_PEOPLE, MOST_LABELLED = 50, 12
+_NONE, _ALL = np.array([247, 251, 255]), np.array([8, 48, 107])  # the colours of those shares
 
 
-def draw_accuracy(evaluation: Evaluation) -> Figure:
-    ranks, accuracies = zip(*evaluation.by_rank.items(), strict=True)
+def draw_accuracy(evaluation: Evaluation) -> Sheet:
+    ranks = [*evaluation.by_rank]
+    is_log = ranks[-1] > 20 * ranks[0]
+    places = np.log(ranks) if is_log else np.array(ranks)
+    low, high = np.exp(limits(places)) if is_log else limits(places)
+    # Labels keep a twelfth of the axis apart.
+    ticks, last = ranks[:1], places[0]
+    for rank, place in zip(ranks, places, strict=True):
+        if place - last > np.ptp(places) / MOST_LABELLED:
+            ticks, last = [*ticks, rank], place
+    x = Axis(low, high, ticks, [*map(str, ticks)], "Components", is_log)
+    plot = Plot((1, 0.66, 7.65, 4.68), x, share_axis(1.08, "Nearest person is right"), True)
+    plot.draw(ranks, [*evaluation.by_rank.values()], Pen(COLOURS[0], 2, marker="o"))
+    plot.rule_across(chance := 1 / evaluation.people, Pen(GRAY, dashes=DOTTED))
+    plot.texts.append(Text((high, chance), "Chance", 11, GRAY, "right", nudge=(0, 9)))
+    for rank in ticks:
+        accuracy = evaluation.by_rank[rank]
+        plot.texts.append(Text((rank, accuracy), f"{accuracy:.1%}", 10, nudge=(-4, 13)))
     title = f"Accuracy on {evaluation.tested:,} held-out faces of {evaluation.people:,} people"
-    with house_style():
-        figure = titled_figure(9, 6, title)
-        axes = figure.add_axes((0.11, 0.11, 0.85, 0.78))
-        axes.plot(ranks, accuracies, "o-", color=COLOURS[0], lw=2)
-        axes.axhline(1 / evaluation.people, color=GRAY, ls=":", label="Chance")
-        if ranks[-1] > 20 * ranks[0]:
-            axes.set_xscale("log")
-            axes.xaxis.set_minor_locator(NullLocator())
-        # Labels keep a twelfth of the axis apart.
-        places = axes.xaxis.get_transform().transform(np.array(ranks, float))
-        labelled = [0]
-        for index, place in enumerate(places):
-            if place - places[labelled[-1]] > np.ptp(places) / MOST_LABELLED:
-                labelled.append(index)
-        axes.set_xticks([ranks[i] for i in labelled], [str(ranks[i]) for i in labelled])
-        for index in labelled:
-            point = ranks[index], accuracies[index]
-            axes.annotate(f"{point[1]:.1%}", point, (-4, 9), textcoords="offset points").set(
-                ha="center", size=10
-            )
-        axes.set(xlabel="Components", ylabel="Nearest person is right", ylim=(0, 1.08))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(color=GRAY, alpha=0.15)
-        axes.legend(loc="center right", frameon=False)
-    return figure
+    sheet = Sheet.titled(9, 6, title)
+    sheet.plots.append(plot)
+    return sheet
 
 
-def draw_confusion(evaluation: Evaluation) -> Figure:
+def draw_confusion(evaluation: Evaluation) -> Sheet:
     """Of many people, those with the most mistakes."""
     counts, title = evaluation.matrix, f"Who was taken for whom: {evaluation.accuracy:.1%} right"
     mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
@@ -50,19 +45,15 @@ def draw_confusion(evaluation: Evaluation) -> Figure:
     shares = (counts[shown] / np.maximum(counts[shown].sum(axis=1, keepdims=True), 1))[:, shown]
     counts, people = counts[np.ix_(shown, shown)], [*evaluation.correct]
     names = [shortened(people[index], 18) for index in shown]
-    side, margin = max(5, 0.21 * len(names)), 0.65 + 0.085 * max(map(len, names))
-    width, height = margin + side + 0.3, margin + side + 0.65
-    size = 11 if len(names) < 20 else 8.5
-    with house_style():
-        figure = titled_figure(width, height, title)
-        axes = figure.add_axes((margin / width, margin / height, side / width, side / height))
-        axes.imshow(np.sqrt(shares), "Blues", vmin=0, vmax=1, interpolation="nearest")
-        for row, column in np.argwhere(counts).tolist():
-            colour = "white" if shares[row, column] > 0.35 else "black"
-            axes.text(column, row, str(counts[row, column]), color=colour, size=size).set(
-                ha="center", va="center"
-            )
-        axes.set_xticks(range(len(names)), names, rotation=90, size=size, parse_math=False)
-        axes.set_yticks(range(len(names)), names, size=size, parse_math=False)
-        axes.set(xlabel="Nearest person", ylabel="True person")
-    return figure
+    side, margin = max(5, 0.21 * len(names)), 0.65 + 0.098 * max(map(len, names))
+    sheet = Sheet.titled(margin + side + 0.3, margin + side + 0.65, title)
+    box, size = (margin, 0.65, side, side), 11 if len(names) < 20 else 8.5
+    colours = _NONE + np.sqrt(shares)[..., None] * (_ALL - _NONE)
+    sheet.rasters.append(Raster(colours.round().astype(np.uint8), box))
+    x = Axis(-0.5, len(names) - 0.5, range(len(names)), names, "Nearest person")
+    y = Axis(x.high, x.low, x.ticks, names, "True person")
+    sheet.plots.append(plot := Plot(box, x, y, label_size=size, has_upright_labels=True))
+    for row, column in np.argwhere(counts).tolist():
+        colour = "white" if shares[row, column] > 0.25 else "black"
+        plot.texts.append(Text((column, row), str(counts[row, column]), size, colour))
+    return sheet

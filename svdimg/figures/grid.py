@@ -4,41 +4,54 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import GRAY, INK, house_style, titled_figure
+from svdimg.figures.marks import GRAY, INK, PALE, Box, Line, Pen, Raster, Text
 from svdimg.figures.panel import Panel
+from svdimg.figures.sheet import TITLE_HEIGHT, Sheet
 
 # In inches.
-_GAP, _TITLE, _LINE = 0.14, 0.6, 0.23
+_GAP, _LINE = 0.14, 0.23
 _SLIDE_WIDTH, _SLIDE_HEIGHT = 13.3, 7.5
 _WIDTH_PER_CHARACTER = 0.088
 _BAND = 0.22  # for singular vectors, as a share of the picture's longer side
 _CHANNELS = ("#dd2222", "#009922", "#1155dd")
 
 
-def _draw_vectors(
-    axes: Axes, down: Array, across: Array, box: Sequence[float], band: float
-) -> None:
-    """In a `band` along the left and the top of `box`: left, right, bottom and top."""
-    left, right, bottom, top = box
-    for vector, start, end, edge in ((down, top, bottom, left), (across, left, right, top)):
-        along = start + (end - start) * (np.arange(len(vector)) + 0.5) / len(vector)
+def _draw_vectors(sheet: Sheet, down: Array, across: Array, box: Box, band: float) -> None:
+    """In a `band` along the left and the top of `box`."""
+    left, top, width, height = box
+    for vector, start, length, edge in ((down, top, height, left), (across, left, width, top)):
+        along = start + length * (np.arange(len(vector)) + 0.5) / len(vector)
         zero = np.full(len(vector), edge - band / 2)
         heights = zero - vector.T * (0.42 * band / np.abs(vector).max())
         colours = _CHANNELS if len(heights) == 3 else (INK,)
-        for line, colour in ((zero, "#bbbbbb"), *zip(heights, colours, strict=True)):
-            axes.plot(*((line, along) if vector is down else (along, line)), color=colour, lw=0.7)
+        for line, colour in ((zero, PALE), *zip(heights, colours, strict=True)):
+            points = np.column_stack([line, along] if vector is down else [along, line])
+            sheet.lines.append(Line(points, Pen(colour, 0.7)))
+
+
+def _draw_panel(sheet: Sheet, panel: Panel, box: Box, band: float) -> None:
+    left, top, width, height = box
+    inner = (left + band, top + band, width - band, height - band)
+    sheet.rasters.append(Raster(panel.pixels, inner))
+    if panel.vectors:
+        _draw_vectors(sheet, *panel.vectors, inner, band)
+    if panel.outline:
+        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * panel.outline[2:]
+        points = (corners + panel.outline[:2]) * (width, height) + (left, top)
+        sheet.lines.append(Line(points, Pen("yellow")))
+    middle, first_line = left + width / 2, top + height + 0.75 * _LINE
+    sheet.texts.append(Text((middle, first_line), panel.heading, is_bold=True))
+    for line, text in enumerate(panel.details, 1):
+        sheet.texts.append(Text((middle, first_line + line * _LINE), text, 11, GRAY))
 
 
 def _best_columns(count: int, aspect: float, caption: float, narrowest: float) -> tuple[int, float]:
     """The column count at which pictures come out widest on a slide, and that width."""
 
     def width(columns: int) -> float:
-        tallest = (_SLIDE_HEIGHT - _TITLE) / math.ceil(count / columns) - caption
+        tallest = (_SLIDE_HEIGHT - TITLE_HEIGHT) / math.ceil(count / columns) - caption
         return min(_SLIDE_WIDTH / columns - _GAP, tallest * aspect)
 
     fitting = min(count, int(_SLIDE_WIDTH / (narrowest + _GAP)))
@@ -47,7 +60,7 @@ def _best_columns(count: int, aspect: float, caption: float, narrowest: float) -
     return columns, max(width(columns), min(1.2, 1.2 * aspect))
 
 
-def draw_grid(panels: Sequence[Panel], title: str, columns: int = 0) -> Figure:
+def draw_grid(panels: Sequence[Panel], title: str, columns: int = 0) -> Sheet:
     rows_of_pixels, columns_of_pixels = panels[0].pixels.shape[:2]
     aspect = min(max(columns_of_pixels / rows_of_pixels, 1 / 20), 20)
     margin = _BAND * max(aspect, 1) if panels[0].vectors else 0  # in heights of the picture
@@ -61,32 +74,13 @@ def draw_grid(panels: Sequence[Panel], title: str, columns: int = 0) -> Figure:
         columns, width = _best_columns(len(panels), aspect, caption, narrowest)
     height, pitch = width / aspect, max(width, narrowest) + _GAP
     total_width = max(columns * pitch + _GAP, 7)
-    total_height = _TITLE + math.ceil(len(panels) / columns) * (height + caption)
+    total_height = TITLE_HEIGHT + math.ceil(len(panels) / columns) * (height + caption)
     total_height -= 0 if panels[-1].heading else caption - _GAP
-    with house_style():
-        figure = titled_figure(total_width, total_height, title)
-        # One set of axes in inches is many times faster than one for each panel.
-        axes = figure.add_axes((0, 0, 1, 1))
-        axes.set_axis_off()
-        for index, panel in enumerate(panels):
-            row, column = divmod(index, columns)
-            middle = (
-                total_width / 2
-                + (column - (min(columns, len(panels) - row * columns) - 1) / 2) * pitch
-            )
-            bottom = _TITLE + row * (height + caption) + height
-            extent = (middle - width / 2, middle + width / 2, bottom, bottom - height)
-            if panel.vectors:
-                band = height * margin / (1 + margin)
-                extent = (extent[0] + band, extent[1], extent[2], extent[3] + band)
-                _draw_vectors(axes, *panel.vectors, extent, band)
-            axes.imshow(panel.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto")
-            if panel.outline:
-                left, top, wide, tall = np.multiply(panel.outline, (width, height) * 2)
-                corner = (extent[0] + left, extent[3] + top)
-                axes.add_patch(Rectangle(corner, wide, tall, fill=False, color="yellow", lw=1.5))
-            axes.text(middle, bottom + _LINE, panel.heading, ha="center", weight="bold")
-            for line, text in enumerate(panel.details, 2):
-                axes.text(middle, bottom + line * _LINE, text, ha="center", size=11, color=GRAY)
-        axes.set(xlim=(0, total_width), ylim=(total_height, 0))
-    return figure
+    sheet = Sheet.titled(total_width, total_height, title)
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, columns)
+        in_row = min(columns, len(panels) - row * columns)
+        middle = total_width / 2 + (column - (in_row - 1) / 2) * pitch
+        box = (middle - width / 2, TITLE_HEIGHT + row * (height + caption), width, height)
+        _draw_panel(sheet, panel, box, band=height * margin / (1 + margin))
+    return sheet

@@ -2,18 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, add_key, shortened
+from svdimg.figures.marks import COLOURS, INK, Box, Line, Pen, shortened
+from svdimg.figures.sheet import Sheet
+from svdimg.units import share_text
 
-_COLOURS = (*COLOURS, "#E69F00", "#56B4E9", "#1a1a1a", "#8C6D31")
-_MARKERS = "o^sDv"
-_ROWS, _MOST_POINTS = 20, 20_000
+_COLOURS = (*COLOURS, "#E69F00", "#56B4E9", INK, "#8C6D31")
+_PENS = [Pen(colour, 0, marker=marker) for marker in "o^sDv" for colour in _COLOURS]
+_ROWS, _MANY_POINTS, _MOST_POINTS = 20, 2000, 20_000
+_LINE_HEIGHT = 0.26  # in inches
+
+
+def on_components(values: Array, components: Sequence[int]) -> Array:
+    """Those two columns, counted from 1. One that there is not is zero."""
+    padded = np.pad(values[:, : max(components)], [(0, 0), (0, 1)])
+    return padded[:, [min(number, padded.shape[1]) - 1 for number in components]].astype(float)
+
+
+def component_titles(shares: Array, components: Sequence[int]) -> list[str]:
+    return [
+        f"Component {n} ({share_text(shares[n - 1])})" if n <= len(shares) else ""
+        for n in components
+    ]
 
 
 def _thinned(points: Array) -> Array:
@@ -24,35 +38,37 @@ def _thinned(points: Array) -> Array:
     return points[np.unique(spots @ [1, 301], return_index=True)[1]]
 
 
-def plot_groups(figure: Figure, axes: Axes, points: Array, groups: Sequence[str]) -> None:
-    """`groups` may be empty. Beyond 40, the smaller are gray. The legend is at the right."""
-    counts, names = Counter(groups), np.array(groups, object)
-    largest = {name for name, _ in counts.most_common(len(_COLOURS) * len(_MARKERS))}
-    many = len(points) > 2000
-    style: dict[str, Any] = {
-        "ls": "",
-        "mew": 0,
-        "ms": 3 if many else 6.5,
-        "alpha": 0.3 if many else 0.85,
-        "rasterized": many,
-    }
-    if not groups:
-        axes.plot(*_thinned(points).T, color=COLOURS[0], marker="o", **style)
-        return
-    shown, lines = [name for name in counts if name in largest], []
-    if len(counts) > len(largest):
-        rest = np.array([name not in largest for name in groups])
-        axes.plot(*points[rest].T, color="#cccccc", marker=".", **style)
-    for index, name in enumerate(shown):
-        marker, colour = divmod(index, len(_COLOURS))
-        own = _thinned(points[names == name]).T
-        lines += axes.plot(*own, color=_COLOURS[colour], marker=_MARKERS[marker], **style)
-    labels, columns = [shortened(name, 16) for name in shown], -(-len(shown) // _ROWS)
-    pitch, line_height = 0.4 + 0.085 * max(map(len, labels)), 0.26  # in inches
-    (width, height), box = figure.get_size_inches(), axes.get_position()
-    left = box.x1 * width - columns * pitch
-    axes.set_position((box.x0, box.y0, left / width - box.x0 - 0.02, box.height))
-    for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
+def _pens(groups: Sequence[str]) -> dict[str, Pen]:
+    """For the largest groups, in the order in which they come."""
+    counts = Counter(groups)
+    largest = {name for name, _ in counts.most_common(len(_PENS))}
+    return dict(zip((name for name in counts if name in largest), _PENS, strict=False))
+
+
+def add_legend(sheet: Sheet, box: Box, groups: Sequence[str]) -> Box:
+    """At the right of `box`. Returns what is left of that."""
+    if not (pens := _pens(groups)):
+        return box
+    (left, top, width, height), labels = box, [shortened(name, 16) for name in pens]
+    pitch = 0.4 + 0.085 * max(map(len, labels))
+    width -= -(-len(pens) // _ROWS) * pitch
+    for index, (pen, label) in enumerate(zip(pens.values(), labels, strict=True)):
         column, row = divmod(index, _ROWS)
-        place = left + column * pitch, box.y1 * height - (row + 0.5) * line_height
-        add_key(figure, place, label, 10, color=line.get_color(), marker=line.get_marker(), ls="")
+        place = left + width + column * pitch, top + (row + 0.5) * _LINE_HEIGHT
+        sheet.add_key(place, label, pen, size=10)
+    return left, top, width - 0.2, height
+
+
+def dots(points: Array, groups: Sequence[str]) -> list[Line]:
+    """`groups` may be empty. Beyond 40, the smaller are gray."""
+    size, opacity = (3, 0.3) if len(points) > _MANY_POINTS else (6.5, 0.85)
+
+    def cloud(own: Array, pen: Pen) -> Line:
+        return Line(_thinned(own), replace(pen, marker_size=size, opacity=opacity))
+
+    if not groups:
+        return [cloud(points, _PENS[0])]
+    pens, names = _pens(groups), np.array(groups, object)
+    lines = [cloud(points[names == name], pen) for name, pen in pens.items()]
+    rest = points[[name not in pens for name in groups]]
+    return [cloud(rest, replace(_PENS[0], colour="#cccccc")), *lines] if len(rest) else lines

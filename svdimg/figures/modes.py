@@ -3,52 +3,53 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from svdimg.arrays import Array
-from svdimg.figures.canvas import COLOURS, GRAY, house_style, titled_figure
+from svdimg.figures.marks import COLOURS, GRAY, PALE, POINTS_AN_INCH, Box, Pen, Raster, Text
 from svdimg.figures.panel import Panel
+from svdimg.figures.plot import Plot, count_axis, limits, number_axis
+from svdimg.figures.sheet import TITLE_HEIGHT, Sheet
 from svdimg.lowrank.rules import Spectrum
 
 # In inches.
-_WIDTH, _ROW, _GAP, _TITLE, _PICTURE = 11, 1.95, 0.55, 0.6, 2.8
+_WIDTH, _ROW, _TALL, _PICTURE, _MIDDLE = 11, 1.95, 1.4, 2.8, 1.6
 _MOST_VALUES = 50
 
 
-def draw_modes(panels: Sequence[Panel], scores: Array, spectrum: Spectrum) -> Figure:
+def _bars(box: Box, values: Array, rank: int) -> Plot:
+    x, y = count_axis(len(values)), number_axis(0, 1.25 * float(values[0]) or 1, most=4)
+    plot = Plot(box, x, y, label_size=10)
+    width = 0.8 * POINTS_AN_INCH * box[2] / (x.high - x.low)
+    for number, value in enumerate(values, 1):
+        plot.draw(number, [0, value], Pen(COLOURS[0] if number <= rank else PALE, width))
+    note = f"Singular values: {rank} kept"
+    plot.texts.append(Text((x.high, y.high), note, align="right", nudge=(0, -7)))
+    return plot
+
+
+def _course(box: Box, scores: Array, title: str) -> Plot:
+    x, y = count_axis(len(scores), title), number_axis(*limits(scores), most=4)
+    plot = Plot(box, x, y, label_size=10)
+    plot.rule_across(0, Pen(GRAY, 0.5))
+    plot.draw(np.arange(1, len(scores) + 1), scores, Pen(COLOURS[0]))
+    return plot
+
+
+def draw_modes(panels: Sequence[Panel], scores: Array, spectrum: Spectrum) -> Sheet:
     """The first of `panels` is the mean, and `scores` is (frames, rank)."""
-    height, rank = _TITLE + _ROW * len(panels), scores.shape[1]
-    with house_style():
-        figure = titled_figure(_WIDTH, height, "The mean, and each mode beside its time course")
-        for row, panel in enumerate(panels):
-            bottom, tall = (
-                (height - _TITLE - _ROW * (row + 1) + _GAP) / height,
-                (_ROW - _GAP) / height,
-            )
-            picture = figure.add_axes((0.2 / _WIDTH, bottom, _PICTURE / _WIDTH, tall))
-            picture.imshow(panel.pixels, "gray", vmin=0, vmax=255)
-            picture.set_axis_off()
-            label = ": ".join([panel.heading, *panel.details])
-            figure.text((0.2 + _PICTURE / 2) / _WIDTH, bottom - 0.25 / height, label, ha="center")
-            axes = figure.add_axes((0.39, bottom, 0.58, tall))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-            axes.tick_params(labelsize=10)
-            if row:
-                axes.axhline(0, color=GRAY, lw=0.5)
-                axes.plot(np.arange(1, len(scores) + 1), scores[:, row - 1], color=COLOURS[0])
-                axes.set_xlabel("Frame" if row == len(panels) - 1 else "", size=10)
-                continue
-            values = spectrum.singular_values[:_MOST_VALUES]
-            colours = [COLOURS[0] if index < rank else "#bbbbbb" for index in range(len(values))]
-            axes.bar(np.arange(1, len(values) + 1), values, color=colours)
-            axes.margins(y=0.25)
-            axes.text(
-                1,
-                1,
-                f"Singular values: {rank} kept",
-                ha="right",
-                va="top",
-                transform=axes.transAxes,
-            )
-    return figure
+    title = "The mean, and each mode beside its time course"
+    sheet = Sheet.titled(_WIDTH, TITLE_HEIGHT + _ROW * len(panels), title)
+    for row, panel in enumerate(panels):
+        top, shape = TITLE_HEIGHT + _ROW * row, np.array(panel.pixels.shape[:2])
+        height, width = shape * min(_TALL / shape[0], _PICTURE / shape[1])
+        place = (_MIDDLE - width / 2, top + (_TALL - height) / 2, width, height)
+        sheet.rasters.append(Raster(panel.pixels, place))
+        label = ": ".join([panel.heading, *panel.details])
+        sheet.texts.append(Text((_MIDDLE, top + _TALL + 0.2), label))
+        box = (4.3, top, 6.4, _TALL)
+        if row == 0:
+            plot = _bars(box, spectrum.singular_values[:_MOST_VALUES], scores.shape[1])
+        else:
+            plot = _course(box, scores[:, row - 1], "Frame" if row == len(panels) - 1 else "")
+        sheet.plots.append(plot)
+    return sheet

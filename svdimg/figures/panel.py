@@ -1,4 +1,4 @@
-"""One labelled picture of a figure or an animation. Making one needs no matplotlib."""
+"""One labelled picture of a figure or an animation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from svdimg.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    pixels: Array  # gray or RGB, 0 to 255
+    pixels: Array  # 8-bit, gray or RGB
     heading: str = ""
     details: Sequence[str] = ()
     outline: tuple[float, float, float, float] | None = None  # left, top, width, height; 0 to 1

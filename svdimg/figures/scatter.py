@@ -2,28 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-from matplotlib.figure import Figure
-
 from svdimg.faces.model import FaceSpace
-from svdimg.figures.canvas import house_style, titled_figure
-from svdimg.figures.groups import plot_groups
-from svdimg.units import share_text
+from svdimg.figures.groups import add_legend, component_titles, dots, on_components
+from svdimg.figures.plot import Plot, limits, number_axis
+from svdimg.figures.sheet import Sheet
 
 
-def draw_scatter(model: FaceSpace, components: Sequence[int], people: Sequence[str]) -> Figure:
-    """`components` count from 1. One that the model lacks is zero."""
-    shares = model.spectrum.own_variances
-    points, names = np.zeros((len(model.scores), 2)), ["", ""]
-    for axis, number in enumerate(components):
-        if number <= model.rank:
-            points[:, axis] = model.scores[:, number - 1]
-            names[axis] = f"Component {number} ({share_text(shares[number - 1])})"
-    with house_style():
-        figure = titled_figure(10, 7, "The training faces in face space")
-        axes = figure.add_axes((0.11, 0.09, 0.86, 0.82))
-        axes.set(xlabel=names[0], ylabel=names[1])
-        axes.locator_params(nbins=5)
-        # Colours would say nothing where each file is a person of its own.
-        plot_groups(figure, axes, points, people if 1 < len(set(people)) < len(people) else [])
-    return figure
+def draw_scatter(model: FaceSpace, components: Sequence[int], people: Sequence[str]) -> Sheet:
+    points = on_components(model.scores, components)
+    titles = component_titles(model.spectrum.own_variances[: model.rank], components)
+    # Colours would say nothing where each file is a person of its own.
+    groups = people if 1 < len(set(people)) < len(people) else []
+    sheet = Sheet.titled(10, 7, "The training faces in face space")
+    box = add_legend(sheet, (1.35, 0.63, 8.35, 5.7), groups)
+    x, y = (number_axis(*limits(v), title, 6) for v, title in zip(points.T, titles, strict=True))
+    sheet.plots.append(Plot(box, x, y, lines=dots(points, groups)))
+    return sheet

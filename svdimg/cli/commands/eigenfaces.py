@@ -5,8 +5,9 @@ from functools import partial
 
 import click
 
-from svdimg.api.face_figures import MOST_DRAWN, Wishes, crops_file, eigenface_files
+from svdimg.api.face_reports import Wishes, crops_file, eigenface_files
 from svdimg.api.face_sets import reading_of
+from svdimg.api.face_sheets import MOST_DRAWN
 from svdimg.api.listing import FIGURE_FORMATS, eigenface_names, list_folder
 from svdimg.cli import options, values
 from svdimg.cli.commands import face_input

@@ -7,10 +7,9 @@ from functools import partial
 import click
 
 from svdimg.api import recognition
-from svdimg.api.face_figures import REPORT_RANKS, crops_file, report_files
+from svdimg.api.face_reports import crops_file, report_files, report_ranks
 from svdimg.api.face_sets import reading_of
-from svdimg.api.figures import FIGURE_FORMATS
-from svdimg.api.listing import list_folder, report_names
+from svdimg.api.listing import FIGURE_FORMATS, list_folder, report_names
 from svdimg.api.recognition import Evaluation
 from svdimg.cli import options, values
 from svdimg.cli.commands import face_input
@@ -58,7 +57,7 @@ def _evaluate(
             alike = recognition.reading_like(train, how)
             test = folders.enter_context(face_input.faces_in(listings[1], alike))
         if job.target:
-            given = {"ranks": [r for r in REPORT_RANKS if r < 0.7 * len(train.faces)]} | given
+            given = {"ranks": report_ranks(train)} | given
         result = recognition.evaluate(train, test=test, **given)
         files = report_files(result, extension) | crops_file(train) if job.target else {}
     return Outcome(

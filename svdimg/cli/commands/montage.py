@@ -5,11 +5,12 @@ from typing import get_args
 
 import click
 
-from svdimg.api import figures, montages
-from svdimg.api.figures import ANIMATION_FORMATS, FIGURE_FORMATS, figure_file
+from svdimg.api import comparisons, montages
+from svdimg.api.listing import FIGURE_FORMATS
 from svdimg.api.pages import slider_page
+from svdimg.api.painting import figure_file
 from svdimg.api.rules import RankOptions, check_target
-from svdimg.choices import Show
+from svdimg.choices import ANIMATION_FORMATS, Show
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
@@ -24,9 +25,7 @@ FORMATS = (*FIGURE_FORMATS, *ANIMATION_FORMATS, "html")
 def _montage(job: Job, ranks: tuple[int, ...], given: Keywords) -> Outcome:
     moving = job.extension in ANIMATION_FORMATS
     result = montages.montage(job.source, ranks, moving=moving, **given)
-    data = (
-        result.animation(job.extension) if moving else figure_file(result.figure(), job.extension)
-    )
+    data = result.animation(job.extension) if moving else figure_file(result.sheet(), job.extension)
     stages = [step.record for step in result.steps]
     shown = [stage["rank"] for stage in stages]
     summary = (
@@ -47,12 +46,12 @@ def _page(job: Job, given: Keywords) -> Outcome:
 
 
 def _compare(job: Job, given: Keywords) -> Outcome:
-    result = figures.comparison(job.source, **given)
+    result = comparisons.comparison(job.source, **given)
     formats = result.formats.items()
     return Outcome(
         {"compare": {name.lower(): {"bytes": size, "psnr": db} for name, (size, db) in formats}},
         "; ".join(f"{name} {bytes_text(size)}, {psnr_text(db)}" for name, (size, db) in formats),
-        {job.target: figure_file(result.figure, job.extension)},
+        {job.target: figure_file(result.sheet, job.extension)},
         result.notices,
     )
 
@@ -105,7 +104,7 @@ def montage(
     plan = plan_files([image], settings, "montage", formats, default="png")
     given = {**target, "gray": gray, **({"show": show} if show else {})}
     if plan.extension != "html":
-        work = partial(_compare) if compare else partial(_montage, ranks=ranks or ())
+        work = _compare if compare else partial(_montage, ranks=ranks or ())
         run(partial(work, given=given), plan, settings)
     elif ranks:
         raise click.UsageError("the page has every rank; --rank says at which it opens")

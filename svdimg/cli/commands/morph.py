@@ -5,9 +5,10 @@ from functools import partial
 import click
 
 from svdimg.api.face_figures import morph_file
-from svdimg.api.faces import MOST_STEPS, SMOOTH_STEPS, FaceModel
-from svdimg.api.figures import ANIMATION_FORMATS, FIGURE_FORMATS
+from svdimg.api.faces import MOST_STEPS, FaceModel
+from svdimg.api.listing import FIGURE_FORMATS
 from svdimg.api.stored import load_model, model_path
+from svdimg.choices import ANIMATION_FORMATS
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import preparing, run
@@ -19,13 +20,11 @@ FORMATS = FIGURE_FORMATS + ANIMATION_FORMATS
 
 
 def _morph(job: Job, model: FaceModel, second: str, steps: int | None, rule: Keywords) -> Outcome:
-    if job.extension in ANIMATION_FORMATS:
-        steps = steps or SMOOTH_STEPS
-    result = model.morph(job.source, second, steps, **rule)
+    result, data = morph_file(model, (job.source, second), steps, job.extension, **rule)
     return Outcome(
         {"steps": len(result.scores), "rank": result.rank},
         f"{len(result.scores)} steps to {second}, rank {result.rank}",
-        {job.target: morph_file(result, job.extension)},
+        {job.target: data},
         result.notices,
     )
 

@@ -4,11 +4,11 @@ from functools import partial
 
 import click
 
-from svdimg.api.face_figures import reconstruction_steps
+from svdimg.api.face_sheets import reconstruction_steps
 from svdimg.api.faces import FaceModel
-from svdimg.api.figures import FIGURE_FORMATS, figure_file
 from svdimg.api.images import image_file
-from svdimg.api.listing import probe_image
+from svdimg.api.listing import FIGURE_FORMATS, probe_image
+from svdimg.api.painting import figure_file
 from svdimg.api.stored import load_model, model_path
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
@@ -27,8 +27,8 @@ def _reconstruct(
 ) -> Outcome:
     lost: tuple[str, ...] = ()
     if ranks:
-        figure, best = reconstruction_steps(model, job.source, ranks)
-        data = figure_file(figure, job.extension)
+        sheet, best = reconstruction_steps(model, job.source, ranks)
+        data = figure_file(sheet, job.extension)
     else:
         best = model.reconstruct(job.source, **rule)
         data, lost = image_file(best.picture, job.extension)

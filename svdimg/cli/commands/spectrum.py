@@ -4,9 +4,9 @@ from functools import partial
 
 import click
 
-from svdimg.api.figures import figure_file
 from svdimg.api.listing import FIGURE_FORMATS
-from svdimg.api.spectra import Marked, marked_spectra, spectrum_figure, spectrum_table
+from svdimg.api.painting import figure_file
+from svdimg.api.spectra import Marked, marked_spectra, spectrum_sheet, spectrum_table
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
@@ -27,7 +27,7 @@ def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> 
     if job.extension == "csv":
         data = spectrum_table(spectra)
     else:
-        data = figure_file(spectrum_figure(spectra), job.extension)
+        data = figure_file(spectrum_sheet(spectra), job.extension)
     summaries, notices = [], []
     for each in spectra:
         name = f"{each.name}: " if images[1:] else ""

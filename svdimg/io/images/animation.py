@@ -1,16 +1,13 @@
 """Captions frames, and encodes them as a GIF or a WebP that plays in a loop."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from svdimg.arrays import Array
-from svdimg.choices import AnimationFormat
 from svdimg.io.images.writer import save_with_pillow
 
-ANIMATION_FORMATS: tuple[str, ...] = get_args(AnimationFormat)
 # A smaller picture is enlarged by a whole factor, and a narrower one gets margins for its caption.
 _LEAST_SIDE, _CAPTION_HEIGHT = 400, 62
 

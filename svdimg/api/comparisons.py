@@ -1,4 +1,4 @@
-"""The comparison with other formats, and any figure as a file. matplotlib is imported to draw."""
+"""svdimg beside other formats, at the same bytes."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
@@ -8,12 +8,11 @@ import numpy as np
 from svdimg.api.compression import compress
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, taking
-from svdimg.api.listing import FIGURE_FORMATS as FIGURE_FORMATS
-from svdimg.api.rules import (
-    TargetOptions,
-)
+from svdimg.api.painting import as_figure
+from svdimg.api.rules import TargetOptions, refuse_unknown
+from svdimg.figures.grid import draw_grid
 from svdimg.figures.panel import Panel
-from svdimg.io.images.animation import ANIMATION_FORMATS as ANIMATION_FORMATS
+from svdimg.figures.sheet import Sheet
 from svdimg.io.images.formats import JPEG
 from svdimg.io.images.holding import hold
 from svdimg.io.images.resize import preview
@@ -34,23 +33,16 @@ COMPARED_QUALITY = 40
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    figure: "Figure"
+    sheet: Sheet
     notices: tuple[str, ...]
     formats: dict[str, tuple[int, float]]  # the bytes and the PSNR of each
-
-
-def figure_file(figure: "Figure", extension: str) -> bytes:
-    from svdimg.figures.canvas import file_bytes
-
-    return file_bytes(figure, extension)
 
 
 def comparison(
     image: ImageLike, *, gray: bool = False, **target: Unpack[TargetOptions]
 ) -> Comparison:
-    from svdimg.figures.grid import draw_grid
-
-    if not any(target.values()):
+    refuse_unknown(target, TargetOptions)
+    if all(value is None or value is False for value in target.values()):
         target = {"quality": COMPARED_QUALITY}
     with taking(image, gray) as found:
         # All three get the look that JPEG can hold, and no metadata. svdimg gets the true values.
@@ -104,4 +96,4 @@ def plot_comparison(
     --------
     >>> svdimg.plot_comparison("photo.jpg", max_size=10_000).savefig("formats.png")
     """
-    return comparison(image, gray=gray, **target).figure
+    return as_figure(comparison(image, gray=gray, **target).sheet)

@@ -1,0 +1,36 @@
+"""From a laid-out figure to a file, or to matplotlib, which is imported only if it is needed."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from svdimg.figures.sheet import Sheet
+from svdimg.parallel import map_threads
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def as_figure(sheet: Sheet) -> "Figure":
+    from svdimg.figures import with_matplotlib
+
+    return with_matplotlib.as_figure(sheet)
+
+
+def figure_files(sheets: Mapping[str, Sheet], extension: str) -> dict[str, bytes]:
+    """From stems to sheets, and from file names to bytes."""
+    from svdimg.figures.flattening import flattened
+    from svdimg.figures.with_pillow import has_font_for, png_bytes
+
+    flat = [flattened(sheet) for sheet in sheets.values()]
+    if extension == "png" and all(map(has_font_for, flat)):
+        contents = map_threads(png_bytes, flat, "drawing")
+    else:
+        from svdimg.figures.with_matplotlib import file_bytes
+
+        contents = [file_bytes(as_figure(sheet), extension) for sheet in sheets.values()]
+    return {f"{stem}.{extension}": data for stem, data in zip(sheets, contents, strict=True)}
+
+
+def figure_file(sheet: Sheet, extension: str) -> bytes:
+    [data] = figure_files({"figure": sheet}, extension).values()
+    return data

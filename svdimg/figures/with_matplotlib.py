@@ -1,0 +1,139 @@
+"""Paints a sheet as a matplotlib figure, which can be changed further and saved as SVG or PDF."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import NullLocator
+
+from svdimg.figures.marks import DPI, GRAY, INK, Line, Text
+from svdimg.figures.plot import Plot
+from svdimg.figures.sheet import Sheet
+
+# Used for the characters of a file name that DejaVu lacks, where one of them is installed.
+_WIDE_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans", "WenQuanYi Zen Hei")
+# With no date, the same figure is the same bytes.
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
+_MOST_VECTOR_POINTS = 2000
+
+
+@contextmanager
+def _house_style() -> Iterator[None]:
+    """Draw and save inside this, so that the user's matplotlibrc cannot change the result."""
+    installed = {font.name for font in fontManager.ttflist}
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        matplotlib.rcdefaults()
+        matplotlib.rc("font", size=12, family=["DejaVu Sans", *installed.intersection(_WIDE_FONTS)])
+        matplotlib.rc("text", color=INK, parse_math=False)
+        matplotlib.rc("axes.spines", top=False, right=False)
+        matplotlib.rc("svg", hashsalt="svdimg")
+        yield
+
+
+class NotebookFigure(Figure):
+    """Jupyter shows it even where pyplot has never been imported."""
+
+    def _repr_png_(self) -> bytes:
+        return file_bytes(self, "png", dpi=100)
+
+
+def _line_style(line: Line) -> dict[str, Any]:
+    pen = line.pen
+    return {
+        "color": pen.colour,
+        "alpha": pen.opacity,
+        "linewidth": pen.width,
+        "linestyle": (0, pen.dashes) if pen.dashes else "-" if pen.width else "",
+        "solid_capstyle": "butt",
+        "marker": pen.marker,
+        "markersize": pen.marker_size,
+        "markevery": slice(line.marked),
+        "markerfacecolor": "none" if pen.is_hollow else pen.colour,
+        "markeredgewidth": 1.5 if pen.is_hollow else 0,
+        "rasterized": not pen.width and len(line.points) > _MOST_VECTOR_POINTS,
+    }
+
+
+def _text_style(text: Text) -> dict[str, Any]:
+    return {
+        "size": text.size,
+        "color": text.colour,
+        "ha": text.align,
+        "va": "center",
+        "weight": "bold" if text.is_bold else "normal",
+        "rotation": 90 if text.is_upright else 0,
+        "rotation_mode": "anchor",
+        "path_effects": [withStroke(linewidth=2, foreground="white")] if text.has_halo else [],
+    }
+
+
+def _add_plot(figure: Figure, plot: Plot) -> None:
+    (width, height), (left, top, wide, tall) = figure.get_size_inches(), plot.box
+    axes = figure.add_axes((left / width, 1 - (top + tall) / height, wide / width, tall / height))
+    axes.set(
+        xscale="log" if plot.x.is_log else "linear", yscale="log" if plot.y.is_log else "linear"
+    )
+    for line in plot.lines:
+        axes.plot(*line.points.T, **_line_style(line))
+    for text in plot.texts:
+        axes.annotate(
+            text.words, text.place, text.nudge, textcoords="offset points", **_text_style(text)
+        )
+    for own, axis in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
+        own.set_ticks(axis.ticks, axis.labels)
+        own.set_minor_locator(NullLocator())
+        own.set_label_text(axis.title)
+    axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high), facecolor="none")
+    axes.tick_params(labelsize=plot.label_size)
+    axes.tick_params("x", labelrotation=90 if plot.has_upright_labels else 0)
+    if plot.has_grid:
+        axes.grid(color=GRAY, alpha=0.15)
+
+
+def _add_rasters(figure: Figure, sheet: Sheet) -> None:
+    # One set of axes in inches is many times faster than one for each picture.
+    axes = figure.add_axes((0, 0, 1, 1))
+    for raster in sheet.rasters:
+        left, top, width, height = raster.box
+        extent = (left, left + width, top + height, top)
+        axes.imshow(raster.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto")
+    axes.set(xlim=(0, sheet.width), ylim=(sheet.height, 0))
+    axes.set_axis_off()
+
+
+def as_figure(sheet: Sheet) -> Figure:
+    def in_shares(inches: Any) -> Any:
+        return np.divide(inches, (sheet.width, -sheet.height)) + np.array([0, 1])
+
+    with _house_style():
+        figure = NotebookFigure((sheet.width, sheet.height))
+        if sheet.rasters:
+            _add_rasters(figure, sheet)
+        for plot in sheet.plots:
+            _add_plot(figure, plot)
+        for line in sheet.lines:
+            x, y = in_shares(line.points).T
+            figure.add_artist(Line2D(x, y, **_line_style(line)))
+        for text in sheet.texts:
+            x, y = in_shares(text.place)
+            figure.text(x, y, text.words, **_text_style(text))
+    return figure
+
+
+def file_bytes(figure: Figure, extension: str, dpi: int = DPI) -> bytes:
+    with _house_style():
+        figure.savefig(buffer := io.BytesIO(), format=extension, dpi=dpi, **_SAVING[extension])
+    return buffer.getvalue()
