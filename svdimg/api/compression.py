@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import IO, Unpack
+from typing import IO, Any, Unpack
 
 from svdimg.api.decomposition import Approximation
 from svdimg.api.docstrings import with_shared_parameters
@@ -19,14 +19,14 @@ from svdimg.choices import MetadataPolicy
 from svdimg.codec import compress as encoder
 from svdimg.codec.decompress import stored_rank
 from svdimg.codec.targets import Lossless, MaxSize, Psnr, Quality
-from svdimg.codec.truncation import truncate
+from svdimg.codec.truncation import Cut
 from svdimg.errors import SvdimgError
 from svdimg.io.images.formats import IMAGE_FORMATS, ImageFormat
 from svdimg.io.images.holding import hold
 from svdimg.io.images.svd_file import decode_svd, read_svd
 from svdimg.io.images.writer import encode_held, read_back
 from svdimg.io.source import open_source, stream_size
-from svdimg.lowrank.rules import Rank, RankRule
+from svdimg.lowrank.rules import Rank, RankRule, Spectrum
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 from svdimg.units import bytes_text, psnr_text
@@ -47,8 +47,10 @@ class Compressed(Shown):
     layout : str
         "whole" or "patch"; "lossless" for an exact copy; "original" for the input file's own
         data, in its `original_format`; or "image" for an exact picture in another format.
+    rank, spectrum : int and Spectrum, or None
+        Where a rank rule cut, and what.
     exact : Approximation or None
-        What a rank rule chose.
+        The picture of that rank. It too waits until it is asked for.
     quality : float or None
         The target, if it was a quality.
     input_bytes : int or None
@@ -58,12 +60,23 @@ class Compressed(Shown):
     data: bytes
     layout: str
     original_format: str | None
-    exact: Approximation | None
+    rank: int | None
+    spectrum: Spectrum | None
     quality: float | None
     input_bytes: int | None
     notices: tuple[str, ...]
     original: Picture
     _decode: Callable[[], Picture]
+    _cut: Cut | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What waits cannot be pickled, and so is done first."""
+        done = {"picture": self.picture, "exact": self.exact, "_decode": None, "_cut": None}
+        return vars(self) | done
+
+    @cached_property
+    def exact(self) -> Approximation | None:
+        return Approximation.of(self._cut.exact, self.notices) if self._cut else None
 
     @cached_property
     def picture(self) -> Picture:  # type: ignore[override]
@@ -74,7 +87,7 @@ class Compressed(Shown):
         return psnr(self.original, self.picture)
 
     def __repr__(self) -> str:
-        rank = f"rank {self.exact.rank}, " if self.exact else ""
+        rank = "" if self.rank is None else f"rank {self.rank}, "
         size = bytes_text(len(self.data))
         return f"<Compressed: {self.layout}, {rank}{psnr_text(self.psnr)}, {size}>"
 
@@ -100,21 +113,23 @@ def checked_request(file_format: str, options: CodingOptions) -> Request:
 def _result(
     original: Picture, encoding: encoder.Encoding, request: Request, input_bytes: int | None
 ) -> Compressed:
-    target, exact = request.target, None
-    if encoding.exact and isinstance(target, RankRule):
-        exact = Approximation.of(encoding.exact, target)
+    target, solution = request.target, encoding.cut.solution if encoding.cut else None
     quality = target.level if isinstance(target, Quality) else None
-    notices = exact.notices if exact else original.notices
+    notices = original.notices
+    if solution and isinstance(target, Rank):
+        notices += rank_notices(target, solution.rank)
     return Compressed(
         data=encoding.data,
         layout=encoding.layout,
         original_format=encoding.original_format,
-        exact=exact,
+        rank=solution.rank if solution else None,
+        spectrum=solution.spectrum if solution else None,
         quality=quality,
         input_bytes=input_bytes,
         notices=notices,
         original=original,
         _decode=encoding.decode,
+        _cut=encoding.cut,
     )
 
 
@@ -137,13 +152,13 @@ def _as_image(
         return _written(_result(original, encoding, request, input_bytes), form)
 
     if isinstance(target := request.target, RankRule):
-        exact = truncate(original, target)
-        return written(encoder.Encoding(b"", "image", exact, lambda: exact.picture))
+        cut = Cut.of(original, target)
+        return written(encoder.Encoding(b"", "image", lambda: cut.exact.picture, cut=cut))
     if isinstance(target, Quality | MaxSize):
         return written(encoder.compress(original, target, "patch", request.effort))
     is_lossless = isinstance(target, Lossless)
     same = original if is_lossless else original.with_planes(original.planes)
-    untouched = written(encoder.Encoding(b"", "image", None, lambda: same))
+    untouched = written(encoder.Encoding(b"", "image", lambda: same))
     if isinstance(target, Lossless):
         if untouched.psnr < math.inf:
             raise SvdimgError(f"{form.name} cannot hold it exactly; write TIFF or .svd")
@@ -213,9 +228,8 @@ def compress(
     request = checked_request(file_format, options)
     with taking(image, gray, metadata) as found:
         original = found.picture
-        if not is_path(
-            image
-        ):  # the PSNR is measured later, when the caller may have changed theirs
+        # The PSNR is measured later, when the caller may have changed their array.
+        if not is_path(image):
             original = replace(original, pixels=original.pixels.copy())
         size = found.byte_count if input_bytes is None else input_bytes
         if file_format != "svd":

@@ -32,8 +32,7 @@ class Approximation(PictureResult):
     factors: Factors
 
     @classmethod
-    def of(cls, exact: Truncation, rule: RankRule) -> "Approximation":
-        notices = exact.picture.notices + rank_notices(rule, exact.rank)
+    def of(cls, exact: Truncation, notices: tuple[str, ...]) -> "Approximation":
         return cls(exact.picture, notices, exact.psnr, exact.factors)
 
     @property
@@ -144,7 +143,8 @@ def approximate(
     """
     chosen = rank_rule(**rule) or Energy(USUAL_SHARE)
     with taking(image, gray) as found:
-        return Approximation.of(truncate(found.picture, chosen), chosen)
+        exact = truncate(found.picture, chosen)
+    return Approximation.of(exact, found.picture.notices + rank_notices(chosen, exact.rank))
 
 
 def check_ranks_or_rule(ranks: Sequence[int], rule: RankRule | None) -> None:

@@ -43,14 +43,14 @@ def _exact_copy(
         data = own_data(content, picture.metadata, policy)
         if data and len(file := original_file(picture, data, policy)) < below:
             best, below = (
-                Encoding(file, "original", None, lambda: picture, kind_of(data)),
+                Encoding(file, "original", lambda: picture, kind_of(data)),
                 len(file),
             )
     is_from_lossless = kind_of(content) in _LOSSLESS_SOURCES
     is_promising = is_from_lossless and 0 < len(content) < NEAR_THE_INPUT * below
     may_win = is_promising or fewest_bytes(kept.pixels, may_be_drawing=is_from_lossless) < below
     if may_win and len(file := lossless_file(kept)) < below:
-        return Encoding(file, "lossless", None, lambda: kept)
+        return Encoding(file, "lossless", lambda: kept)
     return best
 
 
@@ -75,4 +75,4 @@ def smallest_encoding(source: Input, request: Request, policy: MetadataPolicy) -
             return copy
         raise
     copy = _exact_copy(source, policy, len(lossy.data), is_whole=False)
-    return replace(copy, exact=lossy.exact) if copy else lossy
+    return replace(copy, cut=lossy.cut) if copy else lossy

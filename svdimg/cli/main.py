@@ -42,6 +42,12 @@ def svdimg() -> None:
       svdimg compress photo.jpg --energy 0.9
       svdimg eigenfaces faces/
     """
+    # Imported here, since --help needs neither numpy nor Pillow.
+    from svdimg.api.images import take_over_pillow_limits
+    from svdimg.parallel import take_over_blas
+
+    take_over_pillow_limits()
+    take_over_blas()
 
 
 def main() -> None:
@@ -51,6 +57,8 @@ def main() -> None:
     # Jupyter passes its own backend on to the commands that it starts, and importing matplotlib
     # fails where that backend is not installed. Figures here need none.
     os.environ.pop("MPLBACKEND", None)
+    # OpenBLAS's idle threads then spin for 2^20 cycles, and not for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     prepare_streams()
     try:

@@ -1,14 +1,14 @@
 """From a picture and a target to the bytes of a `.svd` file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from svdimg.choices import Effort, Layout
 from svdimg.codec.backdrop import find_backdrop
 from svdimg.codec.container import shell_of
 from svdimg.codec.patch.encoder import encode_patches
 from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Target
-from svdimg.codec.truncation import Truncation, truncate
+from svdimg.codec.truncation import Cut, Truncation
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
 from svdimg.lowrank.rules import Share
 from svdimg.pixels.picture import Picture
@@ -18,6 +18,8 @@ ESTIMATE_MARGIN = 0.9
 # A rank-r picture may be lossless, which patches would pay dearly to match.
 HIGHEST_MATCHED_PSNR = 60.0
 BACKDROP_SHARE = 0.05
+# How far patches may be from a PSNR that is itself up to 0.05 dB off. The promise is 0.25 dB.
+LEEWAY = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +28,18 @@ class Encoding:
 
     data: bytes
     layout: str
-    exact: Truncation | None  # what a rank rule chose
     decode: Callable[[], Picture]
     original_format: str | None = None  # of an input file's own data
+    cut: Cut | None = None  # where a rank rule cut
 
 
 def store_factors(picture: Picture, exact: Truncation) -> Encoding:
     shell = shell_of(picture, "whole")
     payload, decoded = encode_whole(picture, exact, shell.header)
-    return Encoding(shell.seal(payload), "whole", exact, lambda: decoded)
+    return Encoding(shell.seal(payload), "whole", lambda: decoded)
 
 
-def _store_patches(
-    picture: Picture, target: PatchTarget, effort: Effort, exact: Truncation | None = None
-) -> Encoding:
+def _store_patches(picture: Picture, target: PatchTarget, effort: Effort) -> Encoding:
     shell = shell_of(picture, "patch")
     # A PSNR is cheaper to reach without, and a tight budget has better uses.
     if not isinstance(target, Psnr) and (backdrop := find_backdrop(picture.planes)):
@@ -48,7 +48,28 @@ def _store_patches(
         if not isinstance(target, MaxSize) or cost <= BACKDROP_SHARE * target.byte_count:
             shell = larger
     best = encode_patches(picture, shell, target, effort)
-    return Encoding(shell.seal(best.payload), "patch", exact, best.decode)
+    return Encoding(shell.seal(best.payload), "patch", best.decode)
+
+
+def _store_cut(cut: Cut, layout: Layout, effort: Effort, input_bytes: float | None) -> Encoding:
+    picture = cut.original
+    if layout == "whole" or (layout == "auto" and input_bytes is None):
+        return store_factors(picture, cut.exact)
+    decibels = cut.foreseen_psnr or cut.exact.psnr
+    same_psnr = Psnr(
+        min(max(decibels, 1), HIGHEST_MATCHED_PSNR), LEEWAY if cut.foreseen_psnr else 0
+    )
+    if layout == "patch" or input_bytes is None:
+        return _store_patches(picture, same_psnr, effort)
+    at_least = ESTIMATE_MARGIN * estimate_bytes(cut, decibels, shell_of(picture, "whole").header)
+    factors = store_factors(picture, cut.exact) if at_least <= input_bytes else None
+    if factors and len(factors.data) <= input_bytes:
+        return factors
+    patches = _store_patches(picture, same_psnr, effort)
+    if len(patches.data) <= max(at_least, input_bytes):
+        return patches
+    factors = factors or store_factors(picture, cut.exact)
+    return min(factors, patches, key=lambda each: len(each.data))
 
 
 def compress(
@@ -57,18 +78,5 @@ def compress(
     """With the layout `auto`, a share's factors are stored unless they outgrow `input_bytes`."""
     if isinstance(target, PatchTarget):
         return _store_patches(picture, target, effort)
-    exact = truncate(picture, target)
-    same_psnr = Psnr(min(max(exact.psnr, 1), HIGHEST_MATCHED_PSNR))
-    if layout == "patch":
-        return _store_patches(picture, same_psnr, effort, exact)
-    if layout == "whole" or input_bytes is None or not isinstance(target, Share):
-        return store_factors(picture, exact)
-
-    at_least = ESTIMATE_MARGIN * estimate_bytes(picture, exact, shell_of(picture, "whole").header)
-    factors = store_factors(picture, exact) if at_least <= input_bytes else None
-    if factors and len(factors.data) <= input_bytes:
-        return factors
-    patches = _store_patches(picture, same_psnr, effort, exact)
-    if len(patches.data) <= max(at_least, input_bytes):
-        return patches
-    return min(factors or store_factors(picture, exact), patches, key=lambda each: len(each.data))
+    cut, most = Cut.of(picture, target), input_bytes if isinstance(target, Share) else None
+    return replace(_store_cut(cut, layout, effort, most), cut=cut)

@@ -24,6 +24,7 @@ class Quality:
 @dataclass(frozen=True)
 class Psnr:
     decibels: float
+    leeway: float = 0  # either way; with none, `decibels` is the least
 
     def __post_init__(self) -> None:
         if not 0 < self.decibels < math.inf:

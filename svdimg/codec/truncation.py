@@ -1,12 +1,21 @@
-"""The exact rank-r picture of an image."""
+"""The exact rank-r picture of an image, and what can be said of it before it is made."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from svdimg.lowrank.rules import RankRule
-from svdimg.lowrank.svd import Factors, decompose
+from svdimg.lowrank.svd import Factors, Solution, solve
 from svdimg.pixels.matrix import factors_to_planes, image_matrix
-from svdimg.pixels.metrics import psnr
+from svdimg.pixels.metrics import decibels, psnr
 from svdimg.pixels.picture import Picture
+from svdimg.pixels.samples import is_display_type, type_range
+
+_SAMPLED_COLUMNS = 128
+_ROUNDING = 1 / 12  # what it adds to a squared error that is well above that
+# Where clipping leaves less than this share of the error, a sample does not tell it well enough.
+_LEAST_UNCLIPPED = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,5 +37,43 @@ def truncation_from(original: Picture, factors: Factors) -> Truncation:
     return Truncation(picture, psnr(original, picture), factors)
 
 
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """Where a rule cuts a picture's spectrum. The `exact` picture is made when it is asked for."""
+
+    original: Picture
+    solution: Solution
+
+    @classmethod
+    def of(cls, original: Picture, rule: RankRule) -> "Cut":
+        return cls(original, solve(image_matrix(original.planes), rule, care="fast"))
+
+    @cached_property
+    def exact(self) -> Truncation:
+        return truncation_from(self.original, self.solution.factors())
+
+    @cached_property
+    def foreseen_psnr(self) -> float | None:
+        """`exact`'s, to within 0.05 dB, if it can be told more cheaply than by making that.
+
+        The spectrum gives the error. A few columns show how much of it clipping takes away.
+        """
+        original, solution = self.original, self.solution
+        left_over = solution.spectrum.singular_values[solution.rank :]
+        error = float(left_over @ left_over) / original.planes.size
+        is_plain = original.unseen is None and is_display_type(original.dtype)
+        if not (solution.left_out and is_plain and error > 6 * _ROUNDING):
+            return None
+        matrix = image_matrix(original.planes)
+        some = np.random.default_rng(0).permutation(matrix.shape[1])[:_SAMPLED_COLUMNS]
+        columns = matrix[:, some].astype(np.float64)
+        errors = solution.left_out(columns)
+        sampled = float(np.mean(errors**2))
+        clipped = np.mean((columns - (columns - errors).clip(*type_range(original.dtype))) ** 2)
+        if not error / 2 < sampled < 2 * error or clipped < _LEAST_UNCLIPPED * sampled:
+            return None
+        return decibels(error * float(clipped) / sampled + _ROUNDING, original.peak)
+
+
 def truncate(original: Picture, rule: RankRule) -> Truncation:
-    return truncation_from(original, decompose(image_matrix(original.planes), rule, care="fast"))
+    return Cut.of(original, rule).exact

@@ -10,7 +10,7 @@ from svdimg.codec import whole
 from svdimg.codec.cosine import dct
 from svdimg.codec.entropy import MAX_LEVEL
 from svdimg.codec.header import Header
-from svdimg.codec.truncation import Truncation
+from svdimg.codec.truncation import Cut, Truncation
 from svdimg.lowrank.svd import Factors
 from svdimg.pixels.colour import colour_axes
 from svdimg.pixels.metrics import squared_error, squared_error_at
@@ -97,22 +97,22 @@ def _allowances(exact_psnr: float, peak: float) -> tuple[float, float]:
     return worst - squared_error_at(exact_psnr, peak), squared_error_at(LIKENESS, peak)
 
 
-def _budget(original: Picture, exact: Truncation, header: Header) -> float:
+def _budget(original: Picture, exact_psnr: float, header: Header) -> float:
     """The sum of the squared errors that quantising may add, in the step's unit."""
     # Above the ample PSNR there is room to spare, but using it would make a higher rank the
     # smaller and the worse file.
-    allowances = _allowances(min(exact.psnr, AMPLE_PSNR + ALLOWED_LOSS), original.peak)
+    allowances = _allowances(min(exact_psnr, AMPLE_PSNR + ALLOWED_LOSS), original.peak)
     return min(allowances) / whole.value_unit(header) ** 2 * original.planes.size
 
 
-def estimate_bytes(original: Picture, exact: Truncation, header: Header) -> float:
+def estimate_bytes(cut: Cut, exact_psnr: float, header: Header) -> float:
     """About what `encode_whole` would take, from a few of the terms."""
-    if exact.rank == 0:
+    if (rank := cut.solution.rank) == 0:
         return 0
-    stride = exact.rank // 24 + 1
-    some = np.arange(stride // 2, exact.rank, stride)
-    share, spectra = len(some) / exact.rank, _spectra(exact.factors.terms(some), header)
-    step = _step_for(spectra, exact.rank, share * _budget(original, exact, header))
+    stride = rank // 24 + 1
+    some = np.arange(stride // 2, rank, stride)
+    share, spectra = len(some) / rank, _spectra(cut.solution.factors(some), header)
+    step = _step_for(spectra, rank, share * _budget(cut.original, exact_psnr, header))
     sizes = np.abs(_quantise(np.hstack([spectra.left, spectra.right]), step)).ravel()
     # The entropy of a geometric law with each run's mean, and a bit for each sign.
     means = np.add.reduceat(sizes, np.arange(0, len(sizes), _RUN), dtype=float) / _RUN + 1e-9
@@ -125,7 +125,7 @@ def encode_whole(original: Picture, exact: Truncation, header: Header) -> tuple[
     report("quantising")
     exact_error = squared_error_at(exact.psnr, original.peak)
     room, distance = _allowances(exact.psnr, original.peak)
-    spectra, budget = _spectra(exact.factors, header), 0.96 * _budget(original, exact, header)
+    spectra, budget = _spectra(exact.factors, header), 0.96 * _budget(original, exact.psnr, header)
     for trial in range(MOST_TRIALS):
         terms = _terms(spectra, _step_for(spectra, exact.rank, budget))
         decoded = original.with_planes(whole.render(terms, header))

@@ -1,16 +1,20 @@
 """A matrix seen as wide (short x long) and visited in blocks of columns, to bound memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from svdimg.arrays import Array, Rows, spans
+from svdimg.parallel import imap_threads
 from svdimg.progress import tracked
 
 BLOCK_VALUES = 2**22
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +41,43 @@ class WideMatrix:
         """Whether sums of the values' squares stay well within float32's range."""
         if self.source.dtype.kind != "f":
             return self.source.dtype.itemsize <= 2
-        blocks = self.raw_blocks(max(BLOCK_VALUES // self.short, 512), "measuring")
+        blocks = self.raw_blocks(self._width, "measuring")
         return 1e-6 < max(float(max(raw.max(), -raw.min())) for _, raw in blocks) < 1e9
+
+    @property
+    def _width(self) -> int:
+        return max(BLOCK_VALUES // self.short, 512)
+
+    def _raw(self, part: slice) -> Array:
+        return self.source[part].T if self.transposed else self.source[:, part]
+
+    def _block(self, part: slice, dtype: DTypeLike) -> Array:
+        block = self._raw(part).astype(dtype)
+        if self.mean is not None:
+            block -= (self.mean[:, None] if self.transposed else self.mean[part]).astype(dtype)
+        return block
 
     def raw_blocks(self, width: int, stage: str) -> Iterator[tuple[slice, Array]]:
         parts = spans(self.long, width)
-        for part in tracked(parts, stage, len(parts)):
-            yield part, self.source[part].T if self.transposed else self.source[:, part]
+        return ((part, self._raw(part)) for part in tracked(parts, stage, len(parts)))
 
-    def blocks(self, dtype: DTypeLike, stage: str) -> Iterator[tuple[slice, Array]]:
-        for part, raw in self.raw_blocks(max(BLOCK_VALUES // self.short, 512), stage):
-            block = raw.astype(dtype)
-            if self.mean is not None:
-                block -= (self.mean[:, None] if self.transposed else self.mean[part]).astype(dtype)
-            yield part, block
+    def blocks(self, dtype: DTypeLike, stage: str) -> Iterator[Array]:
+        parts = spans(self.long, self._width)
+        return (self._block(part, dtype) for part in tracked(parts, stage, len(parts)))
+
+    def map_blocks(
+        self, work: Callable[[slice, Array], R], dtype: DTypeLike, stage: str
+    ) -> Iterator[R]:
+        """`work` of each block's columns and values, on threads."""
+        parts = spans(self.long, self._width // 2)
+        return imap_threads(lambda part: work(part, self._block(part, dtype)), parts, stage)
 
     def project(self, basis: Array) -> Array:
         """`basis.T @ self`, in the precision of `basis` (short, r)."""
         product = np.empty((basis.shape[1], self.long), basis.dtype)
-        for part, block in self.blocks(basis.dtype, "projecting"):
+
+        def fill(part: slice, block: Array) -> None:
             np.matmul(basis.T, block, out=product[:, part])
+
+        list(self.map_blocks(fill, basis.dtype, "projecting"))
         return product

@@ -1,26 +1,25 @@
 """The SVD through the Gram matrix of the shorter side: the method of snapshots."""
 
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.lowrank.blocks import WideMatrix
+from svdimg.lowrank.eigen import Tridiagonal, Whole, eigen_of
+from svdimg.parallel import blas_on_free_cores
 from svdimg.progress import report
 
-# SciPy's LAPACK routines win back the time to import them from about these sizes.
-SCIPY_SIDE = 1400
+# SciPy's BLAS wins back the time to import it from about this size.
 SCIPY_PRODUCTS = 2 * 10**10
 # Sums of integer products are exact in float32 up to this, which 1,024 bytes less 128 cannot pass.
 EXACT_SUM, EXACT_WIDTH = 2**24, 1024
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
+def _gram_of_bytes(matrix: WideMatrix, ssyrk: Any) -> tuple[Array, float]:
     """Exact, at the speed of float32. Only the lower triangle is valid."""
-    from scipy.linalg.blas import ssyrk
-
     side, count = matrix.short, matrix.long
     gram = np.zeros((side, side), order="F")
     part = np.zeros((side, side), np.float32, order="F")
@@ -63,11 +62,16 @@ def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
 
 def _gram(matrix: WideMatrix) -> tuple[Array, float]:
     """The lower triangle of `matrix @ matrix.T`, and the error that cancellation left in it."""
-    if matrix.source.dtype == np.uint8 and matrix.short**2 * matrix.long > SCIPY_PRODUCTS:
-        return _gram_of_bytes(matrix)
-    gram = np.zeros((matrix.short, matrix.short))
-    for _, block in matrix.blocks(np.float64, "multiplying"):
-        gram += block @ block.T
+    products = matrix.short**2 * matrix.long
+    if matrix.source.dtype == np.uint8 and products > SCIPY_PRODUCTS:
+        from scipy.linalg.blas import ssyrk
+
+        with blas_on_free_cores(products):
+            return _gram_of_bytes(matrix, ssyrk)
+    gram = np.zeros((matrix.short, matrix.short), order="F")
+    with blas_on_free_cores(products):
+        for block in matrix.blocks(np.float64, "multiplying"):
+            gram += (block @ block.T).T
     return gram, 0.0
 
 
@@ -77,42 +81,20 @@ def gram_floor(largest: float, matrix: WideMatrix) -> float:
 
 
 def _singular_values(eigenvalues: Array, matrix: WideMatrix, rounding: float) -> Array:
-    floor = max(gram_floor(math.sqrt(max(eigenvalues[-1], 0)), matrix) ** 2, rounding)
-    return np.sqrt(np.where(eigenvalues > floor, eigenvalues, 0))[::-1]
-
-
-def _eigen(gram: Array) -> tuple[Array, Callable[[int], Array]]:
-    """All eigenvalues, ascending, and a function that gives the vectors of the largest r."""
-    side = len(gram)
-    if side < SCIPY_SIDE:
-        values, vectors = np.linalg.eigh(gram)
-        return values, lambda rank: vectors[:, ::-1][:, :rank]
-
-    # `eigh` would rotate every vector back from the tridiagonal form; few of them are needed.
-    from scipy.linalg import eigh_tridiagonal
-    from scipy.linalg.lapack import dormqr, dsytrd
-
-    work = 128 * side
-    reflectors, diagonal, beside, scales, _ = dsytrd(gram, lower=1, lwork=work, overwrite_a=1)
-    values, reduced = eigh_tridiagonal(diagonal, beside)
-
-    def leading(rank: int) -> Array:
-        kept = reduced[:, ::-1][:, :rank]
-        rotated = dormqr("L", "N", reflectors[1:, :-1], scales, kept[1:], work)[0]
-        return np.vstack([kept[:1], rotated])
-
-    return values, leading
+    floor = max(gram_floor(math.sqrt(max(eigenvalues[0], 0)), matrix) ** 2, rounding)
+    return np.sqrt(np.where(eigenvalues > floor, eigenvalues, 0))
 
 
 def gram_values(matrix: WideMatrix) -> Array:
     gram, rounding = _gram(matrix)
     report("decomposing")
-    return _singular_values(np.linalg.eigvalsh(gram), matrix, rounding)
+    with blas_on_free_cores(len(gram) ** 3):
+        return _singular_values(np.linalg.eigvalsh(gram)[::-1], matrix, rounding)
 
 
-def gram_svd(matrix: WideMatrix) -> tuple[Array, Callable[[int], Array]]:
-    """All singular values, and a function that gives the first r left singular vectors."""
+def gram_svd(matrix: WideMatrix) -> tuple[Array, Whole | Tridiagonal]:
+    """All singular values, and what gives the left singular vectors."""
     gram, rounding = _gram(matrix)
     report("decomposing")
-    eigenvalues, leading = _eigen(gram)
-    return _singular_values(eigenvalues, matrix, rounding), leading
+    eigen = eigen_of(gram)
+    return _singular_values(eigen.values, matrix, rounding), eigen

@@ -1,5 +1,7 @@
 """The leading singular triplets by block power iteration (Halko, Martinsson and Tropp, 2011)."""
 
+from functools import partial
+
 import numpy as np
 
 from svdimg.arrays import Array
@@ -33,14 +35,18 @@ def power_svd(
     """
     basis = np.random.default_rng(0).standard_normal((matrix.short, block_size(rank)), np.float32)
     across = np.empty((matrix.long, basis.shape[1]), np.float32)
+
+    def multiply(part: slice, block: Array, basis: Array, is_first: bool) -> tuple[Array, float]:
+        np.matmul(block.T, basis, out=across[part])
+        squares = np.einsum("ij,ij->i", block, block).sum(dtype=np.float64) if is_first else 0
+        return block @ across[part], float(squares)
+
     total = 0.0
     for turn in range(MOST_ROUNDS):
-        back = np.zeros_like(basis)
-        for part, block in matrix.blocks(np.float32, "iterating"):
-            np.matmul(block.T, basis, out=across[part])
-            back += block @ across[part]
-            if turn == 0:
-                total += float(np.einsum("ij,ij->i", block, block).sum(dtype=np.float64))
+        back, work = np.zeros_like(basis), partial(multiply, basis=basis, is_first=turn == 0)
+        for product, squares in matrix.map_blocks(work, np.float32, "iterating"):
+            back += product
+            total += squares
         if turn == 0:
             basis = np.linalg.qr(back)[0]
             continue

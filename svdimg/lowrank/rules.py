@@ -13,7 +13,7 @@ from svdimg.lowrank.threshold import hard_threshold
 
 # The power of the singular values that each kind of share sums.
 ENERGY, VARIANCE = 1, 2
-TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use `rank` or `size`"
+TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use `rank` or `variance`"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +51,10 @@ class Spectrum:
         squares = self.singular_values**2
         return np.asarray(squares / (squares.sum() + self.remainder or 1))
 
+    def stored_values(self, rank: int) -> int:
+        """r(m + n + 1)."""
+        return rank * (sum(self.shape) + 1)
+
     def share(self, rank: int, power: int) -> float:
         return float(self.shares(power)[max(rank, 1) - 1])
 
@@ -86,7 +90,8 @@ class Share:
         return f"{100 * self.fraction:g}% {self.name}"
 
     def cut(self, spectrum: Spectrum) -> int:
-        spectrum.require_all()
+        if spectrum.shares(self.power)[-1] < self.fraction:
+            spectrum.require_all()
         if self.fraction == 1:
             return spectrum.rank
         # A share that is reached exactly must not be missed by rounding.

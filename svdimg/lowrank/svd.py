@@ -1,7 +1,9 @@
 """The one entry point to the solvers, which are chosen here by shape."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,9 +11,19 @@ import numpy as np
 from svdimg.arrays import Array, Rows
 from svdimg.errors import SvdimgError
 from svdimg.lowrank.blocks import WideMatrix
+from svdimg.lowrank.eigen import Tridiagonal
 from svdimg.lowrank.gram import EPSILON, gram_floor, gram_svd, gram_values
 from svdimg.lowrank.power import block_size, power_svd
-from svdimg.lowrank.rules import TOO_LARGE, VARIANCE, Rank, RankRule, Spectrum, rank_to_keep
+from svdimg.lowrank.rules import (
+    TOO_LARGE,
+    VARIANCE,
+    Rank,
+    RankRule,
+    Spectrum,
+    Variance,
+    rank_to_keep,
+)
+from svdimg.parallel import blas_on_free_cores
 from svdimg.units import share_text
 
 Care: TypeAlias = Literal["fast", "exact", "direct"]
@@ -28,6 +40,7 @@ POWER_SHARE = 0.2
 FEWEST_ITERATED = 2 * 10**6
 # For samples, of which there can be any number. At this side the solver needs about 1.6 GB.
 LARGEST_GRAM_SIDE = 8192
+_FIRST_TRIED = 128  # terms, where a share of the variance is to be reached beyond that
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,16 +67,37 @@ class Factors:
 
     @property
     def stored_values(self) -> int:
-        return self.rank * int(self.left.shape[0] + self.right.shape[1] + 1)
+        return self.spectrum.stored_values(self.rank)
 
     @property
     def stored_share(self) -> float:
         """r(m + n + 1) / mn."""
-        return self.stored_values / (len(self.left) * int(self.right.shape[1]))
+        return self.stored_values / math.prod(self.spectrum.shape)
 
     def terms(self, which: slice | Array) -> "Factors":
         left, values, right = self.left[:, which], self.singular_values[which], self.right[which]
         return Factors(left, values, right, self.spectrum)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A matrix's `spectrum`, and the `rank` that a rule keeps. Its vectors may be yet to find."""
+
+    spectrum: Spectrum
+    rank: int
+    _matrix: WideMatrix
+    _vectors: Callable[[Array], tuple[Array, Array]]  # of the terms with these indices
+    # Where finding them is dear: about what the kept terms leave out of some of the columns.
+    left_out: Callable[[Array], Array] | None = None
+
+    def factors(self, which: Array | None = None) -> Factors:
+        """The terms that are kept, or those with these rising indices."""
+        which = np.arange(self.rank) if which is None else which
+        left, right = self._vectors(which)
+        if self._matrix.transposed:
+            left, right = right.T, left.T
+        signs, values = _signs(right), self.spectrum.singular_values[which]
+        return Factors(left * signs, values, right * signs[:, None], self.spectrum)
 
 
 def _is_direct(matrix: WideMatrix) -> bool:
@@ -80,8 +114,9 @@ def _has_lost_values(values: Array, matrix: WideMatrix) -> bool:
 
 
 def _direct_svd(matrix: WideMatrix) -> tuple[Array, Array, Array]:
-    dense = np.hstack([block for _, block in matrix.blocks(np.float64, "reading")])
-    left, values, right = np.linalg.svd(dense, full_matrices=False)
+    dense = np.hstack([*matrix.blocks(np.float64, "reading")])
+    with blas_on_free_cores(4 * matrix.short * dense.size):
+        left, values, right = np.linalg.svd(dense, full_matrices=False)
     # Subtracting a large mean leaves its rounding behind.
     offset = 0 if matrix.mean is None else np.linalg.norm(matrix.mean) * len(matrix.source) ** 0.5
     return left, np.where(values > (values[0] * matrix.long + offset) * EPSILON, values, 0), right
@@ -94,27 +129,34 @@ def _spectrum(values: Array, matrix: WideMatrix) -> Spectrum:
     return Spectrum(values[: min(rows, columns)], (rows, columns))
 
 
-def _direct_terms(matrix: WideMatrix, rule: RankRule) -> tuple[Array, Array, Spectrum]:
+def _solved(
+    matrix: WideMatrix, rule: RankRule, left: Array, spectrum: Spectrum, right: Array
+) -> Solution:
+    rank = rank_to_keep(rule, spectrum)
+    return Solution(spectrum, rank, matrix, lambda which: (left[:, which], right[which]))
+
+
+def _by_lapack(matrix: WideMatrix, rule: RankRule) -> Solution:
     left, values, right = _direct_svd(matrix)
+    return _solved(matrix, rule, left, _spectrum(values, matrix), right)
+
+
+def _by_gram(matrix: WideMatrix, rule: RankRule) -> Solution | None:
+    values, eigen = gram_svd(matrix)
+    if _has_lost_values(values, matrix):
+        return None
     spectrum = _spectrum(values, matrix)
     rank = rank_to_keep(rule, spectrum)
-    return left[:, :rank], right[:rank], spectrum
 
+    def vectors(which: Array) -> tuple[Array, Array]:
+        left, sizes = eigen.vectors(which), values[which]
+        # Dividing by a small singular value would magnify float32's rounding.
+        large_and_tame = matrix.short * matrix.long > 10**7 and (sizes > 1e-3 * values[0]).all()
+        is_single = large_and_tame and matrix.source.dtype.itemsize < 8 and matrix.fits_float32
+        return left, matrix.project((left / sizes).astype(np.float32 if is_single else np.float64))
 
-def _exact_svd(matrix: WideMatrix, rule: RankRule, care: Care) -> tuple[Array, Array, Spectrum]:
-    if care == "direct" or _is_direct(matrix):
-        return _direct_terms(matrix, rule)
-    values, leading = gram_svd(matrix)
-    if _has_lost_values(values, matrix):
-        return _direct_terms(matrix, rule)
-    spectrum = _spectrum(values, matrix)
-    values = values[: rank_to_keep(rule, spectrum)]
-    left = leading(len(values))
-    # Dividing by a small singular value would magnify float32's rounding.
-    large_and_tame = matrix.short * matrix.long > 10**7 and (values > 1e-3 * values[:1]).all()
-    is_single = large_and_tame and matrix.source.dtype.itemsize < 8 and matrix.fits_float32
-    basis = (left / values).astype(np.float32 if is_single else np.float64)
-    return left, matrix.project(basis), spectrum
+    left_out = partial(eigen.left_out, rank=rank) if isinstance(eigen, Tridiagonal) else None
+    return Solution(spectrum, rank, matrix, vectors, left_out)
 
 
 def _signs(right: Array) -> Array:
@@ -144,36 +186,57 @@ def spectrum_of(source: Array) -> Spectrum:
     return _spectrum(values, matrix)
 
 
-def _iterated(
-    matrix: WideMatrix, rule: RankRule, care: Care
-) -> tuple[Array, Array, Spectrum] | None:
-    """By power iteration, where that is the only way or the faster one."""
-    only_way = care != "direct" and matrix.mean is not None and matrix.short > LARGEST_GRAM_SIDE
-    if only_way and not isinstance(rule, Rank):
-        raise SvdimgError(TOO_LARGE)
-    is_worthwhile = care == "fast" and matrix.short * matrix.long > FEWEST_ITERATED
-    if not isinstance(rule, Rank) or not (only_way or is_worthwhile):
+def _can_iterate(matrix: WideMatrix, rank: int) -> bool:
+    return block_size(rank) < POWER_SHARE * matrix.short and matrix.fits_float32
+
+
+def _by_iteration(matrix: WideMatrix, rank: Rank, *, patient: bool) -> Solution | None:
+    if not _can_iterate(matrix, rank.count):
         return None
-    if block_size(rule.count) >= POWER_SHARE * matrix.short or not matrix.fits_float32:
-        return None
-    left, values, right, remainder, is_sure = power_svd(matrix, rule.count, patient=only_way)
-    if not (is_sure or only_way):
-        return None
+    left, values, right, remainder, is_sure = power_svd(matrix, rank.count, patient=patient)
     spectrum = replace(_spectrum(values, matrix), remainder=remainder)
-    return left[:, : spectrum.rank], right[: spectrum.rank], spectrum
+    return _solved(matrix, rank, left, spectrum, right) if is_sure or patient else None
+
+
+def _of_very_many(matrix: WideMatrix, rule: RankRule) -> Solution | None:
+    """The total variance is known without the spectrum, so terms are added until they reach it."""
+    if isinstance(rule, Rank):
+        return _by_iteration(matrix, rule, patient=True)
+    if not isinstance(rule, Variance):
+        raise SvdimgError(TOO_LARGE)
+    count = _FIRST_TRIED
+    while found := _by_iteration(matrix, Rank(count), patient=True):
+        spectrum = found.spectrum
+        lacking = rule.fraction - spectrum.share(found.rank, VARIANCE)
+        if lacking <= 0 or found.rank < count:  # the rest is rounding
+            return replace(found, rank=found.rank if lacking > 0 else rule.cut(spectrum))
+        # At least this many more are needed, and later terms are weaker.
+        count += max(count // 2, round(3 * lacking / spectrum.own_variances[-1]))
+    return None
+
+
+def solve(
+    source: Rows, rule: RankRule, mean: Array | None = None, *, care: Care = "exact"
+) -> Solution:
+    """The SVD of `source` (m, n), less the row `mean` if given, as far as `rule` needs it.
+
+    With `fast`, a small fixed rank is found by iteration, to within 0.05 dB of the optimum
+    and without the rest of the spectrum. With `direct`, even the smallest values are accurate.
+    """
+    matrix, found = WideMatrix(source, mean), None
+    if care == "direct":
+        return _by_lapack(matrix, rule)
+    if mean is not None and matrix.short > LARGEST_GRAM_SIDE:
+        found = _of_very_many(matrix, rule)
+    elif care == "fast" and isinstance(rule, Rank) and math.prod(source.shape) > FEWEST_ITERATED:
+        found = _by_iteration(matrix, rule, patient=False)
+    if found is None and not _is_direct(matrix):
+        found = _by_gram(matrix, rule)
+    return found or _by_lapack(matrix, rule)
 
 
 def decompose(
     source: Rows, rule: RankRule, mean: Array | None = None, *, care: Care = "exact"
 ) -> Factors:
-    """The terms that `rule` keeps of the SVD of `source` (m, n), less the row `mean` if given.
-
-    With `fast`, a small fixed rank is found by iteration, to within 0.05 dB of the optimum
-    and without the rest of the spectrum. With `direct`, even the smallest values are accurate.
-    """
-    matrix = WideMatrix(source, mean)
-    left, right, spectrum = _iterated(matrix, rule, care) or _exact_svd(matrix, rule, care)
-    if matrix.transposed:
-        left, right = right.T, left.T
-    signs, values = _signs(right), spectrum.singular_values[: len(right)]
-    return Factors(left * signs, values, right * signs[:, None], spectrum)
+    """The terms that `rule` keeps."""
+    return solve(source, rule, mean, care=care).factors()

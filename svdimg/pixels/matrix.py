@@ -3,6 +3,7 @@
 import numpy as np
 
 from svdimg.arrays import Array, spans
+from svdimg.parallel import map_threads
 from svdimg.pixels.samples import precision_for, store
 
 
@@ -27,7 +28,10 @@ def factors_to_planes(left: Array, right: Array, size: tuple[int, int], dtype: n
     """The product `left @ right`, an image matrix, as (H, W, planes) of `size` (H, W)."""
     left, right = (factor.astype(precision_for(dtype), copy=False) for factor in (left, right))
     matrix = np.empty((len(left), right.shape[1]), dtype)
-    for columns in spans(right.shape[1], 2**21 // len(left)):
+
+    def fill(columns: slice) -> None:
         store(matrix[:, columns], left @ right[:, columns])
+
+    map_threads(fill, spans(right.shape[1], 2**21 // len(left)), "rebuilding")
     planes = matrix.reshape(len(left), max(size), -1)
     return transposed(planes) if size[0] > size[1] else planes

@@ -4,7 +4,7 @@ from scipy.ndimage import gaussian_filter
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.lowrank import gram
+from svdimg.lowrank import eigen, gram
 from svdimg.lowrank.rules import Rank
 from svdimg.lowrank.subspace import principal_components
 from svdimg.lowrank.threshold import unknown_noise_factor
@@ -15,7 +15,7 @@ from tests.helpers import RATINGS, RATINGS_VALUES, lapack_psnr, plain_matrix
 def either_path(request, monkeypatch):
     """Also sends small matrices down the path that large ones take."""
     if request.param == "large":
-        monkeypatch.setattr(gram, "SCIPY_SIDE", 2)
+        monkeypatch.setattr(eigen, "SCIPY_SIDE", 2)
         monkeypatch.setattr(gram, "SCIPY_PRODUCTS", 0)
 
 

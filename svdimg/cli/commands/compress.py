@@ -24,24 +24,25 @@ def _describe(result: Compressed, target: Keywords) -> tuple[dict[str, Any], str
         "lossless": "an exact copy",
         "original": f"its own {result.original_format} data",
     }.get(result.layout)
-    if (exact := result.exact) is None:
+    if result.rank is None or result.spectrum is None:
         if stored:
             return {"rank": None}, f"stored as {stored}"
-        return {"rank": None}, f"quality {result.quality:g}" if result.quality else "patches"
-    name = "energy" if "energy" in target else "variance"
-    share = exact.energy if "energy" in target else exact.factors.variance
-    record = {"rank": exact.rank, name: share}
-    text = f"rank {exact.rank}, {share_text(share)} of the {name}"
+        kind = "patches" if result.layout == "patch" else "the picture itself"
+        return {"rank": None}, f"quality {result.quality:g}" if result.quality else kind
+    name, power = ("energy", 1) if "energy" in target else ("variance", 2)
+    share = result.spectrum.share(result.rank, power)
+    record = {"rank": result.rank, name: share}
+    text = f"rank {result.rank}, {share_text(share)} of the {name}"
     if result.layout == "patch":
         stored = "patches of the same PSNR"
     if stored:
         return record, f"{text}, stored as {stored}"
-    return record | {"stored_values": exact.factors.stored_values}, text
+    return record | {"stored_values": result.spectrum.stored_values(result.rank)}, text
 
 
 def _advice(result: Compressed, target: Keywords, extension: str) -> str:
     advice = ""
-    if result.exact and result.layout == "patch" and target.get("layout") != "patch":
+    if result.spectrum and result.layout == "patch" and target.get("layout") != "patch":
         advice = " (its factors are larger than the input; --layout whole stores them)"
     if len(result.data) < (result.input_bytes or 0) or result.layout in ("lossless", "original"):
         return advice

@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 
 from svdimg import progress
-from svdimg.api.images import take_over_pillow_limits
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input, is_done
 from svdimg.cli.runner.planning import Plan
@@ -20,9 +19,6 @@ from svdimg.errors import SvdimgError, blaming
 from svdimg.io.output import Origin, check_free, is_written, write_files
 from svdimg.io.source import identities
 from svdimg.units import bytes_text, count_text, share_text
-
-# Every command comes through here.
-take_over_pillow_limits()
 
 
 @contextmanager

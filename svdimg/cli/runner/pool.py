@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from svdimg.api.images import take_over_pillow_limits
 from svdimg.cli.runner.signals import holding_back_interrupt
 from svdimg.errors import SvdimgError
-from svdimg.parallel import thread_count
+from svdimg.parallel import take_over_blas, thread_count
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,16 +21,13 @@ _work_of_this_process: list[Callable[[Any], Any]] = []
 def _start_worker(work: Callable[[Any], Any], threads: int) -> None:
     from multiprocessing import parent_process
 
-    from threadpoolctl import threadpool_limits
-
     def follow_parent() -> None:
         if parent := parent_process():
             parent.join()
             os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    threadpool_limits(threads)
-    os.environ["OPENBLAS_NUM_THREADS"] = str(threads)  # for SciPy's own, which loads later
+    take_over_blas(threads)
     take_over_pillow_limits()
     _work_of_this_process.append(work)
 
@@ -65,7 +62,7 @@ def in_processes(
             yield running[0][1].result()
             running.popleft()
     except BrokenExecutor as error:
-        raise SvdimgError("a worker was killed, perhaps for memory; try --jobs 1") from error
+        raise SvdimgError("a worker was killed, perhaps for memory") from error
     finally:
         if running:
             for worker in multiprocessing.active_children():

@@ -51,4 +51,4 @@ def results(work: Work, jobs: Sequence[Job], workers: int) -> Generator[Result, 
             for done, result in enumerate(shared, 1):  # noqa: B007
                 yield result
     except SvdimgError as error:
-        yield from (SvdimgError(error.cause, job.source) for job in jobs[done:])
+        yield from (SvdimgError(f"{error.cause}; try `jobs=1`", job.source) for job in jobs[done:])

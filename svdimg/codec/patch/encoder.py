@@ -16,6 +16,7 @@ from svdimg.codec.patch.analysis import Analysis, analyse
 from svdimg.codec.patch.estimates import Estimates
 from svdimg.codec.patch.feedback import feed_back
 from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP, Parameters
+from svdimg.codec.patch.pilot import psnr_offset
 from svdimg.codec.patch.quality import step_for
 from svdimg.codec.patch.quantise import quantise
 from svdimg.codec.patch.render import render
@@ -110,9 +111,14 @@ class _Encoder:
         self.polish(step)
         return self.at(step)
 
-    def to_psnr(self, least: float) -> Trial:
-        model = Estimates(self.analysis, self.header, self.original.peak).psnr
-        tried = self._search(lambda trial: trial.psnr, model, least, least + PSNR_WINDOW)
+    def to_psnr(self, target: Psnr) -> Trial:
+        original, least = self.original, target.decibels - target.leeway
+        most = target.decibels + (target.leeway or PSNR_WINDOW)
+        model, offset = Estimates(self.analysis, self.header, original.peak).psnr, 0.0
+        if target.leeway:  # only then can a sample spare the second trial
+            near = Search(model, model, self.finest_step, COARSEST_STEP).modelled_step(most)
+            offset = psnr_offset(original.planes, self.analysis, self.header, original.peak, near)
+        tried = self._search(lambda t: t.psnr, lambda step: model(step) + offset, least, most)
         if max(tried.values()) < least:
             best = math.floor(max(tried.values()) * 100) / 100
             raise OutOfReachError(f"{least:g} dB cannot be reached; the most is `psnr={best}`")
@@ -144,7 +150,7 @@ def encode_patches(original: Picture, shell: Shell, target: PatchTarget, effort:
     encoder = _Encoder(original, shell, analyse(original.planes, shell.header, style), effort)
     match target:
         case Psnr():
-            return encoder.to_psnr(target.decibels)
+            return encoder.to_psnr(target)
         case MaxSize():
             return encoder.to_size(target.byte_count)
     return encoder.to_quality(target)
