@@ -53,9 +53,11 @@ from .api.stored import load_gallery as load_gallery
 from .api.stored import load_model as load_model
 from .api.stored import save_model as save_model
 from .api.tables import Completion as Completion
+from .api.tables import Table as Table
 from .api.tables import TableAnalysis as TableAnalysis
 from .api.tables import complete as complete
 from .api.tables import plot_biplot as plot_biplot
+from .api.tables import read_table as read_table
 from .api.tables import table_pca as table_pca
 from .errors import SvdimgError as SvdimgError
 from .faces.framing import Box as Box

@@ -68,7 +68,7 @@ def _keep_busy(until: float) -> None:
 
 
 def _cores_given(most: int) -> int:
-    """To that many busy threads. A load average would lag, and would count other containers' cores."""
+    """To that many busy threads. A load average would lag, and count other containers' cores."""
     start, used = time.perf_counter(), time.process_time()
     with ThreadPoolExecutor(most) as pool:
         pool.map(_keep_busy, [start + _PROBE_SECONDS] * most)

@@ -23,10 +23,10 @@ from svdimg.codec.truncation import Cut
 from svdimg.errors import SvdimgError
 from svdimg.io.images.formats import IMAGE_FORMATS, ImageFormat
 from svdimg.io.images.holding import hold
-from svdimg.io.images.svd_file import decode_svd, read_svd
+from svdimg.io.images.svd_file import decode_svd, original_data, read_svd
 from svdimg.io.images.writer import encode_held, read_back
 from svdimg.io.source import open_source, stream_size
-from svdimg.lowrank.rules import Rank, RankRule, Spectrum
+from svdimg.lowrank.rules import Energy, Rank, RankRule, Spectrum
 from svdimg.pixels.metrics import psnr
 from svdimg.pixels.picture import Picture
 from svdimg.units import bytes_text, psnr_text
@@ -99,6 +99,7 @@ class Decompressed(PictureResult):
     layout: str
     rank: int | None
     input_bytes: int
+    original_data: bytes = b""  # the image file that was stored, in the layout "original"
 
 
 def checked_request(file_format: str, options: CodingOptions) -> Request:
@@ -116,8 +117,10 @@ def _result(
     target, solution = request.target, encoding.cut.solution if encoding.cut else None
     quality = target.level if isinstance(target, Quality) else None
     notices = original.notices
-    if solution and isinstance(target, Rank):
-        notices += rank_notices(target, solution.rank)
+    if solution:
+        notices += rank_notices(target if isinstance(target, Rank) else None, solution.rank)
+        if isinstance(target, Energy) and solution.rank == 1 < solution.spectrum.rank:
+            notices += ("its level alone holds that share; `psnr` or `threshold` keeps its detail",)
     return Compressed(
         data=encoding.data,
         layout=encoding.layout,
@@ -244,7 +247,7 @@ def _decompressed(stream: IO[bytes], rule: Rank | None) -> Decompressed:
     rank, layout = stored_rank(shell, payload), shell.header.layout
     picture = decode_svd(shell, payload, rule.count if rule else None)
     if rule is None or rank is None:
-        return Decompressed(picture, (), layout, rank, size)
+        return Decompressed(picture, (), layout, rank, size, original_data(shell, payload))
     return Decompressed(picture, rank_notices(rule, rank), layout, min(rule.count, rank), size)
 
 

@@ -10,12 +10,11 @@ import numpy as np
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, is_bare_array, taking
 from svdimg.api.results import PictureResult
-from svdimg.api.rules import USUAL_SHARE, RankOptions, rank_notices, rank_rule
+from svdimg.api.rules import USUAL_SHARE, RankOptions, check_ranks_or_rule, rank_notices, rank_rule
 from svdimg.arrays import Array
 from svdimg.codec import progression as series
 from svdimg.codec.compress import store_factors
 from svdimg.codec.truncation import Truncation, truncate
-from svdimg.errors import SvdimgError
 from svdimg.lowrank.rules import ALL_TERMS, ENERGY, Energy, Rank, RankRule, Spectrum
 from svdimg.lowrank.svd import Factors, as_matrix, decompose, spectrum_of
 from svdimg.pixels.bare_arrays import as_array
@@ -145,11 +144,6 @@ def approximate(
     with taking(image, gray) as found:
         exact = truncate(found.picture, chosen)
     return Approximation.of(exact, found.picture.notices + rank_notices(chosen, exact.rank))
-
-
-def check_ranks_or_rule(ranks: Sequence[int], rule: RankRule | None) -> None:
-    if len(ranks) and rule:
-        raise SvdimgError("give either `ranks` or a rank rule")
 
 
 def _stages_of(picture: Picture, ranks: Sequence[int], rule: RankRule | None) -> Iterator[Stage]:

@@ -28,7 +28,7 @@ from svdimg.pixels.bare_arrays import as_array
 from svdimg.pixels.picture import Picture, check_size
 
 Size: TypeAlias = tuple[int, int]
-FacesLike: TypeAlias = AnyPath | FaceFolder[Any] | Sequence[ImageLike] | Array
+FacesLike: TypeAlias = AnyPath | Listing | FaceFolder[Any] | Sequence[ImageLike] | Array
 
 DEFAULT_DETECT: Detect = "auto"
 
@@ -136,7 +136,9 @@ def open_folder(
 def taking_faces(faces: FacesLike, reading: Reading) -> Iterator[FaceFolder[Rows]]:
     """Faces that come from no folder have no paths."""
     if is_path(faces):
-        with open_folder(list_folder(os.fspath(faces), recursive=True), reading) as found:
+        faces = list_folder(os.fspath(faces), recursive=True)
+    if isinstance(faces, Listing):
+        with open_folder(faces, reading) as found:
             yield found
         return
     found = (

@@ -11,7 +11,7 @@ from svdimg.api.face_sets import DEFAULT_DETECT, FacesLike, Size, reading_of, ta
 from svdimg.api.inputs import ImageLike, is_path
 from svdimg.api.probing import Shot, shots_in
 from svdimg.api.results import PictureResult, notebook_png
-from svdimg.api.rules import RankOptions, rank_notices, rank_rule
+from svdimg.api.rules import ONE_RULE, RankOptions, rank_notices, rank_rule
 from svdimg.arrays import Array
 from svdimg.choices import Detect
 from svdimg.errors import SvdimgError
@@ -67,8 +67,12 @@ class Reconstruction(PictureResult):
         return float(self._model.left_out_distances[self.rank - 1])
 
     @property
+    def is_near(self) -> bool:
+        return self.distance <= FURTHEST_FACE * self.left_out_distance
+
+    @property
     def is_face(self) -> bool:
-        if self._shot.is_faceless or self.distance > FURTHEST_FACE * self.left_out_distance:
+        if self._shot.is_faceless or not self.is_near:
             return False
         # Distance alone would pass anything smooth, such as a wall.
         return self.box is not None or self._model.framer.likeness(self.face) >= LEAST_LIKENESS
@@ -153,6 +157,8 @@ class FaceModel(FaceSpace):
         (10,)
         """
         if first is not None:
+            if rank_rule(**rule):
+                raise SvdimgError(ONE_RULE)
             rule["rank"] = first
         chosen = rank_rule(**rule) or Rank(self.rank)
         return rebuilt(self, shots_in(face, self.framer)[0], chosen)
@@ -212,6 +218,8 @@ def rebuilt(model: FaceModel, shot: Shot, rule: RankRule) -> Reconstruction:
     prepared, kept = model.prepare(shot.face), model.rank_for(rule)
     scores, values = model.project(prepared, kept)
     picture, distance = model.as_picture(values), float(np.linalg.norm(prepared - values))
+    if distance < 1e-9 * np.linalg.norm(prepared):  # rounding
+        distance = 0.0
     decibels, notices = psnr(model.as_picture(prepared), picture), _rank_notices(model, rule, kept)
     return Reconstruction(picture, notices, prepared, scores, kept, decibels, distance, shot, model)
 

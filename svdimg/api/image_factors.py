@@ -14,11 +14,8 @@ from svdimg.io.models.factor_file import FACTOR_FORMATS as FACTOR_FORMATS
 from svdimg.io.models.factor_file import encode_factors
 from svdimg.io.output import write_files
 from svdimg.lowrank.rules import ALL_TERMS
-from svdimg.lowrank.svd import decompose
+from svdimg.lowrank.svd import MOST_FOR_LAPACK, decompose
 from svdimg.pixels.matrix import image_matrix
-
-# Up to here LAPACK is quick, and then even the smallest terms agree with numpy's and MATLAB's.
-MOST_FOR_LAPACK = 2**21
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +72,7 @@ def factors(image: ImageLike, *, gray: bool = False, **rule: Unpack[RankOptions]
     with taking(image, gray) as found:
         picture = found.picture
         matrix, (height, width, count) = image_matrix(picture.planes), picture.planes.shape
+        # With LAPACK even the smallest terms agree with numpy's and MATLAB's.
         terms = decompose(
             matrix, chosen, care="direct" if matrix.size <= MOST_FOR_LAPACK else "exact"
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from svdimg.api.compression import Decompressed
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import (
     DEFAULT_METADATA,
@@ -22,8 +23,8 @@ from svdimg.arrays import Array
 from svdimg.choices import MetadataPolicy
 from svdimg.errors import SvdimgError, blaming
 from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
+from svdimg.io.images.originals import kind_of
 from svdimg.io.images.pillow_reader import PillowImage
-from svdimg.io.images.pillow_reader import take_over_pillow_limits as take_over_pillow_limits
 from svdimg.io.images.profiles import in_srgb
 from svdimg.io.images.writer import encode_image
 from svdimg.io.output import write_files
@@ -104,6 +105,14 @@ def image_file(picture: Picture, extension: str | None) -> tuple[bytes, tuple[st
     return encode_image(picture, extension)
 
 
+def decompressed_file(result: Decompressed, extension: str) -> tuple[bytes, tuple[str, ...]]:
+    """A JPEG that was stored as it was comes back so, and loses nothing more."""
+    form = IMAGE_FORMATS.get(extension)
+    if form and form.lossy and kind_of(result.original_data) == form.name:
+        return result.original_data, ()
+    return image_file(result.picture, extension)
+
+
 def _to_write(image: ImageLike) -> Picture:
     if is_path(image) or isinstance(image, PillowImage):
         return read_picture(image)  # which leaves out where it was taken
@@ -134,9 +143,12 @@ def write_image(path: AnyPath, image: ImageLike) -> None:
     --------
     >>> svdimg.write_image("rank20.png", svdimg.approximate("photo.jpg", rank=20))
     """
-    picture = _to_write(image)
+    picture, extension = _to_write(image), Path(path).suffix[1:].lower() or "none"
     with blaming(path):
-        data, notices = image_file(picture, Path(path).suffix[1:].lower() or "none")
+        if isinstance(image, Decompressed):
+            data, notices = decompressed_file(image, extension)
+        else:
+            data, notices = image_file(picture, extension)
     write_files({os.fspath(path): data}, force=True)
     _warn(os.fspath(path), notices)
 

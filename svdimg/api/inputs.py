@@ -2,8 +2,8 @@
 
 import io
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias, TypeGuard
@@ -17,6 +17,7 @@ from svdimg.io.images.any_file import decode_image
 from svdimg.io.images.metadata import under_policy
 from svdimg.io.images.opened import decoding
 from svdimg.io.images.pillow_reader import PillowImage, from_pillow
+from svdimg.io.images.pillow_reader import take_over_pillow_limits as take_over_pillow_limits
 from svdimg.io.images.reader import (
     as_single_image,
     check_single,
@@ -53,6 +54,12 @@ def is_bare_array(image: ImageLike) -> bool:
     return not (is_path(image) or isinstance(image, PillowImage | Picture | Shown))
 
 
+def are_alike_arrays(images: Sequence[ImageLike]) -> bool:
+    """Whether they are bare, and of one type, so that they can simply be stacked."""
+    types = {getattr(image, "dtype", None) for image in images}
+    return all(map(is_bare_array, images)) and len(types) < 2
+
+
 def picture_in_memory(image: ImageLike, axes: str = "") -> Picture:
     """`axes` are those of a bare array."""
     if isinstance(image, Shown):
@@ -72,7 +79,11 @@ def file_behind(image: ImageLike) -> ImageLike:
     path = os.fsdecode(getattr(image, "filename", ""))
     # A draft asks for a JPEG at a smaller scale, or in gray.
     is_as_saved = image.tell() == 0 and not getattr(image, "decoderconfig", None)
-    return path if is_as_saved and os.path.isfile(path) else image
+    # The name may lead to another file by now, or to none.
+    with suppress(OSError, AttributeError):
+        if is_as_saved and os.path.samestat(os.stat(path), os.fstat(image.fp.fileno())):  # type: ignore[attr-defined]
+            return path
+    return image
 
 
 def _read(image: ImageLike, policy: MetadataPolicy) -> Input:

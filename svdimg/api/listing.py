@@ -45,6 +45,8 @@ def _own_output(names: list[str]) -> set[str]:
 
 def _own_output_and_copies(names: list[str]) -> set[str]:
     """A `.svd` file is an image of its own, unless its original or its decoding is beside it."""
+    if not any(name.endswith(".svd") for name in names):
+        return _own_output(names)
     images = [name for name in names if has_image_extension(name) and not name.endswith(".svd")]
     stems = {*images, *(os.path.splitext(name)[0].removesuffix(".decoded") for name in images)}
     return _own_output(names) | {n for n in names if n.endswith(".svd") and n[:-4] in stems}
@@ -55,6 +57,14 @@ def list_folder(
 ) -> Listing:
     unwanted = _own_output if every_svd else _own_output_and_copies
     return folders.list_folder(root, unwanted, recursive=recursive, leave_out=leave_out)
+
+
+def listings_apart(train: str, test: str) -> tuple[Listing, Listing]:
+    """One folder may lie inside the other."""
+    return (
+        list_folder(train, recursive=True, leave_out=test),
+        list_folder(test, recursive=True, leave_out=train),
+    )
 
 
 def images_in(folder: str) -> tuple[list[str], list[str]]:

@@ -4,12 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
-from svdimg.api.decomposition import check_ranks_or_rule
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import ImageLike, taking
 from svdimg.api.painting import as_figure
 from svdimg.api.results import Animation
-from svdimg.api.rules import MOST_RANKS, USUAL_SHARE, RankOptions, rank_notices, rank_rule
+from svdimg.api.rules import (
+    MOST_RANKS,
+    USUAL_SHARE,
+    RankOptions,
+    check_ranks_or_rule,
+    rank_notices,
+    rank_rule,
+)
 from svdimg.choices import AnimationFormat, Show, check_choice
 from svdimg.codec.compress import store_factors
 from svdimg.codec.progression import WorthShowing, progression

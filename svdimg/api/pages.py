@@ -13,7 +13,7 @@ from svdimg.choices import Show, check_choice
 from svdimg.errors import SvdimgError
 from svdimg.figures.slider import Opening, encode_page
 from svdimg.io.images.resize import preview
-from svdimg.lowrank.rules import ALL_TERMS, Rank
+from svdimg.lowrank.rules import ALL_TERMS, Rank, Threshold
 from svdimg.lowrank.svd import decompose
 from svdimg.pixels.matrix import image_matrix
 from svdimg.pixels.picture import Picture
@@ -73,6 +73,11 @@ def slider_page(
         factors = decompose(image_matrix(shown.planes), ALL_TERMS)
         if not factors.rank:
             raise SvdimgError("it shows as plain black, so it has no ranks to slide through")
+    if isinstance(chosen, Threshold) and chosen.noise:
+        # Mapping to 8 bits scales the noise, and so does averaging pixels.
+        chosen = Threshold(
+            chosen.noise * 255 / found.picture.peak * shown.width / found.picture.width
+        )
     marked, first = Marked(found.name, factors.spectrum, chosen), chosen or FIRST_RANK
     opening = Opening(
         found.name, _about(found.picture, shown), max(first.cut(factors.spectrum), 1), show

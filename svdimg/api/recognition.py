@@ -18,14 +18,14 @@ from svdimg.api.face_sets import (
     taking_faces,
 )
 from svdimg.api.inputs import ImageLike, is_bare_array, is_path
-from svdimg.api.listing import list_folder
+from svdimg.api.listing import list_folder, listings_apart
 from svdimg.api.probing import Shot, shots_in
 from svdimg.api.rules import rank_notices
 from svdimg.arrays import Rows, sample_of
 from svdimg.choices import Features, check_choice
 from svdimg.errors import SvdimgError
 from svdimg.faces import enrolling
-from svdimg.faces.enrolling import Method
+from svdimg.faces.enrolling import Matching
 from svdimg.faces.evaluate import Evaluation as Evaluation
 from svdimg.faces.evaluate import Trial, cross_validate, evaluate_on
 from svdimg.faces.features import edge_maps
@@ -136,9 +136,9 @@ def _names(found: FaceFolder[Rows], people: Sequence[str] | None) -> tuple[list[
     return names, doubts
 
 
-def _method(features: Features, rank: int | None) -> Method:
+def _method(features: Features, rank: int | None) -> Matching:
     check_choice("features", features, Features)
-    return Method(features, Rank(DEFAULT_RANK if rank is None else rank).count)
+    return Matching(features, Rank(DEFAULT_RANK if rank is None else rank).count)
 
 
 @with_shared_parameters
@@ -190,7 +190,8 @@ def reading_like(train: FaceFolder[Rows], reading: Reading) -> Reading:
 def _tested_on(
     train: FaceFolder[Rows], names: list[str], test: Any, reading: Reading, trial: Trial
 ) -> Evaluation:
-    faces, people = test if isinstance(test, tuple) else (test, None)
+    is_named = isinstance(test, tuple) and len(test) == 2 and np.ndim(test[1]) == 1
+    faces, people = test if is_named else (test, None)
     with taking_faces(faces, reading_like(train, reading)) as found:
         if identities(train.paths) & identities(found.paths):
             raise SvdimgError("it shares files with the training folder", found.root)
@@ -247,6 +248,8 @@ def evaluate(
     trial = Trial(_method(features, rank), sorted({Rank(each).count for each in ranks}))
     if seed < 0:
         raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
+    if is_path(faces) and is_path(test):
+        faces, test = listings_apart(os.fspath(faces), os.fspath(test))
     with taking_faces(faces, how := reading_of(**reading)) as found:
         names, doubts = _names(found, people)
         if test is None:

@@ -15,7 +15,7 @@ from svdimg.api.rules import DEFAULT_EFFORT
 from svdimg.arrays import Array
 from svdimg.choices import Effort, check_choice
 from svdimg.errors import SvdimgError
-from svdimg.io.images.formats import IMAGE_FORMATS
+from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
 from svdimg.io.images.masks import mask_of
 from svdimg.io.images.writer import encode_image
 from svdimg.lowrank.rules import check_noise
@@ -107,6 +107,7 @@ def denoised_file(
 ) -> tuple[str, bytes, tuple[str, ...]]:
     """The extension, bytes and notices. Counts that became floats need a format that holds them."""
     picture = result.picture
+    extension = extension or natural_extension(picture.dtype, picture.metadata)
     if result.whole_type is None or IMAGE_FORMATS[extension].bits is None:
         return extension, *encode_image(picture, extension)
     if may_change:
@@ -175,7 +176,7 @@ def inpaint_picture(image: ImageLike, mask: ImageLike | None = None) -> Inpainte
 
 @with_shared_parameters
 def inpaint(image: ImageLike, mask: ImageLike | None = None) -> Array:
-    """Fill in missing pixels, scratches or text. Known pixels are unchanged.
+    """Fill in missing pixels, scratches or text. Known pixels that show are unchanged.
 
     Parameters
     ----------

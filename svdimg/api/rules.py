@@ -11,6 +11,7 @@ from svdimg.lowrank.rules import Energy, Rank, RankRule, Share, Threshold, Varia
 
 USUAL_SHARE = 0.9
 MOST_RANKS = 200  # in one list
+ONE_RULE = "give only one of `rank`, `energy`, `variance` and `threshold`"
 DEFAULT_QUALITY = Quality(75)
 DEFAULT_EFFORT: Effort = "normal"
 
@@ -64,7 +65,7 @@ def _rules_among(options: RankOptions) -> list[RankRule]:
     elif options.get("noise") is not None:
         raise SvdimgError("`noise` is a setting of `threshold`; ask for that as well")
     if len(rules) > 1:
-        raise SvdimgError("give only one of `rank`, `energy`, `variance` and `threshold`")
+        raise SvdimgError(ONE_RULE)
     return rules
 
 
@@ -108,6 +109,11 @@ def rank_notices(rule: Target | None, kept: int) -> tuple[str, ...]:
     if isinstance(rule, Rank) and rule.count > kept:
         return (f"rank {rule.count} is more than there is; kept all {kept}",)
     return ()
+
+
+def check_ranks_or_rule(ranks: Sequence[int], rule: object) -> None:
+    if len(ranks) and rule:
+        raise SvdimgError("give either `ranks` or a rank rule")
 
 
 def two_components(name: str, asked: Sequence[int] | None, rank: int) -> Sequence[int]:

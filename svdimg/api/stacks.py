@@ -12,8 +12,8 @@ from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import (
     DEFAULT_METADATA,
     ImageLike,
+    are_alike_arrays,
     file_behind,
-    is_bare_array,
     is_path,
     picture_in_memory,
     taking,
@@ -21,10 +21,10 @@ from svdimg.api.inputs import (
 from svdimg.api.listing import images_in
 from svdimg.api.painting import as_figure, figure_file
 from svdimg.api.results import PictureResult
-from svdimg.api.rules import RankOptions, rank_notices, rank_rule
+from svdimg.api.rules import ONE_RULE, RankOptions, rank_notices, rank_rule
 from svdimg.api.spectra import Marked, spectrum_table
 from svdimg.arrays import Array
-from svdimg.errors import blaming
+from svdimg.errors import SvdimgError, blaming
 from svdimg.figures.modes import draw_modes
 from svdimg.figures.panel import Panel
 from svdimg.figures.sheet import Sheet
@@ -114,21 +114,24 @@ def _film(frames: ImageLike | Sequence[ImageLike]) -> Picture:
         return read_film(os.fspath(frames))
     if isinstance(frames, PillowImage):
         frames = frames_of(frames)
-    if isinstance(frames, list | tuple) and not all(map(is_bare_array, frames)):
+    if isinstance(frames, list | tuple) and not are_alike_arrays(frames):
         pictures: list[Picture] = []
         for frame in frames:
             with taking(frame) as found:
                 pictures.append(found.picture)
                 check_like_first(pictures)
         return joined(pictures)
-    return picture_in_memory(frames, axes="I")  # type: ignore[arg-type]
+    film = picture_in_memory(frames, axes="I")  # type: ignore[arg-type]
+    # The residual is taken later, when the caller may have changed their array.
+    return film if isinstance(frames, list | tuple) else replace(film, pixels=film.pixels.copy())
 
 
 def stack_rule(**rule: Unpack[RankOptions]) -> RankRule | MeanAlone | None:
     if rule.get("rank") != 0:
         return rank_rule(**rule)
-    rule["rank"] = 1
-    rank_rule(**rule)  # which refuses a second rule
+    del rule["rank"]
+    if rank_rule(**rule):
+        raise SvdimgError(ONE_RULE)
     return MeanAlone()
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from svdimg.api.faces import FaceModel
 from svdimg.api.inputs import AnyPath
-from svdimg.api.listing import MODEL_FILE
+from svdimg.api.listing import MODEL_FILE, list_folder
 from svdimg.api.recognition import Gallery
 from svdimg.codec.container import Shell
 from svdimg.codec.decompress import stored_rank
@@ -143,6 +143,14 @@ def _describe_gallery(archive: Archive) -> dict[str, Any]:
         "people": len(gallery.people),
         "names": list(gallery.people),
     }
+
+
+def stored_in(path: str) -> list[str]:
+    """A folder with no model stands for its `.svd` files."""
+    if not os.path.isdir(path) or os.path.exists(os.path.join(path, MODEL_FILE)):
+        return [path]
+    files = list_folder(path, recursive=False, every_svd=True).files
+    return [name for name in files if name.lower().endswith(".svd")] or [path]
 
 
 def info(path: AnyPath) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """PCA and completion of tables, from arrays or from CSV files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.inputs import AnyPath
+from svdimg.api.inputs import AnyPath, is_path
 from svdimg.api.painting import as_figure, figure_files
 from svdimg.api.rules import RankOptions, rank_notices, rank_rule, two_components
 from svdimg.api.spectra import Marked, spectrum_sheet
@@ -19,7 +19,7 @@ from svdimg.errors import SvdimgError
 from svdimg.figures.biplot import Names, draw_biplot
 from svdimg.figures.sheet import Sheet
 from svdimg.io.tables import reader
-from svdimg.io.tables.reader import TableOptions as TableOptions
+from svdimg.io.tables.reader import TableOptions
 from svdimg.io.tables.writer import as_text, encode_filled, encode_rows, encode_table
 from svdimg.lowrank.completion import Known
 from svdimg.lowrank.rules import ALL_TERMS, Rank
@@ -28,13 +28,14 @@ from svdimg.tables import complete as completing
 from svdimg.tables.analysis import TableAnalysis as TableAnalysis
 from svdimg.tables.analysis import analyse
 from svdimg.tables.complete import Completion as Completion
-from svdimg.tables.table import Table, check_dense
+from svdimg.tables.table import Table as Table
+from svdimg.tables.table import check_dense
 from svdimg.units import count_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TableLike: TypeAlias = Table | ArrayLike
+TableLike: TypeAlias = Table | AnyPath | ArrayLike
 
 PCA_FILES = ("scores.csv", "loadings.csv", "variance.csv", "spectrum.png", "biplot.png")
 RECOMMENDATION_COLUMNS = ("row", "column", "score")
@@ -49,8 +50,42 @@ class PcaReport:
     notices: tuple[str, ...]
 
 
-def read_table(path: AnyPath, options: TableOptions) -> Table:
-    return reader.read_table(os.fspath(path), options)
+def read_table(path: AnyPath, **options: Any) -> Table:
+    """Read a CSV file as the ``svdimg table`` commands do.
+
+    Parameters
+    ----------
+    path : path
+    **options
+        Those of the commands, for what the file does not tell: ``encoding``, ``delimiter``,
+        ``header``, ``labels``, ``long``, ``decimal``, ``ignore``, ``group`` and ``missing``.
+
+    Returns
+    -------
+    Table
+        With ``values``, and the names of its ``rows`` and ``columns``.
+
+    Examples
+    --------
+    >>> np.savetxt("marks.csv", [[1, 2], [4, 3]], delimiter=";", header="maths;art", comments="")
+    >>> svdimg.read_table("marks.csv").columns
+    ['maths', 'art']
+    """
+    return reader.read_table(os.fspath(path), TableOptions(**options))
+
+
+def _taken(table: TableLike) -> Table | Array:
+    """What is masked in an array is empty."""
+    if isinstance(table, Table):
+        return table
+    if is_path(table):
+        return read_table(table)
+    try:
+        if np.iscomplexobj(table):
+            raise TypeError
+        return np.asarray(np.ma.filled(np.ma.asarray(table, np.float64), np.nan))
+    except (ValueError, TypeError) as error:
+        raise SvdimgError("a table holds real numbers, in rows of one length") from error
 
 
 @with_shared_parameters
@@ -65,7 +100,7 @@ def table_pca(
 
     Parameters
     ----------
-    table : array (rows, columns)
+    table : path of a CSV file, result of `read_table`, or array (rows, columns)
     method : {"covariance", "correlation", "correspondence", "lsi"}
         "correlation" suits mixed units, "correspondence" counts, and "lsi" counts of terms.
     drop_incomplete : bool
@@ -84,7 +119,8 @@ def table_pca(
     """
     check_choice("method", method, Method)
     chosen = rank_rule(**rule) or ALL_TERMS
-    values = table.values if isinstance(table, Table) else np.asarray(table)
+    table = _taken(table)
+    values = table.values if isinstance(table, Table) else table
     is_empty = np.isnan(values) if values.dtype.kind == "f" and values.ndim == 2 else None
     kept = np.arange(len(values) if values.ndim else 0)
     if is_empty is not None and is_empty.any():
@@ -176,12 +212,12 @@ def plot_biplot(
 def pca_report(
     table: Table,
     name: str,
-    options: TableOptions,
+    reading: Mapping[str, Any],
     components: Sequence[int] | None = None,
     **given: Any,
 ) -> PcaReport:
     """`given` are the keywords of `table_pca`."""
-    result = table_pca(table, **given)
+    result, options = table_pca(table, **given), TableOptions(**reading)
     chosen = rank_rule(
         **{key: given[key] for key in given.keys() & RankOptions.__annotations__.keys()}
     )
@@ -226,8 +262,8 @@ def complete(table: TableLike, *, rank: int | None = None) -> Completion:
 
     Parameters
     ----------
-    table : array (rows, columns)
-        With NaN in its empty cells. A column that is wholly empty stays so.
+    table : path of a CSV file, result of `read_table`, or array (rows, columns)
+        NaN and masked cells are empty. A column that is wholly empty stays so.
     rank : int, optional
         By default it is chosen on held-out cells.
 
@@ -244,18 +280,22 @@ def complete(table: TableLike, *, rank: int | None = None) -> Completion:
     12
     """
     count = None if rank is None else Rank(rank).count
-    if isinstance(table, Table):
-        return completing.complete(table.known, count)
-    values = np.asarray(table, np.float64)
-    as_matrix(np.where(np.isnan(values), 0, values))
-    return completing.complete(Known.of(values), count)
+    if isinstance(table := _taken(table), Table):
+        known, notices = table.known, table.notices
+    else:
+        as_matrix(np.where(np.isnan(table), 0, table))
+        known, notices = Known.of(table), ()
+    result = completing.complete(known, count)
+    return replace(
+        result, notices=notices + rank_notices(Rank(rank) if rank else None, result.rank)
+    )
 
 
 def completed_file(table: Table, rank: int | None) -> tuple[Completion, int, bytes, list[str]]:
     """Also how many cells were filled, the file, and notices."""
     check_dense(table.known.shape)
     result = complete(table, rank=rank)
-    notices = [*table.notices, *rank_notices(Rank(rank) if rank else None, result.rank)]
+    notices = [*result.notices]
     if blank := [table.columns[index] for index in result.blank_columns]:
         notices.append(f"left empty, with no values to go by: {', '.join(blank[:10])}")
     filled = len(table.rows) * (len(table.places) - len(blank)) - len(table.known.values)

@@ -7,18 +7,18 @@ import numpy as np
 from svdimg.arrays import Array
 from svdimg.codec.container import unseal
 from svdimg.codec.header import MAGIC as MAGIC
+from svdimg.io.images.lossless import BYTE_MODES
 from svdimg.io.images.svd_file import metadata_of
 from svdimg.io.images.writer import pillow_info
 from svdimg.pixels.display import Window
 from svdimg.pixels.picture import Picture
 
-_BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _DEEP_TYPES = {"I;16": "<u2", "I": "i4", "F": "f4"}
 
 
 def _mode(dtype: np.dtype, channels: int) -> str:
     if dtype == np.uint8 or channels > 1:
-        return _BYTE_MODES[channels]
+        return BYTE_MODES[channels]
     if dtype == np.uint16:
         return "I;16"
     return "I" if np.can_cast(dtype, np.int32) else "F"

@@ -43,7 +43,7 @@ def svdimg() -> None:
       svdimg eigenfaces faces/
     """
     # Imported here, since --help needs neither numpy nor Pillow.
-    from svdimg.api.images import take_over_pillow_limits
+    from svdimg.api.inputs import take_over_pillow_limits
     from svdimg.parallel import take_over_blas
 
     take_over_pillow_limits()

@@ -32,7 +32,7 @@ USUAL_SHARES, USUAL_WEIGHT = {2: 0.335, 4: 0.28, 10: 0.255, 30: 0.195}, 100
 
 
 @dataclass(frozen=True)
-class Method:
+class Matching:
     features: Features
     rank: int
 
@@ -144,7 +144,7 @@ def enrolled(lessons: Lessons, rank: int) -> Enrolment:
     )
 
 
-def enroll(faces: Rows, names: Sequence[str], method: Method) -> Enrolment:
+def enroll(faces: Rows, names: Sequence[str], method: Matching) -> Enrolment:
     scale = Scale.of(faces)
     lessons = lessons_from(working_faces(faces, scale), names, method.features)
     size = faces.shape[2], faces.shape[1]

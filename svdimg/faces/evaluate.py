@@ -8,7 +8,7 @@ import numpy as np
 
 from svdimg.arrays import Array, Rows
 from svdimg.errors import SvdimgError
-from svdimg.faces.enrolling import FOLDS, Lessons, Method, enrolled, lessons_from
+from svdimg.faces.enrolling import FOLDS, Lessons, Matching, enrolled, lessons_from
 from svdimg.faces.gallery import Match, working_faces
 from svdimg.faces.scale import Scale
 from svdimg.faces.views import describe, plain_views
@@ -68,7 +68,7 @@ class _Answer:
 
 @dataclass(frozen=True)
 class Trial:
-    method: Method
+    method: Matching
     ranks: Sequence[int]
     reframe: bool = False  # the test faces were cut out of photos, and the others were not
 

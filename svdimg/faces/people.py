@@ -1,9 +1,11 @@
 """Whose face a file holds, from its place and its name."""
 
+import os
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import PurePath
 
 from svdimg.errors import SvdimgError
@@ -18,19 +20,39 @@ _NO_PERSON = re.compile(
 )
 
 
-def _parts(path: str, root: str) -> tuple[str, ...]:
-    # macOS spells accented names in another form than other systems do.
-    parts = PurePath(path).relative_to(root).parts
-    return tuple(unicodedata.normalize("NFC", part) for part in parts)
+def _stems(names: Sequence[str]) -> list[str]:
+    """What follows a dot is a pose where it recurs, as in `ann.sad`, but not in `J.Smith`."""
+    stems = [os.path.splitext(name)[0] for name in names]
+    dotted = {stem.partition(".")[::2] for stem in stems if "." in stem}
+    uses = Counter(tail for _, tail in dotted)
+    poses = sum(
+        uses[tail] > 1 or tail.isdecimal() or head[-1:].isdecimal() for head, tail in dotted
+    )
+    return [stem.split(".")[0] for stem in stems] if 2 * poses > len(dotted) else stems
 
 
-def _named_by_file(name: str) -> str:
-    """`Ann_Lee_0003.jpg` is Ann_Lee."""
-    return re.sub(r"(?<=.)[-_ ]([0-9]+|\([0-9]+\))$", "", name.split(".")[0])
+def _places(paths: Sequence[str], root: str) -> list[tuple[str, ...]]:
+    """Each file's folders below `root`, and its stem."""
+
+    @cache
+    def folders(folder: str) -> tuple[str, ...]:
+        return tuple(map(_composed, PurePath(folder).relative_to(root).parts))
+
+    split = [os.path.split(path) for path in paths]
+    stems = _stems([_composed(name) for _, name in split])
+    return [(*folders(folder), stem) for (folder, _), stem in zip(split, stems, strict=True)]
+
+
+def _composed(name: str) -> str:
+    """macOS spells accented names in another form than other systems do."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _at_level(parts: tuple[str, ...], level: int) -> str:
-    return parts[level - 1] if level < len(parts) else _named_by_file(parts[-1])
+    """The file `Ann_Lee_0003` is Ann_Lee's."""
+    if level < len(parts):
+        return parts[level - 1]
+    return re.sub(r"(?<=.)[-_ ]([0-9]+|\([0-9]+\))$", "", parts[-1])
 
 
 def _impersonal(places: Sequence[tuple[str, ...]]) -> set[tuple[str, ...]]:
@@ -57,7 +79,7 @@ def people_of(paths: Sequence[str], root: str, level: int | None) -> tuple[list[
 
     With no `level` it is the deepest folder that could name a person.
     """
-    places = [_parts(path, root) for path in paths]
+    places = _places(paths, root)
     if level and level > max(map(len, places), default=level):
         raise SvdimgError(f"it has no level as deep as `person_level={level}`", root)
     if level:

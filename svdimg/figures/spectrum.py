@@ -34,7 +34,7 @@ class Curve:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    if high < 4 * low:
+    if high < 10 * low:
         return round_numbers(low, high)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     firsts = (1, 2, 5) if high < 1000 * low else (1,)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg.arrays import Array, spans
 from svdimg.lowrank.blocks import WideMatrix
 from svdimg.lowrank.eigen import Tridiagonal, Whole, eigen_of
 from svdimg.parallel import blas_on_free_cores
@@ -16,6 +16,11 @@ SCIPY_PRODUCTS = 2 * 10**10
 # Sums of integer products are exact in float32 up to this, which 1,024 bytes less 128 cannot pass.
 EXACT_SUM, EXACT_WIDTH = 2**24, 1024
 EPSILON = float(np.finfo(np.float64).eps)
+
+
+def _add_lower(total: Array, part: Array) -> None:
+    for columns in spans(len(total), 128):
+        total[columns.start :, columns] += part[columns.start :, columns]
 
 
 def _gram_of_bytes(matrix: WideMatrix, ssyrk: Any) -> tuple[Array, float]:
@@ -31,7 +36,7 @@ def _gram_of_bytes(matrix: WideMatrix, ssyrk: Any) -> tuple[Array, float]:
             part.diagonal().astype(float) + np.einsum("ij,ij->i", block, block)
         ).max() > EXACT_SUM
         if is_full:
-            gram += part
+            _add_lower(gram, part)
         by_rows = block.flags.c_contiguous
         part = ssyrk(
             1,
@@ -42,8 +47,8 @@ def _gram_of_bytes(matrix: WideMatrix, ssyrk: Any) -> tuple[Array, float]:
             lower=1,
             overwrite_c=1,
         )
-        sums += block.sum(axis=1)
-    gram += part
+        sums += np.einsum("ij->i", block)
+    _add_lower(gram, part)
     rounding = 4 * EPSILON * float(gram.trace())
     # Undo the shift by 128, or turn it into the subtraction of the mean.
     if matrix.mean is None:

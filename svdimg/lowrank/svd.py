@@ -15,6 +15,7 @@ from svdimg.lowrank.eigen import Tridiagonal
 from svdimg.lowrank.gram import EPSILON, gram_floor, gram_svd, gram_values
 from svdimg.lowrank.power import block_size, power_svd
 from svdimg.lowrank.rules import (
+    ALL_TERMS,
     TOO_LARGE,
     VARIANCE,
     Rank,
@@ -34,6 +35,8 @@ DIRECT_VALUES = 10_000
 DIRECT_FLOAT_SIDE = 200
 # So do deep images, if what was lost could be this share of the values after the first.
 MOST_LOST = 1e-4
+# Up to this many values, LAPACK takes about a second at most.
+MOST_FOR_LAPACK = 2**21
 # Power iteration beats the Gram matrix when its block is at most this share of the short side.
 POWER_SHARE = 0.2
 # Its picture is as good, but differs where singular values lie close. Below this it saves little.
@@ -113,6 +116,12 @@ def _has_lost_values(values: Array, matrix: WideMatrix) -> bool:
     return bool(most_lost > MOST_LOST * values[1:].sum())
 
 
+def _needs_lapack(values: Array, matrix: WideMatrix) -> bool:
+    """For every value. The last of a square picture can be small enough to be lost, by chance."""
+    is_small = matrix.mean is None and matrix.short * matrix.long <= MOST_FOR_LAPACK
+    return (is_small and np.count_nonzero(values == 0) == 1) or _has_lost_values(values, matrix)
+
+
 def _direct_svd(matrix: WideMatrix) -> tuple[Array, Array, Array]:
     dense = np.hstack([*matrix.blocks(np.float64, "reading")])
     with blas_on_free_cores(4 * matrix.short * dense.size):
@@ -143,7 +152,7 @@ def _by_lapack(matrix: WideMatrix, rule: RankRule) -> Solution:
 
 def _by_gram(matrix: WideMatrix, rule: RankRule) -> Solution | None:
     values, eigen = gram_svd(matrix)
-    if _has_lost_values(values, matrix):
+    if (_needs_lapack if rule == ALL_TERMS else _has_lost_values)(values, matrix):
         return None
     spectrum = _spectrum(values, matrix)
     rank = rank_to_keep(rule, spectrum)
@@ -181,7 +190,7 @@ def as_matrix(values: Array) -> Array:
 
 def spectrum_of(source: Array) -> Spectrum:
     matrix = WideMatrix(source)
-    if _is_direct(matrix) or _has_lost_values(values := gram_values(matrix), matrix):
+    if _is_direct(matrix) or _needs_lapack(values := gram_values(matrix), matrix):
         values = _direct_svd(matrix)[1]
     return _spectrum(values, matrix)
 

@@ -10,6 +10,8 @@ import numpy as np
 from svdimg.errors import SvdimgError
 from svdimg.pixels.samples import type_range
 
+COLOUR_FIELDS = ("profile", "gamma", "primaries", "signal", "mastering", "light_levels")
+
 
 def as_json(values: Mapping[str, Any]) -> bytes:
     return json.dumps(values).encode() if values else b""

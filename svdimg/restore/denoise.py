@@ -15,7 +15,7 @@ from svdimg.pixels.samples import is_display_type, store, type_range
 from svdimg.restore import passes
 from svdimg.restore.blocks import RING_FREQUENCIES
 from svdimg.restore.blotches import Blotches
-from svdimg.restore.groups import pad_to_shortest_side
+from svdimg.restore.folding import Folding
 from svdimg.restore.measuring import measured
 from svdimg.restore.noise import unclipped
 from svdimg.restore.photons import Photons
@@ -47,13 +47,14 @@ class Noise:
 def _cleaned(planes: Array, levels: Array | None, effort: Effort, is_fine: bool) -> Array:
     """`is_fine` noise is strong at the finest scale."""
     height, width = planes.shape[1:]
-    planes = pad_to_shortest_side(planes)
-    levels = np.ones_like(planes[0]) if levels is None else pad_to_shortest_side(levels)
+    folding = Folding(height, width)
+    planes = folding.folded(planes)
+    levels = np.ones_like(planes[0]) if levels is None else folding.folded(levels[None])[0]
     recipe = passes.FULL if is_fine and height * width <= MANY_PIXELS else passes.LIGHT
     coarse = passes.QUICK if recipe.has_colour or len(planes) == 1 else passes.COARSE
     if effort == "high":
         recipe, coarse = passes.THOROUGH, passes.FULL
-    return passes.cleaned(planes, levels, recipe, coarse)[:, :height, :width]
+    return folding.unfolded(passes.cleaned(planes, levels, recipe, coarse))
 
 
 def _stored(

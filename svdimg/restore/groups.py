@@ -127,9 +127,9 @@ def filter_groups(
             near = source[:, rows, columns].ravel()
             if corners:
                 return near.take(places)
-            every_line = np.ndarray(
-                (len(near) - side + 1, side), near.dtype, near, 0, near.strides * 2
-            )
+            # `sliding_window_view` makes the same view, in ten times as long.
+            shape = (len(near) - side + 1, side)
+            every_line = np.ndarray(shape, near.dtype, near, strides=near.strides * 2)
             return np.asarray(every_line.take(lines, axis=0)).reshape(*lines.shape[:3], -1)
 
         tapers = np.tile(taper, lines.size // side)

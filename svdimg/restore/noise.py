@@ -9,6 +9,7 @@ from scipy.ndimage import maximum_filter, minimum_filter1d
 from svdimg.arrays import Array
 
 _SIDE = 7
+_SHORTEST_LINE = 100
 _MOST_PATCHES, _FEWEST_PATCHES = 60_000, 1000
 # Texture passes for weak noise, so the estimate is repeated on patches about as quiet as the noise.
 _ROUNDS, _QUIET = 6, 1.7
@@ -40,16 +41,19 @@ def is_drawing(flat: Array) -> bool:
 def estimate_noise(plane: Array, clipped: Array, flat: Array) -> float:
     """The standard deviation. It avoids `clipped` and `flat` pixels, which lack noise."""
     side = min(_SIDE, *plane.shape, max(math.isqrt(math.isqrt(plane.size // 8)), 1))
-    windows = sliding_window_view(plane, (side, side))
+    shape = (side, side)
+    if min(plane.shape) == 1 and plane.size >= _SHORTEST_LINE:  # a line, whose patches are lines
+        shape = (min(len(plane), 2 * _SIDE), min(plane.shape[1], 2 * _SIDE))
+    windows = sliding_window_view(plane, shape)
     count = windows.shape[0] * windows.shape[1]
     chosen = np.random.default_rng(0).choice(count, min(count, _MOST_PATCHES), replace=False)
     where = np.divmod(np.sort(chosen), windows.shape[1])
     patches = windows[where].reshape(len(chosen), -1).astype(np.float64)
     spreads = patches.var(axis=1)
-    touched = sliding_window_view(clipped, (side, side))[where].mean(axis=(1, 2))
-    usable = ~flat[side // 2 :, side // 2 :][where]
+    touched = sliding_window_view(clipped, shape)[where].mean(axis=(1, 2))
+    usable = ~flat[shape[0] // 2 :, shape[1] // 2 :][where]
     usable &= touched <= max(np.quantile(touched, 0.3), 0.03)
-    if usable.sum() < 4 * side * side:
+    if usable.sum() < 4 * math.prod(shape):
         return 0.0
     order = np.flatnonzero(usable)[np.argsort(spreads[usable])]
     patches, spreads = patches[order], spreads[order]

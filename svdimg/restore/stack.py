@@ -11,6 +11,7 @@ from svdimg.lowrank.rules import NothingKeptError, Rank, RankRule, Spectrum, Thr
 from svdimg.lowrank.subspace import Subspace, principal_components
 from svdimg.parallel import map_threads
 from svdimg.pixels.colour import distinct_planes
+from svdimg.pixels.metadata import COLOUR_FIELDS
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import precision_for, store, stored_as
 
@@ -113,7 +114,5 @@ def residual_of(film: Picture, kept: Picture) -> Picture:
     seen = True if film.unseen is None else ~film.unseen
     np.subtract(film.colour, kept.colour, out=removed, where=seen, dtype=signed, casting="unsafe")
     shape = (*film.pixels.shape[: len(film.axes)], film.height, *removed.shape[1:])
-    metadata = film.metadata.without(
-        "profile", "signal", "gamma", "primaries", "value_scale", "no_data"
-    )
+    metadata = film.metadata.without(*COLOUR_FIELDS, "value_scale", "no_data")
     return replace(film, pixels=removed.reshape(shape), metadata=metadata)

@@ -46,6 +46,7 @@ class Completion:
     _fit: Fit = field(repr=False)
     _scaling: _Scaling = field(repr=False)
     _limits: tuple[float, float] = field(repr=False)
+    notices: tuple[str, ...] = ()
 
     def _predict(self, rows: slice) -> Array:
         return self._scaling.restored(self._fit.of_rows(rows))
@@ -67,7 +68,9 @@ class Completion:
 
     def recommend(self, row: int, top: int = RECOMMENDED) -> list[tuple[int, float]]:
         """The columns and values of the row's best empty cells."""
-        row = range(self._known.shape[0])[row]
+        if not -(count := self._known.shape[0]) <= row < count:
+            raise SvdimgError(f"it has no row {row}; they run from 0 to {count - 1}")
+        row %= count
         [fit], own = (
             self._predict(slice(row, row + 1)),
             np.searchsorted(self._known.rows, [row, row + 1]),

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.api.face_figures import reconstruction_steps
+from svdimg.api.face_sheets import reconstruction_steps
 from tests.helpers import lapack_psnr, load, noisy, plain_matrix, plain_psnr, save
 
 

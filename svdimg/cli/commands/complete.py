@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from svdimg.api.tables import TableOptions, completed_file, read_table
+from svdimg.api.tables import completed_file, read_table
 from svdimg.cli import options
 from svdimg.cli.commands import table_input
 from svdimg.cli.options import Keywords, Settings
@@ -16,7 +16,7 @@ from svdimg.units import count_text
 
 
 def _complete(job: Job, rank: int | None, reading: Keywords) -> Outcome:
-    table = read_table(job.source, TableOptions(**reading))
+    table = read_table(job.source, **reading)
     result, count, data, notices = completed_file(table, rank)
     filled = f"filled {count_text(count, 'cell')}"
     return Outcome(

@@ -46,6 +46,10 @@ def _advice(result: Compressed, target: Keywords, extension: str) -> str:
         advice = " (its factors are larger than the input; --layout whole stores them)"
     if len(result.data) < (result.input_bytes or 0) or result.layout in ("lossless", "original"):
         return advice
+    if extension != "svd" and result.quality:
+        return (
+            " (it grew: it shows svdimg's quality, not this format's; .svd is the compressed form)"
+        )
     if extension != "svd":
         return " (it grew: this is the picture itself; a .svd output is the compressed form)"
     other = "a lower rank, or --quality," if result.layout == "whole" else "a lower --quality"

@@ -5,7 +5,7 @@ from functools import partial
 import click
 
 from svdimg.api.compression import decompress_picture
-from svdimg.api.images import IMAGE_EXTENSIONS, image_file
+from svdimg.api.images import IMAGE_EXTENSIONS, decompressed_file
 from svdimg.api.listing import probe_svd
 from svdimg.cli import options
 from svdimg.cli.options import Settings
@@ -19,7 +19,7 @@ from svdimg.units import bytes_text
 def _decompress(job: Job, rank: int | None) -> Outcome:
     result = decompress_picture(job.source, rank=rank)
     picture = result.picture
-    data, lost = image_file(picture, job.extension)
+    data, lost = decompressed_file(result, job.extension)
     record = {
         "width": picture.width,
         "height": picture.height,

@@ -40,7 +40,7 @@ def _denoise(job: Job, given: Keywords, is_type_free: bool) -> Outcome:
     extension, data, lost = restore.denoised_file(
         result, job.extension, is_type_free and job.target != STANDARD_STREAM
     )
-    target = job.target if extension == job.extension else _as_tiff(job).target
+    target = job.target if job.extension in ("", extension) else _as_tiff(job).target
     record = {key: getattr(result, key) for key in ("noise", "kind", "gain", "dark")}
     summary = f"{_found(result)}, {'as given' if 'noise' in given else 'estimated'}"
     return Outcome(record, summary, {target: data}, result.notices + lost, target=target)

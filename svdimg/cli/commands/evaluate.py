@@ -1,6 +1,7 @@
 """`svdimg face evaluate`."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
@@ -9,7 +10,7 @@ import click
 from svdimg.api import recognition
 from svdimg.api.face_reports import crops_file, report_files, report_ranks
 from svdimg.api.face_sets import reading_of
-from svdimg.api.listing import FIGURE_FORMATS, list_folder, report_names
+from svdimg.api.listing import FIGURE_FORMATS, list_folder, listings_apart, report_names
 from svdimg.api.recognition import Evaluation
 from svdimg.cli import options, values
 from svdimg.cli.commands import face_input
@@ -48,7 +49,7 @@ def _record(result: Evaluation) -> Keywords:
 
 
 def _evaluate(
-    job: Job, listings: list[Listing], reading: Keywords, given: Keywords, extension: str
+    job: Job, listings: Sequence[Listing], reading: Keywords, given: Keywords, extension: str
 ) -> Outcome:
     how, test = reading_of(**reading), None
     with ExitStack() as folders:
@@ -101,7 +102,6 @@ def evaluate(
     elif settings.file_format:
         raise click.UsageError("--format is for the figures of a report; name its folder with -o")
     with preparing(settings, folder):
-        listings = [list_folder(folder, recursive=True, leave_out=test)]
-        listings += [list_folder(test, recursive=True, leave_out=folder)] if test else []
+        listings = listings_apart(folder, test) if test else [list_folder(folder, recursive=True)]
     work = partial(_evaluate, listings=listings, reading=reading, given=given, extension=extension)
     run(work, plan, settings, [path for listing in listings for path in listing.files])

@@ -8,7 +8,7 @@ import click
 from svdimg.api import stored
 from svdimg.cli import options
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.batch import run
+from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
@@ -33,8 +33,12 @@ def _info(job: Job) -> Outcome:
 def info(files: tuple[str, ...], settings: Settings) -> None:
     """Check a .svd file, a model or a gallery, and say what it holds.
 
+    A folder stands for its model, or else for the .svd files in it.
+
     \b
     Example:
       svdimg info photo.svd faces.eigenfaces
     """
-    run(_info, plan_printing(files, settings), replace(settings, jobs=1))
+    with preparing(settings, files[0]):
+        paths = [path for name in files for path in stored.stored_in(name)]
+    run(_info, plan_printing(paths, settings), replace(settings, jobs=1))

@@ -1,5 +1,6 @@
 """`svdimg inpaint`."""
 
+from dataclasses import replace
 from functools import partial
 
 import click
@@ -10,7 +11,7 @@ from svdimg.api.restore import inpaint_picture
 from svdimg.cli import options
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import run
-from svdimg.cli.runner.jobs import Job
+from svdimg.cli.runner.jobs import Job, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.units import count_text, share_text
@@ -25,11 +26,11 @@ def _inpaint(job: Job, mask: str | None) -> Outcome:
 
 
 @click.command()
-@click.argument("image", type=options.PATH)
+@click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @click.option("--mask", type=options.PATH, help="An image of the same size: white means missing.")
-@options.settings(*IMAGE_EXTENSIONS)
-def inpaint(image: str, mask: str | None, settings: Settings) -> None:
-    """Fill in missing pixels, scratches or text. Known pixels are unchanged.
+@options.settings(*IMAGE_EXTENSIONS, batch=True)
+def inpaint(images: tuple[str, ...], mask: str | None, settings: Settings) -> None:
+    """Fill in missing pixels, scratches or text. Known pixels that show are unchanged.
 
     NaN and no-data values are always filled. With neither those nor a mask, the transparent
     pixels are, and the result is opaque.
@@ -38,5 +39,8 @@ def inpaint(image: str, mask: str | None, settings: Settings) -> None:
     Example:
       svdimg inpaint photo.jpg --mask mask.png
     """
-    plan = plan_files([image], settings, "inpainted", IMAGE_EXTENSIONS, probe_image, batch=False)
+    plan = plan_files(images, settings, "inpainted", IMAGE_EXTENSIONS, probe_image)
+    if mask and len(plan.jobs) > 1:  # a folder may hold its own mask
+        jobs = [job for job in plan.jobs if same_file_key(job.source) != same_file_key(mask)]
+        plan = replace(plan, jobs=jobs)
     run(partial(_inpaint, mask=mask), plan, settings, [mask] if mask else [])

@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from svdimg.api.tables import PCA_FILES, TableOptions, pca_report, read_table
+from svdimg.api.tables import PCA_FILES, pca_report, read_table
 from svdimg.choices import Method
 from svdimg.cli import options, values
 from svdimg.cli.commands import table_input
@@ -19,9 +19,8 @@ from svdimg.units import share_text
 
 
 def _pca(job: Job, given: Keywords, reading: Keywords) -> Outcome:
-    how = TableOptions(**reading)
-    table = read_table(job.source, how)
-    report = pca_report(table, os.path.basename(job.source), how, **given)
+    table = read_table(job.source, **reading)
+    report = pca_report(table, os.path.basename(job.source), reading, **given)
     result = report.analysis
     rows, columns, rank, kept = (
         len(result.scores),

@@ -6,7 +6,6 @@ import click
 
 from svdimg.api.tables import (
     RECOMMENDATION_COLUMNS,
-    TableOptions,
     read_table,
     recommendations,
     recommendations_csv,
@@ -23,13 +22,13 @@ from svdimg.cli.runner.report import Outcome
 def _recommend(
     job: Job, row: str | None, top: int | None, rank: int | None, reading: Keywords
 ) -> Outcome:
-    table = read_table(job.source, TableOptions(**reading))
+    table = read_table(job.source, **reading)
     result, found = recommendations(table, row, rank, top)
     records = [dict(zip(RECOMMENDATION_COLUMNS, each, strict=True)) for each in found]
     return Outcome(
         {"rank": result.rank, "recommendations": records},
         f"rank {result.rank}, held-out RMSE {result.error:.4g}",
-        notices=table.notices,
+        notices=result.notices,
         lines=[recommendations_csv(found).removesuffix("\n")],
     )
 

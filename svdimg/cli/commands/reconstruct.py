@@ -5,10 +5,11 @@ from functools import partial
 import click
 
 from svdimg.api.face_sheets import reconstruction_steps
-from svdimg.api.faces import FaceModel
+from svdimg.api.faces import FaceModel, Reconstruction
 from svdimg.api.images import image_file
 from svdimg.api.listing import FIGURE_FORMATS, probe_image
 from svdimg.api.painting import figure_file
+from svdimg.api.rules import check_ranks_or_rule
 from svdimg.api.stored import load_model, model_path
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
@@ -20,6 +21,12 @@ from svdimg.units import psnr_text
 
 # Lossless only, so that the PSNR that is reported is that of the file.
 PICTURE_FORMATS = ("png", "tif", "tiff", "npy", "pgm", "bmp", "webp")
+
+
+def _verdict(result: Reconstruction) -> str:
+    if result.is_face:
+        return "a face"
+    return "near enough, but without a face's edges: not a face" if result.is_near else "not a face"
 
 
 def _reconstruct(
@@ -36,8 +43,7 @@ def _reconstruct(
     return Outcome(
         {key: getattr(best, key) for key in keys} | {"scores": best.scores.tolist()},
         f"rank {best.rank}, {psnr_text(best.psnr)}, {best.distance:.5g} from face space "
-        f"(faces left out of training: {best.left_out_distance:.5g}): "
-        + ("a face" if best.is_face else "not a face"),
+        f"(faces left out of training: {best.left_out_distance:.5g}): " + _verdict(best),
         {job.target: data},
         best.notices + lost,
     )
@@ -65,8 +71,8 @@ def reconstruct(
       svdimg face reconstruct faces.eigenfaces probe.png --rank 40
       svdimg face reconstruct faces.eigenfaces probe.png --ranks 5,20,80 -o steps.png
     """
-    if ranks and rule:
-        raise click.UsageError("give either --ranks or a rank rule")
+    with options.as_usage_error():
+        check_ranks_or_rule(ranks or (), rule)
     with preparing(settings, model):
         loaded = load_model(model)
     formats, default = (FIGURE_FORMATS, "png") if ranks else (PICTURE_FORMATS, loaded.extension)

@@ -1,15 +1,22 @@
 """`svdimg spectrum`."""
 
+import os
 from functools import partial
 
 import click
 
-from svdimg.api.listing import FIGURE_FORMATS
+from svdimg.api.listing import FIGURE_FORMATS, images_in
 from svdimg.api.painting import figure_file
-from svdimg.api.spectra import Marked, marked_spectra, spectrum_sheet, spectrum_table
+from svdimg.api.spectra import (
+    Marked,
+    check_overlaid,
+    marked_spectra,
+    spectrum_sheet,
+    spectrum_table,
+)
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import run
+from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
@@ -20,6 +27,10 @@ FORMATS = (*FIGURE_FORMATS, "csv")
 def _record(path: str, marked: Marked) -> Keywords:
     values = marked.spectrum.singular_values.tolist()
     return {"input": path, "singular_values": values, "cuts": marked.cuts, "level": marked.level}
+
+
+def _named_by(name: str) -> list[str]:
+    return (images_in(name)[0] or [name]) if os.path.isdir(name) else [name]
 
 
 def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> Outcome:
@@ -44,7 +55,7 @@ def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> 
 @options.gray
 @options.settings(*FORMATS)
 def spectrum(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Settings) -> None:
-    """Plot the singular values of an image, or of several over each other.
+    """Plot the singular values of an image, or of several or a folder's over each other.
 
     It marks 90% of the energy, 90% of the variance and the threshold. A rank rule moves its mark.
     A .csv output gets the numbers.
@@ -56,4 +67,9 @@ def spectrum(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Sett
       svdimg spectrum photo.jpg -o spectrum.csv
     """
     plan = plan_files(images[:1], settings, "spectrum", FORMATS, default="png")
+    with preparing(settings, images[0]):
+        images = tuple(path for name in images for path in _named_by(name))
+    if plan.extension != "csv":
+        with options.as_usage_error():
+            check_overlaid(len(images))
     run(partial(_spectrum, images=images, rule=rule, gray=gray), plan, settings, images)

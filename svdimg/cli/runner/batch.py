@@ -56,7 +56,8 @@ def _obstacle(
     return None
 
 
-def _write(job: Job, outcome: Outcome, plan: Plan, force: bool) -> None:
+def _write(job: Job, outcome: Outcome, plan: Plan, reporter: Reporter) -> None:
+    force = reporter.settings.force
     is_rerun = sum(is_written(path) for path in outcome.files) > 2
     write_files(outcome.files, force=force, origin=Origin.of(job.source, is_copy=outcome.is_copy))
     # One of a set of outputs that this run has no use for would be left from the earlier one.
@@ -64,6 +65,7 @@ def _write(job: Job, outcome: Outcome, plan: Plan, force: bool) -> None:
         if path != job.target and path not in outcome.files and is_written(path):
             with blaming(path):
                 os.remove(path)
+            reporter.say(f"removed {path}, which was left from an earlier run")
 
 
 def _finish(
@@ -76,7 +78,7 @@ def _finish(
             check_not_input((job := replace(job, target=result.target)).target, inputs)
         if not reporter.settings.dry_run:
             with cleaning_up_first():
-                _write(job, result, plan, reporter.settings.force)
+                _write(job, result, plan, reporter)
     except SvdimgError as error:
         reporter.failed(job.source, error)
         return Counter(failed=1)

@@ -101,7 +101,7 @@ def with_targets(
         if (other := planned.setdefault(same_file_key(target), job)) is not job:
             raise SvdimgError(
                 f"{other.source} and {job.source} would both be written to {target}; "
-                "rename one, or run them separately"
+                "rename one, or give the folder that holds both, with `recursive`"
             )
     return list(planned.values())
 
@@ -154,4 +154,7 @@ def check_not_input(target: str, inputs: set[tuple[int, int]]) -> None:
 
 def check_folder_exists(target: str) -> None:
     if not is_stream(target) and not Path(target).parent.is_dir():
-        raise SvdimgError("its folder does not exist; create it, or end -o with /", target)
+        raise SvdimgError(
+            "its folder does not exist; create it, or give -o a folder's name that ends in /",
+            target,
+        )

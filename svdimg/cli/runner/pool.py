@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
-from svdimg.api.images import take_over_pillow_limits
+from svdimg.api.inputs import take_over_pillow_limits
 from svdimg.cli.runner.signals import holding_back_interrupt
 from svdimg.errors import SvdimgError
 from svdimg.parallel import take_over_blas, thread_count

@@ -25,7 +25,7 @@ def _chosen(length: int) -> Array:
     """The patches (blocks, _BLOCK) of evenly spread blocks, along a side of `length` pixels."""
     middles = (np.arange(_BLOCKS_A_SIDE) + 0.5) / _BLOCKS_A_SIDE
     blocks = np.unique((middles * (length // SIDE // _BLOCK)).astype(int))
-    return np.add.outer(blocks * _BLOCK, np.arange(_BLOCK))
+    return np.asarray(blocks[:, None] * _BLOCK + np.arange(_BLOCK))
 
 
 def _inner(blocks: Array) -> Array:
@@ -33,7 +33,7 @@ def _inner(blocks: Array) -> Array:
 
 
 def _pixels(patches: Array) -> Array:
-    return np.add.outer(patches * SIDE, np.arange(SIDE)).ravel()
+    return np.ravel(patches[:, None] * SIDE + np.arange(SIDE))
 
 
 def psnr_offset(

@@ -12,6 +12,7 @@ from svdimg.faces import framing
 from svdimg.faces.finder import main_face
 from svdimg.faces.photo import Photo
 from svdimg.io.images.any_file import open_image
+from svdimg.io.images.png import plain_gray
 from svdimg.io.images.reader import in_gray, single_image
 from svdimg.io.source import open_source
 from svdimg.pixels.display import over_white
@@ -39,6 +40,8 @@ def read_photo(path: str, size: tuple[int, int] | None, *, to_crop: bool) -> Pho
     if to_crop:
         enough = round(_CROPS_A_SIDE * max(*size or (0,), *framing.CROP_SIZE))
     with open_source(path) as stream:
+        if (gray := plain_gray(stream)) is not None:
+            return Photo(gray)
         opened = open_image(stream, enough)
         pixels = face_of(single_image(opened, "none"))
     return Photo(pixels, max(opened.width, opened.height) / max(pixels.shape))

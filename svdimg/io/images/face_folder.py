@@ -119,7 +119,7 @@ def _spool(
         why = f" ({notices[0]})" if notices else ""
         raise SvdimgError(f"no images found{why}; a folder of at least two faces is needed")
     if skipped:
-        notices.append(f"skipped {count_text(len(skipped), 'file')} in all")
+        notices.append(f"skipped {count_text(len(skipped), 'file')} in all: {_some(skipped)}")
     if large:
         notices.append(
             f"scaled {count_text(large, 'image')} down to at most {LONGEST_SIDE} pixels a side; "

@@ -11,12 +11,12 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError, blaming
 from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import value_scale_alone
-from svdimg.io.images.profiles import COLOUR_FIELDS, fitting_profile, in_srgb
+from svdimg.io.images.profiles import fitting_profile, in_srgb
 from svdimg.io.images.reader import load
 from svdimg.io.images.video import read_video, video_demuxer
 from svdimg.io.source import open_source
 from svdimg.pixels.colour import distinct_planes, join_alpha
-from svdimg.pixels.metadata import Metadata, as_json
+from svdimg.pixels.metadata import COLOUR_FIELDS, Metadata, as_json
 from svdimg.pixels.picture import Picture, check_size
 from svdimg.pixels.samples import full_value
 from svdimg.progress import tracked

@@ -6,9 +6,10 @@ import numpy as np
 
 from svdimg.arrays import Array
 from svdimg.io.images.formats import NPY, WEBP, ImageFormat
-from svdimg.io.images.profiles import COLOUR_FIELDS, in_srgb
+from svdimg.io.images.profiles import in_srgb
 from svdimg.io.images.rights import RIGHTS_KEYWORDS
 from svdimg.pixels.display import Window, over_white
+from svdimg.pixels.metadata import COLOUR_FIELDS
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import full_value, is_display_type
 

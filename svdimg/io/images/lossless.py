@@ -13,7 +13,7 @@ from svdimg.io.images.writer import save_with_pillow
 
 # The payload's first byte: WebP, or how many axes the values are differenced along.
 _WEBP, _DIFFERENCES = 3, (0, 1, 2)
-_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _SAMPLED_PIXELS, _SAMPLED_BANDS = 12_000, 6
 # How many times smaller than deflate the real coder may be. In a drawing or a page it finds
 # repeats that a few rows do not show.
@@ -78,7 +78,7 @@ def _decode_webp(data: bytes, header: Header) -> Array:
     if data[8:16] != b"WEBPVP8L" or size != (header.width, header.height):
         raise damaged("its lossless picture is not of the kind and size that it claims")
     return np.asarray(
-        Image.open(io.BytesIO(data), formats=["WEBP"]).convert(_MODES[header.channels])
+        Image.open(io.BytesIO(data), formats=["WEBP"]).convert(BYTE_MODES[header.channels])
     )
 
 

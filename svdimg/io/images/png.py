@@ -1,10 +1,16 @@
 """The chunks of a PNG file that hold its metadata."""
 
+import re
 import struct
 import zlib
 from typing import IO
 
+import numpy as np
+from PIL import Image
+
+from svdimg.arrays import Array
 from svdimg.io.images.directories import EXIF_PREFIX
+from svdimg.io.images.opened import decoding
 from svdimg.pixels.metadata import Metadata
 
 XMP_KEYWORD = "XML:com.adobe.xmp"
@@ -18,6 +24,10 @@ COLOUR_CHUNKS = {
 }
 _SIGNATURE_LENGTH, _END_OF_HEADER = 8, 33
 _LONGEST_SMALL = 32
+# The signature, and a header of any size that says 8-bit gray and not interlaced.
+_GRAY_START = re.compile(rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0(..)\0\0(..)\x08\0\0\0\0", re.DOTALL)
+_END = b"\0\0\0\0IEND\xaeB`\x82"
+_MOST_PLAIN_BYTES, _MOST_PLAIN_PIXELS = 2**16, 2**18
 
 
 def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
@@ -32,6 +42,27 @@ def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
         found[name], at = start[8 : 8 + length], at + 12 + length
     stream.seek(position)
     return found
+
+
+def plain_gray(stream: IO[bytes]) -> Array | None:
+    """The pixels of a small PNG that holds gray and nothing else, as faces often are.
+
+    Opening such a file in the usual way takes three times as long as decoding it.
+    """
+    data = stream.read(_MOST_PLAIN_BYTES)
+    stream.seek(0)
+    if not (start := _GRAY_START.match(data)) or not data.endswith(_END):
+        return None
+    width, height = map(int.from_bytes, start.groups())
+    pixels = data[_END_OF_HEADER + 8 : -len(_END) - 4]
+    is_whole = data[_SIGNATURE_LENGTH : -len(_END)] == chunk(b"IHDR", data[16:29]) + chunk(
+        b"IDAT", pixels
+    )
+    if not (is_whole and 0 < width * height <= _MOST_PLAIN_PIXELS):
+        return None
+    with decoding():
+        image = Image.frombytes("L", (width, height), pixels, "zip", "L")
+    return np.frombuffer(image.tobytes(), np.uint8).reshape(height, width)
 
 
 def chunk(name: bytes, body: bytes) -> bytes:

@@ -3,8 +3,8 @@
 A file that ought to be readable and is not counts as wanted, so that its failure is reported.
 """
 
+import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from svdimg.codec.header import MAGIC
 from svdimg.errors import SvdimgError
@@ -14,6 +14,8 @@ from svdimg.io.images.opened import NotAnImageError
 from svdimg.io.images.svd_file import read_svd
 from svdimg.io.source import open_source, starts_with
 
+_EXTENSIONS = frozenset((*IMAGE_FORMATS, "heic", "svd"))
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -22,7 +24,7 @@ class Probe:
 
 
 def has_image_extension(path: str) -> bool:
-    return Path(path).suffix[1:].lower() in (*IMAGE_FORMATS, "heic", "svd")
+    return os.path.splitext(path)[1][1:].lower() in _EXTENSIONS
 
 
 def probe_image(path: str) -> Probe | None:

@@ -10,10 +10,10 @@ import numpy as np
 from svdimg.arrays import Array, spans
 from svdimg.io.images import signals
 from svdimg.pixels.colour import from_srgb, join_alpha, to_srgb
+from svdimg.pixels.metadata import COLOUR_FIELDS
 from svdimg.pixels.picture import Picture, avoiding
 from svdimg.pixels.samples import full_value, is_display_type, store, stored_as
 
-COLOUR_FIELDS = ("profile", "gamma", "primaries", "signal", "mastering", "light_levels")
 _SRGB_GAMMA = 45455
 _SPACES = {1: "gray", 3: "rgb", 4: "cmyk"}
 _DATE = slice(24, 36)

@@ -18,11 +18,12 @@ from svdimg.io.images.opened import (
     raw_file_error,
 )
 from svdimg.io.images.pillow_reader import open_with_pillow
-from svdimg.io.images.profiles import COLOUR_FIELDS, adobe_rgb_profile, fitting_profile, in_srgb
+from svdimg.io.images.profiles import adobe_rgb_profile, fitting_profile, in_srgb
 from svdimg.io.images.video import video_demuxer
 from svdimg.pixels.bare_arrays import checked
 from svdimg.pixels.colour import distinct_planes, join_alpha
 from svdimg.pixels.display import to_gray
+from svdimg.pixels.metadata import COLOUR_FIELDS
 from svdimg.pixels.picture import Picture
 from svdimg.units import count_text
 

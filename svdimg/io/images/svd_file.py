@@ -45,6 +45,11 @@ def original_format(shell: Shell, payload: bytes) -> str | None:
     return KINDS[payload[0]]
 
 
+def original_data(shell: Shell, payload: bytes) -> bytes:
+    """The image file inside, if there is one."""
+    return payload[2:] if original_format(shell, payload) else b""
+
+
 def _decode_original(shell: Shell, payload: bytes) -> Picture:
     header, kind = shell.header, original_format(shell, payload)
     wrong = damaged(f"its {kind} data is not the picture that it claims to be")
@@ -64,7 +69,9 @@ def decode_svd(shell: Shell, payload: bytes, rank: int | None = None) -> Picture
     layout = shell.header.layout
     if rank is not None and layout != "whole":
         held = "patches" if layout == "patch" else "an exact copy"
-        raise SvdimgError(f"it holds {held}, with no one rank; `layout=whole` stores factors")
+        raise SvdimgError(
+            f"it holds {held}, with no one rank; compress with `layout=whole` for factors"
+        )
     if layout == "original":
         return _decode_original(shell, payload)
     if layout == "lossless":

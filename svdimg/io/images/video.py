@@ -52,9 +52,11 @@ def _decoded(container: Any) -> Picture:
     if not count:
         raise SvdimgError("its video has no frames that can be read")
     interval = {"imagej": {"finterval": float(1 / rate)}} if (rate := video.average_rate) else {}
-    cut = [f"only {count} of its {video.frames} frames could be read"] * (count < video.frames)
     frames = np.frombuffer(values, pixels.dtype).reshape(count, *pixels.shape)
-    return Picture(frames, Metadata(calibration=as_json(interval)), "T", tuple(cut))
+    film = Picture(frames, Metadata(calibration=as_json(interval)), "T")
+    if count < video.frames:
+        return film.noting(f"only {count} of its {video.frames} frames could be read")
+    return film
 
 
 def read_video(stream: IO[bytes], demuxer: str) -> Picture:

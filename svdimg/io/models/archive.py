@@ -122,6 +122,8 @@ def read_archive(stream: IO[bytes], kind: str | None = None) -> Archive:
     except Exception as error:  # zipfile, zlib and numpy's header parser each have their own types
         raise SvdimgError(f"damaged archive: {' '.join(str(error).split())[:100]}") from error
     archive = Archive(arrays)
+    if {"U", "S", "Vt"} <= arrays.keys():
+        raise SvdimgError("it holds the factors of an image, for numpy.load, and is no model")
     if not 1 <= (version := archive.version) <= VERSION:
         raise SvdimgError(f"format version {version} needs a newer svdimg; this reads {VERSION}")
     if kind and archive.kind != kind:

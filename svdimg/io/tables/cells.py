@@ -56,7 +56,8 @@ def decimal_mark(cells: Iterable[tuple[int, str]], delimiter: str) -> str:
         if bool(with_point) != bool(with_comma):
             return "." if with_point else ","
         has_whole |= cell.isdecimal()
-        doubts += [(line, cell)] * (with_point != with_comma)
+        if with_point != with_comma:
+            doubts.append((line, cell))
     for line, cell in doubts:
         # 1.200 is in doubt only among semicolons, or among tabs and beside a number such as 950.
         if "," in cell or delimiter == ";" or (delimiter == "\t" and has_whole):
@@ -75,6 +76,7 @@ def numbers_of(cells: Sequence[str], mark: str) -> Array:
     units = {c: "".join(_UNIT.findall(c)) for c, n in found.items() if 0 < abs(n) < np.inf}
     # Among amounts of money a bare number is one too. Beside 12%, it could be a fraction.
     units = units if "%" in units.values() else {c: unit for c, unit in units.items() if unit}
-    for usual, _ in Counter(units[c] for c in cells if c in units).most_common(1):
+    if units:
+        [(usual, _)] = Counter(units[c] for c in cells if c in units).most_common(1)
         found |= {c: np.inf for c, unit in units.items() if unit != usual}
     return np.array([found[cell] for cell in cells])

@@ -1,6 +1,7 @@
 """Reads a table of numbers from CSV, as spreadsheets save it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from svdimg.io.tables import layout
 from svdimg.io.tables.cells import decimal_mark, is_text, is_wordy, numbers_of
 from svdimg.io.tables.layout import AN_ID, Column, Row
 from svdimg.tables.table import Table
+from svdimg.units import count_text
 
 MOST_BYTES, LARGEST, MOST_REPORTED = 200 * 10**6, 1e100, 10
 _START = 50_000  # characters, by which a large table is judged
@@ -69,7 +71,8 @@ def _columns(rows: list[Row], header: bool | None) -> tuple[list[str], list[Colu
 def _refusal(bad: Array, columns: list[Column], names: Column, lines: list[int]) -> SvdimgError:
     """Of the `bad` cells, each as its row and its place."""
     shown = [f"line {lines[r]}, {names[p]}: {columns[p][r][:40]!r}" for r, p in bad[:MOST_REPORTED]]
-    shown += [f"and {len(bad) - len(shown):,} more"] * (len(bad) > len(shown))
+    if len(bad) > len(shown):
+        shown.append(f"and {len(bad) - len(shown):,} more")
     cure = f"`ignore={names[bad[0][1]]!r}`" if bad[0][1] else "`labels=True`"
     return SvdimgError(f"not numbers like the others: {'; '.join(shown)}; fix them, or say {cure}")
 
@@ -88,11 +91,22 @@ def _long_form(header: list[str], columns: list[Column], options: TableOptions) 
     return []
 
 
+def _check_names(asked: Sequence[str], names: Sequence[str]) -> None:
+    if unknown := [name for name in asked if name not in names]:
+        raise SvdimgError(f"it has no column {unknown[0]!r}; it has {', '.join(names[:12])}")
+
+
 def _table(text: str, options: TableOptions) -> Table:
     delimiter = options.delimiter or layout.delimiter_of(text)
-    header, columns, lines = _columns([*layout.split(text, delimiter)], options.header)
+    rows = [*layout.split(text, delimiter)]
+    blank = [line for line, cells in rows if len(cells) > 1 and not any(cells)]
+    header, columns, lines = _columns(rows, options.header)
+    del rows
     triple = _long_form(header, columns, options)
     if is_long := bool(triple):
+        _check_names(options.ignore, header)
+        if options.group:
+            raise SvdimgError("in long form its rows have no column for `group`")
         header, columns = [header[p] for p in triple if header], [columns[p] for p in triple]
     elif options.long:
         raise SvdimgError("long form needs three columns: a row, a column and a value")
@@ -100,8 +114,8 @@ def _table(text: str, options: TableOptions) -> Table:
         labelled = layout.has_labels(lines[0], header[0] if header else None, columns[0])
     names = [(header and header[p]) or str(p + 1 - labelled) for p in range(len(columns))]
     set_aside = [name for name in (*options.ignore, options.group) if name]
-    if not is_long and (unknown := [name for name in set_aside if name not in names]):
-        raise SvdimgError(f"it has no column {unknown[0]!r}; it has {', '.join(names[:12])}")
+    if not is_long:
+        _check_names(set_aside, names)
     places = [p for p in range(labelled, len(names)) if names[p] not in set_aside]
     places = [p for p in places if not (p and is_wordy(columns[p][:: len(lines) // 200 + 1]))]
     if not (places := [2] if is_long else places):
@@ -120,7 +134,16 @@ def _table(text: str, options: TableOptions) -> Table:
     texts = {place: [cell.strip() for cell in columns[place]] for place in sorted(others)}
     if is_long:
         return Table.from_long(header, texts[0], texts[1], values[:, 0], lines)
-    return Table(values, names, places, texts, lines, labelled, header, columns, mark)
+    table = Table(values, names, places, texts, lines, labelled, header, columns, mark)
+    # With no labels, rows are known by their numbers, which this shifts.
+    if not labelled and (
+        gaps := [n for n in sorted({*blank} - {*lines}) if lines[0] < n < lines[-1]]
+    ):
+        return replace(
+            table,
+            notices=(f"left out {count_text(len(gaps), 'empty row')}, first at line {gaps[0]}",),
+        )
+    return table
 
 
 def _at_once(text: str, options: TableOptions) -> Table | None:

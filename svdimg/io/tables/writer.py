@@ -18,9 +18,8 @@ _PLAIN_LABEL = re.compile(r"\w[\w./ -]*")
 
 
 def as_text(label: str) -> str:
-    return (
-        "'" + label if label.startswith(_FORMULA_STARTS) and not plain_number(label, ".") else label
-    )
+    is_formula = label.startswith(_FORMULA_STARTS) and not any(plain_number(label, m) for m in ".,")
+    return "'" + label if is_formula else label
 
 
 def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
@@ -44,9 +43,11 @@ def _as_lines(values: Array) -> list[bytes]:
 
 
 def _rounded(filled: Array, figures: int) -> Array:
-    """In place, to that many figures of the largest."""
-    largest = max(np.fmax.reduce(filled, None, initial=0), -np.fmin.reduce(filled, None, initial=0))
-    return np.round(filled, figures - math.ceil(math.log10(largest or 1)), out=filled)
+    """In place, to that many figures of each column's largest."""
+    largest = np.fmax(np.fmax.reduce(filled, initial=0), -np.fmin.reduce(filled, initial=0))
+    for column, size in zip(filled.T, largest, strict=True):
+        column[:] = column.round(figures - math.ceil(math.log10(size or 1)))
+    return filled
 
 
 def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -> bytes:
@@ -63,7 +64,7 @@ def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -
 
 def _filled_column(typed: Sequence[str], mark: str, known: Array, filled: Array) -> list[str]:
     """A known number keeps the digits that were typed."""
-    cells = _as_lines(_rounded(filled, 10)[np.newaxis])[0].decode().split(",")
+    cells = _as_lines(_rounded(filled[:, np.newaxis], 10).T)[0].decode().split(",")
     for row in np.flatnonzero(~np.isnan(known)).tolist():
         cells[row] = plain_number(typed[row], mark) or cells[row]
     return cells
