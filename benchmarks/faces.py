@@ -135,6 +135,7 @@ def speed(orl_folder: Path, yale_folder: Path, scratch: Path) -> None:
                 "",
                 "",
             )
+    shutil.rmtree(scratch / "ours")
     theirs = [*peer("eigenfaces"), many, scratch / "theirs", "sklearn", 150]
     warm(many)
     race("`--rank 150`, 100,000 faces", ours, "`PCA(150)`", theirs, 1)

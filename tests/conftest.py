@@ -1,6 +1,7 @@
 import json
 import shlex
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,13 @@ from click.testing import CliRunner
 from PIL import Image
 
 from svdimg.cli.main import svdimg
+from svdimg.parallel import take_over_blas
 from tests.helpers import SAMPLES
+
+# The tests run side by side, as commands under xargs do.
+take_over_blas()
+# A shell ignores Ctrl-C in a background job, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

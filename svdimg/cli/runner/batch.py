@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from functools import cache, partial
 
 from svdimg import progress
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input, is_done
+from svdimg.cli.runner.jobs import Inputs, Job, check_folder_exists, check_not_input, is_done
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.cli.runner.report import Outcome, Reporter
@@ -37,9 +38,7 @@ def _outputs(job: Job, plan: Plan) -> list[str]:
     return [*parts, *plan.extras]
 
 
-def _obstacle(
-    job: Job, plan: Plan, settings: Settings, inputs: set[tuple[int, int]]
-) -> SvdimgError | None:
+def _obstacle(job: Job, plan: Plan, settings: Settings, inputs: Inputs) -> SvdimgError | None:
     if not job.target:
         return None
     try:
@@ -69,7 +68,7 @@ def _write(job: Job, outcome: Outcome, plan: Plan, reporter: Reporter) -> None:
 
 
 def _finish(
-    job: Job, result: Result, plan: Plan, reporter: Reporter, inputs: set[tuple[int, int]]
+    job: Job, result: Result, plan: Plan, reporter: Reporter, inputs: Inputs
 ) -> Counter[str]:
     try:
         if isinstance(result, SvdimgError):
@@ -101,7 +100,7 @@ def _run_jobs(work: Work, plan: Plan, reporter: Reporter, also_read: Sequence[st
     settings = reporter.settings
     jobs = [job for job in plan.jobs if not (settings.skip_existing and is_done(job))]
     tally = Counter(existing=len(plan.jobs) - len(jobs))
-    inputs = identities([*(job.source for job in plan.jobs), *also_read])
+    inputs = cache(partial(identities, [*(job.source for job in plan.jobs), *also_read]))
     obstacles = {job: _obstacle(job, plan, settings, inputs) for job in jobs}
     ready = [job for job in jobs if not obstacles[job]]
     workers = worker_count(ready, settings.jobs)

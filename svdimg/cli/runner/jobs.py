@@ -26,6 +26,8 @@ class Job:
     extension: str = ""  # of the target; empty where the picture is to decide
 
 
+# Gives the inputs' identities. They are many, and matter only if an output exists.
+Inputs: TypeAlias = Callable[[], set[tuple[int, int]]]
 Prober: TypeAlias = Callable[[str], Probe | None]
 
 
@@ -147,8 +149,8 @@ def is_done(job: Job) -> bool:
     return os.path.getmtime(job.target) >= os.path.getmtime(job.source) - _CLOCK_STEP
 
 
-def check_not_input(target: str, inputs: set[tuple[int, int]]) -> None:
-    if not is_stream(target) and identities([target]) & inputs:
+def check_not_input(target: str, inputs: Inputs) -> None:
+    if not is_stream(target) and (own := identities([target])) and own & inputs():
         raise SvdimgError("is an input, which is never replaced; name another output", target)
 
 

@@ -78,11 +78,12 @@ def _read_face(path: str, reading: Reading, crop: bool) -> tuple[Array, bool]:
 
 
 def _try_faces(paths: Sequence[str], reading: Reading, crop: bool) -> list[Any]:
-    """For each path, what `_read_face` gives, or why it cannot."""
-    results: list[tuple[Array, bool] | SvdimgError] = []
+    """For each path, what `_read_face` gives, or why it cannot. Bytes pickle faster than arrays."""
+    results: list[tuple[bytes, _Form, bool] | SvdimgError] = []
     for path in paths:
         try:
-            results.append(_read_face(path, reading, crop))
+            face, is_large = _read_face(path, reading, crop)
+            results.append((face.tobytes(), (face.shape, face.dtype), is_large))
         except SvdimgError as error:
             results.append(type(error)(error.cause, path))  # without its frames
     return results
@@ -110,9 +111,9 @@ def _spool(
             if not is_other_file or isinstance(result, UnreadFormatError):
                 notices.append(f"skipped {result}")
         else:
-            face, is_large = result
-            file.write(face.tobytes())
-            forms[path], large = (face.shape, face.dtype), large + is_large
+            values, forms[path], is_large = result
+            file.write(values)
+            large += is_large
     if faceless and not forms:
         raise no_faces_error()
     if not forms:

@@ -6,7 +6,6 @@ import zlib
 from typing import IO
 
 import numpy as np
-from PIL import Image
 
 from svdimg.arrays import Array
 from svdimg.io.images.directories import EXIF_PREFIX
@@ -24,8 +23,8 @@ COLOUR_CHUNKS = {
 }
 _SIGNATURE_LENGTH, _END_OF_HEADER = 8, 33
 _LONGEST_SMALL = 32
-# The signature, and a header of any size that says 8-bit gray and not interlaced.
-_GRAY_START = re.compile(rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0(..)\0\0(..)\x08\0\0\0\0", re.DOTALL)
+# A header that says 8-bit gray, of a width and a height, and then pixels of a length.
+_GRAY_START = re.compile(rb"(?s)\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08\0.{7}(.{4})IDAT")
 _END = b"\0\0\0\0IEND\xaeB`\x82"
 _MOST_PLAIN_BYTES, _MOST_PLAIN_PIXELS = 2**16, 2**18
 
@@ -53,16 +52,13 @@ def plain_gray(stream: IO[bytes]) -> Array | None:
     stream.seek(0)
     if not (start := _GRAY_START.match(data)) or not data.endswith(_END):
         return None
-    width, height = map(int.from_bytes, start.groups())
-    pixels = data[_END_OF_HEADER + 8 : -len(_END) - 4]
-    is_whole = data[_SIGNATURE_LENGTH : -len(_END)] == chunk(b"IHDR", data[16:29]) + chunk(
-        b"IDAT", pixels
-    )
-    if not (is_whole and 0 < width * height <= _MOST_PLAIN_PIXELS):
+    width, height, length = map(int.from_bytes, start.groups())
+    if start.end() + length + 4 + len(_END) != len(data) or width * height > _MOST_PLAIN_PIXELS:
         return None
+    import imagecodecs
+
     with decoding():
-        image = Image.frombytes("L", (width, height), pixels, "zip", "L")
-    return np.frombuffer(image.tobytes(), np.uint8).reshape(height, width)
+        return np.asarray(imagecodecs.png_decode(data))
 
 
 def chunk(name: bytes, body: bytes) -> bytes:
