@@ -3,8 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from svdimg.figures.marks import DPI
 from svdimg.figures.sheet import Sheet
+from svdimg.io.images.metadata import INCH, density_of
+from svdimg.io.images.writer import encode_image
 from svdimg.parallel import map_threads
+from svdimg.pixels.metadata import Metadata
+from svdimg.pixels.picture import Picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,7 +24,11 @@ def as_figure(sheet: Sheet) -> "Figure":
 def figure_files(sheets: Mapping[str, Sheet], extension: str) -> dict[str, bytes]:
     """From stems to sheets, and from file names to bytes."""
     from svdimg.figures.flattening import flattened
-    from svdimg.figures.with_pillow import has_font_for, png_bytes
+    from svdimg.figures.with_pillow import has_font_for, painted
+
+    def png_bytes(sheet: Sheet) -> bytes:
+        metadata = Metadata(density=density_of((DPI, DPI), INCH))
+        return encode_image(Picture(painted(sheet), metadata), "png")[0]
 
     flat = [flattened(sheet) for sheet in sheets.values()]
     if extension == "png" and all(map(has_font_for, flat)):

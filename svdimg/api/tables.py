@@ -81,7 +81,7 @@ def _taken(table: TableLike) -> Table | Array:
     if is_path(table):
         return read_table(table)
     try:
-        if np.iscomplexobj(table):
+        if np.iscomplexobj(np.asarray(table)):
             raise TypeError
         return np.asarray(np.ma.filled(np.ma.asarray(table, np.float64), np.nan))
     except (ValueError, TypeError) as error:

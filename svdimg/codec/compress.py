@@ -18,8 +18,8 @@ ESTIMATE_MARGIN = 0.9
 # A rank-r picture may be lossless, which patches would pay dearly to match.
 HIGHEST_MATCHED_PSNR = 60.0
 BACKDROP_SHARE = 0.05
-# How far patches may be from a PSNR that is itself up to 0.05 dB off. The promise is 0.25 dB.
-LEEWAY = 0.2
+# The promise is 0.25 dB. A foreseen PSNR may be 0.04 too high or 0.12 too low, which leaves this.
+LIFT, LEEWAY = 0.04, 0.17
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +56,9 @@ def _store_cut(cut: Cut, layout: Layout, effort: Effort, input_bytes: float | No
     if layout == "whole" or (layout == "auto" and input_bytes is None):
         return store_factors(picture, cut.exact)
     decibels = cut.foreseen_psnr or cut.exact.psnr
-    same_psnr = Psnr(
-        min(max(decibels, 1), HIGHEST_MATCHED_PSNR), LEEWAY if cut.foreseen_psnr else 0
-    )
+    same_psnr = Psnr(min(max(decibels, 1), HIGHEST_MATCHED_PSNR))
+    if cut.foreseen_psnr:
+        same_psnr = Psnr(same_psnr.decibels + LIFT, LEEWAY)
     if layout == "patch" or input_bytes is None:
         return _store_patches(picture, same_psnr, effort)
     at_least = ESTIMATE_MARGIN * estimate_bytes(cut, decibels, shell_of(picture, "whole").header)

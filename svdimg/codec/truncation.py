@@ -15,7 +15,9 @@ from svdimg.pixels.samples import is_display_type, type_range
 _SAMPLED_COLUMNS = 128
 _ROUNDING = 1 / 12  # what it adds to a squared error that is well above that
 # Where clipping leaves less than this share of the error, a sample does not tell it well enough.
-_LEAST_UNCLIPPED = 0.9
+_LEAST_UNCLIPPED = 0.95
+# The sample is filtered softly, and loses less to clipping than the picture does: by this power.
+_SHARPER = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ class Cut:
 
     @cached_property
     def foreseen_psnr(self) -> float | None:
-        """`exact`'s, to within 0.05 dB, if it can be told more cheaply than by making that.
+        """`exact`'s, to within about 0.1 dB, if it can be told more cheaply than by making that.
 
         The spectrum gives the error. A few columns show how much of it clipping takes away.
         """
@@ -72,7 +74,7 @@ class Cut:
         clipped = np.mean((columns - (columns - errors).clip(*type_range(original.dtype))) ** 2)
         if not error / 2 < sampled < 2 * error or clipped < _LEAST_UNCLIPPED * sampled:
             return None
-        return decibels(error * float(clipped) / sampled + _ROUNDING, original.peak)
+        return decibels(error * float(clipped / sampled) ** _SHARPER + _ROUNDING, original.peak)
 
 
 def truncate(original: Picture, rule: RankRule) -> Truncation:

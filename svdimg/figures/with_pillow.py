@@ -1,6 +1,5 @@
-"""Paints a flattened sheet as a PNG, in less time than it takes to import matplotlib."""
+"""Paints a flattened sheet as pixels, in less time than it takes to import matplotlib."""
 
-import io
 import re
 from functools import cache
 from importlib.util import find_spec
@@ -125,7 +124,7 @@ def _place(image: Image.Image, raster: Raster) -> None:
     image.paste(picture.resize((max(width, 1), max(height, 1)), method), (left, top))
 
 
-def png_bytes(sheet: Sheet) -> bytes:
+def painted(sheet: Sheet) -> Array:
     image = Image.new("RGB", (int(sheet.width * DPI), int(sheet.height * DPI)), "white")
     for raster in sheet.rasters:
         _place(image, raster)
@@ -133,5 +132,4 @@ def png_bytes(sheet: Sheet) -> bytes:
         _trace(image, line)
     for text in sheet.texts:
         _write(image, text)
-    image.save(buffer := io.BytesIO(), "PNG", compress_level=2, dpi=(DPI, DPI))
-    return buffer.getvalue()
+    return np.asarray(image)

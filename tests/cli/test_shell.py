@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import svdimg
+from svdimg.cli.shell import expanded
 from tests.helpers import COMMAND, files_in, load, plain_psnr, save
 
 pytestmark = [
@@ -196,3 +198,72 @@ def test_completion():
     environment = os.environ | {"_SVDIMG_COMPLETE": "bash_complete", "COMP_CWORD": "2"}
     environment["COMP_WORDS"] = "svdimg compress --ene"
     assert subprocess.check_output(COMMAND, env=environment) == b"plain,--energy\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compress - -o a.svd <&-", b"svdimg: -: the stream is closed\n"),
+        ("compress photo.jpg -o - >&-", b"svdimg: -: the stream is closed\n"),
+        ("spectrum photo.jpg -q --json >&-", b"svdimg: standard output: the stream is closed\n"),
+    ],
+)
+def test_a_closed_stream_that_is_needed_gets_one_line(line, message):
+    done = shell(f"svdimg {line}")
+    assert (done.returncode, done.stderr) == (1, message)
+
+
+def test_closed_streams_that_are_not_needed_do_no_harm():
+    shutil.copy("photo.jpg", "other.jpg")
+    assert shell("svdimg compress photo.jpg other.jpg -j 2 <&- >&- 2>&-").returncode == 0
+    assert plain_psnr(svdimg.decompress("other.svd"), load("photo.jpg")) > 33
+
+
+def test_a_full_temporary_folder_is_named(face_folder, here):
+    (scratch := here / "scratch").mkdir()
+    command = patched(
+        "import resource, svdimg.io.images.face_folder as f; f.BYTES_IN_MEMORY = 100\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
+    )
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    done = subprocess.run([*command, "eigenfaces", "faces"], capture_output=True, env=environment)
+    [line] = done.stderr.decode().splitlines()
+    assert line.startswith(f"svdimg: {scratch}: the temporary folder has no room")
+
+
+def test_ctrl_c_while_a_worker_starts_ends_the_batch():
+    shutil.copy("photo.jpg", "other.jpg")
+    command = patched(
+        "import os, signal, multiprocessing.util as u; spawn = u.spawnv_passfds\n"
+        "def interrupted(path, arguments, files):\n"
+        "    child = spawn(path, arguments, files)\n"
+        "    if 'spawn_main' in str(arguments): os.killpg(0, signal.SIGINT)\n"
+        "    return child\n"
+        "u.spawnv_passfds = interrupted"
+    )
+    arguments = [*command, "compress", "photo.jpg", "other.jpg", "-j", "2"]
+    done = subprocess.run(arguments, capture_output=True, start_new_session=True, timeout=60)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+    assert files_in(".") == ["other.jpg", "photo.jpg"]
+
+
+def test_on_windows_only_stars_and_question_marks_are_wildcards():
+    for name in ("photo[1].jpg", "photo1.jpg", "out1.png", "trip [2020]/a.jpg"):
+        save(name, np.zeros((1, 1), "u1"))
+    kept = ["photo[1].jpg", "-o", "out[1].png", "none*.png"]
+    assert expanded(kept) == kept
+    assert expanded(["photo?.jpg", "trip [2020]/*.jpg"]) == ["photo1.jpg", "trip [2020]/a.jpg"]
+
+
+def test_png_figures_are_drawn_without_matplotlib(face_folder):
+    loaded = "print('matplotlib' in sys.modules)"
+    command = patched(f"import atexit, sys; atexit.register(lambda: {loaded})")
+    for arguments in ("spectrum photo.jpg", "montage photo.jpg", "eigenfaces faces"):
+        assert subprocess.check_output([*command, *arguments.split(), "-q"]) == b"False\n"
+
+
+@pytest.mark.parametrize("command", ["denoise --noise 5", "inpaint --mask mask.png"])
+def test_a_restored_picture_goes_from_a_pipe_to_a_pipe(command):
+    save("mask.png", np.eye(120, 160, dtype="u1") * 255)
+    done = shell(f"svdimg {command} - < photo.jpg")
+    assert plain_psnr(load(io.BytesIO(done.stdout)), load("photo.jpg")) > 30

@@ -50,10 +50,10 @@ def test_layers_are_the_terms_with_their_vectors_on_the_right_sides(camera, is_t
     figure = svdimg.plot_montage(image, [1, 3], show="layers")
     for panel, term in zip(panels_of(figure), (0, 2), strict=True):
         assert np.corrcoef(panel.ravel(), np.outer(u[:, term], vt[term]).ravel())[0, 1] > 0.999
-    *_, down, _, across = figure.axes[0].lines
+    *_, down, _, across = figure.artists
     assert abs(np.corrcoef(down.get_xdata(), u[:, 2])[0, 1]) > 0.9999
     assert abs(np.corrcoef(across.get_ydata(), vt[2])[0, 1]) > 0.9999
-    assert f"singular value {s[0]:,.0f}" in [text.get_text() for text in figure.axes[0].texts]
+    assert f"singular value {s[0]:,.0f}" in [text.get_text() for text in figure.texts]
 
 
 def test_errors_share_one_scale_in_the_images_own_units(camera):
@@ -66,7 +66,7 @@ def test_errors_share_one_scale_in_the_images_own_units(camera):
 
 
 def test_the_montage_says_whose_bytes_it_shows(photo):
-    texts = [text.get_text() for text in svdimg.plot_montage(photo, [5]).axes[0].texts]
+    texts = [text.get_text() for text in svdimg.plot_montage(photo, [5]).texts]
     assert texts[-1].startswith(f"factors: {len(svdimg.compress(photo, rank=5).data)} B")
 
 
@@ -77,14 +77,14 @@ def test_overlaid_spectra_show_zeros_at_the_floor():
     floor = axes.get_yticks()[0]
     assert axes.get_yticklabels()[0].get_text() == "0"
     assert axes.get_ylim()[0] < floor
-    for line, image in zip(axes.lines, (square, turned), strict=False):
+    for line, image in zip(axes.lines[-2:], (square, turned), strict=False):
         values = np.linalg.svd(image, compute_uv=False)
         assert np.allclose(line.get_ydata(), np.where(values > 1e-6, values, floor))
 
 
 def test_the_thresholds_level_is_gavish_and_donohos(rng):
     axes = svdimg.plot_spectrum(rng.normal(size=(100, 100)), threshold=True, noise=1).axes[0]
-    assert axes.lines[-1].get_ydata()[0] == pytest.approx(4 / 3**0.5 * 10)
+    assert axes.lines[-2].get_ydata()[0] == pytest.approx(4 / 3**0.5 * 10)
 
 
 @pytest.mark.parametrize("gain", [1e-30, 1, 257, 3e4, 1e20])

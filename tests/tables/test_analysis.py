@@ -104,7 +104,8 @@ def test_iris_with_its_species_last(cli, monkeypatch, flags):
     refusal = cli(f"table pca iris.csv {flags}", status=1).stderr
     assert "--drop-incomplete" in refusal
     monkeypatch.setattr(
-        "svdimg.api.tables.figure_file", lambda figure, _: figures.append(figure) or b""
+        "svdimg.api.tables.figure_files",
+        lambda sheets, _: figures.extend(sheets.values()) or dict.fromkeys(sheets, b""),
     )
     cli(f"table pca iris.csv --drop-incomplete --components 3,4 {flags}")
     header, *rows = np.loadtxt("iris.pca/scores.csv", str, delimiter=",").tolist()
@@ -115,7 +116,7 @@ def test_iris_with_its_species_last(cli, monkeypatch, flags):
     )
     expected = PCA().fit_transform(np.delete(iris.data, 4, 0))
     assert np.allclose(np.abs(np.array(rows)[:, 2:].astype(float)), np.abs(expected))
-    last_group = figures[1].axes[0].lines[-1].get_xydata()
+    last_group = [line for line in figures[1].plots[0].lines if line.pen.marker][-1].points
     assert np.allclose(np.abs(last_group), np.abs(expected[-50:, 2:]))
 
 

@@ -40,7 +40,8 @@ def surroundings(means: Array, area: Tile) -> Array:
         np.arange(side.start - _REACH, min(side.stop, length) + _REACH).clip(0, length - 1)
         for side, length in zip(area.pixels, means.shape[1:], strict=True)
     )
-    return means.take(rows, axis=1).take(columns, axis=2).astype(np.float32)
+    # Not `take`, which would copy all the means for each area.
+    return np.ascontiguousarray(means[:, rows[:, None], columns], np.float32)
 
 
 def features_of(around: Array, step: float) -> Array:

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from svdimg.arrays import Array
 from svdimg.io.images.writer import save_with_pillow
+from svdimg.parallel import map_threads
 
 # A smaller picture is enlarged by a whole factor, and a narrower one gets margins for its caption.
 _LEAST_SIDE, _CAPTION_HEIGHT = 400, 62
@@ -28,6 +29,8 @@ def captioned(pixels: Array, heading: str, details: str) -> Array:
 def encode_animation(frames: Sequence[Array], milliseconds: Sequence[int], extension: str) -> bytes:
     """`frames` are 8-bit, gray or RGB, and of one size."""
     options = {"quality": 80, "method": 2} if extension == "webp" else {}
-    later = [Image.fromarray(frame) for frame in frames[1:]]
-    playing = {"save_all": True, "append_images": later, "duration": list(milliseconds), "loop": 0}
-    return save_with_pillow(frames[0], extension.upper(), options | playing)
+    images = [Image.fromarray(frame) for frame in frames]
+    if extension == "gif" and frames[0].ndim == 3:  # choosing the colours is most of the work
+        images = map_threads(Image.Image.quantize, images, "choosing colours")
+    playing = {"append_images": images[1:], "duration": list(milliseconds), "loop": 0}
+    return save_with_pillow(images[0], extension.upper(), options | playing | {"save_all": True})

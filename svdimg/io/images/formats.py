@@ -1,6 +1,5 @@
 """The image formats that are written, and what each can hold."""
 
-import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,7 +21,7 @@ class ImageFormat:
 _USUAL = ("profile", "exif", "xmp")
 _PNG_ONLY = ("gamma", "primaries", "signal", "mastering", "light_levels", "text")
 # Run-length deflate is four times faster than the default on photos, for 6% more bytes.
-PNG = ImageFormat("PNG", 16, True, (*_USUAL, "density", *_PNG_ONLY), {"compress_type": zlib.Z_RLE})
+PNG = ImageFormat("PNG", 16, True, (*_USUAL, "density", *_PNG_ONLY))
 JPEG = ImageFormat(
     "JPEG",
     holds=(*_USUAL, "density", "iptc"),

@@ -46,18 +46,27 @@ def pillow_info(metadata: Metadata) -> dict[str, Any]:
     return {name: v for name, v in {**info, "dpi": dots_per_inch(metadata)}.items() if v}
 
 
-def save_with_pillow(pixels: Array, name: str, options: dict[str, Any]) -> bytes:
+def save_with_pillow(pixels: Array | Image.Image, name: str, options: dict[str, Any]) -> bytes:
     with _encoding(name):
-        Image.fromarray(pixels).save(buffer := io.BytesIO(), name, **options)
+        image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+        image.save(buffer := io.BytesIO(), name, **options)
     return buffer.getvalue()
+
+
+def _png(pixels: Array) -> bytes:
+    """Pillow tries every filter on every row, which takes twice as long for the same size."""
+    import imagecodecs
+
+    strategy, paeth = imagecodecs.PNG.STRATEGY.RLE, imagecodecs.PNG.FILTER.PAETH
+    return bytes(
+        imagecodecs.png_encode(np.ascontiguousarray(pixels), strategy=strategy, filter=paeth)
+    )
 
 
 def _deep_colour(pixels: Array, form: ImageFormat) -> bytes:
     import imagecodecs
 
     values = np.ascontiguousarray(pixels)
-    if form is PNG:
-        return bytes(imagecodecs.png_encode(values, strategy=imagecodecs.PNG.STRATEGY.RLE))
     if form is JPEG_2000:
         return bytes(imagecodecs.jpeg2k_encode(values, codecformat="jp2", reversible=True))
     return b"P6\n%d %d\n65535\n" % (values.shape[1], len(values)) + values.astype(">u2").tobytes()
@@ -75,14 +84,14 @@ def encode_held(picture: Picture, form: ImageFormat) -> bytes:
             return encode_tiff(picture)
         if form is NPY:
             return encode_npy(picture)
+        if form is PNG:
+            return png.with_metadata(_png(picture.pixels), metadata)
         if picture.dtype == np.uint16 and picture.channels > 1:
-            data = _deep_colour(picture.pixels, form)
-        else:
-            options = form.options | ({} if form is PNG else pillow_info(metadata))
-            if form is JPEG and metadata.iptc:
-                options["extra"] = iptc_segment(metadata.iptc)
-            data = save_with_pillow(picture.pixels, form.name, options)
-        return png.with_metadata(data, metadata) if form is PNG else data
+            return _deep_colour(picture.pixels, form)
+        options = form.options | pillow_info(metadata)
+        if form is JPEG and metadata.iptc:
+            options["extra"] = iptc_segment(metadata.iptc)
+        return save_with_pillow(picture.pixels, form.name, options)
 
 
 def encode_image(picture: Picture, extension: str) -> tuple[bytes, tuple[str, ...]]:

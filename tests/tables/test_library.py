@@ -1,0 +1,61 @@
+"""Tables as the library takes them, and what is written back."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import svdimg
+
+TABLE = np.outer(np.arange(1.0, 9), np.arange(1.0, 7))
+
+
+def test_masked_cells_are_empty():
+    holed = np.ma.masked_equal(np.where(TABLE == 35, -999, TABLE), -999)
+    assert svdimg.complete(holed).values[6, 4] == pytest.approx(35, rel=0.05)
+    with pytest.raises(svdimg.SvdimgError, match="row 7, column 5 is empty"):
+        svdimg.table_pca(holed)
+
+
+@pytest.mark.parametrize("table", [[[1, 2], [3]], [["a", "b"], ["c", "d"]], [[1j, 2], [3, 4]]])
+@pytest.mark.parametrize("function", [svdimg.table_pca, svdimg.complete])
+def test_what_is_no_table_is_refused(function, table):
+    with pytest.raises(svdimg.SvdimgError, match="real numbers"):
+        function(table)
+
+
+def test_a_path_is_read_as_the_command_reads_it(cli):
+    np.savetxt("t.csv", TABLE + np.eye(8, 6), "%g", ";", header="a;b;c;d;e;f", comments="")
+    table = svdimg.read_table("t.csv", labels=False, ignore=("f",))
+    assert np.array_equal(table.values, (TABLE + np.eye(8, 6))[:, :5])
+    assert svdimg.table_pca(table).rank == 5
+    assert np.allclose(
+        svdimg.table_pca("t.csv").variances, svdimg.table_pca(TABLE + np.eye(8, 6)).variances
+    )
+
+
+def test_a_rank_or_a_row_that_there_is_not():
+    result = svdimg.complete(np.where(TABLE == 35, np.nan, TABLE), rank=50)
+    assert "more than there is" in result.notices[0]
+    with pytest.raises(svdimg.SvdimgError, match="no row 99"):
+        result.recommend(99)
+
+
+def test_long_form_keeps_the_figures_of_small_columns(cli):
+    lines = [
+        f"u{r},{c},{(r + 9) * size:g}"
+        for r in range(9)
+        for c, size in (("gdp", 1e7), ("rate", 0.003), ("x", 1))
+    ]
+    del lines[13]
+    Path("long.csv").write_text("user,item,value\n" + "\n".join(lines))
+    cli("table complete long.csv")
+    assert svdimg.read_table("long.completed.csv").values[4, 1] == pytest.approx(0.039, rel=0.2)
+    assert "no column 'nope'" in cli("table pca long.csv --ignore nope", status=1).stderr
+    assert "--group" in cli("table pca long.csv --group item", status=1).stderr
+
+
+def test_an_empty_row_is_noted_and_an_ignored_number_stays_as_typed(cli):
+    Path("t.csv").write_text("a;b;z\n1,5;2;-1,5\n;;\n3;;2\n4;8;1\n7;13;1\n")
+    assert "1 empty row, first at line 3" in cli("table complete t.csv --ignore z").stderr
+    assert '"-1,5"' in Path("t.completed.csv").read_text()
