@@ -35,6 +35,7 @@ def commands(photo: Path, faces: Path, scratch: Path) -> None:
         ours,
         "numpy",
         [*peer("eigenfaces"), SAMPLES / "faces", scratch / "peer", "numpy", 129],
+        5,
     )
     with Image.open(photo) as image:
         mask = np.zeros(image.size[::-1], np.uint8)
@@ -62,6 +63,10 @@ def commands(photo: Path, faces: Path, scratch: Path) -> None:
             "-fo",
             out,
         ),
+        ("`montage -o a.gif`, 600x400", "montage", small, "-fo", scratch / "a.gif"),
+        ("`montage -o a.gif`, large", "montage", photo, "-fo", scratch / "a.gif"),
+        ("`montage --compare`, large", "montage", photo, "--compare", "-fo", out),
+        ("`factors --rank 100`, large", "factors", photo, "-r", 100, "-fo", scratch / "a.npz"),
         ("`face evaluate`, FACES", "face", "evaluate", faces),
         ("`eigenfaces --align`, FACES", "eigenfaces", faces, "--align", "-fo", scratch / "model"),
         (

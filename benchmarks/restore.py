@@ -175,17 +175,15 @@ def stacks(gray: list, scratch: Path) -> None:
 
 
 def large(photo: Path, scratch: Path) -> None:
-    heading("Denoising, megapixels", "Seconds", "Seconds a megapixel", "Peak MB")
-    for factor in (3, 1):
-        pixels = np.asarray(Image.open(photo).reduce(factor))
+    heading("Denoising", "Seconds", "Seconds a megapixel", "Peak MB")
+    image = Image.open(photo)
+    corner = np.asarray(image.reduce(3))[-480:, :640]
+    line = corner.reshape(1, -1, 3)[:, :50_000]
+    for pixels in (line, corner, np.asarray(image.reduce(3)), np.asarray(image)):
         Image.fromarray(as_bytes(with_noise(pixels))).save(scratch / "noisy.tif")
         cost, size = cost_of([*SVDIMG, "denoise", scratch / "noisy.tif", "-qf"]), pixels.size / 3e6
-        row(
-            f"{size:.1f}",
-            f"{cost.seconds:.0f}",
-            f"{cost.seconds / size:.1f}",
-            f"{cost.megabytes:,.0f}",
-        )
+        times = f"{cost.seconds:.1f}", f"{cost.seconds / size:.1f}"
+        row(f"{pixels.shape[1]}x{len(pixels)}", *times, f"{cost.megabytes:,.0f}")
 
 
 def main(set12: Path, kodak: Path, photo: Path, polyu: Path, parts: list[str]) -> None:

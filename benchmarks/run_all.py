@@ -12,6 +12,7 @@ for script, *arguments in (
     ("codec_speed", *large, images_in(data / "kodak")[1]),
     ("svd_speed", large[0], data / "yaleb"),
     ("scale", large[0], data / "kodak"),
+    ("crowd", large[0], data / "orl"),
     ("slider", Path(__file__).parent.parent / "sample_images/photo.jpg", large[0]),
     ("faces", data / "orl", data / "yaleb"),
     ("finding", data / "portraits", data / "orl", large[0], data / "cid22", data / "kodak"),

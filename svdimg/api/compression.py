@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, Any, Unpack
 
+import numpy as np
+
 from svdimg.api.decomposition import Approximation
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import DEFAULT_METADATA, AnyPath, ImageLike, is_path, taking
@@ -246,6 +248,7 @@ def _decompressed(stream: IO[bytes], rule: Rank | None) -> Decompressed:
     shell, payload = read_svd(stream)
     rank, layout = stored_rank(shell, payload), shell.header.layout
     picture = decode_svd(shell, payload, rule.count if rule else None)
+    picture = replace(picture, pixels=np.require(picture.pixels, requirements="W"))
     if rule is None or rank is None:
         return Decompressed(picture, (), layout, rank, size, original_data(shell, payload))
     return Decompressed(picture, rank_notices(rule, rank), layout, min(rule.count, rank), size)

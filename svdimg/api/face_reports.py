@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +33,6 @@ from svdimg.io.models.model_file import encode_model
 from svdimg.io.tables.writer import encode_table
 from svdimg.lowrank.rules import rising_ranks
 from svdimg.progress import report
-
-if TYPE_CHECKING:
-    pass
 
 _REPORT_RANKS = (1, 2, 5, 10, 20, 50, 100, 200)
 

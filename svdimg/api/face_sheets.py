@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from svdimg.api.face_sets import FaceFolder
 from svdimg.api.faces import FaceModel, Morph, Reconstruction, rebuilt
@@ -21,9 +21,6 @@ from svdimg.io.images.resize import preview
 from svdimg.lowrank.rules import Rank
 from svdimg.pixels.picture import Picture
 from svdimg.units import psnr_text
-
-if TYPE_CHECKING:
-    pass
 
 MOST_DRAWN, MOST_CROPS = 200, 192
 

@@ -1,5 +1,6 @@
 """Reading, writing and comparing images."""
 
+import io
 import math
 import os
 import warnings
@@ -22,6 +23,7 @@ from svdimg.api.inputs import (
 from svdimg.arrays import Array
 from svdimg.choices import MetadataPolicy
 from svdimg.errors import SvdimgError, blaming
+from svdimg.io.images.any_file import decode_image
 from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
 from svdimg.io.images.originals import kind_of
 from svdimg.io.images.pillow_reader import PillowImage
@@ -109,7 +111,9 @@ def decompressed_file(result: Decompressed, extension: str) -> tuple[bytes, tupl
     """A JPEG that was stored as it was comes back so, and loses nothing more."""
     form = IMAGE_FORMATS.get(extension)
     if form and form.lossy and kind_of(result.original_data) == form.name:
-        return result.original_data, ()
+        stored = decode_image(io.BytesIO(result.original_data), "none")
+        if np.array_equal(stored.pixels, result.picture.pixels):  # unless the caller changed them
+            return result.original_data, ()
     return image_file(result.picture, extension)
 
 

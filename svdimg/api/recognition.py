@@ -136,7 +136,7 @@ def _names(found: FaceFolder[Rows], people: Sequence[str] | None) -> tuple[list[
     return names, doubts
 
 
-def _method(features: Features, rank: int | None) -> Matching:
+def _matching(features: Features, rank: int | None) -> Matching:
     check_choice("features", features, Features)
     return Matching(features, Rank(DEFAULT_RANK if rank is None else rank).count)
 
@@ -170,7 +170,7 @@ def enroll(
     >>> svdimg.enroll("faces", features="pixels").people[:3]
     ('s5', 's6', 's10')
     """
-    method = _method(features, rank)
+    method = _matching(features, rank)
     with taking_faces(faces, reading_of(**reading)) as found:
         names, doubts = _names(found, people)
         enrolled = replace(enrolling.enroll(found.faces, names, method), detected=found.detected)
@@ -245,7 +245,7 @@ def evaluate(
     >>> result.by_rank[1] < 0.9 < result.by_rank[20]
     True
     """
-    trial = Trial(_method(features, rank), sorted({Rank(each).count for each in ranks}))
+    trial = Trial(_matching(features, rank), sorted({Rank(each).count for each in ranks}))
     if seed < 0:
         raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
     if is_path(faces) and is_path(test):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from svdimg.api.docstrings import with_shared_parameters
 from svdimg.api.inputs import AnyPath, is_path
 from svdimg.api.painting import as_figure, figure_files
-from svdimg.api.rules import RankOptions, rank_notices, rank_rule, two_components
+from svdimg.api.rules import RankOptions, rank_notices, rank_rule, refuse_unknown, two_components
 from svdimg.api.spectra import Marked, spectrum_sheet
 from svdimg.arrays import Array
 from svdimg.choices import Method, check_choice
@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 
 TableLike: TypeAlias = Table | AnyPath | ArrayLike
 
-PCA_FILES = ("scores.csv", "loadings.csv", "variance.csv", "spectrum.png", "biplot.png")
+_PCA_TABLES = ("scores.csv", "loadings.csv", "variance.csv")
+PCA_FILES = (*_PCA_TABLES, "spectrum.png", "biplot.png")
 RECOMMENDATION_COLUMNS = ("row", "column", "score")
 DEFAULT_METHOD: Method = "covariance"
 MOST_GROUPS = 12  # in a column that colours the biplot unasked
@@ -71,6 +72,9 @@ def read_table(path: AnyPath, **options: Any) -> Table:
     >>> svdimg.read_table("marks.csv").columns
     ['maths', 'art']
     """
+    refuse_unknown(options, TableOptions)
+    if isinstance(options.get("ignore"), str):
+        options["ignore"] = (options["ignore"],)
     return reader.read_table(os.fspath(path), TableOptions(**options))
 
 
@@ -252,9 +256,9 @@ def pca_report(
             np.transpose(summary),
             names,
         ),
-        *figure_files(sheets, "png").values(),
     )
-    return PcaReport(result, dict(zip(PCA_FILES, contents, strict=True)), tuple(notices))
+    files = dict(zip(_PCA_TABLES, contents, strict=True)) | figure_files(sheets, "png")
+    return PcaReport(result, files, tuple(notices))
 
 
 def complete(table: TableLike, *, rank: int | None = None) -> Completion:

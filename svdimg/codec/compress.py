@@ -18,7 +18,8 @@ ESTIMATE_MARGIN = 0.9
 # A rank-r picture may be lossless, which patches would pay dearly to match.
 HIGHEST_MATCHED_PSNR = 60.0
 BACKDROP_SHARE = 0.05
-# The promise is 0.25 dB. A foreseen PSNR may be 0.04 too high or 0.12 too low, which leaves this.
+# Patches may be 0.25 dB from the exact picture. A foreseen PSNR can be 0.04 dB too high or 0.12 too
+# low, so they aim a little above it, and get what is left of that either way.
 LIFT, LEEWAY = 0.04, 0.17
 
 
@@ -78,5 +79,6 @@ def compress(
     """With the layout `auto`, a share's factors are stored unless they outgrow `input_bytes`."""
     if isinstance(target, PatchTarget):
         return _store_patches(picture, target, effort)
-    cut, most = Cut.of(picture, target), input_bytes if isinstance(target, Share) else None
+    cut = Cut.of(picture, target)
+    most = input_bytes if isinstance(target, Share) else None
     return replace(_store_cut(cut, layout, effort, most), cut=cut)

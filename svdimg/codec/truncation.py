@@ -13,7 +13,7 @@ from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import is_display_type, type_range
 
 _SAMPLED_COLUMNS = 128
-_ROUNDING = 1 / 12  # what it adds to a squared error that is well above that
+_LEAST_ERROR = 0.75  # squared; below it, rounding counts for too much
 # Where clipping leaves less than this share of the error, a sample does not tell it well enough.
 _LEAST_UNCLIPPED = 0.95
 # The sample is filtered softly, and loses less to clipping than the picture does: by this power.
@@ -58,23 +58,25 @@ class Cut:
     def foreseen_psnr(self) -> float | None:
         """`exact`'s, to within about 0.1 dB, if it can be told more cheaply than by making that.
 
-        The spectrum gives the error. A few columns show how much of it clipping takes away.
+        The spectrum gives the error. A few columns show what clipping and rounding do to it.
         """
         original, solution = self.original, self.solution
         left_over = solution.spectrum.singular_values[solution.rank :]
         error = float(left_over @ left_over) / original.planes.size
         is_plain = original.unseen is None and is_display_type(original.dtype)
-        if not (solution.left_out and is_plain and error > 6 * _ROUNDING):
+        if not (solution.left_out and is_plain and error > _LEAST_ERROR):
             return None
         matrix = image_matrix(original.planes)
         some = np.random.default_rng(0).permutation(matrix.shape[1])[:_SAMPLED_COLUMNS]
         columns = matrix[:, some].astype(np.float64)
         errors = solution.left_out(columns)
         sampled = float(np.mean(errors**2))
-        clipped = np.mean((columns - (columns - errors).clip(*type_range(original.dtype))) ** 2)
+        errors = columns - (columns - errors).clip(*type_range(original.dtype))
+        clipped = float(np.mean(errors**2))
         if not error / 2 < sampled < 2 * error or clipped < _LEAST_UNCLIPPED * sampled:
             return None
-        return decibels(error * float(clipped / sampled) ** _SHARPER + _ROUNDING, original.peak)
+        rounding = float(np.mean(np.rint(errors) ** 2)) - clipped
+        return decibels(error * (clipped / sampled) ** _SHARPER + rounding, original.peak)
 
 
 def truncate(original: Picture, rule: RankRule) -> Truncation:

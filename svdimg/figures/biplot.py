@@ -6,9 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.figures.groups import add_legend, component_titles, dots, on_components
-from svdimg.figures.marks import COLOURS, GRAY, INK, POINTS_AN_INCH, Alignment, Box, Pen, Text
-from svdimg.figures.plot import Axis, Plot, limits, number_axis
+from svdimg.figures.groups import add_legend, component_axis, component_titles, dots, on_components
+from svdimg.figures.marks import (
+    COLOURS,
+    GRAY,
+    INK,
+    POINTS_AN_INCH,
+    Alignment,
+    Box,
+    Pen,
+    Text,
+    widest,
+)
+from svdimg.figures.plot import Axis, Plot, limits
 from svdimg.figures.sheet import Sheet
 from svdimg.tables.analysis import TableAnalysis
 from svdimg.units import printable
@@ -38,7 +48,7 @@ def _label(plot: Plot, labels: Sequence[tuple[Array, str, str]]) -> None:
     for point, name, colour in labels:
         text = printable(name if len(name) <= 24 else f"{name[:23]}…")
         x, y = plot.on_sheet(point) * POINTS_AN_INCH
-        width = 5.8 * len(text)
+        width = POINTS_AN_INCH * widest([text], 10)
         # Away from the origin, and so from the arrows, unless that leaves the figure.
         is_left = x - width > left_edge if point[0] < 0 else x + width > right_edge
         start = x - 5 - width if is_left else x + 5
@@ -61,8 +71,8 @@ def _equal_axes(points: Array, box: Box, titles: Sequence[str]) -> list[Axis]:
     ends = np.array([limits(points[:, 0], 0.2), limits(points[:, 1], 0.08)])
     spans = np.ptp(ends, axis=1) * points.any(axis=0)
     halves = np.multiply(box[2:], (spans / box[2:]).max() / 2)
-    each = zip(ends.mean(axis=1), halves, titles, strict=True)
-    return [number_axis(middle - half, middle + half, title) for middle, half, title in each]
+    each = zip(ends.mean(axis=1), halves, titles, box[2:], strict=True)
+    return [component_axis(middle - half, middle + half, *rest) for middle, half, *rest in each]
 
 
 def _draw_arrow(plot: Plot, tip: Array, pen: Pen) -> None:
@@ -91,7 +101,7 @@ def draw_biplot(
         lengths = np.hypot(*tips.T)
         shown = [index for index in shown if lengths[index] >= _SHORTEST_ARROW * lengths.max()]
     sheet = Sheet.titled(9, 7.5, title)
-    box = add_legend(sheet, (1.3, 0.67, 7.35, 6.15), names.groups)
+    box = add_legend(sheet, (1.35, 0.67, 7.3, 6.15), names.groups)
     titles = component_titles(analysis.shares[: analysis.rank], components)
     x, y = _equal_axes(np.vstack([points, tips[shown], [0, 0]]), box, titles)
     sheet.plots.append(plot := Plot(box, x, y))

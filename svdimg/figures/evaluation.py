@@ -3,7 +3,7 @@
 import numpy as np
 
 from svdimg.faces.evaluate import Evaluation
-from svdimg.figures.marks import COLOURS, DOTTED, GRAY, Pen, Raster, Text, shortened
+from svdimg.figures.marks import COLOURS, DOTTED, GRAY, Pen, Raster, Text, shortened, widest
 from svdimg.figures.plot import Axis, Plot, limits, share_axis
 from svdimg.figures.sheet import Sheet
 
@@ -45,9 +45,10 @@ def draw_confusion(evaluation: Evaluation) -> Sheet:
     shares = (counts[shown] / np.maximum(counts[shown].sum(axis=1, keepdims=True), 1))[:, shown]
     counts, people = counts[np.ix_(shown, shown)], [*evaluation.correct]
     names = [shortened(people[index], 18) for index in shown]
-    side, margin = max(5, 0.21 * len(names)), 0.65 + 0.098 * max(map(len, names))
+    size = 11 if len(names) < 20 else 8.5
+    side, margin = max(5, 0.21 * len(names)), 0.6 + widest(names, size)
     sheet = Sheet.titled(margin + side + 0.3, margin + side + 0.65, title)
-    box, size = (margin, 0.65, side, side), 11 if len(names) < 20 else 8.5
+    box = (margin, 0.65, side, side)
     colours = _NONE + np.sqrt(shares)[..., None] * (_ALL - _NONE)
     sheet.rasters.append(Raster(colours.round().astype(np.uint8), box))
     x = Axis(-0.5, len(names) - 0.5, range(len(names)), names, "Nearest person")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svdimg.figures.marks import GRAY, POINTS_AN_INCH, Alignment, Line, Pen, Text
+from svdimg.figures.marks import GRAY, POINTS_AN_INCH, Alignment, Line, Pen, Text, widest
 from svdimg.figures.plot import Plot
 from svdimg.figures.sheet import Sheet
 
@@ -32,8 +32,8 @@ def _frame(plot: Plot) -> tuple[list[Line], list[Text]]:
         if plot.has_grid:
             lines.append(Line(np.array([(left, y), (right, y)]), _GRID))
         texts.append(Text((left, y), label, size, align="right", nudge=(-_TO_LABEL, 0)))
-    down = _TO_TITLE + (plot.x.label_width(size) if is_upright else size)
-    back = _TO_TITLE + plot.y.label_width(size)
+    down = _TO_TITLE + (POINTS_AN_INCH * widest(plot.x.labels, size) if is_upright else size)
+    back = _TO_TITLE + POINTS_AN_INCH * widest(plot.y.labels, size)
     texts.append(Text((left + width / 2, bottom), plot.x.title, nudge=(0, -down)))
     texts.append(Text((left, top + height / 2), plot.y.title, is_upright=True, nudge=(-back, 0)))
     return lines, texts

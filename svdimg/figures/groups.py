@@ -7,13 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.figures.marks import COLOURS, INK, Box, Line, Pen, shortened
+from svdimg.figures.marks import COLOURS, INK, Box, Line, Pen, shortened, widest
+from svdimg.figures.plot import Axis, number_axis
 from svdimg.figures.sheet import Sheet
-from svdimg.units import share_text
+from svdimg.units import count_text, share_text
 
 _COLOURS = (*COLOURS, "#E69F00", "#56B4E9", INK, "#8C6D31")
 _PENS = [Pen(colour, 0, marker=marker) for marker in "o^sDv" for colour in _COLOURS]
-_ROWS, _MANY_POINTS, _MOST_POINTS = 20, 2000, 20_000
+_OTHERS = replace(_PENS[0], colour="#cccccc")
+_ROWS, _MANY_POINTS, _MOST_POINTS = 21, 2000, 20_000
 _LINE_HEIGHT = 0.26  # in inches
 
 
@@ -28,6 +30,11 @@ def component_titles(shares: Array, components: Sequence[int]) -> list[str]:
         f"Component {n} ({share_text(shares[n - 1])})" if n <= len(shares) else ""
         for n in components
     ]
+
+
+def component_axis(low: float, high: float, title: str, inches: float) -> Axis:
+    """One with no title stands for no component, and has no numbers."""
+    return number_axis(low, high, title, round(inches)) if title else Axis(low, high, [], [])
 
 
 def _thinned(points: Array) -> Array:
@@ -49,10 +56,13 @@ def add_legend(sheet: Sheet, box: Box, groups: Sequence[str]) -> Box:
     """At the right of `box`. Returns what is left of that."""
     if not (pens := _pens(groups)):
         return box
-    (left, top, width, height), labels = box, [shortened(name, 16) for name in pens]
-    pitch = 0.4 + 0.085 * max(map(len, labels))
-    width -= -(-len(pens) // _ROWS) * pitch
-    for index, (pen, label) in enumerate(zip(pens.values(), labels, strict=True)):
+    keys = [(shortened(name, 16) or "(none)", pen) for name, pen in pens.items()]
+    if others := len({*groups}) - len(pens):
+        keys.append((count_text(others, "other"), _OTHERS))
+    left, top, width, height = box
+    pitch = 0.45 + widest([label for label, _ in keys], 10)
+    width -= -(-len(keys) // _ROWS) * pitch
+    for index, (label, pen) in enumerate(keys):
         column, row = divmod(index, _ROWS)
         place = left + width + column * pitch, top + (row + 0.5) * _LINE_HEIGHT
         sheet.add_key(place, label, pen, size=10)
@@ -71,4 +81,4 @@ def dots(points: Array, groups: Sequence[str]) -> list[Line]:
     pens, names = _pens(groups), np.array(groups, object)
     lines = [cloud(points[names == name], pen) for name, pen in pens.items()]
     rest = points[[name not in pens for name in groups]]
-    return [cloud(rest, replace(_PENS[0], colour="#cccccc")), *lines] if len(rest) else lines
+    return [cloud(rest, _OTHERS), *lines] if len(rest) else lines

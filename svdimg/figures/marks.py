@@ -1,5 +1,6 @@
 """What figures are made of, and the style that they share. Sizes are in points."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -56,6 +57,20 @@ class Text:
 class Raster:
     pixels: Array  # 8-bit, gray or RGB
     box: Box
+
+
+def _ems(character: str) -> float:
+    """In DejaVu Sans, roughly. Scripts that it lacks are mostly square."""
+    if character in "ijlI.,:;!|' ":
+        return 0.32
+    if character in "mwMW%…\N{MINUS SIGN}" or character > "\u2e7f":
+        return 0.98
+    return 0.74 if character.isupper() else 0.42 if character in "frt-()" else 0.64
+
+
+def widest(texts: Iterable[str], size: float) -> float:
+    """About the width of the widest, in inches."""
+    return max((sum(map(_ems, text)) for text in texts), default=0) * size / POINTS_AN_INCH
 
 
 def shortened(text: str, room: int) -> str:

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from svdimg.arrays import Array
 from svdimg.figures.marks import Box, Line, Pen, Text
 
-_WIDTH_OF_FIGURE = 0.64  # as a share of the font's size
-
 
 @dataclass(frozen=True)
 class Axis:
@@ -28,10 +26,6 @@ class Axis:
         low, high = scale([self.low, self.high])
         return np.asarray((scale(values) - low) / (high - low))
 
-    def label_width(self, size: float) -> float:
-        """About that of the longest, in points."""
-        return _WIDTH_OF_FIGURE * size * max(map(len, self.labels), default=0)
-
 
 def round_numbers(low: float, high: float, most: int = 7, finest: float = 0) -> list[float]:
     """Evenly spaced, between `low` and `high`."""
@@ -43,9 +37,9 @@ def round_numbers(low: float, high: float, most: int = 7, finest: float = 0) -> 
 
 def number_axis(low: float, high: float, title: str = "", most: int = 7) -> Axis:
     ticks = round_numbers(low, high, most)
-    return Axis(
-        low, high, ticks, [f"{t:,.7g}".replace("-", "\N{MINUS SIGN}") for t in ticks], title
-    )
+    form = ",.7g" if max(-low, high) < 1e6 else ".3g"
+    labels = [format(tick, form).replace("-", "\N{MINUS SIGN}") for tick in ticks]
+    return Axis(low, high, ticks, labels, title)
 
 
 def count_axis(count: int, title: str = "") -> Axis:

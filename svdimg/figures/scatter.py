@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from svdimg.faces.model import FaceSpace
-from svdimg.figures.groups import add_legend, component_titles, dots, on_components
-from svdimg.figures.plot import Plot, limits, number_axis
+from svdimg.figures.groups import add_legend, component_axis, component_titles, dots, on_components
+from svdimg.figures.plot import Plot, limits
 from svdimg.figures.sheet import Sheet
 
 
@@ -15,6 +15,7 @@ def draw_scatter(model: FaceSpace, components: Sequence[int], people: Sequence[s
     groups = people if 1 < len(set(people)) < len(people) else []
     sheet = Sheet.titled(10, 7, "The training faces in face space")
     box = add_legend(sheet, (1.35, 0.63, 8.35, 5.7), groups)
-    x, y = (number_axis(*limits(v), title, 6) for v, title in zip(points.T, titles, strict=True))
+    each = zip(points.T, titles, box[2:], strict=True)
+    x, y = (component_axis(*limits(values), title, inches) for values, title, inches in each)
     sheet.plots.append(Plot(box, x, y, lines=dots(points, groups)))
     return sheet

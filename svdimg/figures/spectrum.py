@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svdimg.figures import marks
-from svdimg.figures.marks import COLOURS, GRAY, INK, Pen, shortened
+from svdimg.figures.marks import COLOURS, GRAY, INK, Pen, shortened, widest
 from svdimg.figures.plot import Axis, Plot, count_axis, round_numbers, share_axis
 from svdimg.figures.sheet import Sheet
 from svdimg.lowrank.rules import ENERGY, VARIANCE, Spectrum
@@ -19,7 +19,7 @@ _CURVE_PENS = [Pen(colour, 2, dashes) for dashes in _CURVE_DASHES for colour in 
 _RINGS = [Pen(GRAY, 0, marker=marker, marker_size=12, is_hollow=True) for marker in "osD^"]
 _MOST_DOTS, _FAINT = 40, 0.4
 # In inches.
-_WIDTH, _PLOT_HEIGHT, _ROW, _CHARACTER = 12, 5.4, 0.3, 0.098
+_WIDTH, _PLOT_HEIGHT, _ROW = 12, 5.4, 0.3
 _TOP, _BOTTOM, _BETWEEN, _RIGHT = 0.7, 0.6, 1.1, 0.25
 
 _Key = tuple[str, Pen]
@@ -102,7 +102,7 @@ def _mark_several(values: Plot, curves: Sequence[Curve]) -> list[_Key]:
 
 def _sheet_with(keys: Sequence[_Key], title: str) -> Sheet:
     """The keys are below the plots, where they hide nothing."""
-    pitch = 0.75 + _CHARACTER * max(len(label) for label, _ in keys)
+    pitch = 0.75 + widest([label for label, _ in keys], 12)
     columns = max(min(len(keys), int((_WIDTH - 0.4) / pitch)), 1)
     sheet = Sheet.titled(_WIDTH, _PLOT_HEIGHT + _ROW * math.ceil(len(keys) / columns) + 0.1, title)
     for index, (label, pen) in enumerate(keys):
@@ -113,18 +113,15 @@ def _sheet_with(keys: Sequence[_Key], title: str) -> Sheet:
 
 
 def draw_spectrum(curves: Sequence[Curve], title: str) -> Sheet:
-    (heights, floor), count = (
-        _log_axis(curves),
-        max(len(c.spectrum.singular_values) for c in curves),
-    )
-    left, height = 0.6 + 0.11 * max(map(len, heights.labels)), _PLOT_HEIGHT - _TOP - _BOTTOM
+    heights, floor = _log_axis(curves)
+    count = max(len(curve.spectrum.singular_values) for curve in curves)
+    left, height = 0.65 + widest(heights.labels, 12), _PLOT_HEIGHT - _TOP - _BOTTOM
     width = (_WIDTH - left - _BETWEEN - _RIGHT) / 2
     values = Plot((left, _TOP, width, height), count_axis(count, "Index"), heights, has_grid=True)
-    box, totals = (
-        (left + width + _BETWEEN, _TOP, width, height),
-        share_axis(1.03, "Cumulative share"),
+    box = (left + width + _BETWEEN, _TOP, width, height)
+    shares = Plot(
+        box, count_axis(count, "Rank"), share_axis(1.03, "Cumulative share"), has_grid=True
     )
-    shares = Plot(box, count_axis(count, "Rank"), totals, has_grid=True)
     plain, is_one = Pen(INK, 2), len(curves) == 1
     keys = _mark_one(values, shares, curves[0]) if is_one else _mark_several(values, curves)
     for curve, pen in zip(curves, [plain] if is_one else _CURVE_PENS, strict=False):

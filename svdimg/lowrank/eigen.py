@@ -37,9 +37,8 @@ class Tridiagonal:
         reflectors, self._diagonal, self._beside, self._scales, _ = reduced
         # They start on the second row. Shifting the view by one value saves copying them.
         self._reflectors = reflectors.T.ravel()[1 : 1 - side].reshape(-1, side).T
-        self.values = eigvalsh_tridiagonal(self._diagonal, self._beside, lapack_driver="sterf")[
-            ::-1
-        ]
+        rising = eigvalsh_tridiagonal(self._diagonal, self._beside, lapack_driver="sterf")
+        self.values = rising[::-1]
 
     def _rotated(self, columns: Array, *, back: bool) -> Array:
         from scipy.linalg.lapack import dormqr

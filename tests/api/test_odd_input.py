@@ -126,3 +126,18 @@ def test_a_verdict_gives_its_reason(cli, face_folder):
     save("wall.png", np.full((112, 92), 120, "u1"))
     assert "without a face's edges" in cli("face reconstruct faces.eigenfaces wall.png").stderr
     assert " 0 from face space" in cli("face reconstruct faces.eigenfaces faces/s5/1.png").stderr
+
+
+@pytest.mark.parametrize("shape", [(300, 1), (5000, 2), (1, 5000), (900, 1, 3), (3, 3, 4)])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_narrow_noise_is_written_as_png(rng, shape, dtype):
+    noise = rng.integers(1, np.iinfo(dtype).max, shape, dtype)
+    svdimg.write_image("noise.png", noise)
+    assert np.array_equal(svdimg.read_image("noise.png"), noise)
+
+
+def test_a_stored_jpeg_that_was_changed_is_written_as_changed():
+    back = svdimg.decompress_picture(svdimg.compress("photo.jpg", lossless=True))
+    back.pixels[:] = 0
+    svdimg.write_image("black.jpg", back)
+    assert not load("black.jpg").any()

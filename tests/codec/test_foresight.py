@@ -59,3 +59,10 @@ def test_a_result_comes_back_from_another_process(small, options):
         result.psnr,
         repr(result.exact),
     )
+
+
+@pytest.mark.parametrize("share", [0.93, 0.945, 0.95])
+def test_a_flat_background_has_no_rounding_error(photo, share):
+    image = np.pad(photo[100:300, 100:500], [(300, 300), (100, 100), (0, 0)], constant_values=120)
+    cut = truncation.Cut.of(svdimg.Picture(image), Energy(share))
+    assert cut.foreseen_psnr == pytest.approx(lapack_psnr(image, cut.solution.rank), abs=0.05)

@@ -124,3 +124,18 @@ def test_no_rounded_constant_is_near_a_tie():
     clues = 8 * np.arange(256) ** 0.7
     for values in (clues, reference_decoder.patterns([0] * 50) * 1024):
         assert np.abs(values % 1 - 0.5).min() > 1e-6
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("version-2/*.svd")), ids=lambda p: p.stem)
+def test_golden_files_of_version_2_decode_to_their_pictures(path):
+    expected, decoded = np.load(path.with_suffix(".npy")), svdimg.decompress(path)
+    assert (svdimg.info(path)["version"], decoded.dtype) == (2, expected.dtype)
+    assert np.allclose(decoded, expected, 0, peak_of(expected) / 255, equal_nan=True)
+    assert np.nanmean(np.abs(decoded.astype(float) - expected)) < peak_of(expected) / 10_000
+
+
+def test_the_golden_model_and_gallery_of_version_2_open(faces):
+    deep, folder = faces[:, ::4, ::4].astype("u2") * 200, GOLDEN / "version-2"
+    assert svdimg.load_model(folder / "model.npz").reconstruct(deep[0]).psnr > 60
+    assert svdimg.load_gallery(folder / "gallery.npz").identify(deep[10])[0].person == "b"
+    assert {svdimg.info(folder / name)["version"] for name in ("model.npz", "gallery.npz")} == {2}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import svdimg
 
@@ -59,3 +60,23 @@ def test_an_empty_row_is_noted_and_an_ignored_number_stays_as_typed(cli):
     Path("t.csv").write_text("a;b;z\n1,5;2;-1,5\n;;\n3;;2\n4;8;1\n7;13;1\n")
     assert "1 empty row, first at line 3" in cli("table complete t.csv --ignore z").stderr
     assert '"-1,5"' in Path("t.completed.csv").read_text()
+
+
+def test_the_readers_options_are_checked(here):
+    Path("t.csv").write_text("name,a,b\nx,1,2\ny,3,5\n")
+    assert svdimg.read_table("t.csv", ignore="name").columns == ["a", "b"]
+    for name, value in (("encoding", "ab"), ("decimal", "x"), ("missing", "-999")):
+        with pytest.raises(svdimg.SvdimgError, match=name):
+            svdimg.read_table("t.csv", **{name: value})
+
+
+@pytest.mark.parametrize("gain", [1e-9, 1, 4e5, 1e7, 1e30])
+def test_no_label_leaves_the_biplot_and_every_dot_has_a_key(rng, gain):
+    groups = ["", *(f"WHOLESALE {n}" for n in range(44))]
+    figure = svdimg.plot_biplot(svdimg.table_pca(gain * rng.normal(size=(45, 3))), group=groups)
+    figure.draw_without_rendering()
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    for item in (figure.axes[0].yaxis.label, *figure.texts):
+        box = item.get_tightbbox(renderer)
+        assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+    assert {"(none)", "5 others"} < {text.get_text() for text in figure.texts}

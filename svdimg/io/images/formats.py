@@ -20,7 +20,6 @@ class ImageFormat:
 
 _USUAL = ("profile", "exif", "xmp")
 _PNG_ONLY = ("gamma", "primaries", "signal", "mastering", "light_levels", "text")
-# Run-length deflate is four times faster than the default on photos, for 6% more bytes.
 PNG = ImageFormat("PNG", 16, True, (*_USUAL, "density", *_PNG_ONLY))
 JPEG = ImageFormat(
     "JPEG",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 
@@ -35,6 +36,16 @@ class TableOptions:
     ignore: tuple[str, ...] = ()
     group: str | None = None
     missing: float | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding)
+        except LookupError as error:
+            raise SvdimgError(f"`encoding` {self.encoding!r} is not a text encoding") from error
+        if self.decimal not in (None, ".", ","):
+            raise SvdimgError(f"`decimal` is a point or a comma, not {self.decimal!r}")
+        if not isinstance(self.missing, Real | None):
+            raise SvdimgError(f"`missing` is a number, not {self.missing!r}")
 
 
 def _text(data: bytes, encoding: str) -> str:
