@@ -72,7 +72,7 @@ def _equal_axes(points: Array, box: Box, titles: Sequence[str]) -> list[Axis]:
     spans = np.ptp(ends, axis=1) * points.any(axis=0)
     halves = np.multiply(box[2:], (spans / box[2:]).max() / 2)
     each = zip(ends.mean(axis=1), halves, titles, box[2:], strict=True)
-    return [component_axis(middle - half, middle + half, *rest) for middle, half, *rest in each]
+    return [component_axis(mid - half, mid + half, title, side) for mid, half, title, side in each]
 
 
 def _draw_arrow(plot: Plot, tip: Array, pen: Pen) -> None:
