@@ -13,7 +13,9 @@ from sklearn.decomposition import PCA
 import svdimg
 from svdimg.api.face_sheets import reconstruction_steps
 from svdimg.api.painting import as_figure
-from svdimg.figures import with_matplotlib
+from svdimg.figures import with_matplotlib, with_pillow
+from svdimg.figures.marks import Text
+from svdimg.figures.sheet import Sheet
 from tests.helpers import lapack_psnr, load, noisy, plain_matrix, plain_psnr, save
 
 
@@ -89,6 +91,15 @@ def test_the_commands_draw_the_librarys_figures(cli):
         ours, theirs = ink_of(load(name)), ink_of(load(buffer))
         assert np.sum((ours - theirs) ** 2) < 0.12 * np.sum(theirs**2), name
     assert load(io.BytesIO(figures["montage.png"]._repr_png_())).std() > 30
+
+
+@pytest.mark.parametrize("align", ["left", "center", "right"])
+@pytest.mark.parametrize("is_upright", [False, True])
+def test_both_painters_put_a_text_in_one_place(align, is_upright):
+    sheet = Sheet(3, 3, texts=[Text((1.5, 1.5), "WM. . .", 14, align=align, is_upright=is_upright)])
+    ours = ink_of(with_pillow.painted(sheet))
+    theirs = ink_of(load(io.BytesIO(with_matplotlib.file_bytes(as_figure(sheet), "png"))))
+    assert np.sum((ours - theirs) ** 2) < 0.12 * np.sum(theirs**2)
 
 
 def test_a_name_in_another_script_is_left_to_matplotlib(cli, monkeypatch):

@@ -234,10 +234,11 @@ def test_a_full_temporary_folder_is_named(face_folder, here):
 def test_ctrl_c_while_a_worker_starts_ends_the_batch():
     shutil.copy("photo.jpg", "other.jpg")
     command = patched(
-        "import os, signal, multiprocessing.util as u; spawn = u.spawnv_passfds\n"
+        "import os, signal, time, multiprocessing.util as u; spawn = u.spawnv_passfds\n"
         "def interrupted(path, arguments, files):\n"
         "    child = spawn(path, arguments, files)\n"
-        "    if 'spawn_main' in str(arguments): os.killpg(0, signal.SIGINT)\n"
+        "    if 'spawn_main' in str(arguments):\n"
+        "        time.sleep(0.4); os.killpg(0, signal.SIGINT); time.sleep(0.4)\n"
         "    return child\n"
         "u.spawnv_passfds = interrupted"
     )

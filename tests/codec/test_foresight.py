@@ -34,6 +34,7 @@ def test_the_rank_is_lapacks_and_the_psnr_is_kept(photo, gain, share):
     assert plain_psnr(image, svdimg.decompress(result.data)) == pytest.approx(exact, abs=0.25)
     foreseen = truncation.Cut.of(svdimg.Picture(image), Energy(share)).foreseen_psnr
     assert foreseen == pytest.approx(exact, abs=0.1) or (foreseen is None and gain > 1)
+    assert foreseen is None or gain < 100
 
 
 def test_an_error_that_the_sample_misses_is_not_foreseen(rng):
