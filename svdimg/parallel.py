@@ -28,7 +28,7 @@ R = TypeVar("R")
 # Each thread holds its own temporaries, and beyond this many they mostly wait for the GIL.
 MOST_THREADS = 8
 # A call with fewer multiplications is over before looking for free cores would pay.
-FEWEST_PRODUCTS = 2 * 10**9
+FEWEST_PRODUCTS = 10**9
 _PROBE_SECONDS, _PROBES, _TRUSTED_SECONDS = 0.016, 5, 4
 _LARGEST_TEMPORARY = 12 * 2**20
 
@@ -131,7 +131,7 @@ def imap_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> Iter
         yield from tracked(_in_order(work, items, threads), stage, len(items))
 
 
-def map_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> list[R]:
+def map_threads(work: Callable[[T], R], items: Sequence[T], stage: str = "") -> list[R]:
     return list(imap_threads(work, items, stage))
 
 

@@ -11,7 +11,8 @@ watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watche
 
 
 def report(stage: str, done: int = 0, total: int = 1) -> None:
-    if watch := watcher.get():
+    """A step within a stage has no name, and is not shown."""
+    if stage and (watch := watcher.get()):
         watch(stage, done, total)
 
 

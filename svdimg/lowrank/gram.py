@@ -1,54 +1,47 @@
 """The SVD through the Gram matrix of the shorter side: the method of snapshots."""
 
 import math
-from typing import Any
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.lowrank.blocks import WideMatrix
 from svdimg.lowrank.eigen import Tridiagonal, Whole, eigen_of
-from svdimg.parallel import blas_on_free_cores
+from svdimg.parallel import blas_on_free_cores, map_threads
 from svdimg.progress import report
 
-# SciPy's BLAS wins back the time to import it from about this size.
-SCIPY_PRODUCTS = 2 * 10**10
-# Sums of integer products are exact in float32 up to this, which 1,024 bytes less 128 cannot pass.
-EXACT_SUM, EXACT_WIDTH = 2**24, 1024
+# From this many products on, bytes are multiplied in float32.
+MANY_PRODUCTS = 10**9
+# Sums of integer products are exact in float32 up to 2^24, which 1,024 bytes less 128 cannot pass.
+EXACT_WIDTH = 1024
+_TILE_SIDES = (200, 800)
 EPSILON = float(np.finfo(np.float64).eps)
 
 
-def _add_lower(total: Array, part: Array) -> None:
-    for columns in spans(len(total), 128):
-        total[columns.start :, columns] += part[columns.start :, columns]
+def _shifted(raw: Array, columns: slice) -> tuple[Array, Array]:
+    block = np.subtract(raw[:, columns], 128, dtype=np.float32)
+    return block, np.einsum("ij->i", block)
 
 
-def _gram_of_bytes(matrix: WideMatrix, ssyrk: Any) -> tuple[Array, float]:
+def _add_tile(gram: Array, blocks: list[Array], tile: tuple[slice, slice]) -> None:
+    columns, rows = tile
+    for block in blocks:
+        gram.T[tile] += block[columns] @ block[rows].T
+
+
+def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
     """Exact, at the speed of float32. Only the lower triangle is valid."""
     side, count = matrix.short, matrix.long
-    gram = np.zeros((side, side), order="F")
-    part = np.zeros((side, side), np.float32, order="F")
-    sums = np.zeros(side)
-    for _, raw in matrix.raw_blocks(EXACT_WIDTH, "multiplying"):
-        block = np.subtract(raw, 128, dtype=np.float32)
-        # No sum of products can exceed the largest sum of squares.
-        is_full = (
-            part.diagonal().astype(float) + np.einsum("ij,ij->i", block, block)
-        ).max() > EXACT_SUM
-        if is_full:
-            _add_lower(gram, part)
-        by_rows = block.flags.c_contiguous
-        part = ssyrk(
-            1,
-            block.T if by_rows else block,
-            float(not is_full),
-            part,
-            trans=by_rows,
-            lower=1,
-            overwrite_c=1,
-        )
-        sums += np.einsum("ij->i", block)
-    _add_lower(gram, part)
+    gram, sums = np.zeros((side, side), order="F"), np.zeros(side)
+    bands = spans(side, int(np.clip(side // 3 + 1, *_TILE_SIDES)))
+    # Those on the diagonal take half as long, and so come last.
+    tiles = [*combinations(bands, 2), *zip(bands, bands, strict=True)]
+    for _, raw in matrix.raw_blocks(4 * EXACT_WIDTH, "multiplying"):
+        shifted = map_threads(partial(_shifted, raw), spans(raw.shape[1], EXACT_WIDTH))
+        map_threads(partial(_add_tile, gram, [block for block, _ in shifted]), tiles)
+        sums += np.sum([own for _, own in shifted], axis=0, dtype=np.float64)
     rounding = 4 * EPSILON * float(gram.trace())
     # Undo the shift by 128, or turn it into the subtraction of the mean.
     if matrix.mean is None:
@@ -58,21 +51,23 @@ def _gram_of_bytes(matrix: WideMatrix, ssyrk: Any) -> tuple[Array, float]:
             column -= mean * sums
         return gram, rounding
     else:
-        means = (gram.sum(axis=0) + gram.sum(axis=1) - gram.diagonal()) / side
-        offsets = means.mean() / 2 - means
-    gram += offsets
-    gram += offsets[:, None]
+        totals = np.zeros(side)
+        for columns, rows in tiles:
+            totals[rows] += gram[rows, columns].sum(axis=1)
+            if rows != columns:
+                totals[columns] += gram[rows, columns].sum(axis=0)
+        offsets = totals.mean() / side / 2 - totals / side
+    for columns, rows in tiles:
+        gram[rows, columns] += offsets[rows, None]
+        gram[rows, columns] += offsets[columns]
     return gram, rounding
 
 
 def _gram(matrix: WideMatrix) -> tuple[Array, float]:
     """The lower triangle of `matrix @ matrix.T`, and the error that cancellation left in it."""
     products = matrix.short**2 * matrix.long
-    if matrix.source.dtype == np.uint8 and products > SCIPY_PRODUCTS:
-        from scipy.linalg.blas import ssyrk
-
-        with blas_on_free_cores(products):
-            return _gram_of_bytes(matrix, ssyrk)
+    if matrix.source.dtype == np.uint8 and products > MANY_PRODUCTS:
+        return _gram_of_bytes(matrix)
     gram = np.zeros((matrix.short, matrix.short), order="F")
     with blas_on_free_cores(products):
         for block in matrix.blocks(np.float64, "multiplying"):

@@ -6,17 +6,21 @@ import numpy as np
 
 from svdimg.arrays import Array, spans
 from svdimg.errors import SvdimgError
+from svdimg.parallel import map_threads
 from svdimg.pixels.picture import Picture
 
 
 def mean_squared_error(first: Array, second: Array, left_out: Array | None = None) -> float:
-    total = 0.0
-    for rows in spans(len(first), 2**16 // first[0].size):  # blocks that stay in the cache
+    def summed(rows: slice) -> float:
         one, other = first[rows], second[rows]
         if left_out is not None:
             one, other = one[~left_out[rows]], other[~left_out[rows]]
         difference = np.subtract(one, other, dtype=np.float64).ravel()
-        total += float(difference @ difference)
+        return float(np.einsum("i,i", difference, difference))  # the BLAS would wake its threads
+
+    blocks = spans(len(first), 2**16 // first[0].size)  # which stay in the cache
+    groups = [blocks[part] for part in spans(len(blocks), 64)]
+    total = sum(map_threads(lambda group: sum(map(summed, group)), groups))
     count = first.size if left_out is None else first.size - int(np.count_nonzero(left_out))
     return total / max(count, 1)
 

@@ -16,7 +16,8 @@ def either_path(request, monkeypatch):
     """Also sends small matrices down the path that large ones take."""
     if request.param == "large":
         monkeypatch.setattr(eigen, "SCIPY_SIDE", 2)
-        monkeypatch.setattr(gram, "SCIPY_PRODUCTS", 0)
+        monkeypatch.setattr(gram, "MANY_PRODUCTS", 0)
+        monkeypatch.setattr(gram, "_TILE_SIDES", (7, 30))
 
 
 @pytest.mark.parametrize(
