@@ -85,7 +85,9 @@ def people_of(paths: Sequence[str], root: str, level: int | None) -> tuple[list[
     if level:
         return [_at_level(parts, level) for parts in places], []
     impersonal = _impersonal(places)
-    if len({_at_level(parts, _possible_levels(parts, impersonal)[-1]) for parts in places}) < 2:
+    names = (_at_level(parts, _possible_levels(parts, impersonal)[-1]) for parts in places)
+    first_name = next(names, None)
+    if all(name == first_name for name in names):
         impersonal = set()  # as in photos/cam1 and photos/cam2, which must then be the people
     people, homes = [], defaultdict[str, dict[tuple[str, ...], tuple[str, int, int]]](dict)
     for parts in places:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from svdimg.errors import blaming
 
+_NUMBER = re.compile("([0-9]+)")
 _CLUTTER = ("@eaDir", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN")
 
 # Picks, among the names in one folder, those that are not inputs.
@@ -23,7 +24,7 @@ class Listing:
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """Sorts `2.png` before `10.png`."""
-    parts = re.split(r"([0-9]+)", name.casefold())
+    parts = _NUMBER.split(name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 

@@ -3,7 +3,6 @@
 A file that ought to be readable and is not counts as wanted, so that its failure is reported.
 """
 
-import os
 from dataclasses import dataclass
 
 from svdimg.codec.header import MAGIC
@@ -14,7 +13,7 @@ from svdimg.io.images.opened import NotAnImageError
 from svdimg.io.images.svd_file import read_svd
 from svdimg.io.source import open_source, starts_with
 
-_EXTENSIONS = frozenset((*IMAGE_FORMATS, "heic", "svd"))
+_EXTENSIONS = tuple(f".{extension}" for extension in (*IMAGE_FORMATS, "heic", "svd"))
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Probe:
 
 
 def has_image_extension(path: str) -> bool:
-    return os.path.splitext(path)[1][1:].lower() in _EXTENSIONS
+    return path.lower().endswith(_EXTENSIONS)
 
 
 def probe_image(path: str) -> Probe | None:
