@@ -33,7 +33,7 @@ _PROBE_SECONDS, _PROBES, _TRUSTED_SECONDS = 0.016, 5, 4
 _LARGEST_TEMPORARY = 12 * 2**20
 
 _taken_over: list[int] = []  # the threads that the BLAS had
-_found: dict[int, tuple[float, int]] = {}  # of so many cores, when how many were free
+_found: dict[int, tuple[float, int]] = {}  # by cores asked for: the time, and those free
 _this_thread = threading.local()
 
 

@@ -20,6 +20,7 @@ _BLOCKY = 3
 _MOST_JOINED = 60  # the segments of a longer line are too short for their corners to show
 # Latin, Greek, Cyrillic and punctuation. For other scripts matplotlib can turn to further fonts.
 _IN_THE_FONT = re.compile("[ -\u04ff\u1e00-\u1eff\u2010-\u205f\u2212]*")
+_ANCHORS = {"left": "lm", "center": "mm", "right": "rm"}
 # Corners, in half marker sizes.
 _SHAPES = {
     "o": [(np.cos(turn), np.sin(turn)) for turn in np.linspace(0, 2 * np.pi, 32, endpoint=False)],
@@ -50,15 +51,13 @@ def _font(size: float, is_bold: bool) -> ImageFont.FreeTypeFont:
 
 
 def _write(image: Image.Image, text: Text) -> None:
-    font, anchor = _font(text.size, text.is_bold), {"left": "lm", "center": "mm", "right": "rm"}
-    x, y = (
-        round(text.place[0] * DPI + text.nudge[0] * _POINT),
-        round(text.place[1] * DPI - text.nudge[1] * _POINT),
-    )
+    font, anchor = _font(text.size, text.is_bold), _ANCHORS[text.align]
+    x = round(text.place[0] * DPI + text.nudge[0] * _POINT)
+    y = round(text.place[1] * DPI - text.nudge[1] * _POINT)
     if text.is_upright:
-        left, top, right, bottom = map(int, font.getbbox(text.words, anchor=anchor[text.align]))
+        left, top, right, bottom = map(int, font.getbbox(text.words, anchor=anchor))
         mask = Image.new("L", (right - left, bottom - top))
-        ImageDraw.Draw(mask).text((-left, -top), text.words, 255, font, anchor[text.align])
+        ImageDraw.Draw(mask).text((-left, -top), text.words, 255, font, anchor)
         image.paste(text.colour, (x + top, y - right), mask.transpose(Image.Transpose.ROTATE_90))
         return
     halo = _POINT if text.has_halo else 0
@@ -67,7 +66,7 @@ def _write(image: Image.Image, text: Text) -> None:
         text.words,
         text.colour,
         font,
-        anchor[text.align],
+        anchor,
         stroke_width=halo,
         stroke_fill="white",
     )
