@@ -119,8 +119,8 @@ def _result(
     target, solution = request.target, encoding.cut.solution if encoding.cut else None
     quality = target.level if isinstance(target, Quality) else None
     notices = original.notices
-    if solution:
-        notices += rank_notices(target if isinstance(target, Rank) else None, solution.rank)
+    if solution and isinstance(target, RankRule):
+        notices += rank_notices(target, solution.rank)
         if isinstance(target, Energy) and solution.rank == 1 < solution.spectrum.rank:
             notices += ("its level alone holds that share; `psnr` or `threshold` keeps its detail",)
     return Compressed(

@@ -9,7 +9,15 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.inputs import AnyPath, ImageLike, is_bare_array, is_path, picture_in_memory, taking
+from svdimg.api.inputs import (
+    AnyPath,
+    ImageLike,
+    are_alike_arrays,
+    is_bare_array,
+    is_path,
+    picture_in_memory,
+    taking,
+)
 from svdimg.api.listing import list_folder
 from svdimg.api.rules import refuse_unknown
 from svdimg.arrays import Array, Rows
@@ -65,7 +73,7 @@ def gray_stack(faces: Any) -> Array:
     """From bare arrays of one shape, or one array (N, H, W[, C])."""
     if (array := as_array(faces)).ndim not in (3, 4) or not len(array):
         raise SvdimgError(f"expected at least two faces, (N, H, W), not {array.shape}")
-    if isinstance(faces, list | tuple) and len({getattr(f, "dtype", None) for f in faces}) > 1:
+    if isinstance(faces, list | tuple) and not are_alike_arrays(faces):
         return stacked([as_photo(face, None, to_crop=False).pixels for face in faces])
     stack = picture_in_memory(faces if np.ma.is_masked(faces) else array, axes="I")
     if stack.channels == 1 and stack.missing is None:

@@ -30,8 +30,8 @@ def figure_files(sheets: Mapping[str, Sheet], extension: str) -> dict[str, bytes
         metadata = Metadata(density=density_of((DPI, DPI), INCH))
         return encode_image(Picture(painted(sheet), metadata), "png")[0]
 
-    flat = [flattened(sheet) for sheet in sheets.values()]
-    if extension == "png" and all(map(has_font_for, flat)):
+    flat = [flattened(sheet) for sheet in sheets.values()] if extension == "png" else []
+    if flat and all(map(has_font_for, flat)):
         contents = map_threads(png_bytes, flat, "drawing")
     else:
         from svdimg.figures.with_matplotlib import file_bytes

@@ -125,7 +125,7 @@ def table_pca(
     chosen = rank_rule(**rule) or ALL_TERMS
     table = _taken(table)
     values = table.values if isinstance(table, Table) else table
-    is_empty = np.isnan(values) if values.dtype.kind == "f" and values.ndim == 2 else None
+    is_empty = np.isnan(values) if values.ndim == 2 else None
     kept = np.arange(len(values) if values.ndim else 0)
     if is_empty is not None and is_empty.any():
         kept = np.flatnonzero(~is_empty.any(axis=1))

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from svdimg.arrays import Array
 from svdimg.lowrank.rules import RankRule
 from svdimg.lowrank.svd import Factors, Solution, solve
 from svdimg.pixels.matrix import factors_to_planes, image_matrix
@@ -44,11 +45,13 @@ class Cut:
     """Where a rule cuts a picture's spectrum. The `exact` picture is made when it is asked for."""
 
     original: Picture
+    matrix: Array
     solution: Solution
 
     @classmethod
     def of(cls, original: Picture, rule: RankRule) -> "Cut":
-        return cls(original, solve(image_matrix(original.planes), rule, care="fast"))
+        matrix = image_matrix(original.planes)
+        return cls(original, matrix, solve(matrix, rule, care="fast"))
 
     @cached_property
     def exact(self) -> Truncation:
@@ -66,9 +69,8 @@ class Cut:
         is_plain = original.unseen is None and is_display_type(original.dtype)
         if not (solution.left_out and is_plain and error > _LEAST_ERROR):
             return None
-        matrix = image_matrix(original.planes)
-        some = np.random.default_rng(0).permutation(matrix.shape[1])[:_SAMPLED_COLUMNS]
-        columns = matrix[:, some].astype(np.float64)
+        some = np.random.default_rng(0).permutation(self.matrix.shape[1])[:_SAMPLED_COLUMNS]
+        columns = self.matrix[:, some].astype(np.float64)
         errors = solution.left_out(columns)
         sampled = float(np.mean(errors**2))
         errors = columns - (columns - errors).clip(*type_range(original.dtype))

@@ -42,7 +42,7 @@ class WideMatrix:
         if self.source.dtype.kind != "f":
             return self.source.dtype.itemsize <= 2
         blocks = self.raw_blocks(self._width, "measuring")
-        return 1e-6 < max(float(max(raw.max(), -raw.min())) for _, raw in blocks) < 1e9
+        return 1e-6 < max(float(max(raw.max(), -raw.min())) for raw in blocks) < 1e9
 
     @property
     def _width(self) -> int:
@@ -57,9 +57,9 @@ class WideMatrix:
             block -= (self.mean[:, None] if self.transposed else self.mean[part]).astype(dtype)
         return block
 
-    def raw_blocks(self, width: int, stage: str) -> Iterator[tuple[slice, Array]]:
+    def raw_blocks(self, width: int, stage: str) -> Iterator[Array]:
         parts = spans(self.long, width)
-        return ((part, self._raw(part)) for part in tracked(parts, stage, len(parts)))
+        return map(self._raw, tracked(parts, stage, len(parts)))
 
     def blocks(self, dtype: DTypeLike, stage: str) -> Iterator[Array]:
         parts = spans(self.long, self._width)

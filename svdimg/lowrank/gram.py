@@ -38,7 +38,7 @@ def _gram_of_bytes(matrix: WideMatrix) -> tuple[Array, float]:
     bands = spans(side, int(np.clip(side // 3 + 1, *_TILE_SIDES)))
     # Those on the diagonal take half as long, and so come last.
     tiles = [*combinations(bands, 2), *zip(bands, bands, strict=True)]
-    for _, raw in matrix.raw_blocks(4 * EXACT_WIDTH, "multiplying"):
+    for raw in matrix.raw_blocks(4 * EXACT_WIDTH, "multiplying"):
         shifted = map_threads(partial(_shifted, raw), spans(raw.shape[1], EXACT_WIDTH))
         map_threads(partial(_add_tile, gram, [block for block, _ in shifted]), tiles)
         sums += np.sum([own for _, own in shifted], axis=0, dtype=np.float64)

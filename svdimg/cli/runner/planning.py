@@ -13,7 +13,6 @@ from svdimg.cli.runner.jobs import (
     apart_from_namesakes,
     extension_of,
     find_jobs,
-    named_job,
     names_folder,
     with_targets,
 )
@@ -69,22 +68,21 @@ def plan_files(
     probe: Prober | None = None,
     *,
     default: str = "",
-    batch: bool = True,
 ) -> Plan:
     """One output for each input, `photo.LABEL.EXTENSION` by default.
 
-    With a `probe`, a folder in a `batch` stands for the files in it. Unless the user or `default`
+    With a `probe`, a folder stands for the files in it. Unless the user or `default`
     gives the extension, the probe does.
     """
-    takes_folders = batch and probe is not None
+    takes_folders = probe is not None
     folder = settings.output if names_folder(settings.output, inputs, takes_folders) else None
     named_file = settings.output is not None and folder is None
     extension = _asked_extension(settings, named_file, formats) or default
     with as_usage_error():
-        if probe and batch:
+        if probe:
             jobs, skipped = find_jobs(inputs, probe, settings.recursive, folder)
         else:
-            jobs, skipped = [named_job(name, probe) for name in inputs], []
+            jobs, skipped = [Job(name) for name in inputs], []
         jobs = [replace(job, extension=extension or job.extension) for job in jobs]
         if settings.output is not None and named_file:
             jobs = [replace(job, target=settings.output) for job in jobs]
