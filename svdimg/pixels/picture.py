@@ -63,12 +63,15 @@ class Picture:
         A letter for each of a stack's leading axes, such as ``"TZC"``; empty for one image.
     notices : tuple of str
         What reading could not keep.
+    extras : tuple of str
+        Those of the notices that name a further picture or a video in the file.
     """
 
     pixels: Array
     metadata: Metadata = field(default_factory=Metadata)
     axes: str = ""
     notices: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         kind = ("gray", "gray and alpha", "RGB", "RGBA")[self.channels - 1]
@@ -190,3 +193,7 @@ class Picture:
 
     def noting(self, *notices: str) -> "Picture":
         return replace(self, notices=(*self.notices, *notices))
+
+    def leaving_out(self, *notices: str) -> "Picture":
+        """Return this picture with notices of further pictures or a video that were not read."""
+        return replace(self.noting(*notices), extras=(*self.extras, *notices))

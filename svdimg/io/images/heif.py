@@ -7,8 +7,8 @@ import numpy as np
 
 from svdimg.errors import SvdimgError
 from svdimg.io.images.exif import upright
+from svdimg.io.images.extras import GAIN_MAP_NOTICE
 from svdimg.io.images.opened import Opened
-from svdimg.io.images.pillow_reader import GAIN_MAP_NOTICE
 from svdimg.io.images.signals import signal_tag
 from svdimg.pixels.metadata import Metadata
 from svdimg.pixels.picture import Picture

@@ -13,6 +13,7 @@ from svdimg.arrays import Array
 from svdimg.io.images import deep, png
 from svdimg.io.images.directories import exif_block, read_directory
 from svdimg.io.images.exif import descriptive_tags, orientation_of, upright, xmp_orientation
+from svdimg.io.images.extras import without_extras
 from svdimg.io.images.metadata import INCH, density_of
 from svdimg.io.images.opened import NotAnImageError, Opened
 from svdimg.io.images.profiles import from_cmyk
@@ -28,8 +29,6 @@ PillowImage: TypeAlias = Image.Image
 FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000", "QOI")
 IPTC_RESOURCE = 0x0404
 _EXIF_KEYWORD = "Raw profile type exif"
-_GAIN_MAP_MARKS = (b"hdrgm:", b"HDRGainMap", b"urn:iso:std:iso:ts:21496", b"tmap")
-GAIN_MAP_NOTICE = "its HDR gain map is left out, so it will show at standard brightness"
 
 
 def take_over_pillow_limits() -> None:
@@ -126,18 +125,6 @@ def _all_frames(image: Image.Image) -> Picture:
     return Picture(np.stack(frames), _metadata(image), "T")
 
 
-def _left_out(image: Image.Image, head: bytes) -> list[str]:
-    """Notices of the further pictures that a JPEG or an AVIF holds."""
-    before_pixels = head.partition(b"mdat")[0] if image.format == "AVIF" else b""
-    if image.format in ("JPEG", "MPO"):
-        before_pixels = _block(image, "xmp")
-    if any(mark in before_pixels for mark in _GAIN_MAP_MARKS):
-        return [GAIN_MAP_NOTICE]
-    entries = getattr(image, "mpinfo", {}).get(0xB002, [])
-    others = [e for e in entries[1:] if "Thumbnail" not in e["Attribute"]["MPType"]]
-    return [f"only the first of its {len(others) + 1} pictures was read"] if others else []
-
-
 def _tags_that_pillow_misses(
     image: Image.Image, head: bytes, chunks: dict[bytes, bytes]
 ) -> dict[str, bytes]:
@@ -191,7 +178,7 @@ def open_with_pillow(stream: IO[bytes], enough: int | None) -> Opened:
             picture = _as_shown(_all_frames(image)) if axes else from_pillow(image)
         if tags:
             picture = replace(picture, metadata=replace(picture.metadata, **tags))
-        return picture.noting(*_left_out(image, head))
+        return without_extras(picture, image, stream)
 
     fits_png = found.fits_png if found else image.mode != "F"
     return Opened(image.width, image.height, load, axes, lengths, fits_png)
