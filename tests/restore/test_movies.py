@@ -99,8 +99,9 @@ def test_the_modes_of_a_hyperstack_keep_its_axes_and_pixel_size(cli, rng):
 def write_video(path, frames, codec, pixels):
     with av.open(path, "w") as file:
         stream = file.add_stream(codec, rate=25)
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt, stream.bit_rate = pixels, 4_000_000
+        context = stream.codec_context
+        context.height, context.width = frames.shape[1:3]
+        context.pix_fmt, context.bit_rate = pixels, 4_000_000
         given = "rgb24" if frames.ndim == 4 else pixels
         for frame in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, given)))
