@@ -17,6 +17,10 @@ _COARSEST_DENSITY = 500  # pixels a metre, below which rounding them costs over 
 _IMAGEJ_UNITS = re.compile(r"[xyzt]?unit|[xyz]origin|spacing|finterval|fps")
 _IMAGEJ_STACK_DISPLAY = ("mode", "LUTs", "Labels")
 _IMAGEJ_VALUES = re.compile(r"cf|c\d|vunit")
+_IMAGEJ_ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})")  # one unit of UTF-16
+_IMAGEJ_PLAIN = set(range(ord(" "), ord("~") + 1)) - {ord("\\")}
+# The releases that escape ImageJ's text themselves do not run on Python 3.11.
+_TIFFFILE_ESCAPES = tuple(map(int, tifffile.__version__.split(".")[:3])) >= (2026, 11, 26)
 _OME_UNITS = re.compile(r"(PhysicalSize[XYZ]|TimeIncrement)(Unit)?")
 _IMAGEJ_AXES, _OME_AXES = re.compile("T?Z?C?"), re.compile("[TZC]*")
 # GeoTIFF's tags, each with its type as tifffile spells it.
@@ -133,11 +137,20 @@ def _named_axes(picture: Picture) -> str:
     return "T" if picture.axes == "I" else picture.axes
 
 
-def _escaped(value: Any) -> Any:
-    """ImageJ's description is ASCII, in which it spells the µ of µm as \\u00B5."""
+def _unescaped(value: Any) -> Any:
+    """Undo ImageJ's escapes, which a text still has if an older tifffile read it."""
     if not isinstance(value, str):
         return value
-    return "".join(char if char.isascii() else f"\\u{ord(char):04X}" for char in value)
+    units = _IMAGEJ_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), value)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _escaped(value: Any) -> Any:
+    """Spell a text as ImageJ does, with the µ of µm as \\u00B5, unless tifffile will do so."""
+    if _TIFFFILE_ESCAPES or not isinstance(value, str):
+        return value
+    units = np.frombuffer(value.encode("utf-16-le"), "<u2").tolist()
+    return "".join(chr(unit) if unit in _IMAGEJ_PLAIN else f"\\u{unit:04X}" for unit in units)
 
 
 def _fits_imagej(picture: Picture) -> bool:
@@ -154,7 +167,7 @@ def as_imagej_holds(picture: Picture) -> Picture:
 
 
 def calibration_options(picture: Picture) -> dict[str, Any]:
-    """For `tifffile.imwrite`."""
+    """Return the keywords with which `tifffile.imwrite` writes the picture's axes and units."""
     calibration = picture.metadata.parsed("calibration")
     options = _resolution_options(picture.metadata)
     frame_axes = "YXS" if picture.channels > 1 else "YX"
@@ -165,6 +178,7 @@ def calibration_options(picture: Picture) -> dict[str, Any]:
         return options | {"ome": True, "metadata": calibration["ome"] | axes | fixed}
     value_scale = picture.metadata.parsed("value_scale")
     imagej = calibration.get("imagej", {}) | value_scale.get("imagej", {})
+    imagej = {key: _unescaped(value) for key, value in imagej.items()}
     if (imagej or "imagej" in calibration) and _fits_imagej(picture):
         if "LUTs" in imagej:
             imagej["LUTs"] = [*np.array(imagej["LUTs"], np.uint8).reshape(-1, 3, 256)]
