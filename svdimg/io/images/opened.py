@@ -4,15 +4,18 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from PIL import Image
 
 from svdimg.errors import SvdimgError
+from svdimg.io.faults import is_own_fault
 from svdimg.pixels.picture import Picture, check_size
 
-# A damaged file is reported once, by its error.
-logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+_is_decoding = ContextVar("is_decoding", default=False)
+# A damaged file is reported once, by its error. What a host program decodes is logged as ever.
+logging.getLogger("imagecodecs").addFilter(lambda _: not _is_decoding.get())
 
 
 class NotAnImageError(SvdimgError):
@@ -47,7 +50,8 @@ class Opened:
 
 @contextmanager
 def decoding() -> Iterator[None]:
-    """The libraries' decoders raise many types for a damaged file; this makes them one."""
+    """Turn the many types that decoders raise for a damaged file into an `SvdimgError`."""
+    token = _is_decoding.set(True)
     try:
         yield
     except (SvdimgError, MemoryError):
@@ -56,4 +60,8 @@ def decoding() -> Iterator[None]:
         limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) / 1e6
         raise SvdimgError(f"the image is above the limit of {limit:.0f} MP") from error
     except Exception as error:
+        if is_own_fault(error):
+            raise
         raise SvdimgError(f"damaged image: {' '.join(str(error).split())[:200]}") from error
+    finally:
+        _is_decoding.reset(token)

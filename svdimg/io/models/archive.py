@@ -3,7 +3,6 @@
 import io
 import math
 import sys
-import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ import numpy as np
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.faces.scale import BYTES, Scale
+from svdimg.io.faults import is_own_fault
 from svdimg.io.source import starts_with, stream_size
 from svdimg.pixels.samples import LARGEST_SCALE, SMALLEST_SCALE
 
@@ -110,16 +110,19 @@ def not_a(kind: str, path: str | None = None) -> SvdimgError:
 
 
 def read_archive(stream: IO[bytes], kind: str | None = None) -> Archive:
+    """Read a model or a gallery, and refuse it unless it is of this `kind`, if one is given."""
     if not starts_with(stream, ZIP_MAGIC):
         raise not_a(kind or "model")
     room = _MOST_INFLATION * stream_size(stream)
     try:
-        with zipfile.ZipFile(stream) as file, warnings.catch_warnings(action="error"):
+        with zipfile.ZipFile(stream) as file:
             members = file.infolist()
             if sum(member.file_size for member in members) > room:
                 raise ValueError("it claims more data than it can hold")
             arrays = {m.filename.removesuffix(".npy"): _read_member(file, m) for m in members}
     except Exception as error:  # zipfile, zlib and numpy's header parser each have their own types
+        if is_own_fault(error):
+            raise
         raise SvdimgError(f"damaged archive: {' '.join(str(error).split())[:100]}") from error
     archive = Archive(arrays)
     if {"U", "S", "Vt"} <= arrays.keys():
