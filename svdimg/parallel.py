@@ -31,10 +31,12 @@ MOST_THREADS = 8
 FEWEST_PRODUCTS = 10**9
 _PROBE_SECONDS, _PROBES, _TRUSTED_SECONDS = 0.016, 5, 4
 _LARGEST_TEMPORARY = 12 * 2**20
+_ACCELERATE_THREADS = "VECLIB_MAXIMUM_THREADS"
 
 _taken_over: list[int] = []  # the threads that the BLAS had
 _found: dict[int, tuple[float, int]] = {}  # by cores asked for: the time, and those free
 _this_thread = threading.local()
+_blas_in_use = threading.Lock()  # held while the BLAS's limit is not the one that it was given
 
 
 @cache
@@ -42,12 +44,20 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _limits_in_environment() -> list[int]:
+    """Read the limits that hold for a BLAS that threadpoolctl cannot see, as Apple's Accelerate."""
+    settings = (os.environ.get(name, "") for name in ("OMP_NUM_THREADS", _ACCELERATE_THREADS))
+    # OpenMP takes a list, with a number for each level of nesting.
+    numbers = (setting.partition(",")[0].strip() for setting in settings)
+    return [int(number) for number in numbers if number.isdecimal() and int(number) > 0]
+
+
 def _allowed_threads() -> int:
-    """Those that the BLAS was given, so `OMP_NUM_THREADS` and `threadpoolctl` rule here too."""
+    """Count the threads that the BLAS was given, so that its limits rule svdimg's threads too."""
     if hasattr(_this_thread, "is_in_pool"):
         return 1
     given = _taken_over or [int(library["num_threads"]) for library in _blas().info()]
-    return min([*given, os.cpu_count() or 1])
+    return min([*(given or _limits_in_environment()), os.cpu_count() or 1])
 
 
 def thread_count() -> int:
@@ -55,10 +65,28 @@ def thread_count() -> int:
 
 
 def take_over_blas(threads: int | None = None) -> None:
-    """For a process that is svdimg's own: outside `blas_on_free_cores`, the BLAS has one thread."""
+    """Give the BLAS one thread outside `blas_on_free_cores`, in a process that is svdimg's own."""
     _taken_over[:] = [threads or _allowed_threads()]
     _blas().limit(limits=1)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy's own, which loads later
+    os.environ[_ACCELERATE_THREADS] = str(_taken_over[0])  # it does not read OMP_NUM_THREADS
+
+
+@contextmanager
+def _blas_limited(blas: Any, threads: int) -> Iterator[None]:
+    """Limit the BLAS's threads inside the block, unless another block is doing so.
+
+    The limit is the whole process's. A second block would take the first one's limit for the
+    host's, and if it ended last it would put that back for good.
+    """
+    if not _blas_in_use.acquire(blocking=False):
+        yield
+        return
+    try:
+        with blas.limit(limits=threads):
+            yield
+    finally:
+        _blas_in_use.release()
 
 
 def _keep_busy(until: float) -> None:
@@ -89,12 +117,12 @@ def _free_cores(most: int) -> int:
 
 @contextmanager
 def blas_on_free_cores(products: float) -> Iterator[None]:
-    """For a call of about that many multiplications."""
+    """Give the BLAS the free cores, if a call of that many multiplications is worth it."""
     if products < FEWEST_PRODUCTS or (most := _allowed_threads()) == 1:
         yield
         return
     # Found anew, since SciPy brings a BLAS of its own.
-    with ThreadpoolController().limit(limits=_free_cores(most), user_api="blas"):
+    with _blas_limited(ThreadpoolController().select(user_api="blas"), _free_cores(most)):
         yield
 
 
@@ -117,7 +145,7 @@ def _in_order(work: Callable[[T], R], items: Sequence[T], threads: int) -> Itera
 
 
 def imap_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> Iterator[R]:
-    """`work` of each item, in order. The BLAS has one thread meanwhile."""
+    """Yield `work` of each item, in order. The BLAS has one thread meanwhile."""
     if len(items) < 2:
         yield from map(work, items)
         return
@@ -127,7 +155,7 @@ def imap_threads(work: Callable[[T], R], items: Sequence[T], stage: str) -> Iter
     if (threads := thread_count()) == 1:
         yield from tracked(map(work, items), stage, len(items))
         return
-    with _blas().limit(limits=1):
+    with _blas_limited(_blas(), 1):
         yield from tracked(_in_order(work, items, threads), stage, len(items))
 
 

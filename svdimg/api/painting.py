@@ -22,7 +22,7 @@ def as_figure(sheet: Sheet) -> "Figure":
 
 
 def figure_files(sheets: Mapping[str, Sheet], extension: str) -> dict[str, bytes]:
-    """From stems to sheets, and from file names to bytes."""
+    """Paint a command's files: sheets by their stems become bytes by their file names."""
     from svdimg.figures.flattening import flattened
     from svdimg.figures.with_pillow import has_font_for, painted
 
@@ -36,7 +36,7 @@ def figure_files(sheets: Mapping[str, Sheet], extension: str) -> dict[str, bytes
     else:
         from svdimg.figures.with_matplotlib import file_bytes
 
-        contents = [file_bytes(as_figure(sheet), extension) for sheet in sheets.values()]
+        contents = [file_bytes(sheet, extension) for sheet in sheets.values()]
     return {f"{stem}.{extension}": data for stem, data in zip(sheets, contents, strict=True)}
 
 

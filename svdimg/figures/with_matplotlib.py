@@ -2,8 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import matplotlib
@@ -29,25 +28,32 @@ _SAVING: dict[str, dict[str, Any]] = {
 _MOST_VECTOR_POINTS = 2000
 
 
-@contextmanager
-def _house_style() -> Iterator[None]:
-    """Draw and save inside this, so that the user's matplotlibrc cannot change the result."""
+def _font(size: float = 12, colour: str = INK) -> dict[str, Any]:
+    """Return the keywords that every text gets, since rcParams are the host program's."""
+    return {
+        "size": size,
+        "color": colour,
+        "family": _font_families(),
+        "parse_math": False,
+        "usetex": False,
+    }
+
+
+@cache
+def _font_families() -> list[str]:
+    """List DejaVu Sans and those of the wide fonts that are installed."""
     installed = {font.name for font in fontManager.ttflist}
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        matplotlib.rcdefaults()
-        matplotlib.rc("font", size=12, family=["DejaVu Sans", *installed.intersection(_WIDE_FONTS)])
-        matplotlib.rc("text", color=INK, parse_math=False)
-        matplotlib.rc("axes.spines", top=False, right=False)
-        matplotlib.rc("svg", hashsalt="svdimg")
-        yield
+    return ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed)]
 
 
 class NotebookFigure(Figure):
     """Jupyter shows it even where pyplot has never been imported."""
 
     def _repr_png_(self) -> bytes:
-        return file_bytes(self, "png", dpi=100)
+        """Return the PNG that Jupyter shows."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=100)
+        return buffer.getvalue()
 
 
 def _line_style(line: Line) -> dict[str, Any]:
@@ -68,9 +74,8 @@ def _line_style(line: Line) -> dict[str, Any]:
 
 
 def _text_style(text: Text) -> dict[str, Any]:
-    return {
-        "size": text.size,
-        "color": text.colour,
+    """Return matplotlib's keywords for a text."""
+    return _font(text.size, text.colour) | {
         "ha": text.align,
         "va": "center",
         "weight": "bold" if text.is_bold else "normal",
@@ -81,6 +86,7 @@ def _text_style(text: Text) -> dict[str, Any]:
 
 
 def _add_plot(figure: Figure, plot: Plot) -> None:
+    """Add axes to the figure, with the plot's lines, texts and ticks."""
     (width, height), (left, top, wide, tall) = figure.get_size_inches(), plot.box
     axes = figure.add_axes((left / width, 1 - (top + tall) / height, wide / width, tall / height))
     axes.set(
@@ -93,47 +99,62 @@ def _add_plot(figure: Figure, plot: Plot) -> None:
             text.words, text.place, text.nudge, textcoords="offset points", **_text_style(text)
         )
     for own, axis in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
-        own.set_ticks(axis.ticks, axis.labels)
+        own.set_ticks(axis.ticks, axis.labels, **_font(plot.label_size, "black"))
         own.set_minor_locator(NullLocator())
-        own.set_label_text(axis.title)
+        own.set_label_text(axis.title, **_font(colour="black"))
     axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high), facecolor="none")
-    axes.tick_params(labelsize=plot.label_size)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set_color("black")
+    axes.tick_params(color="black")
     axes.tick_params("x", labelrotation=90 if plot.has_upright_labels else 0)
     if plot.has_grid:
         axes.grid(color=GRAY, alpha=0.15)
 
 
 def _add_rasters(figure: Figure, sheet: Sheet) -> None:
+    """Add the sheet's pictures to the figure."""
     # One set of axes in inches is many times faster than one for each picture.
     axes = figure.add_axes((0, 0, 1, 1))
     for raster in sheet.rasters:
         left, top, width, height = raster.box
         extent = (left, left + width, top + height, top)
-        axes.imshow(raster.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto")
+        axes.imshow(
+            raster.pixels, "gray", vmin=0, vmax=255, extent=extent, aspect="auto", origin="upper"
+        )
     axes.set(xlim=(0, sheet.width), ylim=(sheet.height, 0))
     axes.set_axis_off()
 
 
 def as_figure(sheet: Sheet) -> Figure:
+    """Paint the sheet as a new figure, and leave matplotlib's settings alone."""
+
     def in_shares(inches: Any) -> Any:
         return np.divide(inches, (sheet.width, -sheet.height)) + np.array([0, 1])
 
-    with _house_style():
-        figure = NotebookFigure((sheet.width, sheet.height))
-        if sheet.rasters:
-            _add_rasters(figure, sheet)
-        for plot in sheet.plots:
-            _add_plot(figure, plot)
-        for line in sheet.lines:
-            x, y = in_shares(line.points).T
-            figure.add_artist(Line2D(x, y, **_line_style(line)))
-        for text in sheet.texts:
-            x, y = in_shares(text.place)
-            figure.text(x, y, text.words, **_text_style(text))
+    figure = NotebookFigure((sheet.width, sheet.height), facecolor="white")
+    figure.set_layout_engine("none")
+    if sheet.rasters:
+        _add_rasters(figure, sheet)
+    for plot in sheet.plots:
+        _add_plot(figure, plot)
+    for line in sheet.lines:
+        x, y = in_shares(line.points).T
+        figure.add_artist(Line2D(x, y, **_line_style(line)))
+    for text in sheet.texts:
+        x, y = in_shares(text.place)
+        figure.text(x, y, text.words, **_text_style(text))
     return figure
 
 
-def file_bytes(figure: Figure, extension: str, dpi: int = DPI) -> bytes:
-    with _house_style():
-        figure.savefig(buffer := io.BytesIO(), format=extension, dpi=dpi, **_SAVING[extension])
+def file_bytes(sheet: Sheet, extension: str) -> bytes:
+    """Paint the sheet as a command's file, which the user's matplotlibrc cannot change.
+
+    This swaps settings of the whole process meanwhile, so no library function may call it.
+    """
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        matplotlib.rcdefaults()
+        matplotlib.rc("svg", hashsalt="svdimg")
+        as_figure(sheet).savefig(buffer, format=extension, dpi=DPI, **_SAVING[extension])
     return buffer.getvalue()

@@ -98,7 +98,7 @@ def test_the_commands_draw_the_librarys_figures(cli):
 def test_both_painters_put_a_text_in_one_place(align, is_upright):
     sheet = Sheet(3, 3, texts=[Text((1.5, 1.5), "WM. . .", 14, align=align, is_upright=is_upright)])
     ours = ink_of(with_pillow.painted(sheet))
-    theirs = ink_of(load(io.BytesIO(with_matplotlib.file_bytes(as_figure(sheet), "png"))))
+    theirs = ink_of(load(io.BytesIO(with_matplotlib.file_bytes(sheet, "png"))))
     # matplotlib's versions differ by a pixel or two in the middle of a line.
     assert np.sum((ours - theirs) ** 2) < 0.3 * np.sum(theirs**2)
 
