@@ -10,6 +10,8 @@ from svdimg.io.images.probes import has_image_extension as has_image_extension
 from svdimg.io.images.probes import probe_image as probe_image
 from svdimg.io.images.probes import probe_svd as probe_svd
 from svdimg.io.images.probes import probe_uncompressed as probe_uncompressed
+from svdimg.io.images.svd_file import read_svd
+from svdimg.io.source import open_source
 
 MODEL_FILE = "model.npz"
 CROPS_FILE = "crops.png"
@@ -57,6 +59,12 @@ def list_folder(
 ) -> Listing:
     unwanted = _own_output if every_svd else _own_output_and_copies
     return folders.list_folder(root, unwanted, recursive=recursive, leave_out=leave_out)
+
+
+def check_svd(path: str) -> None:
+    """Raise an error unless a `.svd` file is whole, by its checksum. Nothing is decoded."""
+    with open_source(path) as stream:
+        read_svd(stream)
 
 
 def listings_apart(train: str, test: str) -> tuple[Listing, Listing]:

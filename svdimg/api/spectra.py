@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
 
 from svdimg.api.docstrings import with_shared_parameters
@@ -51,19 +51,21 @@ class Marked:
         return rule.level(self.spectrum) if isinstance(rule, Threshold) else 0
 
 
-def marked_spectra(
-    images: Sequence[ImageLike], *, gray: bool = False, **rule: Unpack[RankOptions]
-) -> list[Marked]:
-    chosen, spectra, notices, paths = rank_rule(**rule), [], [], []
-    for number, image in enumerate(images, 1):
-        with taking(image, gray) as found:
-            spectra.append(spectrum_of(image_matrix(found.picture.planes)))
-        notices.append(found.picture.notices + rank_notices(chosen, spectra[-1].rank))
-        paths.append(found.path or (f"image {number}" if len(images) > 1 else found.name))
-    names = [os.path.basename(path) for path in paths]
-    names = names if len(set(names)) == len(names) else paths
-    each = zip(names, spectra, notices, strict=True)
-    return [Marked(name, spectrum, chosen, notes) for name, spectrum, notes in each]
+def marked_spectrum(
+    image: ImageLike, name: str = "", *, gray: bool = False, **rule: Unpack[RankOptions]
+) -> Marked:
+    """Find an image's spectrum. It is named by its path or, if it has none, by `name`."""
+    chosen = rank_rule(**rule)
+    with taking(image, gray) as found:
+        spectrum = spectrum_of(image_matrix(found.picture.planes))
+    notices = found.picture.notices + rank_notices(chosen, spectrum.rank)
+    return Marked(found.path or name or found.name, spectrum, chosen, notices)
+
+
+def with_short_names(spectra: Sequence[Marked]) -> list[Marked]:
+    """Drop the folders from the names, unless they are needed to tell the spectra apart."""
+    short = [replace(each, name=os.path.basename(each.name)) for each in spectra]
+    return short if len({each.name for each in short}) == len(short) else list(spectra)
 
 
 def check_overlaid(count: int) -> None:
@@ -77,14 +79,14 @@ def spectrum_sheet(spectra: Sequence[Marked]) -> Sheet:
     return draw_spectrum(curves, f"Singular values of {subject}")
 
 
-def spectrum_table(spectra: Sequence[Marked]) -> bytes:
-    """The shares are cumulative. Several images get a further column, of their names."""
+def spectrum_table(spectra: Sequence[Marked], *, named: bool = False) -> bytes:
+    """Encode the values and their cumulative shares as CSV, with a column of names if `named`."""
     rows: list[list[object]] = [["rank", "singular_value", "energy", "variance", "image"]]
     for each in spectra:
         columns = each.spectrum.singular_values, *map(each.spectrum.shares, (ENERGY, VARIANCE))
         for rank, numbers in enumerate(zip(*columns, strict=True), 1):
             rows.append([rank, *(f"{n:.12g}" for n in numbers), as_text(each.name)])
-    return encode_rows(rows if len(spectra) > 1 else [row[:-1] for row in rows])
+    return encode_rows(rows if named else [row[:-1] for row in rows])
 
 
 @with_shared_parameters
@@ -113,4 +115,8 @@ def plot_spectrum(
     'log'
     """
     check_overlaid(1 + len(others))
-    return as_figure(spectrum_sheet(marked_spectra([image, *others], gray=gray, **rule)))
+    spectra = [
+        marked_spectrum(each, f"image {number}" if others else "", gray=gray, **rule)
+        for number, each in enumerate([image, *others], 1)
+    ]
+    return as_figure(spectrum_sheet(with_short_names(spectra)))

@@ -5,25 +5,30 @@ from typing import Any
 
 from svdimg.api.faces import FaceModel
 from svdimg.api.inputs import AnyPath
-from svdimg.api.listing import MODEL_FILE, list_folder
+from svdimg.api.listing import MODEL_FILE, probe_svd
 from svdimg.api.recognition import Gallery
 from svdimg.codec.container import Shell
 from svdimg.codec.decompress import stored_rank
+from svdimg.codec.header import MAGIC
+from svdimg.errors import SvdimgError
+from svdimg.io.folders import list_folder
 from svdimg.io.images.svd_file import metadata_of, original_format, read_svd
 from svdimg.io.models.archive import ZIP_MAGIC, Archive, not_a, read_archive
 from svdimg.io.models.gallery_file import encode_gallery, gallery_from
 from svdimg.io.models.model_file import encode_model, model_from
+from svdimg.io.models.sniff import may_be_model
 from svdimg.io.output import write_files
 from svdimg.io.source import open_source, starts_with, stream_size
 
 
 def model_path(path: AnyPath) -> str:
-    """The output folder of `svdimg eigenfaces` stands for the model in it."""
+    """Return the path of a model's file, for which the folder that holds it may stand."""
     if not os.path.isdir(path):
         return os.fspath(path)
-    if not os.path.exists(inside := os.path.join(path, MODEL_FILE)):
-        raise not_a("model", os.fspath(path))
-    return inside
+    if not holds_model(path):
+        cause = f"is a folder with no {MODEL_FILE} in it; svdimg eigenfaces makes one"
+        raise SvdimgError(cause, os.fspath(path))
+    return os.path.join(path, MODEL_FILE)
 
 
 def model_file(model: FaceModel | Gallery) -> bytes:
@@ -145,12 +150,20 @@ def _describe_gallery(archive: Archive) -> dict[str, Any]:
     }
 
 
-def stored_in(path: str) -> list[str]:
-    """A folder with no model stands for its `.svd` files."""
-    if not os.path.isdir(path) or os.path.exists(os.path.join(path, MODEL_FILE)):
-        return [path]
-    files = list_folder(path, recursive=False, every_svd=True).files
-    return [name for name in files if name.lower().endswith(".svd")] or [path]
+def holds_model(folder: AnyPath) -> bool:
+    """Say whether a folder has a model in it, as the output of `svdimg eigenfaces` does."""
+    return os.path.exists(os.path.join(folder, MODEL_FILE))
+
+
+def _is_stored(path: str) -> bool:
+    """Say whether a file is, or ought to be, a `.svd` file, a model or a gallery."""
+    return path.lower().endswith(".svd") or may_be_model(path) or probe_svd(path) is not None
+
+
+def stored_in(folder: str, *, recursive: bool) -> tuple[list[str], list[str]]:
+    """List a folder's `.svd` files, models and galleries, and the subfolders not looked into."""
+    listing = list_folder(folder, lambda names: set(), recursive=recursive)
+    return list(filter(_is_stored, listing.files)), list(filter(os.path.isdir, listing.skipped))
 
 
 def info(path: AnyPath) -> dict[str, Any]:
@@ -171,9 +184,12 @@ def info(path: AnyPath) -> dict[str, Any]:
     >>> svdimg.info("model.npz")["faces"]
     130
     """
-    with open_source(model_path(path)) as stream:
+    path = model_path(path)
+    with open_source(path) as stream:
         size = {"bytes": stream_size(stream)}
         if not starts_with(stream, ZIP_MAGIC):
+            if path.lower().endswith(".npz") and not starts_with(stream, MAGIC):
+                raise SvdimgError("not a model or a gallery, or damaged at its start")
             return _describe_svd(*read_svd(stream)) | size
         archive = read_archive(stream)
         describe = _describe_gallery if archive.kind == "gallery" else _describe_model

@@ -146,8 +146,11 @@ _WRITING = (
     click.option("-o", "--output", type=PATH, help="The output file or folder; - is stdout."),
     click.option("-f", "--force", is_flag=True, help="Replace an existing output."),
 )
+recursive = click.option(
+    "-R", "--recursive", is_flag=True, help="Look in the subfolders of a folder too."
+)
 _BATCH = (
-    click.option("-R", "--recursive", is_flag=True, help="Look in the subfolders of a folder too."),
+    recursive,
     click.option(
         "-j",
         "--jobs",
@@ -157,12 +160,12 @@ _BATCH = (
     ),
 )
 _RESUMING = click.option(
-    "--skip-existing", is_flag=True, help="Leave out inputs whose output exists, to resume a run."
+    "--skip-existing", is_flag=True, help="Leave out inputs that an earlier run has done."
 )
 
 
 def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorator:
-    """The flags of `Settings` that apply to a command; `formats` are the types it can write."""
+    """Add the flags of `Settings` that apply to a command; `formats` are the types it can write."""
     flags: list[Decorator] = [*_WRITING] if writes else []
     if formats:
         choice = click.Choice(formats, case_sensitive=False)
@@ -172,4 +175,4 @@ def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorat
         )
     if batch:
         flags += [*_BATCH, _RESUMING] if writes else _BATCH
-    return _gathered("settings", Settings, [*flags, *_REPORTING], "dry_run")
+    return _gathered("settings", Settings, [*flags, *_REPORTING], "dry_run", "recursive")

@@ -5,28 +5,22 @@ import stat
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from svdimg.errors import SvdimgError, blaming
+from svdimg.io.permissions import Access, Privacy, set_mode_within
 from svdimg.io.source import STANDARD_STREAM
+
+_PERMISSION_BITS = 0o777
 
 
 @dataclass(frozen=True)
 class Origin:
-    """The file that outputs were made from. A copy takes its mode and date, as with gzip."""
+    """What outputs were made from. They are no more readable than its `privacy` allows."""
 
-    status: os.stat_result
-    is_copy: bool
-
-    @classmethod
-    def of(cls, path: str, *, is_copy: bool) -> "Origin | None":
-        return cls(os.stat(path), is_copy) if is_written(path) else None
-
-    def mode_for(self, usual: int, *, is_new: bool) -> int:
-        """Nothing that is made from a private file, or that replaces one, is less private."""
-        mode = self.status.st_mode & 0o777
-        return mode if self.is_copy and is_new else usual & (mode | stat.S_IRWXU)
+    privacy: Privacy = field(default_factory=Privacy)
+    copied: os.stat_result | None = None  # a copy takes this file's mode and date, as with gzip
 
 
 def is_stream(path: str) -> bool:
@@ -55,19 +49,29 @@ def _write_through(path: str, data: bytes) -> None:
         stream.write(data)
 
 
-def _write_draft(draft: Path, target: Path, data: bytes, origin: Origin | None) -> None:
+def _set_permissions(draft: Path, target: Path, origin: Origin) -> None:
+    """Give the draft the mode of the file that it replaces or copies, less what is private."""
+    limits = origin.privacy.limits_at(target)
+    if target.exists():
+        mode = stat.S_IMODE(target.stat().st_mode)
+        limits.add(Access.of_file(target.stat()))
+    else:
+        mode = (origin.copied or draft.stat()).st_mode & _PERMISSION_BITS
+    set_mode_within(draft, mode, limits)
+
+
+def _write_draft(draft: Path, target: Path, data: bytes, origin: Origin) -> None:
+    """Write the file that is to be renamed to `target`, with its final permissions and date."""
     with open(draft, "xb") as file:
-        mode = stat.S_IMODE((target if target.exists() else draft).stat().st_mode)
-        with suppress(PermissionError):  # some file systems have no modes
-            os.chmod(draft, origin.mode_for(mode, is_new=not target.exists()) if origin else mode)
+        _set_permissions(draft, target, origin)
         file.write(data)
         if target.exists():
             # A crash just after the rename must not leave an empty file where a good one was.
             file.flush()
             os.fsync(file.fileno())
-    if origin and origin.is_copy:
+    if origin.copied:
         with suppress(PermissionError):
-            os.utime(draft, ns=(origin.status.st_atime_ns, origin.status.st_mtime_ns))
+            os.utime(draft, ns=(origin.copied.st_atime_ns, origin.copied.st_mtime_ns))
 
 
 def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | None = None) -> None:
@@ -84,7 +88,7 @@ def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | Non
                 new_folders += [folder for folder in target.parents if not folder.exists()]
                 target.parent.mkdir(parents=True, exist_ok=True)
                 drafts[path] = target.with_name(f".svdimg-{os.urandom(6).hex()}.tmp"), target
-                _write_draft(*drafts[path], data, origin)
+                _write_draft(*drafts[path], data, origin or Origin())
         for path in drafts:
             check_free(path, force)
         for path, (draft, target) in drafts.items():

@@ -43,7 +43,7 @@ def test_a_bad_file_does_not_stop_the_rest(cli, album, jobs):
     result = cli(f"compress album missing.png -q --json -j {jobs}", status=1)
     assert ["error" in record for record in result.records] == [False, False, True, False, True]
     assert [set(record) for record in result.records if "error" in record] == [
-        {"input", "error"}
+        {"input", "error", "notices"}
     ] * 2
     assert len(result.stderr.splitlines()) == 2
     assert Path("album/b.svd").exists()

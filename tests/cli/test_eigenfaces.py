@@ -15,6 +15,7 @@ PROBE = SAMPLES / "faces/s40/1.png"
 def test_the_output_folder_agrees_with_scikit_learn(cli, face_folder):
     record = cli("eigenfaces faces/ --json").record
     assert files_in("faces.eigenfaces") == [
+        ".svdimg-eigenfaces.json",
         "eigenfaces.png",
         "mean.png",
         "model.npz",

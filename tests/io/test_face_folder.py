@@ -108,7 +108,7 @@ def test_force_replaces_only_svdimgs_files(cli, face_folder):
     Path("faces.eigenfaces/notes.txt").write_text("mine")
     assert "-f" in cli("eigenfaces faces -r 3", status=1).stderr
     cli("eigenfaces faces -r 3 -f")
-    assert len(files_in("faces.eigenfaces")) == 8
+    assert len(files_in("faces.eigenfaces")) == 9
     shutil.copy(face_folder / "s5/1.png", face_folder / "mean.png")
     assert "is an input" in cli("eigenfaces faces -f -o faces", status=1).stderr
     assert np.array_equal(load(face_folder / "mean.png"), load(face_folder / "s5/1.png"))

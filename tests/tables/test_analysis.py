@@ -24,7 +24,7 @@ def test_covariance_is_scikit_learns(cli, shape, rng):
     table = rng.normal(size=shape) * np.geomspace(1e3, 1e-4, 250) if shape else load_wine().data
     np.savetxt("data.csv", table, delimiter=",")
     assert cli("table pca data.csv --json").record["rank"] == table.shape[1]
-    assert len(files_in("data.pca")) == 5
+    assert len(files_in("data.pca")) == 6  # with the manifest
     pca, loadings = PCA(svd_solver="full").fit(table), numbers("data.pca/loadings.csv")
     signs = np.sign(np.sum(loadings * pca.components_.T, axis=0))
     assert np.allclose(loadings * signs, pca.components_.T, 0, 1e-8)

@@ -13,9 +13,10 @@ from svdimg.api.restore import Denoised
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
-from svdimg.cli.runner.jobs import Job, is_done
+from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.cli.runner.resuming import is_done
 from svdimg.io.source import STANDARD_STREAM
 
 # Denoising needs three times the memory a pixel that compressing does.

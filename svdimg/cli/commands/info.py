@@ -1,5 +1,6 @@
 """`svdimg info`."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,9 @@ from svdimg.cli import options
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
-from svdimg.cli.runner.planning import plan_printing
+from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.report import Outcome
+from svdimg.errors import SvdimgError
 from svdimg.units import printable
 
 
@@ -21,7 +23,23 @@ def _shown(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
+def _plan(names: tuple[str, ...], recursive: bool) -> Plan:
+    """Plan a job for each stored file. A folder with none is a job too, which will fail."""
+    paths = []
+    subfolders = []
+    for name in names:
+        found: list[str] = []
+        if os.path.isdir(name) and (recursive or not stored.holds_model(name)):
+            found, unseen = stored.stored_in(name, recursive=recursive)
+            subfolders += unseen
+        paths += found or [name]
+    return Plan(names, [Job(path) for path in paths], skipped=subfolders)
+
+
 def _info(job: Job) -> Outcome:
+    """Check one file, and list what it holds."""
+    if os.path.isdir(job.source) and not stored.holds_model(job.source):
+        raise SvdimgError("found no .svd file, model or gallery in this folder")
     record = stored.info(job.source)
     lines = [f"  {key}: {_shown(value)}" for key, value in record.items() if value is not None]
     return Outcome(record, lines=[printable(job.source), *lines])
@@ -29,16 +47,19 @@ def _info(job: Job) -> Outcome:
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
+@options.recursive
 @options.settings(writes=False)
 def info(files: tuple[str, ...], settings: Settings) -> None:
     """Check a .svd file, a model or a gallery, and say what it holds.
 
-    A folder stands for its model, or else for the .svd files in it.
+    A folder stands for its model, or else for all such files in it. With --recursive it stands for
+    every one in its tree. The exit status is 1 if any is damaged.
 
     \b
-    Example:
+    Examples:
       svdimg info photo.svd faces.eigenfaces
+      svdimg info small/ --recursive
     """
     with preparing(settings, files[0]):
-        paths = [path for name in files for path in stored.stored_in(name)]
-    run(_info, plan_printing(paths, settings), replace(settings, jobs=1))
+        plan = _plan(files, settings.recursive)
+    run(_info, plan, replace(settings, jobs=1))

@@ -10,9 +10,10 @@ from svdimg.api.painting import figure_file
 from svdimg.api.spectra import (
     Marked,
     check_overlaid,
-    marked_spectra,
+    marked_spectrum,
     spectrum_sheet,
     spectrum_table,
+    with_short_names,
 )
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
@@ -20,13 +21,20 @@ from svdimg.cli.runner.batch import preparing, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.errors import SvdimgError
 
 FORMATS = (*FIGURE_FORMATS, "csv")
 
 
 def _record(path: str, marked: Marked) -> Keywords:
-    values = marked.spectrum.singular_values.tolist()
-    return {"input": path, "singular_values": values, "cuts": marked.cuts, "level": marked.level}
+    """Describe one image's spectrum for --json, with that image's own notices."""
+    return {
+        "input": path,
+        "singular_values": marked.spectrum.singular_values.tolist(),
+        "cuts": marked.cuts,
+        "level": marked.level,
+        "notices": marked.notices,
+    }
 
 
 def _named_by(name: str) -> list[str]:
@@ -34,19 +42,35 @@ def _named_by(name: str) -> list[str]:
 
 
 def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> Outcome:
-    spectra = marked_spectra(images, gray=gray, **rule)
+    """Plot or tabulate the spectra of those images that can be read."""
+    paths = []
+    spectra = []
+    failures = []
+    for path in images:
+        try:
+            spectra.append(marked_spectrum(path, gray=gray, **rule))
+            paths.append(path)
+        except SvdimgError as error:
+            failures.append((path, SvdimgError(error.cause, error.path)))  # without its arrays
+    if not spectra:
+        return Outcome({}, failures=failures)
+    spectra = with_short_names(spectra)
     if job.extension == "csv":
-        data = spectrum_table(spectra)
+        data = spectrum_table(spectra, named=len(images) > 1)
     else:
         data = figure_file(spectrum_sheet(spectra), job.extension)
-    summaries, notices = [], []
+    summaries = []
+    notices = []
     for each in spectra:
         name = f"{each.name}: " if images[1:] else ""
         cuts = ", ".join(f"{label} keeps {rank}" for label, rank in each.labelled_cuts.items())
         summaries.append(name + cuts)
         notices += [name + notice for notice in each.notices]
-    first, *more = map(_record, images, spectra)
-    return Outcome(first, "; ".join(summaries), {job.target: data}, notices, more_records=more)
+    first, *more = map(_record, paths, spectra)
+    summary = "; ".join(summaries)
+    return Outcome(
+        first, summary, {job.target: data}, notices, more_records=more, failures=failures
+    )
 
 
 @click.command()

@@ -23,11 +23,16 @@ from svdimg.units import share_text
 def _stack(
     job: Job, rule: Keywords, robust: bool, residual: str | None, folder: str | None
 ) -> Outcome:
+    """Split one stack, and encode the low-rank part and whichever other parts were asked for."""
     result = stacks.stack(job.source, robust=robust, **rule)
-    picture, (data, lost) = result.picture, image_file(result.picture, job.extension)
+    picture = result.picture
+    data, lost = image_file(picture, job.extension)
     files = {job.target: data}
     if residual:
-        files[residual] = image_file(result.residual, extension_of(residual) or "tif")[0]
+        files[residual], residual_lost = image_file(
+            result.residual, extension_of(residual) or "tif"
+        )
+        lost += tuple(f"{residual}: {notice}" for notice in residual_lost)
     if folder:
         files |= {
             os.path.join(folder, name): data
@@ -100,14 +105,14 @@ def stack(
     plan = plan_files([source], settings, "lowrank", STACK_FORMATS, default="tif")
     if residual and extension_of(residual) not in ("", *STACK_FORMATS):
         raise click.UsageError("--residual is a TIFF, which can hold signs; end it in .tif")
-    extras = [residual] if residual else []
-    extras += [os.path.join(components, name) for name in COMPONENT_FILES] if components else []
-    outputs = [plan.jobs[0].target, *extras]
-    if STANDARD_STREAM in (residual, components) or len(set(map(same_file_key, outputs))) < len(
-        outputs
-    ):
+    plan = replace(plan, extras=[residual] if residual else [])
+    if components:
+        plan = plan.with_folder(components, "components", COMPONENT_FILES)
+    outputs = [plan.jobs[0].target, *plan.parts, *plan.extras]
+    has_clash = len(set(map(same_file_key, outputs))) < len(outputs)
+    if has_clash or STANDARD_STREAM in (residual, components):
         raise click.UsageError("--residual and --components need names of their own")
     with preparing(settings, source):
         frames = images_in(source)[0] if os.path.isdir(source) else []
     work = partial(_stack, rule=rule, robust=robust, residual=residual, folder=components)
-    run(work, replace(plan, extras=extras), settings, frames)
+    run(work, plan, settings, frames)

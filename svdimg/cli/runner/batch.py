@@ -5,21 +5,31 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import replace
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from svdimg import progress
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.jobs import Inputs, Job, check_folder_exists, check_not_input, is_done
+from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.cli.runner.report import Outcome, Reporter
+from svdimg.cli.runner.resuming import is_done, objection_to
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, results, worker_count
 from svdimg.errors import SvdimgError, blaming
+from svdimg.io.manifest import encode_manifest, left_over
 from svdimg.io.output import Origin, check_free, is_written, write_files
+from svdimg.io.permissions import Privacy
 from svdimg.io.source import identities
 from svdimg.units import bytes_text, count_text, share_text
+
+# For each of `Outcome.losses`, the flags that would have kept it.
+_KEPT_BY = {
+    "location": "--metadata all",
+    "caption": "--metadata all",
+    "further picture": "--lossless --metadata all",
+}
 
 
 @contextmanager
@@ -33,89 +43,135 @@ def preparing(settings: Settings, source: str) -> Iterator[None]:
         sys.exit(1)
 
 
-def _outputs(job: Job, plan: Plan) -> list[str]:
-    parts = [os.path.join(job.target, part) for part in plan.parts] or [job.target]
-    return [*parts, *plan.extras]
+@dataclass
+class _Batch:
+    """One run of a plan. `also_read` are the inputs besides each job's own."""
 
+    plan: Plan
+    reporter: Reporter
+    also_read: Sequence[str]
 
-def _obstacle(job: Job, plan: Plan, settings: Settings, inputs: Inputs) -> SvdimgError | None:
-    if not job.target:
+    @cached_property
+    def _input_identities(self) -> set[tuple[int, int]]:
+        """Identify every input. They are many, and matter only if an output exists."""
+        return identities([*(job.source for job in self.plan.jobs), *self.also_read])
+
+    @cached_property
+    def _shared_privacy(self) -> Privacy:
+        """Find the limits that hold for every job's outputs."""
+        return Privacy.of(self.also_read)
+
+    def _check_not_input(self, path: str) -> None:
+        """Refuse an output that is one of the inputs."""
+        check_not_input(path, lambda: self._input_identities)
+
+    def _obstacle(self, job: Job) -> SvdimgError | None:
+        """Say why the job's outputs cannot be written, before any work is spent on them."""
+        settings = self.reporter.settings
+        if not job.target:
+            return None
+        try:
+            if self.plan.named_file:
+                check_folder_exists(job.target)
+            for path in self.plan.outputs_of(job):
+                self._check_not_input(path)
+                if settings.skip_existing and is_written(path) and not settings.force:
+                    return objection_to(job, self.also_read)
+                check_free(path, settings.force or settings.dry_run)
+        except SvdimgError as error:
+            return error
         return None
-    try:
-        if plan.named_file:
-            check_folder_exists(job.target)
-        for path in _outputs(job, plan):
-            check_not_input(path, inputs)
-            if settings.skip_existing and is_written(path) and not settings.force:
-                cause = f"is older than {job.source}, so it was made from another file"
-                raise SvdimgError(f"{cause}; use `force` to replace it, or rename one", path)
-            check_free(path, settings.force or settings.dry_run)
-    except SvdimgError as error:
-        return error
-    return None
 
+    def _write(self, job: Job, outcome: Outcome) -> None:
+        """Write the job's files, as private as the most private of its inputs."""
+        if not outcome.files:
+            return
+        privacy = Privacy.of([job.source]) | self._shared_privacy
+        copied = os.stat(job.source) if outcome.is_copy and is_written(job.source) else None
+        origin = Origin(privacy, copied)
+        write_files(outcome.files, force=self.reporter.settings.force, origin=origin)
+        if self.plan.manifest:
+            parts = {path: data for path, data in outcome.files.items() if path in self.plan.parts}
+            if self.reporter.settings.force:
+                self._remove_left_over(outcome)
+            write_files({self.plan.manifest: encode_manifest(parts)}, force=True, origin=origin)
 
-def _write(job: Job, outcome: Outcome, plan: Plan, reporter: Reporter) -> None:
-    force = reporter.settings.force
-    is_rerun = sum(is_written(path) for path in outcome.files) > 2
-    write_files(outcome.files, force=force, origin=Origin.of(job.source, is_copy=outcome.is_copy))
-    # One of a set of outputs that this run has no use for would be left from the earlier one.
-    for path in _outputs(job, plan) if is_rerun else ():
-        if path != job.target and path not in outcome.files and is_written(path):
-            with blaming(path):
-                os.remove(path)
-            reporter.say(f"removed {path}, which was left from an earlier run")
+    def _remove_left_over(self, outcome: Outcome) -> None:
+        """Remove what the last run wrote to the output folder, and this one has no use for."""
+        for path in left_over(self.plan.manifest, outcome.files):
+            if not identities([path]) & self._input_identities:
+                with blaming(path):
+                    os.remove(path)
+                self.reporter.say(f"removed {path}, which was left from an earlier run")
 
-
-def _finish(
-    job: Job, result: Result, plan: Plan, reporter: Reporter, inputs: Inputs
-) -> Counter[str]:
-    try:
+    def _finish(self, job: Job, result: Result) -> Counter[str]:
+        """Write and report one job's result, and return what it adds to the total."""
         if isinstance(result, SvdimgError):
-            raise result
-        if result.target:
-            check_not_input((job := replace(job, target=result.target)).target, inputs)
-        if not reporter.settings.dry_run:
-            with cleaning_up_first():
-                _write(job, result, plan, reporter)
-    except SvdimgError as error:
-        reporter.failed(job.source, error)
-        return Counter(failed=1)
-    reporter.done(job, result)
-    sizes = {key: result.record.get(key, 0) for key in ("input_bytes", "output_bytes")}
-    return Counter(done=1, **sizes)
+            self.reporter.failed(job.source, result)
+            return Counter(failed=1)
+        for source, failure in result.failures:
+            self.reporter.failed(source, failure)
+        tally = Counter(failed=len(result.failures))
+        if result.failures and not result.files:
+            return tally
+        try:
+            if result.target:
+                job = replace(job, target=result.target)
+                self._check_not_input(job.target)
+            if not self.reporter.settings.dry_run:
+                with cleaning_up_first():
+                    self._write(job, result)
+        except SvdimgError as error:
+            return tally + self._finish(job, error)
+        self.reporter.done(job, result)
+        sizes = {key: result.record.get(key, 0) for key in ("input_bytes", "output_bytes")}
+        return tally + Counter(done=1, **sizes) + Counter(set(result.losses))
+
+    def run(self, work: Work) -> Counter[str]:
+        """Do every job that is not done yet, and return the counts for the total."""
+        settings = self.reporter.settings
+        bar = self.reporter.bar
+        jobs = self.plan.jobs
+        if settings.skip_existing:
+            jobs = [job for job in jobs if not is_done(job, self.also_read)]
+        tally = Counter(existing=len(self.plan.jobs) - len(jobs))
+        obstacles = {job: self._obstacle(job) for job in jobs}
+        ready = [job for job in jobs if not obstacles[job]]
+        workers = worker_count(ready, settings.jobs)
+        if len(jobs) == 1:
+            progress.watcher.set(bar.update)
+        guard = cleaning_up_first() if workers > 1 else nullcontext()
+        with guard, closing(results(work, ready, workers)) as outcomes:
+            for done, job in enumerate(jobs):
+                bar.update("files" if len(jobs) > 1 else "reading", done, len(jobs))
+                tally += self._finish(job, obstacles[job] or next(outcomes))
+        return tally
 
 
 def _total(tally: Counter[str], skipped: int) -> str:
-    parts = [f"{count_text(tally['done'], 'file')} done"]
+    """Word a batch's last line: what was done and saved, what was not, and what was lost."""
+    done = f"{count_text(tally['done'], 'file')} done"
     if tally["input_bytes"] and tally["output_bytes"]:
-        parts[0] += f", {bytes_text(tally['input_bytes'])} -> {bytes_text(tally['output_bytes'])}"
-        if (saved := tally["input_bytes"] - tally["output_bytes"]) > 0:
-            parts[0] += f", saved {bytes_text(saved)} ({share_text(saved / tally['input_bytes'])})"
+        done += f", {bytes_text(tally['input_bytes'])} -> {bytes_text(tally['output_bytes'])}"
+        saved = tally["input_bytes"] - tally["output_bytes"]
+        if saved > 0:
+            done += f", saved {bytes_text(saved)} ({share_text(saved / tally['input_bytes'])})"
     others = {"failed": tally["failed"], "already there": tally["existing"], "skipped": skipped}
-    return "total: " + "; ".join(parts + [f"{n:,} {what}" for what, n in others.items() if n])
-
-
-def _run_jobs(work: Work, plan: Plan, reporter: Reporter, also_read: Sequence[str]) -> Counter[str]:
-    settings = reporter.settings
-    jobs = [job for job in plan.jobs if not (settings.skip_existing and is_done(job))]
-    tally = Counter(existing=len(plan.jobs) - len(jobs))
-    inputs = cache(partial(identities, [*(job.source for job in plan.jobs), *also_read]))
-    obstacles = {job: _obstacle(job, plan, settings, inputs) for job in jobs}
-    ready = [job for job in jobs if not obstacles[job]]
-    workers = worker_count(ready, settings.jobs)
-    if len(jobs) == 1:
-        progress.watcher.set(reporter.bar.update)
-    guard = cleaning_up_first() if workers > 1 else nullcontext()
-    with guard, closing(results(work, ready, workers)) as outcomes:
-        for done, job in enumerate(jobs):
-            reporter.bar.update("files" if len(jobs) > 1 else "reading", done, len(jobs))
-            tally += _finish(job, obstacles[job] or next(outcomes), plan, reporter, inputs)
-    return tally
+    counts = [f"{count:,} {what}" for what, count in others.items() if count]
+    losses = [
+        f"{count_text(tally[loss], 'file')} lost a {loss} ({flags} keeps it)"
+        for loss, flags in _KEPT_BY.items()
+        if tally[loss]
+    ]
+    return "total: " + "; ".join([done, *counts, *losses])
 
 
 def run(work: Work, plan: Plan, settings: Settings, also_read: Sequence[str] = ()) -> None:
-    """`work` must be picklable. `also_read` are inputs, besides the jobs', never to be replaced."""
+    """Do `work`, which must be picklable, on each of the plan's jobs. Exit 1 if any fails.
+
+    `also_read` are the inputs besides the jobs'. They are never replaced, and no output is more
+    readable than they are.
+    """
     with closing(ProgressBar(wanted=not settings.quiet)) as bar:
         reporter = Reporter(settings, bar)
         has_subfolders = not settings.recursive and any(map(os.path.isdir, plan.skipped))
@@ -126,7 +182,7 @@ def run(work: Work, plan: Plan, settings: Settings, also_read: Sequence[str] = (
                 SvdimgError(f"no file of the kind that this command reads{hint}", plan.inputs[0]),
             )
             sys.exit(1)
-        tally = _run_jobs(work, plan, reporter, also_read)
+        tally = _Batch(plan, reporter, also_read).run(work)
         for path in plan.skipped:
             reporter.say(f"skipped {path}")
         if len(plan.jobs) > 1 or plan.skipped or tally["existing"]:

@@ -2,19 +2,16 @@
 
 import os
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from svdimg.api.listing import Probe, has_image_extension, list_folder, probe_svd
+from svdimg.api.listing import Probe, list_folder, probe_svd
 from svdimg.errors import SvdimgError
-from svdimg.io.output import is_stream, is_written
+from svdimg.io.output import is_stream
 from svdimg.io.source import STANDARD_STREAM, identities
-
-_CLOCK_STEP = 2  # seconds, on the coarsest file systems
 
 
 @dataclass(frozen=True)
@@ -24,6 +21,7 @@ class Job:
     subfolder: str = ""  # where in a folder that was given the source lies
     pixels: int = 0
     extension: str = ""  # of the target; empty where the picture is to decide
+    is_copy: bool = False  # the target is to be the same picture in another form, with its date
 
 
 # Gives the inputs' identities. They are many, and matter only if an output exists.
@@ -106,47 +104,6 @@ def with_targets(
                 "rename one, or give the folder that holds both, with `recursive`"
             )
     return list(planned.values())
-
-
-def _namesakes(source: str, siblings: Callable[[str], dict[str, list[str]]]) -> list[str]:
-    """Other images beside `source` that would have an output of the same name."""
-    folder, name = os.path.split(source)
-    others = siblings(folder).get(Path(name).stem, [])
-    return [os.path.join(folder, other) for other in others if other != name]
-
-
-def _images_by_stem(folder: str) -> dict[str, list[str]]:
-    found = defaultdict[str, list[str]](list)
-    for name in filter(has_image_extension, os.listdir(folder or ".")):
-        if extension_of(name) != "svd":
-            found[Path(name).stem].append(name)
-    return found
-
-
-def apart_from_namesakes(jobs: Sequence[Job]) -> list[Job]:
-    """For resuming: `a.svd` may be the output of `a.jpg`, and then `a.png` needs `a.png.svd`."""
-    siblings, result = cache(_images_by_stem), []
-    for job in jobs:
-        name, target = Path(job.source).name, Path(job.target)
-        is_in_doubt = os.path.isfile(job.source) and extension_of(name) != "svd"
-        if is_in_doubt and is_written(job.target) and not target.name.startswith(name + "."):
-            # A .svd file has the date of its input.
-            date, others = os.path.getmtime(target), _namesakes(job.source, siblings)
-            owners = [path for path in (job.source, *others) if os.path.getmtime(path) == date]
-            if others and owners != [job.source]:
-                longer = name + target.name.removeprefix(Path(name).stem)
-                job = replace(job, target=str(target.with_name(longer)))
-        result.append(job)
-    return result
-
-
-def is_done(job: Job) -> bool:
-    """An output from before its input was saved was not made from that input."""
-    if not is_written(job.target):
-        return False
-    if not os.path.isfile(job.source):
-        return True
-    return os.path.getmtime(job.target) >= os.path.getmtime(job.source) - _CLOCK_STEP
 
 
 def check_not_input(target: str, inputs: Inputs) -> None:

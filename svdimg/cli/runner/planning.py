@@ -1,21 +1,24 @@
 """Turns a command's arguments into jobs, or into a usage error."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import click
 
+from svdimg.api.listing import probe_svd
 from svdimg.cli.options import Settings, as_usage_error
 from svdimg.cli.runner.jobs import (
     Job,
     Prober,
-    apart_from_namesakes,
     extension_of,
     find_jobs,
     names_folder,
     with_targets,
 )
+from svdimg.cli.runner.resuming import apart_from_namesakes
+from svdimg.io.manifest import manifest_path
 from svdimg.io.source import STANDARD_STREAM
 
 _SAME_TYPE = {"jpeg": "jpg", "tiff": "tif"}
@@ -27,9 +30,21 @@ class Plan:
     jobs: list[Job]
     extension: str = ""  # empty where each picture is to decide
     skipped: list[str] = field(default_factory=list)
-    parts: Sequence[str] = ()  # the files in each target, if that is a folder
+    folder: str = ""  # an output folder, which may be the one job's target
+    parts: Sequence[str] = ()  # the paths that may be written there
+    manifest: str = ""  # the path of the list of those that were
     extras: Sequence[str] = ()  # further outputs, named by other flags
     named_file: bool = False  # -o names the one output file
+
+    def with_folder(self, folder: str, label: str, names: Sequence[str]) -> "Plan":
+        """Add an output folder, in which the command `label` writes some of `names`."""
+        parts = [os.path.join(folder, name) for name in names]
+        return replace(self, folder=folder, parts=parts, manifest=manifest_path(folder, label))
+
+    def outputs_of(self, job: Job) -> list[str]:
+        """List every file that the job may write."""
+        target = [] if job.target == self.folder else [job.target]
+        return [*target, *self.parts, *self.extras]
 
 
 def _asked_extension(settings: Settings, named_file: bool, formats: Sequence[str]) -> str:
@@ -69,7 +84,7 @@ def plan_files(
     *,
     default: str = "",
 ) -> Plan:
-    """One output for each input, `photo.LABEL.EXTENSION` by default.
+    """Plan one output for each input, `photo.LABEL.EXTENSION` by default.
 
     With a `probe`, a folder stands for the files in it. Unless the user or `default`
     gives the extension, the probe does.
@@ -83,7 +98,8 @@ def plan_files(
             jobs, skipped = find_jobs(inputs, probe, settings.recursive, folder)
         else:
             jobs, skipped = [Job(name) for name in inputs], []
-        jobs = [replace(job, extension=extension or job.extension) for job in jobs]
+        is_copy = extension == "svd" or probe is probe_svd  # into a .svd file, or out of one
+        jobs = [replace(job, extension=extension or job.extension, is_copy=is_copy) for job in jobs]
         if settings.output is not None and named_file:
             jobs = [replace(job, target=settings.output) for job in jobs]
         else:
@@ -98,14 +114,14 @@ def plan_files(
 
 
 def plan_folder(source: str, settings: Settings, label: str, parts: Sequence[str]) -> Plan:
-    """One output folder that holds `parts`, `faces.LABEL` by default."""
+    """Plan one output folder that holds `parts`, `faces.LABEL` by default."""
     if settings.output is None:
         jobs = with_targets([Job(source)], lambda _: f".{label}", None)
     else:
         jobs = [Job(source, settings.output)]
     if jobs[0].target == STANDARD_STREAM:
         raise click.UsageError("this command writes a folder; name one with -o")
-    return Plan([source], jobs, parts=parts)
+    return Plan([source], jobs).with_folder(jobs[0].target, label, parts)
 
 
 def plan_printing(inputs: Sequence[str], settings: Settings, probe: Prober | None = None) -> Plan:

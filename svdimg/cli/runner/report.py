@@ -20,7 +20,7 @@ from svdimg.units import printable
 class Outcome:
     """What a command made of one input. Nothing has been written yet."""
 
-    record: dict[str, Any]  # for --json, which adds `input` and `output`
+    record: dict[str, Any]  # for --json, which adds `input`, `output` and `notices`
     summary: str = ""
     files: dict[str, bytes] = field(default_factory=dict)
     notices: Sequence[str] = ()
@@ -29,6 +29,8 @@ class Outcome:
     more_records: Sequence[dict[str, Any]] = ()  # for an input with several results
     losses: Sequence[str] = ()  # among "location", "caption" and "further picture"
     target: str = ""  # in place of the job's, where the result decided the type of file
+    # The inputs that a result of several had to do without. With no `files`, that was all of them.
+    failures: Sequence[tuple[str, SvdimgError]] = ()
 
 
 def _strict(value: Any) -> Any:
@@ -54,10 +56,13 @@ class Reporter:
             self._print(printable(text), to_stderr=True)
 
     def record(self, record: dict[str, Any]) -> None:
+        """Print one line of JSON, with its `notices` worded as on stderr."""
         if self.settings.as_json:
+            record = record | {"notices": [with_flags(notice) for notice in record["notices"]]}
             self._print(json.dumps(_strict(record), allow_nan=False), to_stderr=False)
 
     def done(self, job: Job, outcome: Outcome) -> None:
+        """Report a result. A record that has no `notices` of its own gets the outcome's."""
         for notice in outcome.notices:
             self.say(f"{job.source}: note: {with_flags(notice)}")
         if outcome.summary:
@@ -66,12 +71,15 @@ class Reporter:
             self.say(f"{job.source}{arrow}: {outcome.summary}{dry}")
         output = {"output": job.target} if job.target else {}
         for record in (outcome.record, *outcome.more_records):
-            self.record({"input": job.source, **output, **record})
+            notices = record.get("notices", outcome.notices)
+            self.record({"input": job.source, **output, **record, "notices": notices})
         if not self.settings.as_json:
             for line in outcome.lines:
                 self._print(line, to_stderr=False)
 
     def failed(self, source: str, error: SvdimgError) -> None:
+        """Report an input's failure, also under -q."""
         error = SvdimgError(with_flags(error.cause), error.path)
         self._print(printable(f"svdimg: {error}"), to_stderr=True)
-        self.record({"input": source, "error": error.cause if error.path == source else str(error)})
+        cause = error.cause if error.path == source else str(error)
+        self.record({"input": source, "error": cause, "notices": []})
