@@ -9,16 +9,16 @@ import svdimg
 from tests.helpers import SAMPLES, load, plain_psnr
 
 
-@pytest.mark.parametrize("large_is_left", [True, False])
-@pytest.mark.parametrize("order", [1, -1])
-def test_the_main_face_is_the_larger_of_two(faces, large_is_left, order):
+# One pass of the search finds faces that are near in size, and a later pass a much smaller one.
+@pytest.mark.parametrize("small_size", [(98, 119), (46, 56)])
+@pytest.mark.parametrize(("large_is_left", "order"), [(True, 1), (False, -1)])
+def test_the_main_face_is_the_larger_of_two(faces, large_is_left, order, small_size):
     gallery = svdimg.enroll(faces[:20], np.repeat(["ann", "bob"], 10))
     (name, large), (_, small) = [("ann", faces[0]), ("bob", faces[10])][::order]
-    # Near enough in size for one pass of the search to find both.
     scene = Image.new("L", (400, 300), 90)
     large_left, small_left = (30, 250) if large_is_left else (250, 30)
     scene.paste(Image.fromarray(large).resize((120, 146)), (large_left, 70))
-    scene.paste(Image.fromarray(small).resize((98, 119)), (small_left, 80))
+    scene.paste(Image.fromarray(small).resize(small_size), (small_left, 80))
     assert len(gallery.identify(scene, all_faces=True)) == 2
     [match] = gallery.identify(scene)
     assert match.box[0] + match.box[2] / 2 == pytest.approx(large_left + 60, abs=15)
