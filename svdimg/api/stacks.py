@@ -32,10 +32,10 @@ from svdimg.io.images.frames import (
     check_like_first,
     for_one_frame,
     in_numeric_order,
-    joined,
     read_film,
     read_frames,
 )
+from svdimg.io.images.joining import joined
 from svdimg.io.images.metadata import under_policy
 from svdimg.io.images.pillow_reader import PillowImage, frames_of
 from svdimg.io.images.resize import PREVIEW_SIDE, limited, preview
@@ -43,6 +43,7 @@ from svdimg.io.images.writer import encode_image
 from svdimg.io.tables.writer import encode_table
 from svdimg.lowrank.rules import VARIANCE, RankRule, Spectrum
 from svdimg.pixels.layers import about_gray, reach_of
+from svdimg.pixels.metadata import Metadata
 from svdimg.pixels.picture import Picture
 from svdimg.pixels.samples import precision_for, stored_as
 from svdimg.restore.stack import MeanAlone, low_rank_stack, residual_of, sample_axis
@@ -173,9 +174,22 @@ def stack(
         parts = low_rank_stack(film, chosen, robust)
     too_high = () if isinstance(chosen, MeanAlone) else rank_notices(chosen, len(parts.modes))
     notices = film.notices + too_high
-    return LowRankStack(
-        parts.frames, notices, parts.mean, parts.modes, parts.scores, parts.spectrum, film
-    )
+    mean = parts.mean
+    modes = parts.modes
+    if _frames_end_in_bands(film):
+        mean = np.moveaxis(mean, -3, -1)
+        modes = np.moveaxis(modes, -3, -1)
+    return LowRankStack(parts.frames, notices, mean, modes, parts.scores, parts.spectrum, film)
+
+
+def _frames_end_in_bands(film: Picture) -> bool:
+    """Return whether each frame that is decomposed has bands, which its input held last."""
+    return film.has_bands_last and len(film.axes) > 1
+
+
+def _bands_first(result: LowRankStack, values: Array) -> Array:
+    """Return the mean or the modes with any bands before the rows, as a `Picture` holds them."""
+    return np.moveaxis(values, -1, -3) if _frames_end_in_bands(result.original) else values
 
 
 def _frame_axes(result: LowRankStack) -> str:
@@ -184,14 +198,17 @@ def _frame_axes(result: LowRankStack) -> str:
 
 
 def _flattened(result: LowRankStack, frame: Array) -> Array:
-    """(H, W, planes). Of several slices and channels, the one that varies most."""
+    """Return the slice or channel of `frame` that varies most, as (H, W, planes)."""
+    frame = _bands_first(result, frame)
     images = frame.reshape(-1, *np.atleast_3d(frame[(0,) * len(_frame_axes(result))]).shape)
     return np.asarray(images[images.var(axis=(1, 2, 3)).argmax()])
 
 
 def _modes_sheet(result: LowRankStack) -> Sheet:
+    """Lay out the mean and the first modes beside their time courses."""
     mean = _flattened(result, result.mean)
-    shown = Picture(stored_as(result.original.dtype, mean[..., 0] if mean.shape[2] == 1 else mean))
+    values = stored_as(result.original.dtype, mean[..., 0] if mean.shape[2] == 1 else mean)
+    shown = Picture(values, Metadata().with_inversion(result.original.metadata.is_inverted))
     panels, shares = [Panel(preview(shown), "Mean")], result.spectrum.own_variances
     for number, mode in enumerate(result.modes[:MOST_MODES_DRAWN], 1):
         values = _flattened(result, mode)
@@ -223,9 +240,9 @@ def component_files(result: LowRankStack) -> dict[str, bytes]:
     """By the names in `COMPONENT_FILES`. A TIFF cannot be empty, so rank 0 has no modes.tif."""
     axes, metadata = _frame_axes(result), for_one_frame(result.original.metadata)
     precision = precision_for(result.original.dtype)
-    mean = Picture(result.mean.astype(precision), metadata, axes)
+    mean = Picture(_bands_first(result, result.mean).astype(precision), metadata, axes)
     modes = Picture(
-        result.modes.astype(precision),
+        _bands_first(result, result.modes).astype(precision),
         metadata.without("value_scale"),
         ("T" if axes else "I") + axes,
     )

@@ -69,7 +69,13 @@ def checked(picture: Picture) -> Picture:
 
 
 def to_array(picture: Picture) -> Array:
-    """The pixels. No-data values become NaN among floats, and are masked among integers."""
+    """Return the pixels as users get them, with bands last if that is where they came from."""
+    pixels = _with_no_data_marked(picture)
+    return np.moveaxis(pixels, -3, -1) if picture.has_bands_last else pixels
+
+
+def _with_no_data_marked(picture: Picture) -> Array:
+    """Return the pixels, with no-data values as NaN among floats and masked among integers."""
     pixels = np.require(picture.pixels, requirements="W")
     if picture.missing is None or picture.no_data is None:
         return pixels

@@ -23,35 +23,41 @@ def rescaled(
 
 @dataclass(frozen=True)
 class Window:
-    """The values that are shown as black and as white."""
+    """The values that are shown as black and as white, or the other way round if inverted."""
 
     black: float
     white: float
+    is_inverted: bool = False
 
     @classmethod
     def of(cls, picture: Picture, used: tuple[float, float]) -> "Window":
-        """The whole type for a photo, which spans much of it; for measurements, what is `used`."""
-        full, (low, high) = full_value(picture.dtype), used
+        """Return the whole scale for a photo, which spans much of it, or else what is `used`."""
+        full = picture.white
+        low, high = used
         is_on_scale = picture.dtype.kind != "i" and low >= -0.1 * full and high <= 1.1 * full
         is_photo = picture.metadata.describes_colour or high - low > full / 2
-        return cls(0, full) if is_on_scale and is_photo else cls(low, high)
+        black, white = (0, full) if is_on_scale and is_photo else used
+        return cls(black, white, picture.metadata.is_inverted)
 
     def apply(self, picture: Picture, dtype: np.dtype) -> Picture:
-        """`picture` over the whole range of the integer `dtype`. What is missing becomes black."""
+        """Return `picture` over the whole range of the integer `dtype`, black where missing."""
         whole = (0, full_value(dtype))
-        if picture.dtype == dtype and (self.black, self.white) == whole:
+        if picture.dtype == dtype and self == Window(*whole):
             return picture
-        colour, alpha = rescaled(picture.colour, (self.black, self.white), whole, dtype), None
+        shades = whole[::-1] if self.is_inverted else whole
+        colour = rescaled(picture.colour, (self.black, self.white), shades, dtype)
         if picture.missing is not None:
             colour[picture.missing] = 0
-        if picture.alpha is not None:
-            alpha = rescaled(picture.alpha, (0, full_value(picture.dtype)), whole, dtype)
-        metadata = picture.metadata.without("no_data")
+        alpha = picture.alpha
+        if alpha is not None:
+            alpha = rescaled(alpha, (0, full_value(picture.dtype)), whole, dtype)
+        metadata = picture.metadata.without("no_data", "maxval").with_inversion(False)
         return replace(picture, pixels=join_alpha(colour, alpha), metadata=metadata)
 
     def undo(self, colour: Array, dtype: np.dtype) -> Array:
-        """The true values, of `dtype`, that the integers in `colour` stand for."""
-        return rescaled(colour, (0, full_value(colour.dtype)), (self.black, self.white), dtype)
+        """Return the true values, of `dtype`, that the integers in `colour` stand for."""
+        ends = (self.white, self.black) if self.is_inverted else (self.black, self.white)
+        return rescaled(colour, (0, full_value(colour.dtype)), ends, dtype)
 
 
 def with_type(picture: Picture, dtype: np.dtype) -> Picture:
@@ -64,9 +70,12 @@ def with_type(picture: Picture, dtype: np.dtype) -> Picture:
 
 
 def over_white(picture: Picture) -> Picture:
+    """Return `picture` without alpha, as it looks on a white page."""
     if picture.alpha is None:
         return picture
-    white, precision = Window.of(picture, picture.range_in_use).white, precision_for(picture.dtype)
+    window = Window.of(picture, picture.range_in_use)
+    white = window.black if window.is_inverted else window.white
+    precision = precision_for(picture.dtype)
     opacity = picture.alpha.astype(precision) / full_value(picture.dtype)
     darkness = white - np.atleast_3d(picture.colour).astype(precision)
     flat = stored_as(picture.dtype, white - darkness * opacity[..., None])

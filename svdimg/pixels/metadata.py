@@ -1,6 +1,7 @@
 """What travels with a picture from its input to its output."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -11,6 +12,7 @@ from svdimg.errors import SvdimgError
 from svdimg.pixels.samples import type_range
 
 COLOUR_FIELDS = ("profile", "gamma", "primaries", "signal", "mastering", "light_levels")
+WHITE_IS_ZERO = "white_is_zero"  # a key of `value_scale`
 
 
 def as_json(values: Mapping[str, Any]) -> bytes:
@@ -36,6 +38,7 @@ class Metadata:
     value_scale: bytes = b""  # JSON: how the stored numbers stand for physical ones
     georeference: bytes = b""  # JSON: GeoTIFF's tags, by number
     no_data: bytes = b""  # the value that means missing, as decimal text
+    maxval: bytes = b""  # the value of white in a PGM or PPM file, as decimal text
 
     UNIT_FIELDS: ClassVar = ("calibration", "value_scale", "georeference", "no_data")
 
@@ -52,6 +55,20 @@ class Metadata:
     def describes_units(self) -> bool:
         return any(getattr(self, name) for name in self.UNIT_FIELDS)
 
+    @property
+    def is_inverted(self) -> bool:
+        """Whether the lowest value is shown as white, as under ImageJ's inverting table."""
+        return bool(self.value_scale) and WHITE_IS_ZERO in self.parsed("value_scale")
+
+    def with_inversion(self, is_inverted: bool) -> "Metadata":
+        """Return this metadata with the inversion set or cleared."""
+        if is_inverted == self.is_inverted:
+            return self
+        scale = self.parsed("value_scale") | {WHITE_IS_ZERO: True}
+        if not is_inverted:
+            del scale[WHITE_IS_ZERO]
+        return replace(self, value_scale=as_json(scale))
+
     def parsed(self, name: str) -> dict[str, Any]:
         """The JSON field `name`."""
         try:
@@ -64,6 +81,11 @@ class Metadata:
 
     def without(self, *names: str) -> "Metadata":
         return replace(self, **dict.fromkeys(names, b""))
+
+    def maxval_for(self, dtype: np.dtype) -> int | None:
+        """Return the maxval, if there is one and a file that states it is read as `dtype`."""
+        maxval = int(self.maxval) if re.fullmatch(rb"[1-9]\d{0,4}", self.maxval) else None
+        return maxval if maxval and np.min_scalar_type(maxval) == dtype else None
 
     def no_data_as(self, dtype: np.dtype) -> np.generic | None:
         """None also where `dtype` cannot hold it, since no value is then missing."""

@@ -16,7 +16,14 @@ from svdimg.pixels.colour import (
 )
 from svdimg.pixels.gaps import spread_known
 from svdimg.pixels.metadata import Metadata
-from svdimg.pixels.samples import precision_for, span_of, stored_as, type_range
+from svdimg.pixels.samples import (
+    full_value,
+    is_missing_float,
+    precision_for,
+    span_of,
+    stored_as,
+    type_range,
+)
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 1_000_000
@@ -65,6 +72,8 @@ class Picture:
         What reading could not keep.
     extras : tuple of str
         Those of the notices that name a further picture or a video in the file.
+    has_bands_last : bool
+        Whether the last of `axes` came from the end of an array, and goes back there in one.
     """
 
     pixels: Array
@@ -72,6 +81,7 @@ class Picture:
     axes: str = ""
     notices: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
+    has_bands_last: bool = False
 
     def __repr__(self) -> str:
         kind = ("gray", "gray and alpha", "RGB", "RGBA")[self.channels - 1]
@@ -116,12 +126,20 @@ class Picture:
     def no_data(self) -> np.generic | None:
         return self.metadata.no_data_as(self.dtype)
 
+    @property
+    def white(self) -> float:
+        """The value of full brightness: a deep PGM's or PPM's maxval, or else the type's."""
+        maxval = self.metadata.maxval_for(self.dtype)
+        # Values under 8 bits are scaled to fill their type as they are read.
+        return maxval if maxval and self.dtype == np.uint16 else full_value(self.dtype)
+
     @cached_property
     def missing(self) -> Array | None:
-        """Where `colour` is NaN, infinite or the no-data value; None if it nowhere is."""
+        """Where `colour` is NaN, infinite, a fill value or no data; None if it nowhere is."""
         if self.dtype.kind != "f" and self.no_data is None:
             return None
-        mask: Array = ~np.isfinite(self.colour)
+        is_float = self.dtype.kind == "f"
+        mask = is_missing_float(self.colour) if is_float else np.zeros(self.colour.shape, bool)
         if self.no_data is not None:
             mask |= self.colour == self.no_data
         return mask if mask.any() else None

@@ -8,6 +8,8 @@ from svdimg.errors import SvdimgError
 # Beyond these, squares leave float64, and whole numbers are no longer exact in it.
 SMALLEST_SCALE, LARGEST_SCALE = 1e-100, 1e100
 LARGEST_WHOLE = 2**53
+# Writers round a type's extreme to a few digits, as in -3.4e38.
+_NEARLY_EXTREME = 0.999
 
 
 def as_samples(values: Array) -> Array:
@@ -40,6 +42,15 @@ def type_range(dtype: np.dtype) -> tuple[float, float]:
     if dtype.kind == "f":
         return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
     return max(np.iinfo(dtype).min, -LARGEST_WHOLE), min(np.iinfo(dtype).max, LARGEST_WHOLE)
+
+
+def is_missing_float(values: Array) -> Array:
+    """Return where floats are NaN, infinite, or a type's extreme, which is a usual fill value."""
+    sizes = np.abs(values)
+    missing: Array = ~(sizes < _NEARLY_EXTREME * type_range(values.dtype)[1])
+    if values.dtype == np.float64:  # which may have been converted, fill values and all
+        missing |= sizes == np.finfo(np.float32).max
+    return missing
 
 
 def full_value(dtype: np.dtype) -> float:

@@ -109,7 +109,7 @@ def test_a_heic_of_several_images_is_a_stack(cli, small):
     file = pillow_heif.from_pillow(Image.fromarray(small))
     file.add_from_pillow(Image.fromarray(255 - small))
     file.save("burst.heic", quality=95)
-    assert "svdimg stack" in cli("compress burst.heic", status=1).stderr
+    assert "primary one of its 2" in cli("compress burst.heic").stderr
     assert np.abs(svdimg.stack("burst.heic", rank=1).frames[1] - (255.0 - small)).mean() < 4
 
 

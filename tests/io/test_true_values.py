@@ -33,7 +33,10 @@ def twelve(small):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_every_type_goes_through_the_commands(cli, dtype, extension):
     rng = np.random.default_rng(TYPES.index(dtype))
-    image = typed_image(rng, dtype, rng.integers(1, 5))
+    channels = rng.integers(1, 5)
+    if extension == "npy" and dtype != "u1" and channels in (2, 4):  # which would be bands
+        channels -= 1
+    image = typed_image(rng, dtype, channels)
     svdimg.write_image(name := f"in.{extension}", image)
     assert np.array_equal(
         {"tif": tifffile.imread, "npy": np.load}[extension](name), image, equal_nan=True

@@ -11,13 +11,13 @@ from PIL import ImageFile
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.io.images import netpbm
 from svdimg.pixels.picture import check_size
 from svdimg.pixels.samples import over_whole_type
 
 # The boxes that describe an AVIF or JPEG 2000 picture precede its pixels.
 _HEAD_BYTES = 2**22
 _CODESTREAM = b"\xff\x4f\xff\x51"
-_PNM_HEADER = re.compile(rb"P([2356])" + rb"(?:\s|#[^\r\n]*[\r\n])+(\d+)" * 3 + rb"\s")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def _deep_avif(head: bytes) -> Deep | None:
 
 
 def _deep_pnm(head: bytes) -> Deep | None:
-    header = _PNM_HEADER.match(head)
+    """Return the decoder of a PGM or PPM file with two bytes a value, or None for one byte."""
+    header = netpbm.HEADER.match(head)
     if not header or int(header[4]) < 256:
         return None
     kind, width, height = map(int, header.groups()[:3])

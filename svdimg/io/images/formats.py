@@ -32,7 +32,7 @@ TIFF = ImageFormat("TIFF", None, True, (*_USUAL, "density", "iptc", *Metadata.UN
 NPY = ImageFormat("NPY", None, True)
 WEBP = ImageFormat("WEBP", 8, True, _USUAL, {"lossless": True, "exact": True}, longest_side=16383)
 JPEG_2000 = ImageFormat("JPEG2000", 16, True)
-NETPBM = ImageFormat("PPM", 16)
+NETPBM = ImageFormat("PPM", 16, holds=("maxval",))
 IMAGE_FORMATS = {
     "png": PNG,
     "jpg": JPEG,

@@ -7,18 +7,16 @@ from pathlib import PurePath
 
 import numpy as np
 
-from svdimg.arrays import Array
 from svdimg.errors import SvdimgError, blaming
+from svdimg.io.images import heif
 from svdimg.io.images.any_file import open_image
+from svdimg.io.images.joining import joined
 from svdimg.io.images.metadata import value_scale_alone
-from svdimg.io.images.profiles import fitting_profile, in_srgb
 from svdimg.io.images.reader import load
 from svdimg.io.images.video import read_video, video_demuxer
 from svdimg.io.source import open_source
-from svdimg.pixels.colour import distinct_planes, join_alpha
 from svdimg.pixels.metadata import COLOUR_FIELDS, Metadata, as_json
 from svdimg.pixels.picture import Picture, check_size
-from svdimg.pixels.samples import full_value
 from svdimg.progress import tracked
 
 # A number with at most one point in it. More make a date or a version.
@@ -56,41 +54,15 @@ def in_numeric_order(paths: Sequence[str]) -> list[str]:
     return [path for _, path in sorted(zip(map(key, stems), paths, strict=True))]
 
 
-def _with_channels(picture: Picture, is_colour: bool, has_alpha: bool) -> Array:
-    colour, alpha = picture.colour, picture.alpha
-    if is_colour and colour.ndim == 2:
-        colour = np.dstack([colour] * 3)
-    elif not is_colour and colour.ndim == 3:
-        colour = colour[..., 0]
-    if has_alpha and alpha is None:
-        alpha = np.full(colour.shape[:2], full_value(picture.dtype), picture.dtype)
-    return join_alpha(colour, alpha if has_alpha else None)
-
-
-def joined(frames: Sequence[Picture]) -> Picture:
-    """Frames of one size and type as a stack, with the fewest channels that hold them all."""
-    if len({(each.metadata.profile, each.metadata.signal) for each in frames}) > 1:
-        frames = [in_srgb(frame) for frame in frames]
-    is_colour = any(distinct_planes(frame.strip).shape[2] == 3 for frame in frames)
-    has_alpha = any(f.alpha is not None and (f.alpha != full_value(f.dtype)).any() for f in frames)
-    first, notices = frames[0], dict.fromkeys(n for frame in frames for n in frame.notices)
-    strips = [_with_channels(frame, is_colour, has_alpha) for frame in frames]
-    strip = strips[0] if len(frames) == 1 else np.concatenate(strips)
-    lengths = first.pixels.shape[: len(first.axes)] or (len(frames),)
-    profile = fitting_profile(first.metadata.profile, is_colour=is_colour)
-    pixels = strip.reshape(*lengths, first.height, *strip.shape[1:])
-    metadata = replace(first.metadata, profile=profile)
-    return Picture(pixels, metadata, first.axes or "I", tuple(notices))
-
-
 def check_like_first(frames: Sequence[Picture]) -> None:
-    """Of the last of `frames`."""
+    """Refuse the last of `frames` if its size, type or scale of values is not the first's."""
     first, last = (f"{f.width}x{f.height} of {f.dtype}" for f in (frames[0], frames[-1]))
     if first != last:
         raise SvdimgError(f"frame {len(frames)} is {last}, and the first {first}")
     if frames[0].no_data != frames[-1].no_data:
         raise SvdimgError(f"frame {len(frames)} has another no-data value than the first")
-    if len({value_scale_alone(frame.metadata) for frame in (frames[0], frames[-1])}) > 1:
+    ends = frames[0], frames[-1]
+    if len({(value_scale_alone(frame.metadata), frame.white) for frame in ends}) > 1:
         raise SvdimgError(f"frame {len(frames)} has another scale of values than the first")
 
 
@@ -105,11 +77,11 @@ def for_one_frame(metadata: Metadata) -> Metadata:
 
 
 def read_film(path: str) -> Picture:
-    """A file of frames, which may be a video."""
+    """Read one file of frames, which may be a video."""
     with open_source(path) as stream:
         if demuxer := video_demuxer(stream):
             return joined([read_video(stream, demuxer)])
-        opened = open_image(stream)
+        opened = heif.open_burst(stream) or open_image(stream)
         film = load(opened)
     # Only an 8-bit picture's equal channels are gray. Elsewhere the shape is part of the data.
     return film if opened.axes and (opened.is_array or film.dtype != np.uint8) else joined([film])

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svdimg.arrays import Array
-from svdimg.io.images.formats import NPY, WEBP, ImageFormat
+from svdimg.io.images.formats import NETPBM, NPY, WEBP, ImageFormat
+from svdimg.io.images.netpbm import within_maxval
+from svdimg.io.images.npy import may_have_alpha
 from svdimg.io.images.profiles import in_srgb
 from svdimg.io.images.rights import RIGHTS_KEYWORDS
 from svdimg.pixels.display import Window, over_white
@@ -51,7 +53,8 @@ def _with_its_look(picture: Picture, form: ImageFormat) -> Picture:
 
 
 def _left_out(picture: Picture, form: ImageFormat) -> list[str]:
-    lost = set(picture.metadata.names) - set(form.holds)
+    """Return a notice of the metadata that the format cannot hold, if there is any."""
+    lost = set(picture.metadata.with_inversion(False).names) - set(form.holds)
     if "exif" in form.holds and picture.metadata.exif:
         is_only_rights = set(picture.metadata.parsed("text")) <= set(RIGHTS_KEYWORDS)
         lost -= {"text"} if is_only_rights else set()
@@ -60,6 +63,11 @@ def _left_out(picture: Picture, form: ImageFormat) -> list[str]:
     names = [
         text for name, text in (_DESCRIPTIONS | {"profile": "profile"}).items() if name in lost
     ]
+    if form is NPY and picture.metadata.is_inverted:
+        names.append("inversion")
+    # An 8-bit format scales the values instead, and has its own notice of that.
+    if "maxval" in lost and picture.white < full_value(picture.dtype) and form.bits != 8:
+        names.append(f"maxval of {picture.white}")
     return [f"{form.name} cannot hold its {', '.join(names)}"] if names else []
 
 
@@ -71,7 +79,7 @@ def _keeps_numbers(picture: Picture, dtype: np.dtype) -> bool:
 
 
 def hold(picture: Picture, form: ImageFormat, like: Picture | None = None) -> Held:
-    """Values that have to be mapped are mapped as those of `like` would be."""
+    """Fit `picture` to the format. Any values are mapped as those of `like` would be."""
     like = like or picture
     true, notices = _with_its_look(picture, form), _left_out(picture, form)
     if like.metadata.signal and not true.metadata.signal:
@@ -81,16 +89,36 @@ def hold(picture: Picture, form: ImageFormat, like: Picture | None = None) -> He
     if picture.alpha is not None and not form.alpha:
         true = over_white(true)
         notices.append(f"{form.name} has no transparency, so it was put over white")
-    if form.bits is None or (is_display_type(true.dtype) and 8 * true.dtype.itemsize <= form.bits):
+    if form is NPY and picture.alpha is not None and not may_have_alpha(picture.dtype):
+        notices.append(
+            "only 8-bit data has alpha in a .npy file, so svdimg will read its channels as "
+            "bands; TIFF keeps the alpha"
+        )
+    if form.bits is None:
+        return Held(true, true, None, tuple(notices))
+    is_inverted = true.metadata.is_inverted
+    if is_inverted:
+        notices.append(
+            f"{form.name} cannot hold its inversion, so its values were reversed to look the same"
+        )
+    if is_display_type(true.dtype) and 8 * true.dtype.itemsize <= form.bits:
+        if is_inverted:
+            window = Window(0, true.white, is_inverted=True)
+            return Held(window.apply(true, true.dtype), true, window, tuple(notices))
+        if form is NETPBM and true.metadata.maxval:
+            if true.full_range[1] > true.white:
+                notices.append(f"values above its maxval of {true.white} were clipped")
+            true = within_maxval(true)
         return Held(true, true, None, tuple(notices))
     dtype = np.dtype(f"u{form.bits // 8}")
-    if _keeps_numbers(like, dtype) and _keeps_numbers(true, dtype):
+    if _keeps_numbers(like, dtype) and _keeps_numbers(true, dtype) and not is_inverted:
         notices.append(f"{form.name} has no {true.dtype}, so the same numbers are {dtype}")
         return Held(replace(true, pixels=true.pixels.astype(dtype)), true, None, tuple(notices))
     window = Window.of(like, like.range_less_outliers)
+    shades = f"{full_value(dtype)} to 0" if is_inverted else f"0 to {full_value(dtype)}"
     notices.append(
         f"{form.name} holds {form.bits} bits, so {window.black:.7g} to {window.white:.7g} became "
-        f"0 to {full_value(dtype)}{'' if true.missing is None else ', and what is missing 0'}; "
+        f"{shades}{'' if true.missing is None else ', and what is missing 0'}; "
         "TIFF keeps the true values"
     )
     return Held(window.apply(true, dtype), true, window, tuple(notices))

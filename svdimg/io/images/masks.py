@@ -6,7 +6,7 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.pixels.display import Window, to_gray
 from svdimg.pixels.picture import Picture
-from svdimg.pixels.samples import full_value, is_display_type
+from svdimg.pixels.samples import is_display_type
 
 _ADVICE = "paint the missing pixels white on black"
 
@@ -24,7 +24,7 @@ def _is_erased(gray: Array, alpha: Array) -> bool:
 def mask_of(picture: Picture) -> Array:
     """True where `picture`, seen over black, is nearer white than black; or its holes."""
     # Other types have no white of their own, and hold a mask as 0 and 1, or as 0 and 255.
-    white = full_value(picture.dtype) if is_display_type(picture.dtype) else picture.full_range[1]
+    white = picture.white if is_display_type(picture.dtype) else picture.full_range[1]
     shown = Window(0, white).apply(to_gray(picture), np.dtype(np.uint8))
     gray, alpha = shown.colour, shown.alpha
     if alpha is not None and _is_erased(gray, alpha):

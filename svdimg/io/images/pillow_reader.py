@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageFile, ImageSequence, UnidentifiedImageError
 
 from svdimg.arrays import Array
-from svdimg.io.images import deep, png
+from svdimg.io.images import deep, netpbm, png
 from svdimg.io.images.directories import exif_block, read_directory
 from svdimg.io.images.exif import descriptive_tags, orientation_of, upright, xmp_orientation
 from svdimg.io.images.extras import without_extras
@@ -18,6 +18,7 @@ from svdimg.io.images.metadata import INCH, density_of
 from svdimg.io.images.opened import NotAnImageError, Opened
 from svdimg.io.images.profiles import from_cmyk
 from svdimg.io.images.signals import signal_tag
+from svdimg.io.source import starts_with
 from svdimg.pixels.colour import join_alpha
 from svdimg.pixels.metadata import Metadata, as_json
 from svdimg.pixels.picture import MAX_PIXELS, Picture
@@ -128,6 +129,9 @@ def _all_frames(image: Image.Image) -> Picture:
 def _tags_that_pillow_misses(
     image: Image.Image, head: bytes, chunks: dict[bytes, bytes]
 ) -> dict[str, bytes]:
+    """Return the fields of `Metadata` that the file states and Pillow does not report."""
+    if image.format == "PPM":
+        return {"maxval": netpbm.stated_maxval(head)}
     if image.format == "JPEG2000":
         return {"profile": deep.jpeg_2000_profile(head)}
     if image.format == "AVIF" and not _block(image, "icc_profile"):
@@ -156,7 +160,13 @@ def _deep_picture(
 
 
 def open_with_pillow(stream: IO[bytes], enough: int | None) -> Opened:
-    """If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many."""
+    """Check a file's header, and return how to read it.
+
+    If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many.
+    """
+    large_profile = b""
+    if starts_with(stream, png.SIGNATURE):
+        stream, large_profile = png.within_pillows_limit(stream)
     try:
         image: ImageFile.ImageFile = Image.open(stream, formats=FORMATS)
     except (UnidentifiedImageError, ValueError) as error:
@@ -169,7 +179,10 @@ def open_with_pillow(stream: IO[bytes], enough: int | None) -> Opened:
     found = deep.deep_png(chunks, frames) if chunks else deep.deep_other(image, head)
 
     def load() -> Picture:
+        """Read the pixels and the tags."""
         tags = _tags_that_pillow_misses(image, head, chunks)
+        if large_profile:
+            tags["profile"] = large_profile
         if enough:
             image.draft(None, (enough, enough))
         if found:

@@ -1,15 +1,20 @@
 """The chunks of a PNG file that hold its metadata."""
 
+import io
 import re
 import struct
 import zlib
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
+from PIL import PngImagePlugin
 
 from svdimg.arrays import Array
+from svdimg.errors import SvdimgError
 from svdimg.io.images.directories import EXIF_PREFIX
 from svdimg.io.images.opened import decoding
+from svdimg.io.source import stream_size
 from svdimg.pixels.metadata import Metadata
 
 XMP_KEYWORD = "XML:com.adobe.xmp"
@@ -21,7 +26,17 @@ COLOUR_CHUNKS = {
     "mastering": b"mDCV",
     "light_levels": b"cLLI",
 }
-_SIGNATURE_LENGTH, _END_OF_HEADER = 8, 33
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_END_OF_HEADER = 33
+_BEFORE_BODY = 8  # a chunk's length and name
+_AROUND_BODY = 12  # and its checksum
+_MAX_INFLATED_BYTES = 2**26  # of the profile and all text together
+# The fields that precede deflated data. The groups are those of an uncompressed text chunk.
+_BEFORE_DEFLATED = {
+    b"iCCP": re.compile(rb"[^\0]*\0\0"),
+    b"zTXt": re.compile(rb"([^\0]*\0)\0"),
+    b"iTXt": re.compile(rb"([^\0]*\0)\x01\0([^\0]*\0[^\0]*\0)"),
+}
 _LONGEST_SMALL = 32
 # A header that says 8-bit gray, of a width and a height, and then pixels of a length.
 _GRAY_START = re.compile(rb"(?s)\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08\0.{7}(.{4})IDAT")
@@ -29,18 +44,78 @@ _END = b"\0\0\0\0IEND\xaeB`\x82"
 _MOST_PLAIN_BYTES, _MOST_PLAIN_PIXELS = 2**16, 2**18
 
 
-def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
-    """The start of each chunk that precedes the pixels. Pillow passes over the HDR ones."""
-    found, at, position = dict[bytes, bytes](), _SIGNATURE_LENGTH, stream.tell()
+def _chunk_places(stream: IO[bytes]) -> Iterator[tuple[bytes, int, int]]:
+    """Yield each chunk's name, offset and length, with the stream at the start of its body."""
+    at = len(SIGNATURE)
     while True:
         stream.seek(at)
-        start = stream.read(8 + _LONGEST_SMALL)
-        length, name = int.from_bytes(start[:4]), start[4:8]
-        if name in (b"IDAT", b""):
+        start = stream.read(_BEFORE_BODY)
+        name = start[4:]
+        if name == b"IEND" or not name.isalpha():
+            return
+        length = int.from_bytes(start[:4])
+        yield name, at, length
+        at += _AROUND_BODY + length
+
+
+def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
+    """Return the start of each chunk before the pixels. Pillow passes over the HDR ones."""
+    found: dict[bytes, bytes] = {}
+    position = stream.tell()
+    for name, _, length in _chunk_places(stream):
+        if name == b"IDAT":
             break
-        found[name], at = start[8 : 8 + length], at + 12 + length
+        found[name] = stream.read(min(length, _LONGEST_SMALL))
     stream.seek(position)
     return found
+
+
+def _inflated(deflated: bytes, room: int) -> bytes:
+    """Return up to `room` bytes of data, or none if it is broken, which Pillow passes over."""
+    try:
+        return zlib.decompressobj().decompress(deflated, room)
+    except zlib.error:
+        return b""
+
+
+def _uncompressed_chunk(name: bytes, fields: re.Match[bytes], data: bytes) -> bytes:
+    """Return the chunk that holds the same text uncompressed. A profile has no such form."""
+    if name == b"zTXt":
+        return chunk(b"tEXt", fields[1] + data)
+    return chunk(name, fields[1] + b"\0\0" + fields[2] + data) if name == b"iTXt" else b""
+
+
+def within_pillows_limit(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
+    """Return the file in a form that Pillow opens, and any profile that had to be taken out.
+
+    Pillow refuses a chunk that inflates to over 1 MB, by a setting that is the host program's.
+    """
+    size = stream_size(stream)
+    room = _MAX_INFLATED_BYTES
+    profile = b""
+    replacements: list[tuple[slice, bytes]] = []
+    for name, at, length in _chunk_places(stream):
+        if name not in (*_BEFORE_DEFLATED, b"tEXt") or at + length > size:
+            continue
+        data = stream.read(min(length, room))
+        fields = _BEFORE_DEFLATED[name].match(data) if name in _BEFORE_DEFLATED else None
+        if fields:
+            data = _inflated(data[fields.end() :], room)
+        room -= len(data)
+        if not room:
+            limit = _MAX_INFLATED_BYTES // 2**20
+            raise SvdimgError(f"its profile and text are above the limit of {limit} MiB")
+        if fields and len(data) >= PngImagePlugin.MAX_TEXT_CHUNK:
+            place = slice(at, at + _AROUND_BODY + length)
+            replacements.append((place, _uncompressed_chunk(name, fields, data)))
+            profile = data if name == b"iCCP" else profile
+    stream.seek(0)
+    if not replacements:
+        return stream, b""
+    file = bytearray(stream.read())
+    for place, replacement in reversed(replacements):
+        file[place] = replacement
+    return io.BytesIO(file), profile
 
 
 def plain_gray(stream: IO[bytes]) -> Array | None:

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 import tifffile
 from PIL import Image
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
@@ -25,10 +24,12 @@ from svdimg.io.images.directories import (
     read_directory,
 )
 from svdimg.io.images.exif import descriptive_tags, orientation_of, upright
-from svdimg.io.images.opened import Opened, raw_file_error
+from svdimg.io.images.joining import joined
+from svdimg.io.images.opened import Opened
 from svdimg.io.images.profiles import from_cmyk
+from svdimg.io.images.tiff_pages import Part, is_one_plane_of_a_set, lacks_ome_layout, main_parts
 from svdimg.pixels.colour import join_alpha
-from svdimg.pixels.metadata import Metadata
+from svdimg.pixels.metadata import WHITE_IS_ZERO, Metadata, as_json
 from svdimg.pixels.picture import Picture, check_size
 from svdimg.pixels.samples import (
     as_samples,
@@ -39,8 +40,9 @@ from svdimg.pixels.samples import (
 )
 
 XMP_TAG, IPTC_TAG = 700, 33723
-_DESCRIPTION_TAG, _DNG_VERSION_TAG = 270, 50706
-_REDUCED, _MASK = 1, 4  # bits of NewSubfileType
+_DESCRIPTION_TAG = 270
+_ORIENTATION_TAG = 274
+_TRANSPOSING_ORIENTATIONS = (5, 6, 7, 8)
 _STEEPEST_TINT = 16  # of 255, from one entry of a palette to the next
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISBLACK: 1,
@@ -51,54 +53,25 @@ _COLOUR_SAMPLES = {
     PHOTOMETRIC.CIELAB: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
-# tifffile logs these and carries on, with fewer frames or with zeros in their place.
-_LOSS = re.compile(
-    r"invalid page offset|corrupted (tag list|IFD)|invalid or corrupted|failed to (read|reshape)"
-    r"|missing \d* ?frames|missing data|expected \d+ segments|Missing data|invalid offset"
-)
-_complaints: ContextVar[list[str] | None] = ContextVar("complaints", default=None)
+_is_reading: ContextVar[bool] = ContextVar("is_reading", default=False)
 
 
 def _is_for_others(record: logging.LogRecord) -> bool:
-    if (complaints := _complaints.get()) is not None:
-        complaints.append(record.getMessage())
-    return complaints is None
+    """Return whether tifffile logged this for the host program, and not while svdimg read."""
+    return not _is_reading.get()
 
 
 tifffile.logger().addFilter(_is_for_others)
 
 
 @contextmanager
-def _refusing_losses() -> Iterator[None]:
-    complaints: list[str] = []
-    token = _complaints.set(complaints)
+def _without_log() -> Iterator[None]:
+    """Silence tifffile in this thread, since a damaged file is reported once, by its error."""
+    token = _is_reading.set(True)
     try:
         yield
     finally:
-        _complaints.reset(token)
-    if loss := next(filter(_LOSS.search, complaints), None):
-        raise SvdimgError(f"damaged image: {re.sub('<.*> ', '', loss)[:200]}")
-
-
-def _area(series: TiffPageSeries) -> int:
-    return int(series.keyframe.imagewidth * series.keyframe.imagelength)
-
-
-def _main_series(file: TiffFile) -> tuple[list[TiffPageSeries], list[str]]:
-    """Those that make up the picture, and notices of any others."""
-    for page in [file.pages.first, *(series.keyframe for series in file.series)]:
-        is_mosaic = page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
-        if is_mosaic or _DNG_VERSION_TAG in page.tags:
-            raise raw_file_error()
-    full = [s for s in file.series if not s.keyframe.subfiletype & (_REDUCED | _MASK)]
-    largest = max(full or file.series, key=_area)
-    main = [s for s in full or [largest] if 4 * _area(s) > _area(largest)]
-    if any((series.shape, series.dtype) != (largest.shape, largest.dtype) for series in main):
-        raise SvdimgError("its pages differ in size or type; save each as a file of its own")
-    notices = ["its smaller pages were taken for previews"] if len(main) < len(full) else []
-    if any(series.keyframe.subfiletype & _MASK for series in file.series):
-        notices.append("its separate transparency mask is left out")
-    return main, notices
+        _is_reading.reset(token)
 
 
 def _has_bands(page: TiffPage) -> bool:
@@ -139,8 +112,22 @@ def _through_palette(samples: Array, page: TiffPage, no_data: np.generic | None)
     return join_alpha(_palette(page).take(indices, axis=0), alpha)
 
 
-def _as_gray_or_rgb(samples: Array, page: TiffPage) -> Array:
-    """From (rows, columns, samples)."""
+def _is_inverted(file: TiffFile, parts: list[Part], calibration: Metadata) -> bool:
+    """Return whether it holds measurements that are shown with zero as white.
+
+    Those keep their numbers. A plain scan has only a look, and is read with zero as black.
+    """
+    pages = [part.keyframe for part in parts]
+    if any(page.photometric != PHOTOMETRIC.MINISWHITE or page.bitspersample < 8 for page in pages):
+        return False
+    is_marked = file.is_shaped and WHITE_IS_ZERO in pages[0].description
+    has_units = calibration.value_scale or calibration.no_data or calibration.georeference
+    is_unsigned = np.dtype(pages[0].dtype).kind == "u"
+    return bool(file.is_imagej or file.is_ome or is_marked or has_units or not is_unsigned)
+
+
+def _as_gray_or_rgb(samples: Array, page: TiffPage, is_inverted: bool) -> Array:
+    """Return `samples`, of shape (rows, columns, samples), as gray or RGB with any alpha."""
     samples, bits = as_samples(samples), np.max(page.bitspersample)
     if 1 < bits < 8 and not isinstance(page.bitspersample, tuple):
         samples = over_whole_type(samples, int(bits))
@@ -151,7 +138,7 @@ def _as_gray_or_rgb(samples: Array, page: TiffPage) -> Array:
     if alpha is not None and EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
         opacity = np.where(alpha > 0, alpha / full_value(alpha.dtype), 1)
         colour = stored_as(colour.dtype, colour / opacity[..., None])
-    if page.photometric == PHOTOMETRIC.MINISWHITE and colour.dtype.kind == "u":
+    if page.photometric == PHOTOMETRIC.MINISWHITE and colour.dtype.kind == "u" and not is_inverted:
         colour = colour.dtype.type(2 ** max(int(bits), 8) - 1) - colour
     elif page.photometric == PHOTOMETRIC.SEPARATED:
         colour = from_cmyk(colour, page.iccprofile or b"")
@@ -164,10 +151,10 @@ def _as_gray_or_rgb(samples: Array, page: TiffPage) -> Array:
     return join_alpha(colour, alpha)
 
 
-def _read_samples(main: list[TiffPageSeries]) -> Array:
-    """As (frames, height, width, samples)."""
-    first, page = main[0], main[0].keyframe
-    values = first.asarray() if len(main) == 1 else np.stack([s.asarray() for s in main])
+def _read_samples(part: Part) -> Array:
+    """Return the stored values, as (frames, height, width, samples)."""
+    page = part.keyframe
+    values = part.asarray()
     size = page.imagelength, page.imagewidth
     if page.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
         planes = values.reshape(-1, page.samplesperpixel, page.imagedepth, *size)
@@ -175,16 +162,73 @@ def _read_samples(main: list[TiffPageSeries]) -> Array:
     return values.reshape(-1, *size, page.samplesperpixel)
 
 
-def _leading_axes(main: list[TiffPageSeries]) -> list[tuple[str, int]]:
-    series = main[0]
-    named = [
-        (a, n) for a, n in zip(series.axes, series.shape, strict=True) if a not in "YXS" and n > 1
-    ]
-    page = series.keyframe
-    frames = series.size // (page.imagelength * page.imagewidth * page.samplesperpixel)
+def _is_indexed(page: TiffPage) -> bool:
+    """Return whether the page's values are only places in its palette."""
+    return page.photometric == PHOTOMETRIC.PALETTE and not _has_lookup_table(page)
+
+
+def _read_part(part: Part, calibration: Metadata) -> Picture:
+    """Read one part by its own tags, as a run of frames. Each band is a frame."""
+    page = part.keyframe
+    samples = _read_samples(part)
+    rows = samples.reshape(-1, *samples.shape[2:])
+    if _has_bands(page):
+        strip = as_samples(np.moveaxis(samples, -1, 1)).reshape(-1, page.imagewidth)
+    elif _is_indexed(page):
+        strip = _through_palette(rows, page, calibration.no_data_as(np.dtype(np.uint16)))
+    else:
+        strip = _as_gray_or_rgb(rows, page, calibration.is_inverted)
+    frames = strip.reshape(-1, page.imagelength, page.imagewidth, np.atleast_3d(strip).shape[2])
+    pixels = frames[..., 0] if frames.shape[-1] == 1 else frames
+    return Picture(pixels, Metadata(profile=page.iccprofile or b""), "I")
+
+
+def _orientation(part: Part) -> int:
+    """Return the orientation that the part's own tag states."""
+    value = part.keyframe.tags.valueof(_ORIENTATION_TAG)
+    return int(value) if isinstance(value, int) else 1
+
+
+def _in_one_run(runs: list[Picture]) -> Picture:
+    """Return the frames of all `runs`, with the channels and the profile that suit them all."""
+    if len(runs) == 1:
+        return runs[0]
+    if len({(run.channels, run.metadata.profile) for run in runs}) == 1:
+        return replace(runs[0], pixels=np.concatenate([run.pixels for run in runs]))
+    whole = joined([Picture(run.strip, run.metadata) for run in runs])
+    pixels = whole.pixels.reshape(-1, runs[0].height, *whole.frame_shape[1:])
+    return replace(whole, pixels=pixels)
+
+
+def _own_axes(part: Part) -> list[tuple[str, int]]:
+    """Return the letter and the length of each axis along which the part has frames or bands."""
+    page = part.keyframe
+    every_axis = zip(part.axes, part.shape, strict=True)
+    named = [(axis, length) for axis, length in every_axis if axis not in "YXS" and length > 1]
+    frames = part.size // (page.imagelength * page.imagewidth * page.samplesperpixel)
     if math.prod(length for _, length in named) != frames:
         named = [("I", frames)]
-    return [("I", len(main)), *named] if len(main) > 1 else named
+    return [*named, ("S", page.samplesperpixel)] if _has_bands(page) else named
+
+
+def _type_read(page: TiffPage) -> np.dtype:
+    """Return the type of the page's values, once they are read."""
+    return np.dtype(np.uint8) if _is_indexed(page) else as_samples(np.zeros(0, page.dtype)).dtype
+
+
+def _upright_size(part: Part) -> tuple[int, int]:
+    """Return the height and the width of a frame as it is shown."""
+    size = part.keyframe.imagelength, part.keyframe.imagewidth
+    return size[::-1] if _orientation(part) in _TRANSPOSING_ORIENTATIONS else size
+
+
+def _leading_axes(parts: list[Part]) -> list[tuple[str, int]]:
+    """Return the axes of the stack that `parts` make, or refuse parts that make none."""
+    forms = {(_upright_size(part), _type_read(part.keyframe), *_own_axes(part)) for part in parts}
+    if len(forms) > 1:
+        raise SvdimgError("its pages differ in size or type; save each as a file of its own")
+    own = _own_axes(parts[0])
+    return [("I", len(parts)), *own] if len(parts) > 1 else own
 
 
 def _tag_bytes(directory: Directory, tag: int) -> bytes:
@@ -192,58 +236,67 @@ def _tag_bytes(directory: Directory, tag: int) -> bytes:
     return field.numbers.tobytes() if isinstance(field, Field) else b""
 
 
-def _with_tags(metadata: Metadata, file: TiffFile, page: TiffPage, tags: Directory) -> Metadata:
+def _with_tags(metadata: Metadata, file: TiffFile, tags: Directory) -> Metadata:
+    """Return `metadata` with the EXIF, XMP and IPTC among the first page's `tags`."""
     described = descriptive_tags(tags)
-    if file.is_imagej or file.is_ome or file.is_shaped:  # their descriptions lay out the pixels
+    # Their descriptions lay out the pixels.
+    if file.is_imagej or file.pages.first.is_ome or file.is_shaped:
         described.pop(_DESCRIPTION_TAG, None)
     return replace(
         metadata,
-        profile=page.iccprofile or b"",
         exif=exif_block(described),
         xmp=_tag_bytes(tags, XMP_TAG),
         iptc=_tag_bytes(tags, IPTC_TAG),
     )
 
 
+def _calibration(file: TiffFile, parts: list[Part], is_stack: bool) -> Metadata:
+    """Return the units of the picture's pixels and values, with its inversion."""
+    calibration = read_calibration(file, parts[0].keyframe, is_stack)
+    if is_one_plane_of_a_set(file):
+        units = calibration.parsed("calibration")
+        units.get("ome", {}).pop("Channel", None)  # those of the whole set
+        calibration = replace(calibration, calibration=as_json(units))
+    return calibration.with_inversion(_is_inverted(file, parts, calibration))
+
+
 def open_tiff(stream: Any | IO[bytes]) -> Opened:
+    """Check a TIFF's pages, and return how to read each by its own tags."""
     if pages_form_a_loop(stream):
         raise SvdimgError("damaged image: its pages form a loop")
-    with _refusing_losses():
+    with _without_log():
         file = TiffFile(stream)
+        if lacks_ome_layout(file):
+            stream.seek(0)
+            file = TiffFile(stream, is_ome=False)
         check_size(file.pages.first.imagewidth, file.pages.first.imagelength)
-        main, notices = _main_series(file)
-        page, leading = main[0].keyframe, _leading_axes(main)
-        if has_bands := _has_bands(page):
-            leading.append(("S", page.samplesperpixel))
-        calibration = read_calibration(file, page, is_stack=bool(leading))
-    if page.is_tiled:
-        check_size(page.tilewidth, page.tilelength, page.tiledepth)
-    is_indexed, no_data = page.photometric == PHOTOMETRIC.PALETTE, None
-    if _has_lookup_table(page):
-        is_indexed = False
-        notices.append("its lookup table is left out; the values are those behind it")
-    if is_indexed:
-        no_data = calibration.no_data_as(np.dtype(np.uint16))
-        calibration = calibration.without("no_data")
-    axes, lengths = "".join(axis for axis, _ in leading), tuple(n for _, n in leading)
-    size, dtype = (page.imagelength, page.imagewidth), as_samples(np.zeros(0, page.dtype)).dtype
+        parts, extras = main_parts(file)
+        leading = _leading_axes(parts)
+        calibration = _calibration(file, parts, is_stack=bool(leading))
+    for tiled in (part.keyframe for part in parts if part.keyframe.is_tiled):
+        check_size(tiled.tilewidth, tiled.tilelength, tiled.tiledepth)
+    page = parts[0].keyframe
+    # A palette's no-data entry becomes transparent.
+    units = calibration.without("no_data") if _is_indexed(page) else calibration
+    axes = "".join(axis for axis, _ in leading)
+    lengths = tuple(length for _, length in leading)
 
     def load() -> Picture:
-        with _refusing_losses():
-            samples = _read_samples(main)
-        if has_bands:
-            pixels = as_samples(np.moveaxis(samples, -1, 1)).reshape(*lengths, *size)
-        else:
-            strip = samples.reshape(-1, *samples.shape[2:])
-            if is_indexed:
-                strip = _through_palette(strip, page, no_data)
-            else:
-                strip = _as_gray_or_rgb(strip, page)
-            pixels = strip.reshape(*lengths, *size, -1)
-            pixels = pixels[..., 0] if pixels.shape[-1] == 1 else pixels
+        """Read the pixels and the tags."""
+        with _without_log():
+            runs = [_read_part(part, calibration) for part in parts]
         tags = read_directory(stream)
-        picture = Picture(pixels, _with_tags(calibration, file, page, tags), axes, tuple(notices))
-        return upright(picture, orientation_of(tags))
+        orientation = orientation_of(tags)
+        if len({_orientation(part) for part in parts}) > 1:
+            runs = [upright(run, _orientation(part)) for run, part in zip(runs, parts, strict=True)]
+            orientation = 1
+        whole = _in_one_run(runs)
+        metadata = _with_tags(replace(units, profile=whole.metadata.profile), file, tags)
+        picture = Picture(whole.pixels.reshape(*lengths, *whole.frame_shape), metadata, axes)
+        picture = picture.leaving_out(*extras)
+        if _has_lookup_table(page):
+            picture = picture.noting("its lookup table is left out; the values are those behind it")
+        return upright(picture, orientation)
 
-    fits_png = is_display_type(dtype) and not calibration.describes_units
+    fits_png = is_display_type(_type_read(page)) and not units.describes_units
     return Opened(page.imagewidth, page.imagelength, load, axes, lengths, fits_png)

@@ -4,11 +4,13 @@ import io
 from typing import Any
 
 import tifffile
+from tifffile import PHOTOMETRIC
 
 from svdimg.io.images.calibration import as_imagej_holds, calibration_options, calibration_tags
 from svdimg.io.images.directories import add_to_tiff, read_directory
 from svdimg.io.images.exif import descriptive_tags
 from svdimg.io.images.tiff_reader import IPTC_TAG, XMP_TAG
+from svdimg.pixels.metadata import WHITE_IS_ZERO
 from svdimg.pixels.picture import Picture
 
 LARGEST_CLASSIC = 4 * 10**9
@@ -25,10 +27,23 @@ def _layout_options(picture: Picture) -> dict[str, Any]:
     }
 
 
+def _invert(file: io.BytesIO) -> None:
+    """Mark every page as white-is-zero. tifffile does not write that in an ImageJ file."""
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        for page in tiff.pages:
+            page.aspage().tags["PhotometricInterpretation"].overwrite(PHOTOMETRIC.MINISWHITE)
+
+
 def encode_tiff(picture: Picture) -> bytes:
+    """Return the bytes of a TIFF that holds `picture`."""
     picture, metadata, file = as_imagej_holds(picture), picture.metadata, io.BytesIO()
     options = _layout_options(picture) | calibration_options(picture)
-    if picture.width == picture.channels == 1 and not options.keys() & {"imagej", "ome"}:
+    is_plain = not options.keys() & {"imagej", "ome"}
+    is_inverted = metadata.is_inverted and picture.channels < 3
+    if is_inverted and is_plain:  # so that it is not read back as a mere scan
+        options["metadata"] = (options["metadata"] or {}) | {WHITE_IS_ZERO: True}
+    if picture.width == picture.channels == 1 and is_plain:
         options["metadata"] = None  # with it, tifffile takes a last axis of 1 for the samples
     blocks = {XMP_TAG: (_BYTES, metadata.xmp), IPTC_TAG: (_UNDEFINED, metadata.iptc)}
     tags = [(tag, kind, len(body), body, True) for tag, (kind, body) in blocks.items() if body]
@@ -43,6 +58,8 @@ def encode_tiff(picture: Picture) -> bytes:
         extratags=tags + calibration_tags(metadata),
         **options,
     )
+    if is_inverted:
+        _invert(file)
     if metadata.exif and not is_big:
         add_to_tiff(file, descriptive_tags(read_directory(metadata.exif)))
     return file.getvalue()

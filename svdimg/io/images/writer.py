@@ -13,9 +13,19 @@ from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.io.images import png
 from svdimg.io.images.directories import EXIF_PREFIX
-from svdimg.io.images.formats import IMAGE_FORMATS, JPEG, JPEG_2000, NPY, PNG, TIFF, ImageFormat
+from svdimg.io.images.formats import (
+    IMAGE_FORMATS,
+    JPEG,
+    JPEG_2000,
+    NETPBM,
+    NPY,
+    PNG,
+    TIFF,
+    ImageFormat,
+)
 from svdimg.io.images.holding import hold
 from svdimg.io.images.metadata import dots_per_inch
+from svdimg.io.images.netpbm import encode_netpbm
 from svdimg.io.images.npy import encode_npy
 from svdimg.io.images.pillow_reader import IPTC_RESOURCE
 from svdimg.pixels.metadata import Metadata
@@ -65,17 +75,16 @@ def _png(pixels: Array) -> bytes:
     return bytes(imagecodecs.png_encode(values, strategy=strategy, filter=paeth, out=room))
 
 
-def _deep_colour(pixels: Array, form: ImageFormat) -> bytes:
+def _deep_jpeg_2000(pixels: Array) -> bytes:
+    """Encode 16-bit colour, which Pillow has no mode for."""
     import imagecodecs
 
     values = np.ascontiguousarray(pixels)
-    if form is JPEG_2000:
-        return bytes(imagecodecs.jpeg2k_encode(values, codecformat="jp2", reversible=True))
-    return b"P6\n%d %d\n65535\n" % (values.shape[1], len(values)) + values.astype(">u2").tobytes()
+    return bytes(imagecodecs.jpeg2k_encode(values, codecformat="jp2", reversible=True))
 
 
 def encode_held(picture: Picture, form: ImageFormat) -> bytes:
-    """`picture` is one that the format holds."""
+    """Return the file's bytes, for a `picture` that the format holds."""
     if max(picture.width, picture.height) > form.longest_side:
         raise SvdimgError(f"{form.name} holds at most {form.longest_side} pixels a side; try PNG")
     metadata = picture.metadata
@@ -88,8 +97,10 @@ def encode_held(picture: Picture, form: ImageFormat) -> bytes:
             return encode_npy(picture)
         if form is PNG:
             return png.with_metadata(_png(picture.pixels), metadata)
-        if picture.dtype == np.uint16 and picture.channels > 1:
-            return _deep_colour(picture.pixels, form)
+        if form is NETPBM:
+            return encode_netpbm(picture)
+        if form is JPEG_2000 and picture.dtype == np.uint16 and picture.channels > 1:
+            return _deep_jpeg_2000(picture.pixels)
         options = form.options | pillow_info(metadata)
         if form is JPEG and metadata.iptc:
             options["extra"] = iptc_segment(metadata.iptc)
