@@ -40,6 +40,7 @@ from svdimg.pixels.samples import (
 )
 
 XMP_TAG, IPTC_TAG = 700, 33723
+_PHOTOMETRIC_TAG = 262
 _DESCRIPTION_TAG = 270
 _ORIENTATION_TAG = 274
 _TRANSPOSING_ORIENTATIONS = (5, 6, 7, 8)
@@ -118,7 +119,9 @@ def _is_inverted(file: TiffFile, parts: list[Part], calibration: Metadata) -> bo
     Those keep their numbers. A plain scan has only a look, and is read with zero as black.
     """
     pages = [part.keyframe for part in parts]
-    if any(page.photometric != PHOTOMETRIC.MINISWHITE or page.bitspersample < 8 for page in pages):
+    # tifffile also reports white-is-zero for a page that has no such tag.
+    models = {page.tags.valueof(_PHOTOMETRIC_TAG) for page in pages}
+    if models != {PHOTOMETRIC.MINISWHITE} or any(page.bitspersample < 8 for page in pages):
         return False
     is_marked = file.is_shaped and WHITE_IS_ZERO in pages[0].description
     has_units = calibration.value_scale or calibration.no_data or calibration.georeference
