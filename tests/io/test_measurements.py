@@ -8,6 +8,7 @@ import tifffile
 from PIL import Image
 
 import svdimg
+from svdimg.io.images.masks import mask_of
 from svdimg.io.images.resize import preview
 from tests.helpers import load, plain_psnr
 
@@ -166,3 +167,12 @@ def test_frames_with_different_maxvals_are_refused(cli):
     for maxval in (1023, 4095):
         Path(f"frames/{maxval}.pgm").write_bytes(netpbm(np.eye(4) * maxval, maxval))
     assert "another scale" in cli("stack frames", status=1).stderr
+
+
+@pytest.mark.usefixtures("here")
+def test_a_mask_is_white_where_it_looks_white():
+    wanted = np.eye(6, dtype=bool)
+    write_inverted("mask.tif", ~wanted * np.uint8(255), imagej=True)
+    Path("mask.pgm").write_bytes(netpbm(wanted * 1023, 1023))
+    for name in ("mask.tif", "mask.pgm"):
+        assert np.array_equal(mask_of(svdimg.read_picture(name)), wanted)

@@ -22,10 +22,11 @@ def _is_erased(gray: Array, alpha: Array) -> bool:
 
 
 def mask_of(picture: Picture) -> Array:
-    """True where `picture`, seen over black, is nearer white than black; or its holes."""
+    """Return where `picture`, seen over black, is nearer white than black; or its holes."""
     # Other types have no white of their own, and hold a mask as 0 and 1, or as 0 and 255.
     white = picture.white if is_display_type(picture.dtype) else picture.full_range[1]
-    shown = Window(0, white).apply(to_gray(picture), np.dtype(np.uint8))
+    window = Window(0, white, picture.metadata.is_inverted)
+    shown = window.apply(to_gray(picture), np.dtype(np.uint8))
     gray, alpha = shown.colour, shown.alpha
     if alpha is not None and _is_erased(gray, alpha):
         return np.asarray(alpha < 255)
