@@ -142,9 +142,9 @@ def test_a_maxval_comes_back(cli, rng, maxval, extension):
     assert Path(f"back.{extension}").read_bytes() == Path(f"same.{extension}").read_bytes() == data
 
 
-@pytest.mark.parametrize("command", ["denoise", "compress -r 2"])
+@pytest.mark.parametrize("command", ["denoise --noise 30", "compress -r 4"])
 def test_no_result_exceeds_the_maxval(cli, small, command):
-    Path("in.pgm").write_bytes(netpbm(np.minimum(small[..., 0] * 8.0, 1023), 1023))
+    Path("in.pgm").write_bytes(netpbm((small[..., 0] > np.median(small[..., 0])) * 1023, 1023))
     cli(f"{command} in.pgm -o out.pgm")
     header, body = Path("out.pgm").read_bytes().split(b"\n1023\n", 1)
     assert header == b"P5\n60 40"

@@ -139,3 +139,14 @@ def test_damage_is_found_though_the_host_has_turned_logging_off(movie, damage):
             frames_of(path)
     finally:
         logging.disable(logging.NOTSET)
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "lzw"}, {"tile": (16, 16)}])
+@pytest.mark.parametrize("share", [0.5, 0.98])
+def test_pixels_that_are_cut_short_are_never_padded(rng, caplog, options, share):
+    write_pages([(rng.integers(0, 256, (64, 64), "u1"), {"rowsperstrip": 16} | options)])
+    data = Path("pages.tif").read_bytes()
+    Path("pages.tif").write_bytes(data[: int(share * len(data))])
+    with pytest.raises(svdimg.SvdimgError, match="damaged"):
+        svdimg.read_image("pages.tif")
+    assert not caplog.records

@@ -56,9 +56,12 @@ def _check_last_link(file: TiffFile) -> None:
 
 
 def _check_segments(page: TiffPage | TiffFrame, keyframe: TiffPage) -> None:
-    """Refuse a page that lists fewer strips or tiles than its size needs."""
+    """Refuse a page with fewer strips or tiles in the file than its size needs."""
     needed = 1 if keyframe.is_contiguous else math.prod(keyframe.chunked)
-    if min(len(page.dataoffsets), len(page.databytecounts)) < needed:
+    end = page.parent.filehandle.size
+    segments = zip(page.dataoffsets, page.databytecounts, strict=False)
+    # An empty one is a part of a sparse file that was never written.
+    if sum(offset < end or not length for offset, length in segments) < needed:
         raise _damaged("some strips or tiles of a page are missing")
 
 

@@ -54,25 +54,41 @@ _COLOUR_SAMPLES = {
     PHOTOMETRIC.CIELAB: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
-_is_reading: ContextVar[bool] = ContextVar("is_reading", default=False)
+_records: ContextVar[list[logging.LogRecord] | None] = ContextVar("records", default=None)
 
 
 def _is_for_others(record: logging.LogRecord) -> bool:
-    """Return whether tifffile logged this for the host program, and not while svdimg read."""
-    return not _is_reading.get()
+    """Keep a record that tifffile logs while svdimg reads, and pass on any other."""
+    records = _records.get()
+    if records is not None:
+        records.append(record)
+    return records is None
 
 
 tifffile.logger().addFilter(_is_for_others)
 
 
 @contextmanager
-def _without_log() -> Iterator[None]:
-    """Silence tifffile in this thread, since a damaged file is reported once, by its error."""
-    token = _is_reading.set(True)
+def _captured_log() -> Iterator[list[logging.LogRecord]]:
+    """Collect what tifffile logs in this thread. Damage is reported once, by its error."""
+    records: list[logging.LogRecord] = []
+    token = _records.set(records)
     try:
-        yield
+        yield records
     finally:
-        _is_reading.reset(token)
+        _records.reset(token)
+
+
+def _decoded(part: Part) -> Array:
+    """Return the part's values, or refuse it if a strip or a tile decodes to too few.
+
+    tifffile pads such a one, and by its own convention logs that at the level ERROR.
+    """
+    with _captured_log() as records:
+        values: Array = part.asarray(maxworkers=1)  # another thread's log would not be captured
+    if any(record.levelno >= logging.ERROR for record in records):
+        raise SvdimgError("damaged image: some of its pixels cannot be decoded")
+    return values
 
 
 def _has_bands(page: TiffPage) -> bool:
@@ -157,7 +173,7 @@ def _as_gray_or_rgb(samples: Array, page: TiffPage, is_inverted: bool) -> Array:
 def _read_samples(part: Part) -> Array:
     """Return the stored values, as (frames, height, width, samples)."""
     page = part.keyframe
-    values = part.asarray()
+    values = _decoded(part)
     size = page.imagelength, page.imagewidth
     if page.planarconfig == tifffile.PLANARCONFIG.SEPARATE:
         planes = values.reshape(-1, page.samplesperpixel, page.imagedepth, *size)
@@ -267,7 +283,7 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
     """Check a TIFF's pages, and return how to read each by its own tags."""
     if pages_form_a_loop(stream):
         raise SvdimgError("damaged image: its pages form a loop")
-    with _without_log():
+    with _captured_log():
         file = TiffFile(stream)
         if lacks_ome_layout(file):
             stream.seek(0)
@@ -286,7 +302,7 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
 
     def load() -> Picture:
         """Read the pixels and the tags."""
-        with _without_log():
+        with _captured_log():
             runs = [_read_part(part, calibration) for part in parts]
         tags = read_directory(stream)
         orientation = orientation_of(tags)
