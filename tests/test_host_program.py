@@ -61,12 +61,9 @@ def test_no_call_swaps_the_hosts_settings_even_for_a_moment(calls):
         with matplotlib.rc_context({"font.size": 7}):
             filters = warnings.filters
 
-            def watch(frame, *_, name=name, filters=filters):
-                # matplotlib and numpy swap the filters themselves, within calls of their own.
-                is_ours = frame.f_globals.get("__name__", "").startswith("svdimg")
-                if is_ours and (
-                    warnings.filters is not filters or matplotlib.rcParams["font.size"] != 7
-                ):
+            def watch(*_, name=name, filters=filters):
+                font_size = dict.get(matplotlib.rcParams, "font.size")
+                if warnings.filters is not filters or font_size != 7:
                     swapped.add(name)
 
             sys.setprofile(watch)

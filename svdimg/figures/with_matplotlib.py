@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FixedFormatter, NullLocator
 
 from svdimg.figures.marks import DPI, GRAY, INK, Line, Text
 from svdimg.figures.plot import Plot
@@ -99,7 +99,11 @@ def _add_plot(figure: Figure, plot: Plot) -> None:
             text.words, text.place, text.nudge, textcoords="offset points", **_text_style(text)
         )
     for own, axis in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
-        own.set_ticks(axis.ticks, axis.labels, **_font(plot.label_size, "black"))
+        # Given labels, `set_ticks` swaps the warning filters, which is not safe in threads.
+        own.set_ticks(axis.ticks)
+        own.set_major_formatter(FixedFormatter(axis.labels))
+        for tick in own.get_major_ticks():
+            tick.label1.set(**_font(plot.label_size, "black"))
         own.set_minor_locator(NullLocator())
         own.set_label_text(axis.title, **_font(colour="black"))
     axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high), facecolor="none")
