@@ -24,7 +24,8 @@ import svdimg
 from svdimg.io.images import reader
 from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import under_policy
-from svdimg.io.images.originals import own_data
+from svdimg.io.images.originals.strip import may_hold_more, strip
+from svdimg.io.images.personal import has_caption, has_location
 from svdimg.io.images.svd_file import original_file
 from svdimg.io.images.writer import encode_image
 from svdimg.io.models.archive import read_archive
@@ -155,7 +156,10 @@ def try_image(rng):
         return
     picture = reader.load(opened)
     assert picture.pixels.size <= 4 * MOST_PIXELS
-    own_data(data, under_policy(picture.metadata, "safe"), "safe")
+    strip(data, picture, "safe", orientation=6)
+    may_hold_more(data, picture)
+    has_location(picture.metadata)
+    has_caption(picture.metadata)
     picture = replace(picture, metadata=under_policy(picture.metadata, rng.choice(["safe", "all"])))
     assert encode_image(picture, "tif" if picture.axes else rng.choice(["tif", "png", "jpg"]))[0]
 

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,9 @@ import numpy as np
 
 from svdimg.api.decomposition import Approximation
 from svdimg.api.docstrings import with_shared_parameters
-from svdimg.api.inputs import DEFAULT_METADATA, AnyPath, ImageLike, is_path, taking
+from svdimg.api.exact_copies import own_file_within
+from svdimg.api.inputs import DEFAULT_METADATA, AnyPath, ImageLike, Input, is_path, taking
+from svdimg.api.losses import left_out
 from svdimg.api.results import PictureResult, Shown
 from svdimg.api.rules import CodingOptions, Request, rank_notices, request_of
 from svdimg.api.smallest import smallest_encoding
@@ -23,9 +26,11 @@ from svdimg.codec.decompress import stored_rank
 from svdimg.codec.targets import Lossless, MaxSize, Psnr, Quality
 from svdimg.codec.truncation import Cut
 from svdimg.errors import SvdimgError
+from svdimg.io.images.budget import check_sized, encode_within
 from svdimg.io.images.formats import IMAGE_FORMATS, ImageFormat
 from svdimg.io.images.holding import hold
-from svdimg.io.images.svd_file import decode_svd, original_data, read_svd
+from svdimg.io.images.originals.kinds import extensions_of
+from svdimg.io.images.svd_file import decode_svd, read_svd
 from svdimg.io.images.writer import encode_held, read_back
 from svdimg.io.source import open_source, stream_size
 from svdimg.lowrank.rules import Energy, Rank, RankRule, Spectrum
@@ -57,6 +62,10 @@ class Compressed(Shown):
         The target, if it was a quality.
     input_bytes : int or None
         The size of the file that was compressed.
+    other_layout_bytes : int or None
+        For `energy` and `variance`, about what the layout that was not chosen would take.
+    losses : tuple of str
+        Which of "location", "caption" and "further picture" the input has and the file lacks.
     """
 
     data: bytes
@@ -67,14 +76,20 @@ class Compressed(Shown):
     quality: float | None
     input_bytes: int | None
     notices: tuple[str, ...]
+    losses: tuple[str, ...]
     original: Picture
     _decode: Callable[[], Picture]
     _cut: Cut | None
+    _other_layout_bytes: Callable[[], float] | None
 
     def __getstate__(self) -> dict[str, Any]:
         """What waits cannot be pickled, and so is done first."""
-        done = {"picture": self.picture, "exact": self.exact, "_decode": None, "_cut": None}
-        return vars(self) | done
+        done = {name: getattr(self, name) for name in ("picture", "exact", "other_layout_bytes")}
+        return vars(self) | done | dict.fromkeys(("_decode", "_cut", "_other_layout_bytes"))
+
+    @cached_property
+    def other_layout_bytes(self) -> int | None:
+        return round(self._other_layout_bytes()) if self._other_layout_bytes else None
 
     @cached_property
     def exact(self) -> Approximation | None:
@@ -102,23 +117,40 @@ class Decompressed(PictureResult):
     rank: int | None
     input_bytes: int
     original_data: bytes = b""  # the image file that was stored, in the layout "original"
+    _checksum: int = 0  # of the pixels that `original_data` shows
+
+    def own_file(self, extension: str) -> bytes:
+        """Return the stored image file if it suits `extension` and still shows `pixels`."""
+        if extension and extension not in extensions_of(self.original_data):
+            return b""
+        return self.original_data if _checksum(self.picture) == self._checksum else b""
+
+
+def _checksum(picture: Picture) -> int:
+    """Return a number that changes when a caller changes the pixels."""
+    return zlib.crc32(np.ascontiguousarray(picture.pixels).data)
 
 
 def checked_request(file_format: str, options: CodingOptions) -> Request:
-    request = request_of(options)
+    """Return what the keywords ask for, for an output of the type `file_format`."""
     if file_format not in FILE_FORMATS:
         raise SvdimgError(f"`file_format` must be one of {', '.join(FILE_FORMATS)}")
-    if isinstance(request.target, MaxSize) and file_format != "svd":
-        raise SvdimgError(f"`max_size` is for .svd output, not .{file_format}")
-    return request
+    max_size = options.get("max_size")
+    if file_format == "svd" or max_size is None:
+        return request_of(options)
+    check_sized(file_format)
+    others: CodingOptions = {**options, "max_size": None}
+    beside = request_of(others)
+    request = beside if isinstance(beside.target, RankRule) else request_of(options)
+    return replace(request, max_size=MaxSize(max_size).byte_count)
 
 
-def _result(
-    original: Picture, encoding: encoder.Encoding, request: Request, input_bytes: int | None
-) -> Compressed:
-    target, solution = request.target, encoding.cut.solution if encoding.cut else None
-    quality = target.level if isinstance(target, Quality) else None
-    notices = original.notices
+def _result(source: Input, encoding: encoder.Encoding, request: Request) -> Compressed:
+    """Return `encoding` as the library's result, with notices of all that it leaves out."""
+    target = request.target
+    solution = encoding.cut.solution if encoding.cut else None
+    stored = encoding.decode() if encoding.layout == "original" else None
+    notices, losses = left_out(source, stored)
     if solution and isinstance(target, RankRule):
         notices += rank_notices(target, solution.rank)
         if isinstance(target, Energy) and solution.rank == 1 < solution.spectrum.rank:
@@ -129,41 +161,57 @@ def _result(
         original_format=encoding.original_format,
         rank=solution.rank if solution else None,
         spectrum=solution.spectrum if solution else None,
-        quality=quality,
-        input_bytes=input_bytes,
+        quality=target.level if isinstance(target, Quality) else None,
+        input_bytes=source.byte_count,
         notices=notices,
-        original=original,
+        losses=losses,
+        original=source.picture,
         _decode=encoding.decode,
         _cut=encoding.cut,
+        _other_layout_bytes=encoding.other_layout_bytes,
     )
 
 
-def _written(result: Compressed, form: ImageFormat) -> Compressed:
+def _written(result: Compressed, form: ImageFormat, max_size: int | None) -> Compressed:
     """`result`'s picture in an ordinary format, and measured on what that file really holds."""
     original = result.original
     held = hold(result.picture, form, like=original)
-    data, colour = encode_held(held.picture, form), held.picture.colour
-    if form.lossy:
+    colour = held.picture.colour
+    if max_size is None:
+        data = encode_held(held.picture, form)
+    else:
+        data = encode_within(held.picture, form, max_size)
+    is_lossy = form.lossy or max_size is not None
+    if is_lossy:
         colour = read_back(data, is_colour=colour.ndim == 3)
-    seen = held.in_true_units(colour) if form.lossy or held.window else held.true
+    seen = held.in_true_units(colour) if is_lossy or held.window else held.true
+    if is_lossy and held.true.alpha is not None:
+        seen = held.true.with_planes(np.atleast_3d(seen.pixels))
     notices, true = result.notices + held.notices, hold(original, form).true
     return replace(result, data=data, notices=notices, original=true, _decode=lambda: seen)
 
 
-def _as_image(
-    original: Picture, request: Request, form: ImageFormat, input_bytes: int | None
-) -> Compressed:
-    def written(encoding: encoder.Encoding) -> Compressed:
-        return _written(_result(original, encoding, request, input_bytes), form)
+def _as_image(source: Input, request: Request, extension: str) -> Compressed:
+    """Return the target's picture as an ordinary image file."""
+    original = source.picture
+    form = IMAGE_FORMATS[extension]
+    target = request.target
 
-    if isinstance(target := request.target, RankRule):
+    def written(encoding: encoder.Encoding) -> Compressed:
+        return _written(_result(source, encoding, request), form, request.max_size)
+
+    if isinstance(target, RankRule):
         cut = Cut.of(original, target)
         return written(encoder.Encoding(b"", "image", lambda: cut.exact.picture, cut=cut))
-    if isinstance(target, Quality | MaxSize):
+    if isinstance(target, Quality):
         return written(encoder.compress(original, target, "patch", request.effort))
+    if isinstance(target, MaxSize) and (own := own_file_within(source, extension, target)):
+        return _result(source, own, request)
     is_lossless = isinstance(target, Lossless)
     same = original if is_lossless else original.with_planes(original.planes)
     untouched = written(encoder.Encoding(b"", "image", lambda: same))
+    if isinstance(target, MaxSize):
+        return untouched
     if isinstance(target, Lossless):
         if untouched.psnr < math.inf:
             raise SvdimgError(f"{form.name} cannot hold it exactly; write TIFF or .svd")
@@ -204,12 +252,13 @@ def compress(
     psnr : float, optional
         Reach at least this many decibels.
     max_size : int, optional
-        Stay within this many bytes.
+        Stay within this many bytes. For a `file_format` of "jpg", "webp" or "avif" it sets that
+        format's own quality, and may stand beside a rank rule.
     lossless : bool, optional
         Store an exact copy of every value, also of those under transparent pixels.
     layout : {"auto", "whole", "patch"}
         "whole" stores a rank rule's factors, and "patch" is far smaller. "auto" stores the factors
-        of `energy` and `variance` only if they are smaller than the input file.
+        of `energy` and `variance` if they are smaller than the input file, and otherwise patches.
     effort : {"normal", "high"}
         "high" is about 3% smaller, and takes four times as long.
     {gray}
@@ -232,25 +281,27 @@ def compress(
     """
     request = checked_request(file_format, options)
     with taking(image, gray, metadata) as found:
-        original = found.picture
         # The PSNR is measured later, when the caller may have changed their array.
         if not is_path(image):
-            original = replace(original, pixels=original.pixels.copy())
-        size = found.byte_count if input_bytes is None else input_bytes
+            copy = replace(found.picture, pixels=found.picture.pixels.copy())
+            found = replace(found, picture=copy)
+        if input_bytes is not None:
+            found = replace(found, byte_count=input_bytes)
         if file_format != "svd":
-            return _as_image(original, request, IMAGE_FORMATS[file_format], size)
-        source = replace(found, picture=original, byte_count=size)
-        return _result(original, smallest_encoding(source, request, metadata), request, size)
+            return _as_image(found, request, file_format)
+        return _result(found, smallest_encoding(found, request), request)
 
 
 def _decompressed(stream: IO[bytes], rule: Rank | None) -> Decompressed:
     size = stream_size(stream)
     shell, payload = read_svd(stream)
     rank, layout = stored_rank(shell, payload), shell.header.layout
-    picture = decode_svd(shell, payload, rule.count if rule else None)
+    picture, original_data = decode_svd(shell, payload, rule.count if rule else None)
     picture = replace(picture, pixels=np.require(picture.pixels, requirements="W"))
+    if original_data:
+        return Decompressed(picture, (), layout, rank, size, original_data, _checksum(picture))
     if rule is None or rank is None:
-        return Decompressed(picture, (), layout, rank, size, original_data(shell, payload))
+        return Decompressed(picture, (), layout, rank, size)
     return Decompressed(picture, rank_notices(rule, rank), layout, min(rule.count, rank), size)
 
 

@@ -1,6 +1,5 @@
 """Reading, writing and comparing images."""
 
-import io
 import math
 import os
 import warnings
@@ -22,10 +21,12 @@ from svdimg.api.inputs import (
 )
 from svdimg.arrays import Array
 from svdimg.choices import MetadataPolicy
+from svdimg.codec.targets import MaxSize
 from svdimg.errors import SvdimgError, blaming
-from svdimg.io.images.any_file import decode_image
+from svdimg.io.images.budget import check_sized, encode_within
 from svdimg.io.images.formats import IMAGE_FORMATS, natural_extension
-from svdimg.io.images.originals import kind_of
+from svdimg.io.images.holding import hold
+from svdimg.io.images.originals.kinds import KINDS
 from svdimg.io.images.pillow_reader import PillowImage
 from svdimg.io.images.profiles import in_srgb
 from svdimg.io.images.writer import encode_image
@@ -36,6 +37,7 @@ from svdimg.pixels.picture import MAX_PIXELS as MAX_PIXELS
 from svdimg.pixels.picture import Picture
 
 IMAGE_EXTENSIONS = tuple(IMAGE_FORMATS)
+ORIGINAL_EXTENSIONS = tuple(extension for kind in KINDS for extension in kind.extensions)
 
 
 def _warn(name: str, notices: tuple[str, ...]) -> None:
@@ -99,22 +101,37 @@ def read_image(path: ImageLike, *, gray: bool = False) -> Array:
     return to_array(picture)
 
 
-def image_file(picture: Picture, extension: str | None) -> tuple[bytes, tuple[str, ...]]:
-    """The bytes, and notices of what they could not hold. By default PNG, or TIFF if need be."""
+def image_file(
+    picture: Picture, extension: str | None, max_size: int | None = None
+) -> tuple[bytes, tuple[str, ...]]:
+    """Return the bytes, and notices of what they could not hold: by default PNG, or else TIFF."""
     extension = extension or natural_extension(picture.dtype, picture.metadata)
     if extension not in IMAGE_FORMATS:
         raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
-    return encode_image(picture, extension)
+    if max_size is None or picture.axes:  # which these formats refuse
+        return encode_image(picture, extension)
+    held = hold(picture, IMAGE_FORMATS[extension])
+    return encode_within(held.picture, IMAGE_FORMATS[extension], max_size), held.notices
 
 
-def decompressed_file(result: Decompressed, extension: str) -> tuple[bytes, tuple[str, ...]]:
-    """A JPEG that was stored as it was comes back so, and loses nothing more."""
-    form = IMAGE_FORMATS.get(extension)
-    if form and form.lossy and kind_of(result.original_data) == form.name:
-        stored = decode_image(io.BytesIO(result.original_data), "none")
-        if np.array_equal(stored.pixels, result.picture.pixels):  # unless the caller changed them
-            return result.original_data, ()
-    return image_file(result.picture, extension)
+def decompressed_file(
+    result: Decompressed, extension: str, max_size: int | None = None
+) -> tuple[bytes, tuple[str, ...]]:
+    """Return the bytes and notices. An image file that was stored as it was comes back so."""
+    own_file = result.own_file(extension)
+    if own_file and (max_size is None or len(own_file) <= max_size):
+        return own_file, ()
+    if extension in ORIGINAL_EXTENSIONS and extension not in IMAGE_FORMATS:
+        raise SvdimgError(f".{extension} is written only for a file that was stored as one")
+    data, notices = image_file(result.picture, extension, max_size)
+    return data, result.picture.notices + notices
+
+
+def check_max_size(extension: str, max_size: int | None) -> None:
+    """Refuse a `max_size` that is no size, or is for a type of file that has no quality."""
+    if max_size is not None:
+        MaxSize(max_size)
+        check_sized(extension)
 
 
 def _to_write(image: ImageLike) -> Picture:
@@ -127,7 +144,7 @@ def _to_write(image: ImageLike) -> Picture:
 
 
 @with_shared_parameters
-def write_image(path: AnyPath, image: ImageLike) -> None:
+def write_image(path: AnyPath, image: ImageLike, *, max_size: int | None = None) -> None:
     """Write or replace an image file, all or nothing.
 
     Parameters
@@ -137,7 +154,10 @@ def write_image(path: AnyPath, image: ImageLike) -> None:
         cannot, a warning says how they were mapped.
     {image}
         A result, such as that of `denoise` or `stack`, brings its profile and units along.
-        An array of frames, (N, H, W[, C]), is written as TIFF or ``.npy``.
+        An array of frames, (N, H, W[, C]), is written as TIFF or ``.npy``. The result of
+        `decompress_picture` is written as the very file that was stored, if the extension fits.
+    max_size : int, optional
+        Write a JPEG, WebP or AVIF at the best quality that stays within this many bytes.
 
     Returns
     -------
@@ -149,10 +169,11 @@ def write_image(path: AnyPath, image: ImageLike) -> None:
     """
     picture, extension = _to_write(image), Path(path).suffix[1:].lower() or "none"
     with blaming(path):
+        check_max_size(extension, max_size)
         if isinstance(image, Decompressed):
-            data, notices = decompressed_file(image, extension)
+            data, notices = decompressed_file(image, extension, max_size)
         else:
-            data, notices = image_file(picture, extension)
+            data, notices = image_file(picture, extension, max_size)
     write_files({os.fspath(path): data}, force=True)
     _warn(os.fspath(path), notices)
 

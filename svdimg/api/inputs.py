@@ -36,10 +36,19 @@ DEFAULT_METADATA: MetadataPolicy = "safe"
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    picture: Picture
-    path: str | None = None  # of the file that it came from
-    byte_count: int | None = None  # of that file
-    content: Callable[[], bytes] | None = None  # of that file, if `picture` is just what it holds
+    """An image that a user passed, and the file that it came from, if any."""
+
+    picture: Picture  # under the policy, and gray if that was asked for
+    as_read: Picture  # before either
+    policy: MetadataPolicy
+    path: str | None = None
+    byte_count: int | None = None
+    content: Callable[[], bytes] = bytes  # reads the file; empty unless `as_read` is all from it
+
+    @property
+    def is_made_gray(self) -> bool:
+        """Whether `picture` is the gray version of a colour picture."""
+        return self.picture.channels < self.as_read.channels
 
     @property
     def name(self) -> str:
@@ -86,21 +95,33 @@ def file_behind(image: ImageLike) -> ImageLike:
     return image
 
 
+def _under(policy: MetadataPolicy, as_read: Picture) -> Input:
+    """Return an input of `as_read` with only the metadata that `policy` allows."""
+    if not as_read.metadata.names:
+        return Input(as_read, as_read, policy)
+    picture = replace(as_read, metadata=under_policy(as_read.metadata, policy))
+    return Input(picture, as_read, policy)
+
+
 def _read(image: ImageLike, policy: MetadataPolicy) -> Input:
+    """Read one image, of any kind that the library takes."""
     if isinstance(image, PillowImage) and not getattr(image, "is_animated", False):
         image = file_behind(image)
     if is_path(image):
         with open_source(path := os.fspath(image)) as stream:
             size = stream_size(stream)
             content = stream.getvalue if isinstance(stream, io.BytesIO) else Path(path).read_bytes
-            return Input(decode_image(stream, policy), path, size, content)
+            found = _under(policy, decode_image(stream, "all"))
+            return replace(found, path=path, byte_count=size, content=content)
     picture = picture_in_memory(image)
     if not isinstance(image, PillowImage):
         check_single(picture.axes, len(picture.strip) // picture.height)
-        metadata = under_policy(picture.metadata, policy)
-        return Input(replace(picture, pixels=picture.strip, axes="", metadata=metadata))
-    picture, path = as_single_image(picture, policy), os.fsdecode(getattr(image, "filename", ""))
-    return Input(picture, path, os.path.getsize(path)) if os.path.isfile(path) else Input(picture)
+        return _under(policy, replace(picture, pixels=picture.strip, axes=""))
+    found = _under(policy, as_single_image(picture, "all"))
+    path = os.fsdecode(getattr(image, "filename", ""))
+    if not os.path.isfile(path):
+        return found
+    return replace(found, path=path, byte_count=os.path.getsize(path))
 
 
 @contextmanager
@@ -111,5 +132,4 @@ def taking(
     check_choice("metadata", metadata, MetadataPolicy)
     found = _read(image, metadata)
     with blaming(found.path):
-        is_changed = gray and found.picture.channels > 2
-        yield replace(found, picture=in_gray(found.picture), content=None) if is_changed else found
+        yield replace(found, picture=in_gray(found.picture)) if gray else found

@@ -45,6 +45,7 @@ class Request:
     target: Target | Lossless
     layout: Layout
     effort: Effort
+    max_size: int | None = None  # of a JPEG, WebP or AVIF output, which holds the target's picture
 
 
 def refuse_unknown(options: Mapping[str, object], known: type) -> None:

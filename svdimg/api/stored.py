@@ -12,7 +12,8 @@ from svdimg.codec.decompress import stored_rank
 from svdimg.codec.header import MAGIC
 from svdimg.errors import SvdimgError
 from svdimg.io.folders import list_folder
-from svdimg.io.images.svd_file import metadata_of, original_format, read_svd
+from svdimg.io.images.original_layout import read_original
+from svdimg.io.images.svd_file import metadata_of, read_svd
 from svdimg.io.models.archive import ZIP_MAGIC, Archive, not_a, read_archive
 from svdimg.io.models.gallery_file import encode_gallery, gallery_from
 from svdimg.io.models.model_file import encode_model, model_from
@@ -102,6 +103,7 @@ def load_gallery(path: AnyPath) -> Gallery:
 
 def _describe_svd(shell: Shell, payload: bytes) -> dict[str, Any]:
     header = shell.header
+    is_original = header.layout == "original"
     return {
         "kind": "svd",
         "version": header.version,
@@ -111,7 +113,7 @@ def _describe_svd(shell: Shell, payload: bytes) -> dict[str, Any]:
         "bit_depth": 8 * header.dtype.itemsize,
         "type": header.dtype.name,
         "layout": header.layout,
-        "original_format": original_format(shell, payload),
+        "original_format": read_original(header, payload).kind.name if is_original else None,
         "rank": stored_rank(shell, payload),
         "metadata": metadata_of(shell, payload).names,
     }

@@ -7,6 +7,7 @@ from svdimg.choices import Effort, Layout
 from svdimg.codec.backdrop import find_backdrop
 from svdimg.codec.container import shell_of
 from svdimg.codec.patch.encoder import encode_patches
+from svdimg.codec.patch.sampled_size import sampled_bytes
 from svdimg.codec.targets import MaxSize, PatchTarget, Psnr, Target
 from svdimg.codec.truncation import Cut, Truncation
 from svdimg.codec.whole_encoder import encode_whole, estimate_bytes
@@ -32,6 +33,7 @@ class Encoding:
     decode: Callable[[], Picture]
     original_format: str | None = None  # of an input file's own data
     cut: Cut | None = None  # where a rank rule cut
+    other_layout_bytes: Callable[[], float] | None = None  # of the one that `auto` passed over
 
 
 def store_factors(picture: Picture, exact: Truncation) -> Encoding:
@@ -52,25 +54,30 @@ def _store_patches(picture: Picture, target: PatchTarget, effort: Effort) -> Enc
     return Encoding(shell.seal(best.payload), "patch", best.decode)
 
 
-def _store_cut(cut: Cut, layout: Layout, effort: Effort, input_bytes: float | None) -> Encoding:
+def _matching_psnr(cut: Cut) -> Psnr:
+    """Return the target at which patches are as close to the image as the rank-r picture is."""
+    decibels = min(max(cut.foreseen_psnr or cut.exact.psnr, 1), HIGHEST_MATCHED_PSNR)
+    return Psnr(decibels + LIFT, LEEWAY) if cut.foreseen_psnr else Psnr(decibels)
+
+
+def _store_share(cut: Cut, effort: Effort, input_bytes: int) -> Encoding:
+    """Store the factors, unless they outgrow the input file and patches are smaller."""
     picture = cut.original
-    if layout == "whole" or (layout == "auto" and input_bytes is None):
-        return store_factors(picture, cut.exact)
-    decibels = cut.foreseen_psnr or cut.exact.psnr
-    same_psnr = Psnr(min(max(decibels, 1), HIGHEST_MATCHED_PSNR))
-    if cut.foreseen_psnr:
-        same_psnr = Psnr(same_psnr.decibels + LIFT, LEEWAY)
-    if layout == "patch" or input_bytes is None:
-        return _store_patches(picture, same_psnr, effort)
-    at_least = ESTIMATE_MARGIN * estimate_bytes(cut, decibels, shell_of(picture, "whole").header)
-    factors = store_factors(picture, cut.exact) if at_least <= input_bytes else None
+    target = _matching_psnr(cut)
+    shell = shell_of(picture, "whole")
+    factor_bytes = estimate_bytes(cut, cut.foreseen_psnr or cut.exact.psnr, shell.header)
+    fewest_factor_bytes = ESTIMATE_MARGIN * factor_bytes
+    factors = store_factors(picture, cut.exact) if fewest_factor_bytes <= input_bytes else None
     if factors and len(factors.data) <= input_bytes:
-        return factors
-    patches = _store_patches(picture, same_psnr, effort)
-    if len(patches.data) <= max(at_least, input_bytes):
-        return patches
+        return replace(factors, other_layout_bytes=lambda: sampled_bytes(picture, target))
+
+    patches = _store_patches(picture, target, effort)
+    if factors is None and len(patches.data) <= fewest_factor_bytes:
+        return replace(patches, other_layout_bytes=lambda: factor_bytes + len(shell.seal(b"")))
     factors = factors or store_factors(picture, cut.exact)
-    return min(factors, patches, key=lambda each: len(each.data))
+    smaller, larger = sorted((factors, patches), key=lambda encoding: len(encoding.data))
+    larger_bytes = len(larger.data)
+    return replace(smaller, other_layout_bytes=lambda: larger_bytes)
 
 
 def compress(
@@ -80,5 +87,10 @@ def compress(
     if isinstance(target, PatchTarget):
         return _store_patches(picture, target, effort)
     cut = Cut.of(picture, target)
-    most = input_bytes if isinstance(target, Share) else None
-    return replace(_store_cut(cut, layout, effort, most), cut=cut)
+    if layout == "patch":
+        encoding = _store_patches(picture, _matching_psnr(cut), effort)
+    elif layout == "auto" and isinstance(target, Share) and input_bytes is not None:
+        encoding = _store_share(cut, effort, input_bytes)
+    else:
+        encoding = store_factors(picture, cut.exact)
+    return replace(encoding, cut=cut)

@@ -18,6 +18,7 @@ from svdimg.pixels.picture import Picture, avoiding
 from svdimg.pixels.samples import full_value
 
 MAX_METADATA_BYTES = 2**24
+MAX_PAYLOAD_BYTES = 2**32 - 1
 
 _SECTION = struct.Struct("<BI")
 _CHECKSUM = struct.Struct("<I")
@@ -103,6 +104,8 @@ class Shell:
 
     def seal(self, payload: bytes) -> bytes:
         """The whole file."""
+        if len(payload) > MAX_PAYLOAD_BYTES:
+            raise SvdimgError("its data is above the limit of 4 GiB for a .svd file")
         parts = [self.header.pack()]
         for tag, body in (*self.sections.items(), (_PAYLOAD, payload)):
             parts += [_SECTION.pack(tag, len(body)), body]

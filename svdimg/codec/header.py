@@ -18,7 +18,7 @@ from svdimg.pixels.samples import (
 )
 
 MAGIC = b"\x89SVD"
-VERSION = 2
+VERSION = 3
 LAYOUTS = ("whole", "patch", "lossless", "original")
 # A type's code is its bits, plus 1 if it is signed, or 2 if it is a float.
 _TYPES = {
@@ -28,7 +28,7 @@ _TYPES = {
 _CODES = {dtype: code for code, dtype in _TYPES.items()}
 
 _START = struct.Struct("<4sBBIIBBB")
-_RANGES = {1: struct.Struct("<HH"), 2: struct.Struct("<dd")}
+_RANGES = {1: struct.Struct("<HH"), 2: struct.Struct("<dd"), 3: struct.Struct("<dd")}
 LONGEST_HEADER = _START.size + _RANGES[VERSION].size
 
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 import svdimg
-from svdimg.api import smallest
+from svdimg.api import exact_copies
 from tests.fuzz import sealed
 from tests.helpers import SWAPPED, TYPES, load, noisy, plain_psnr, save, typed_image
 
@@ -88,7 +88,7 @@ def test_a_small_jpeg_keeps_its_own_data_and_only_what_it_may(
     assert len(data) <= size("web.jpg")
     assert (b"SECRET" in data, b"Pocket 9" in data) == (policy == "all", policy != "none")
     assert b"second picture" not in data
-    cli("decompress web.svd")
+    cli("decompress web.svd --format png")
     back = Image.open("web.decoded.png")
     assert np.array_equal(back, np.rot90(load("web.jpg"), -1))
     assert back.info["dpi"] == pytest.approx((240, 240), abs=0.1)
@@ -97,7 +97,7 @@ def test_a_small_jpeg_keeps_its_own_data_and_only_what_it_may(
 
 @pytest.mark.parametrize("policy", ["safe", "none", "all"])
 def test_a_pngs_own_data_is_stripped_too(cli, rng, private, policy, monkeypatch):
-    monkeypatch.setattr(smallest, "lossless_file", lambda picture: bytes(10**6))
+    monkeypatch.setattr(exact_copies, "lossless_file", lambda picture: bytes(10**6))
     chunks = PngImagePlugin.PngInfo()
     chunks.add_text("Author", "Ann Example")
     chunks.add_text("Comment", "SECRET")
@@ -171,7 +171,7 @@ def test_only_lossless_keeps_what_is_under_transparent_pixels(cli):
 
 
 def test_no_exact_copy_of_a_photo_is_even_tried(photo, camera, monkeypatch):
-    monkeypatch.setattr(smallest, "lossless_file", lambda picture: pytest.fail("it was tried"))
+    monkeypatch.setattr(exact_copies, "lossless_file", lambda picture: pytest.fail("it was tried"))
     assert {svdimg.compress(image).layout for image in (photo, camera)} == {"patch"}
 
 

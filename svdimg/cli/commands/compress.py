@@ -37,13 +37,24 @@ def _describe(result: Compressed, target: Keywords) -> tuple[dict[str, Any], str
         stored = "patches of the same PSNR"
     if stored:
         return record, f"{text}, stored as {stored}"
+    if result.layout == "whole":
+        text += ", stored as factors"
     return record | {"stored_values": result.spectrum.stored_values(result.rank)}, text
 
 
-def _advice(result: Compressed, target: Keywords, extension: str) -> str:
-    advice = ""
-    if result.spectrum and result.layout == "patch" and target.get("layout") != "patch":
-        advice = " (its factors are larger than the input; --layout whole stores them)"
+def _other_layout(result: Compressed) -> str:
+    """Say what the layout that was passed over would take, if there was a choice."""
+    if result.other_layout_bytes is None:
+        return ""
+    size = bytes_text(int(float(f"{result.other_layout_bytes:.2g}")))  # it is an estimate
+    if result.layout == "patch":
+        return f" (its factors would take about {size}; --layout whole stores them)"
+    return f" (patches of the same PSNR would take about {size}; --layout patch stores them)"
+
+
+def _advice(result: Compressed, extension: str) -> str:
+    """Say what else could have been stored, and how to shrink a file that grew."""
+    advice = _other_layout(result)
     if len(result.data) < (result.input_bytes or 0) or result.layout in ("lossless", "original"):
         return advice
     if extension != "svd" and result.quality:
@@ -69,11 +80,16 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
         "psnr": result.psnr,
         "input_bytes": result.input_bytes,
         "output_bytes": len(result.data),
+        "other_layout_bytes": result.other_layout_bytes,
     }
     sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(len(result.data))}"
-    summary = f"{text}, {psnr_text(result.psnr)}, {sizes}{_advice(result, target, extension)}"
+    summary = f"{text}, {psnr_text(result.psnr)}, {sizes}{_advice(result, extension)}"
     return Outcome(
-        record, summary, {job.target: result.data}, result.notices, is_copy=extension == "svd"
+        record,
+        summary,
+        {job.target: result.data},
+        result.notices,
+        losses=result.losses,
     )
 
 
@@ -86,7 +102,8 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
     click.option(
         "--layout",
         type=click.Choice(get_args(Layout)),
-        help="whole stores a rank rule's factors; patch is far smaller. auto takes the smallest.",
+        help="whole stores a rank rule's factors; patch is far smaller. auto, the default, stores "
+        "the factors, unless those of --energy or --variance would outgrow the input file.",
     ),
     options.effort("high is about 3% smaller, and takes four times as long."),
 )
@@ -96,7 +113,8 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
     click.option(
         "--metadata",
         type=click.Choice(get_args(MetadataPolicy)),
-        help="safe, the default, keeps date, camera and copyright, but no location or serials.",
+        help="safe, the default, keeps date, camera and copyright, but no location, caption or "
+        "serial number. With --lossless, all loses nothing of the file.",
     ),
 )
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
@@ -106,12 +124,14 @@ def compress(images: tuple[str, ...], target: Any, reading: Keywords, settings: 
 
     Give one target; with none it is --quality 75. Where an exact copy is smaller, as for a
     screenshot, that is stored instead. An output with an image's extension gets the picture
-    itself, to look at: for a rank rule, the exact rank-r one.
+    itself, to look at: for a rank rule, the exact rank-r one. --max-size makes a .jpg, .webp or
+    .avif output small enough to send, alone or beside a rank rule.
 
     \b
     Examples:
       svdimg compress photo.jpg --energy 0.9
       svdimg compress photo.jpg --rank 20 --gray -o rank20.png
+      svdimg compress photo.jpg --max-size 20k -o send.webp
       svdimg compress faces/ --recursive --max-size 2k -o small/
     """
     plan = plan_files(

@@ -5,9 +5,14 @@ from functools import partial
 import click
 
 from svdimg.api.compression import decompress_picture
-from svdimg.api.images import IMAGE_EXTENSIONS, decompressed_file
+from svdimg.api.images import (
+    IMAGE_EXTENSIONS,
+    ORIGINAL_EXTENSIONS,
+    check_max_size,
+    decompressed_file,
+)
 from svdimg.api.listing import probe_svd
-from svdimg.cli import options
+from svdimg.cli import options, values
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
@@ -15,11 +20,13 @@ from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.units import bytes_text
 
+FORMATS = tuple(dict.fromkeys(IMAGE_EXTENSIONS + ORIGINAL_EXTENSIONS))
 
-def _decompress(job: Job, rank: int | None) -> Outcome:
+
+def _decompress(job: Job, rank: int | None, max_size: int | None) -> Outcome:
     result = decompress_picture(job.source, rank=rank)
     picture = result.picture
-    data, lost = decompressed_file(result, job.extension)
+    data, lost = decompressed_file(result, job.extension, max_size)
     record = {
         "width": picture.width,
         "height": picture.height,
@@ -31,24 +38,37 @@ def _decompress(job: Job, rank: int | None) -> Outcome:
         "output_bytes": len(data),
     }
     detail = "" if result.rank is None else f", rank {result.rank}"
+    if data is result.original_data:
+        detail = ", the file that was stored"
     summary = f"{picture.width}x{picture.height}{detail}, {bytes_text(len(data))}"
-    return Outcome(record, summary, {job.target: data}, lost + result.notices, is_copy=True)
+    return Outcome(record, summary, {job.target: data}, lost + result.notices)
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @options.rank_option("Decode only the first R terms of a whole-layout file.")
-@options.settings(*IMAGE_EXTENSIONS, batch=True)
-def decompress(files: tuple[str, ...], rank: int | None, settings: Settings) -> None:
+@click.option(
+    "--max-size",
+    type=values.byte_count,
+    help="Keep a .jpg, .webp or .avif output within this size, such as 200k.",
+)
+@options.settings(*FORMATS, batch=True)
+def decompress(
+    files: tuple[str, ...], rank: int | None, max_size: int | None, settings: Settings
+) -> None:
     """Turn .svd files, or folders of them, back into images.
 
-    The output is PNG where that holds the picture, and TIFF otherwise.
+    A file that was stored as it was comes back in its own format. Any other becomes PNG where that
+    holds the picture, and TIFF otherwise. With --max-size the default is JPEG.
 
     \b
     Examples:
       svdimg decompress photo.svd
-      svdimg decompress photo.svd -o copy.jpg
+      svdimg decompress photo.svd --max-size 200k -o send.jpg
       svdimg decompress small/ --recursive -o back/ --format jpg
     """
-    plan = plan_files(files, settings, "decoded", IMAGE_EXTENSIONS, probe_svd)
-    run(partial(_decompress, rank=rank), plan, settings)
+    default = "jpg" if max_size else ""
+    plan = plan_files(files, settings, "decoded", FORMATS, probe_svd, default=default)
+    with options.as_usage_error():
+        check_max_size(plan.extension, max_size)
+    run(partial(_decompress, rank=rank, max_size=max_size), plan, settings)

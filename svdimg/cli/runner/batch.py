@@ -87,7 +87,7 @@ class _Batch:
         if not outcome.files:
             return
         privacy = Privacy.of([job.source]) | self._shared_privacy
-        copied = os.stat(job.source) if outcome.is_copy and is_written(job.source) else None
+        copied = os.stat(job.source) if job.is_copy and is_written(job.source) else None
         origin = Origin(privacy, copied)
         write_files(outcome.files, force=self.reporter.settings.force, origin=origin)
         if self.plan.manifest:

@@ -25,7 +25,6 @@ class Outcome:
     files: dict[str, bytes] = field(default_factory=dict)
     notices: Sequence[str] = ()
     lines: Sequence[str] = ()  # for stdout, without --json
-    is_copy: bool = False  # the same picture in another form, which keeps its input's date
     more_records: Sequence[dict[str, Any]] = ()  # for an input with several results
     losses: Sequence[str] = ()  # among "location", "caption" and "further picture"
     target: str = ""  # in place of the job's, where the result decided the type of file

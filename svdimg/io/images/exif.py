@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL.ExifTags import Base as Tag
 
+from svdimg.arrays import Array
 from svdimg.io.images.directories import (
     EXIF,
     GPS,
@@ -49,6 +50,7 @@ _DESCRIPTIVE_MAIN = (
     GPS,
 )
 _INTEROPERABILITY_INDEX, _ADOBE_RGB = 1, b"R03"
+ADOBE_RGB_FLAG: Directory = {_INTEROPERABILITY_INDEX: Field.of_text(_ADOBE_RGB)}
 _XMP_ORIENTATION = re.compile(rb"(tiff:Orientation(?:=[\"']|>))[2-8]")
 # For each orientation: whether to transpose, and then the step down the rows and along them.
 _TO_UPRIGHT = {
@@ -62,7 +64,8 @@ _TO_UPRIGHT = {
 }
 
 
-def _inner(directory: Directory, tag: int) -> Directory:
+def subdirectory(directory: Directory, tag: int) -> Directory:
+    """Return the directory that `tag` leads to, which is empty if there is none."""
     found = directory.get(tag)
     return found if isinstance(found, dict) else {}
 
@@ -72,7 +75,7 @@ def _only(directory: Directory, tags: tuple[int, ...]) -> Directory:
 
 
 def safe_tags(directory: Directory) -> Directory:
-    return {**_only(directory, _SAFE_MAIN), EXIF: _only(_inner(directory, EXIF), _SAFE_PHOTO)}
+    return {**_only(directory, _SAFE_MAIN), EXIF: _only(subdirectory(directory, EXIF), _SAFE_PHOTO)}
 
 
 def descriptive_tags(directory: Directory) -> Directory:
@@ -87,7 +90,7 @@ def text_of(directory: Directory, tag: int) -> bytes:
 
 def says_adobe_rgb(block: bytes) -> bool:
     """Cameras flag it this way, and embed no profile."""
-    flags = _inner(_inner(read_directory(block), EXIF), INTEROPERABILITY)
+    flags = subdirectory(subdirectory(read_directory(block), EXIF), INTEROPERABILITY)
     return text_of(flags, _INTEROPERABILITY_INDEX) == _ADOBE_RGB
 
 
@@ -127,6 +130,19 @@ def _with_sides_swapped(metadata: Metadata) -> Metadata:
     return replace(metadata, density=down + across + unit, calibration=as_json(calibration))
 
 
+def _turned(frame: Array, orientation: int) -> Array:
+    """Return `frame` as a viewer shows it under an EXIF orientation from 2 to 8."""
+    is_transposed, down, along = _TO_UPRIGHT[orientation]
+    return (transposed(frame) if is_transposed else frame)[::down, ::along]
+
+
+def orientation_between(stored: Array, shown: Array) -> int:
+    """Return the EXIF orientation that turns `stored` into `shown`, or 1 if none does."""
+    stored = np.atleast_3d(stored)
+    shown = np.atleast_3d(shown)
+    return next((n for n in _TO_UPRIGHT if np.array_equal(_turned(stored, n), shown)), 1)
+
+
 def upright(picture: Picture, orientation: int) -> Picture:
     """`picture` as a viewer shows it, with metadata that no longer asks for a turn."""
     exif, xmp = picture.metadata.exif, picture.metadata.xmp
@@ -135,9 +151,9 @@ def upright(picture: Picture, orientation: int) -> Picture:
     )
     if orientation not in _TO_UPRIGHT:
         return replace(picture, metadata=metadata)
-    is_transposed, down, along = _TO_UPRIGHT[orientation]
+    is_transposed = _TO_UPRIGHT[orientation][0]
     frames = picture.pixels.reshape(-1, picture.height, picture.width, picture.channels)
-    turned = [(transposed(frame) if is_transposed else frame)[::down, ::along] for frame in frames]
+    turned = [_turned(frame, orientation) for frame in frames]
     leading = picture.pixels.shape[: len(picture.axes)]
     pixels = np.stack(turned).reshape(*leading, *turned[0].shape[:2], *picture.frame_shape[2:])
     if is_transposed:

@@ -9,6 +9,7 @@ from svdimg.choices import MetadataPolicy
 from svdimg.io.images.directories import Field, exif_block, read_directory
 from svdimg.io.images.exif import safe_tags, text_of
 from svdimg.io.images.rights import RIGHTS_KEYWORDS, RIGHTS_TAGS, gathered_rights
+from svdimg.io.images.xmp import panorama_alone, without_pointers
 from svdimg.pixels.metadata import Metadata, as_json
 
 INCH = 0.0254
@@ -25,8 +26,10 @@ def value_scale_alone(metadata: Metadata) -> bytes:
 
 def under_policy(metadata: Metadata, policy: MetadataPolicy) -> Metadata:
     """What decides the picture's look, size and units is kept under every policy."""
-    if policy == "all" or not metadata.names:
+    if not metadata.names:
         return metadata
+    if policy == "all":
+        return replace(metadata, xmp=without_pointers(metadata.xmp))
     bare = metadata.without("exif", "xmp", "iptc", "text")
     if policy == "none":
         return replace(bare, georeference=b"", value_scale=value_scale_alone(metadata))
@@ -35,7 +38,9 @@ def under_policy(metadata: Metadata, policy: MetadataPolicy) -> Metadata:
         if (text := gathered_rights(metadata, tag, text_of(tags, tag))) != text_of(tags, tag):
             tags[tag] = Field.of_text(text)
     rights = {key: text for key, text in metadata.parsed("text").items() if key in RIGHTS_KEYWORDS}
-    return replace(bare, exif=exif_block(tags), text=as_json(rights))
+    return replace(
+        bare, exif=exif_block(tags), xmp=panorama_alone(metadata.xmp), text=as_json(rights)
+    )
 
 
 def density_of(counts: Sequence[float], metres: float) -> bytes:

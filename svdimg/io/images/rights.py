@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from PIL.ExifTags import Base as Tag
 
+from svdimg.io.images.xmp import values_of
 from svdimg.pixels.metadata import Metadata
 
 # For each of EXIF's tags: the same thing in XMP, in IPTC and in a PNG's text.
@@ -16,16 +17,13 @@ _IPTC_MARKER, _IPTC_APPLICATION = 0x1C, 2
 
 
 def _in_xmp(xmp: bytes, name: bytes) -> list[bytes]:
-    # Found from its end, since an empty <dc:creator/> has none, and other fields follow it.
-    before, end, _ = xmp.partition(b"</dc:" + name + b">")
-    _, start, element = before.rpartition(b"<dc:" + name)
-    values = re.findall(rb">([^<>]+)", element) if start and end else []
-    attributes = re.findall(rb"dc:" + name + rb"""=("[^"<]*"|'[^'<]*')""", xmp)
-    values += [quoted[1:-1] for quoted in attributes]
+    """Return the texts of the Dublin Core property `name`, unescaped."""
+    values = values_of(xmp, b"dc:" + name)
     return [html.unescape(value.decode(errors="replace")).encode() for value in values]
 
 
-def _in_iptc(iptc: bytes, dataset: int) -> Iterator[bytes]:
+def iptc_values(iptc: bytes, dataset: int) -> Iterator[bytes]:
+    """Yield each value that the application record has for `dataset`."""
     at = 0
     while at + 5 <= len(iptc) and iptc[at] == _IPTC_MARKER:
         end = at + 5 + int.from_bytes(iptc[at + 3 : at + 5])
@@ -47,7 +45,7 @@ def _words(text: bytes) -> str:
 def gathered_rights(metadata: Metadata, tag: int, in_exif: bytes) -> bytes:
     """`in_exif`, followed by whatever other blocks add to it."""
     name, dataset, keyword = _NAMES[Tag(tag)]
-    others = [*_in_xmp(metadata.xmp, name), *_in_iptc(metadata.iptc, dataset)]
+    others = [*_in_xmp(metadata.xmp, name), *iptc_values(metadata.iptc, dataset)]
     others.append(str(metadata.parsed("text").get(keyword, "")).encode(errors="replace"))
     text = in_exif
     for other in map(bytes.strip, others[:100]):
