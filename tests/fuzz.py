@@ -24,9 +24,9 @@ import svdimg
 from svdimg.io.images import reader
 from svdimg.io.images.any_file import open_image
 from svdimg.io.images.metadata import under_policy
+from svdimg.io.images.original_layout import original_file
 from svdimg.io.images.originals.strip import may_hold_more, strip
 from svdimg.io.images.personal import has_caption, has_location
-from svdimg.io.images.svd_file import original_file
 from svdimg.io.images.writer import encode_image
 from svdimg.io.models.archive import read_archive
 from svdimg.io.models.gallery_file import encode_gallery, gallery_from
@@ -56,7 +56,7 @@ def svd_files():
     )
     for data in image_files()[5:9]:
         picture = reader.single_image(open_image(io.BytesIO(data)), "all")
-        golden.append(original_file(picture, data, "all"))
+        golden.append(original_file(picture, data, "all", gray=False))
     return golden + [svdimg.compress(random_image(rng), **target).data for target in targets]
 
 

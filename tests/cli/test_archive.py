@@ -108,7 +108,7 @@ def test_a_pngs_own_data_is_stripped_too(cli, rng, private, policy, monkeypatch)
     )
     data = Path("a.svd").read_bytes()
     assert (b"SECRET" in data, b"Ann Example" in data) == (policy == "all", policy != "none")
-    assert b"another program" not in data
+    assert (b"another program" in data) == (policy == "all")
     assert np.array_equal(svdimg.decompress(data), np.rot90(pixels, -1))
 
 

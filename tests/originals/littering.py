@@ -124,8 +124,6 @@ def _with_stray_boxes(data, rng):
     if rng.random() < 0.3:
         at = data.index(b"mdat") - 4
         data = data[:at] + box(b"mdat", data[at + 8 :] + SECRET)
-    if rng.random() < 0.3:
-        data = data.replace(b"Color\0", b"SECRET")
     return data + b"".join(_some(rng, [box(b"free", SECRET), box(b"uuid", SECRET * 3)]))
 
 

@@ -9,7 +9,7 @@ import pytest
 import svdimg
 from svdimg.api import exact_copies
 from tests.helpers import noisy
-from tests.originals.littering import LITTERED, SECRET
+from tests.originals.littering import LITTERED, SECRET, encoded
 
 STRIPPED = ("jpg", "png", "webp", "avif", "heic", "jp2", "tif")
 
@@ -85,3 +85,10 @@ def test_a_copy_that_reads_back_wrong_is_not_chosen(here, photo, monkeypatch):
     monkeypatch.setattr(exact_copies, "lossless_file", lambda picture: real(upside_down))
     with pytest.raises(svdimg.SvdimgError, match="reads back"):
         svdimg.compress("photo.jpg", lossless=True)
+
+
+def test_an_avif_whose_item_has_a_name_is_not_stored_as_it_was(here, photo):
+    data = encoded(photo[:48, :64], "AVIF", quality=20)
+    for name, layout in ((b"Color", "original"), (b"Leeds", "lossless")):
+        Path("a.avif").write_bytes(data.replace(b"Color", name))
+        assert svdimg.compress("a.avif", lossless=True).layout == layout

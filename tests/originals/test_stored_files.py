@@ -170,8 +170,8 @@ def test_a_small_jpeg_does_not_grow_in_gray_or_when_compressed_again(cli, grainy
     save("a.jpg", grainy, quality=10)
     limit = Path("a.jpg").stat().st_size + 100
     for flags in ("", "--gray"):
-        cli(f"compress a.jpg {flags} -f")
-        cli("compress a.svd -o again.svd -f")
+        cli(f"compress a.jpg {flags} --quality 85 -f")
+        cli("compress a.svd --quality 85 -o again.svd -f")
         assert Path("again.svd").stat().st_size <= Path("a.svd").stat().st_size <= limit
     cli("decompress again.svd")
     difference = load("again.decoded.png").astype(int) - load("a.jpg", "L")
