@@ -1,5 +1,6 @@
-"""Estimates the size of a picture in the patch layout, by encoding a sample of it."""
+"""Estimates the size of a picture in the patch layout, from a sample of it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,33 +10,50 @@ from svdimg.codec.container import shell_of
 from svdimg.codec.patch.analysis import analyse
 from svdimg.codec.patch.estimates import Estimates
 from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP
-from svdimg.codec.patch.quantise import quantise
 from svdimg.codec.patch.search import Search
 from svdimg.codec.patch.style import FLAT
+from svdimg.codec.patch.transform import SIDE
 from svdimg.codec.targets import Psnr
 from svdimg.pixels.picture import Picture
 
-_BLOCK_SIDE = 128  # two coarse patches
-_BLOCKS_A_SIDE = 5
+_COARSE_SIDE = SIDE * SIDE  # the pixels along a patch of means
+# In coarse patches. Those at a block's edge see a seam that the picture lacks, and are not counted.
+_BLOCK_SIDE = 3
+_BLOCKS_A_SIDE = 9
 
 
-def _sampled_lines(length: int) -> Array:
-    """Return the rows or columns of evenly spread blocks, or all of them along a short side."""
-    if length <= _BLOCKS_A_SIDE * _BLOCK_SIDE:
-        return np.arange(length)
+def _sampled_lines(length: int) -> tuple[Array, Array]:
+    """Return the rows or columns of evenly spread blocks, and which coarse patches in them count."""
+    block_pixels = _BLOCK_SIDE * _COARSE_SIDE
+    if length <= _BLOCKS_A_SIDE * block_pixels:
+        return np.arange(length), np.arange(math.ceil(length / _COARSE_SIDE))
     middles = (np.arange(_BLOCKS_A_SIDE) + 0.5) / _BLOCKS_A_SIDE * length
-    starts = (middles - _BLOCK_SIDE / 2).astype(int)
-    return np.ravel(starts[:, None] + np.arange(_BLOCK_SIDE))
+    starts = (middles - block_pixels / 2).astype(int)
+    patches = np.arange(_BLOCKS_A_SIDE * _BLOCK_SIDE).reshape(-1, _BLOCK_SIDE)
+    return np.ravel(starts[:, None] + np.arange(block_pixels)), patches[:, 1:-1].ravel()
+
+
+def _fine_patches(coarse: Array, count: int) -> Array:
+    """Return the fine patches, of `count` along that side, that the `coarse` ones cover."""
+    fine = np.ravel(coarse[:, None] * SIDE + np.arange(SIDE))
+    return np.asarray(fine[fine < count])
 
 
 def sampled_bytes(picture: Picture, target: Psnr) -> float:
     """Estimate the bytes of the `.svd` file whose patches reach `target`."""
     shell = shell_of(picture, "patch")
-    sample = picture.planes[np.ix_(_sampled_lines(picture.height), _sampled_lines(picture.width))]
-    header = replace(shell.header, height=sample.shape[0], width=sample.shape[1])
-    analysis = analyse(sample, header, FLAT)
-    model = Estimates(analysis, header, picture.peak).psnr
-    step = Search(model, model, FINEST_STEP, COARSEST_STEP).modelled_step(target.decibels)
-    _, packed_tiles = quantise(analysis, step)
-    sample_bytes = sum(map(len, packed_tiles))
-    return len(shell.seal(b"")) + sample_bytes * float(picture.planes.size / sample.size)
+    rows, coarse_rows = _sampled_lines(picture.height)
+    columns, coarse_columns = _sampled_lines(picture.width)
+    blocks = analyse(picture.planes.take(rows, axis=0).take(columns, axis=1), shell.header, FLAT)
+    fine_rows = _fine_patches(coarse_rows, blocks.fine.shape[2])
+    fine_columns = _fine_patches(coarse_columns, blocks.fine.shape[3])
+    sample = replace(
+        blocks,
+        fine=blocks.fine.take(fine_rows, axis=2).take(fine_columns, axis=3),
+        coarse=blocks.coarse.take(coarse_rows, axis=2).take(coarse_columns, axis=3),
+    )
+    estimates = Estimates(sample, shell.header, picture.peak)
+    search = Search(estimates.psnr, estimates.psnr, FINEST_STEP, COARSEST_STEP)
+    sample_bytes = estimates.payload_bytes(search.modelled_step(target.decibels))
+    share = sample.fine.size / picture.planes.size
+    return len(shell.seal(b"")) + sample_bytes / min(float(share), 1)

@@ -11,6 +11,7 @@ from svdimg.pixels.picture import Picture
 GAIN_MAP_NOTICE = "its HDR gain map is left out, so it will show at standard brightness"
 VIDEO_NOTICE = "its video is left out"
 INKS_NOTICE = "its CMYK inks became RGB"
+LAB_NOTICE = "its Lab colours became RGB"
 TRAILER_NOTICE = "the data after its picture is left out"
 
 _END_OF_PICTURE = {
@@ -78,4 +79,4 @@ def without_extras(picture: Picture, image: Image.Image, stream: IO[bytes]) -> P
 
 def names_a_picture(notice: str) -> bool:
     """Return whether one of a picture's `extras` is a further picture or a video."""
-    return notice not in (INKS_NOTICE, TRAILER_NOTICE)
+    return notice not in (INKS_NOTICE, LAB_NOTICE, TRAILER_NOTICE)

@@ -102,6 +102,9 @@ def decode_original(header: Header, payload: bytes) -> tuple[Picture, bytes]:
         original = _turned_to_fit(original, picture, header)
         picture = _read(original, header)
     picture = replace(picture, metadata=under_policy(picture.metadata, original.policy))
+    # Version 2 read every unsigned white-is-zero TIFF with zero as black.
+    if header.version == 2 and picture.metadata.is_inverted and picture.dtype.kind == "u":
+        picture = Picture(~picture.pixels, picture.metadata.with_inversion(False))
     if original.gray:
         picture = in_gray(picture)
     found = (picture.height, picture.width), picture.channels, picture.dtype

@@ -24,6 +24,7 @@ from svdimg.io.images.directories import (
     read_directory,
 )
 from svdimg.io.images.exif import descriptive_tags, orientation_of, upright
+from svdimg.io.images.extras import INKS_NOTICE, LAB_NOTICE
 from svdimg.io.images.joining import joined
 from svdimg.io.images.opened import Opened
 from svdimg.io.images.profiles import from_cmyk
@@ -69,7 +70,7 @@ tifffile.logger().addFilter(_is_for_others)
 
 
 @contextmanager
-def _captured_log() -> Iterator[list[logging.LogRecord]]:
+def captured_log() -> Iterator[list[logging.LogRecord]]:
     """Collect what tifffile logs in this thread. Damage is reported once, by its error."""
     records: list[logging.LogRecord] = []
     token = _records.set(records)
@@ -84,7 +85,7 @@ def _decoded(part: Part) -> Array:
 
     tifffile pads such a one, and by its own convention logs that at the level ERROR.
     """
-    with _captured_log() as records:
+    with captured_log() as records:
         values: Array = part.asarray(maxworkers=1)  # another thread's log would not be captured
     if any(record.levelno >= logging.ERROR for record in records):
         raise SvdimgError("damaged image: some of its pixels cannot be decoded")
@@ -283,7 +284,7 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
     """Check a TIFF's pages, and return how to read each by its own tags."""
     if pages_form_a_loop(stream):
         raise SvdimgError("damaged image: its pages form a loop")
-    with _captured_log():
+    with captured_log():
         file = TiffFile(stream)
         if lacks_ome_layout(file):
             stream.seek(0)
@@ -302,7 +303,7 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
 
     def load() -> Picture:
         """Read the pixels and the tags."""
-        with _captured_log():
+        with captured_log():
             runs = [_read_part(part, calibration) for part in parts]
         tags = read_directory(stream)
         orientation = orientation_of(tags)
@@ -313,6 +314,10 @@ def open_tiff(stream: Any | IO[bytes]) -> Opened:
         metadata = _with_tags(replace(units, profile=whole.metadata.profile), file, tags)
         picture = Picture(whole.pixels.reshape(*lengths, *whole.frame_shape), metadata, axes)
         picture = picture.leaving_out(*extras)
+        if page.photometric == PHOTOMETRIC.SEPARATED:
+            picture = picture.leaving_out(INKS_NOTICE)
+        elif page.photometric == PHOTOMETRIC.CIELAB:
+            picture = picture.leaving_out(LAB_NOTICE)
         if _has_lookup_table(page):
             picture = picture.noting("its lookup table is left out; the values are those behind it")
         return upright(picture, orientation)

@@ -5,6 +5,7 @@ import io
 from tifffile import COMPRESSION, TIFF, TiffFile, TiffPage
 
 from svdimg.io.images.originals import jpeg
+from svdimg.io.images.tiff_reader import captured_log
 
 _PICTURE_TAGS = {
     TIFF.TAGS[name]
@@ -59,7 +60,7 @@ def _has_tags_in_strips(data: bytes, page: TiffPage) -> bool:
 
 def picture_alone(data: bytes) -> bytes | None:
     """Return the first page alone, or None if that has tags beyond those of its picture."""
-    with TiffFile(io.BytesIO(data)) as file:
+    with captured_log(), TiffFile(io.BytesIO(data)) as file:
         page = file.pages.first
         if not set(page.tags.keys()) <= _PICTURE_TAGS or _has_tags_in_strips(data, page):
             return None
@@ -68,7 +69,7 @@ def picture_alone(data: bytes) -> bytes | None:
 
 def holds_more_than_tags(data: bytes) -> bool:
     """Return whether the file has further pages, unknown tags, OME's XML or stray bytes."""
-    with TiffFile(io.BytesIO(data)) as file:
+    with captured_log(), TiffFile(io.BytesIO(data)) as file:
         if file.is_ome or not set(file.pages.first.tags.keys()) <= _PICTURE_TAGS | _CARRIED_TAGS:
             return True
         return _first_page_alone(data, file).rstrip(b"\0") != data.rstrip(b"\0")
