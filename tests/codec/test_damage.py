@@ -27,7 +27,7 @@ def test_any_changed_byte_or_cut_is_reported_as_damage(data):
 
 def test_a_newer_version_says_so(data):
     with pytest.raises(svdimg.SvdimgError, match="newer svdimg"):
-        svdimg.decompress(fuzz.sealed(data[:4] + b"\3" + data[5:-4]))
+        svdimg.decompress(fuzz.sealed(data[:4] + b"\4" + data[5:-4]))
 
 
 @pytest.mark.parametrize("size", [(16000, 16000), (2**32 - 1, 2**32 - 1), (1, 200_000_000)])

@@ -68,7 +68,7 @@ def save_hdr(name, signal, transfer):
 def test_an_hdr_tag_is_carried_or_applied(cli, small, name, curve, transfer):
     save_hdr(name, curve(in_bt2020(small)), transfer)
     cli(f"compress {name} --psnr 55")
-    cli("decompress hdr.svd")
+    cli("decompress hdr.svd --format png")
     assert b"cICP" + bytes([9, transfer, 0, 1]) in Path("hdr.decoded.png").read_bytes()
     assert "became sRGB" in cli("decompress hdr.svd -o plain.bmp").stderr
     assert plain_psnr(small, load("plain.bmp")) > 31

@@ -8,6 +8,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
@@ -211,3 +212,15 @@ def test_the_size_limit_is_250_mp_and_is_read_from_the_header(cli):
     assert "250 MP" in cli("compress huge.png", status=1).stderr
     Path("phone.png").write_bytes(png_bytes(16320, 12240, 8, 0, [b""]))
     assert "250 MP" not in cli("compress phone.png -o other.svd", status=1).stderr
+
+
+@pytest.mark.parametrize("tag", ["BitsPerSample", "StripOffsets"])
+def test_a_tiff_tag_of_the_wrong_type_is_damage(here, camera, tag):
+    tifffile.imwrite("a.tif", camera[:20, :20], metadata=None)
+    with tifffile.TiffFile("a.tif") as file:
+        place = file.pages.first.tags[tag].offset + 2
+    data = bytearray(Path("a.tif").read_bytes())
+    data[place] = 2  # text
+    Path("a.tif").write_bytes(data)
+    with pytest.raises(svdimg.SvdimgError, match="damaged image"):
+        svdimg.read_image("a.tif")

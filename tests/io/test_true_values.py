@@ -66,6 +66,7 @@ def test_any_layout_of_a_tiff_gives_the_same_values(kelvin, twelve, options):
     assert np.array_equal(svdimg.read_image("b.tif"), twelve)
 
 
+@pytest.mark.filterwarnings("ignore:.*became RGB")
 @pytest.mark.parametrize("mode", ["1", "P", "LA", "CMYK", "YCbCr", "LAB", "JPEG"])
 @pytest.mark.usefixtures("here")
 def test_a_tiff_in_another_colour_model_looks_as_in_pillow(small, mode):

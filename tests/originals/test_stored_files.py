@@ -212,3 +212,13 @@ def test_of_two_xmp_packets_the_one_that_was_obeyed_counts(cli, grainy):
     cli("decompress a.svd")
     shown = ImageOps.exif_transpose(Image.open("a.decoded.jpg"))
     assert np.array_equal(shown, load("a.jpg")[::-1, ::-1])
+
+
+def test_a_batch_counts_what_was_lost(cli, grainy):
+    Path("a.jpg").write_bytes(with_more(grainy, "video")[1])
+    save("b.jpg", grainy, exif=private_exif(1))
+    result = cli("compress a.jpg b.jpg --json -j 1")
+    last = result.stderr.splitlines()[-1]
+    assert "1 file lost a location (--metadata all" in last
+    assert "1 file lost a further picture (--lossless --metadata all" in last
+    assert [len(record["notices"]) for record in result.records] == [1, 2]

@@ -94,6 +94,7 @@ def test_the_command(cli, gray):
         "kind": "white",
         "gain": None,
         "dark": None,
+        "notices": [],
     }
     assert plain_psnr(gray, load("grainy.denoised.png")) > 29
 

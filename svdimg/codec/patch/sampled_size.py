@@ -23,7 +23,7 @@ _BLOCKS_A_SIDE = 9
 
 
 def _sampled_lines(length: int) -> tuple[Array, Array]:
-    """Return the rows or columns of evenly spread blocks, and which coarse patches in them count."""
+    """Return the rows or columns of evenly spread blocks, and the coarse patches that count."""
     block_pixels = _BLOCK_SIDE * _COARSE_SIDE
     if length <= _BLOCKS_A_SIDE * block_pixels:
         return np.arange(length), np.arange(math.ceil(length / _COARSE_SIDE))

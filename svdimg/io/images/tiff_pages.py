@@ -57,6 +57,9 @@ def _check_last_link(file: TiffFile) -> None:
 
 def _check_segments(page: TiffPage | TiffFrame, keyframe: TiffPage) -> None:
     """Refuse a page with fewer strips or tiles in the file than its size needs."""
+    numbers = (keyframe.bitspersample, *page.dataoffsets, *page.databytecounts)
+    if any(isinstance(number, str | bytes) for number in numbers):
+        raise _damaged("a tag has text in place of a number")
     needed = 1 if keyframe.is_contiguous else math.prod(keyframe.chunked)
     end = page.parent.filehandle.size
     segments = zip(page.dataoffsets, page.databytecounts, strict=False)

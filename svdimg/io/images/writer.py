@@ -11,6 +11,7 @@ from PIL import Image
 
 from svdimg.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.io.faults import is_own_fault
 from svdimg.io.images import png
 from svdimg.io.images.directories import EXIF_PREFIX
 from svdimg.io.images.formats import (
@@ -39,6 +40,8 @@ def _encoding(name: str) -> Iterator[None]:
     except (MemoryError, SvdimgError):
         raise
     except Exception as error:  # each encoder has its own types
+        if is_own_fault(error):
+            raise
         raise SvdimgError(f"cannot be written as {name} ({error}); try another type") from error
 
 
