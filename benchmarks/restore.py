@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage.restoration import inpaint_biharmonic
 
 import svdimg
-from svdimg.restore.photons import Photons
+from svdimg.restore.denoise.photons import Photons
 
 SIGMA = 25
 

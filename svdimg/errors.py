@@ -28,7 +28,7 @@ def cause_of(error: OSError) -> str:
 
 
 @contextmanager
-def blaming(path: str | os.PathLike[str] | None) -> Iterator[None]:
+def errors_name_file(path: str | os.PathLike[str] | None) -> Iterator[None]:
     """Turn a failure inside the block into an `SvdimgError` that names `path`."""
     name = None if path is None else os.fspath(path)
     try:

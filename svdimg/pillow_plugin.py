@@ -8,9 +8,10 @@ from typing import IO
 
 from PIL import Image, ImageFile
 
-from svdimg.api.compression import compress, decompress_picture
-from svdimg.api.rules import CodingOptions
-from svdimg.api.viewing import MAGIC, pillow_header, pillow_pixels
+from svdimg.compression.compress import compress
+from svdimg.compression.decompress import decompress_picture
+from svdimg.compression.pillow_modes import MAGIC, pillow_header, pillow_pixels
+from svdimg.compression.request import CodingOptions
 from svdimg.errors import SvdimgError
 
 FORMAT = "SVD"

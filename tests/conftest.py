@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from svdimg._shared.threads import take_over_blas
 from svdimg.cli.main import svdimg
-from svdimg.parallel import take_over_blas
 from tests.helpers import SAMPLES
 
 # The tests run side by side, as commands under xargs do.

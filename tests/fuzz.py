@@ -21,20 +21,20 @@ import tifffile
 from PIL import Image
 
 import svdimg
-from svdimg.io.images import reader
-from svdimg.io.images.any_file import open_image
-from svdimg.io.images.metadata import under_policy
-from svdimg.io.images.original_layout import original_file
-from svdimg.io.images.originals.strip import may_hold_more, strip
-from svdimg.io.images.personal import has_caption, has_location
-from svdimg.io.images.writer import encode_image
-from svdimg.io.models.archive import read_archive
-from svdimg.io.models.gallery_file import encode_gallery, gallery_from
-from svdimg.io.models.model_file import encode_model, model_from
+from svdimg.codec.original import original_file
+from svdimg.faces.files.archive import read_archive
+from svdimg.faces.files.gallery_file import encode_gallery, gallery_from
+from svdimg.faces.files.model_file import encode_model, model_from
+from svdimg.inputs import open_image
+from svdimg.io import read as reader
+from svdimg.io.metadata.personal import has_caption, has_location
+from svdimg.io.metadata.policy import under_policy
+from svdimg.io.originals.strip import may_hold_more, strip
+from svdimg.io.write import encode_image
 from tests.helpers import TYPES, random_image, typed_image
 
 # Larger claims are valid but slow, and would starve the run.
-MOST_PIXELS = 4_000_000
+MAX_PIXELS = 4_000_000
 
 
 @cache
@@ -128,7 +128,7 @@ def declared_pixels(data):
 
 def try_svd(rng):
     data = sealed(mutated(svd_files()[rng.integers(len(svd_files()))][:-4], rng))
-    if MOST_PIXELS < (pixels := declared_pixels(data)) <= 250_000_000:
+    if MAX_PIXELS < (pixels := declared_pixels(data)) <= 250_000_000:
         return
     tracemalloc.reset_peak()
     try:
@@ -136,7 +136,7 @@ def try_svd(rng):
         assert picture.shape[0] * picture.shape[1] == pixels
     finally:
         # A thin picture is padded to 8 rows, and its means to 64.
-        assert tracemalloc.get_traced_memory()[1] < 40e6 + 1000 * min(pixels, MOST_PIXELS)
+        assert tracemalloc.get_traced_memory()[1] < 40e6 + 1000 * min(pixels, MAX_PIXELS)
 
 
 def _with_png_checksums(data):
@@ -152,10 +152,10 @@ def try_image(rng):
     data = mutated(image_files()[rng.integers(len(image_files()))], rng)
     data = _with_png_checksums(data) if data.startswith(b"\x89PNG") else data
     opened = open_image(io.BytesIO(data))
-    if opened.frames * opened.width * opened.height > MOST_PIXELS:
+    if opened.frames * opened.width * opened.height > MAX_PIXELS:
         return
     picture = reader.load(opened)
-    assert picture.pixels.size <= 4 * MOST_PIXELS
+    assert picture.pixels.size <= 4 * MAX_PIXELS
     strip(data, picture, "safe", orientation=6)
     may_hold_more(data, picture)
     has_location(picture.metadata)

@@ -14,7 +14,7 @@ from PIL import Image
 from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
 
 import svdimg
-from svdimg import parallel
+from svdimg._shared import threads as parallel
 
 
 def blas_threads():

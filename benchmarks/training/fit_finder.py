@@ -1,4 +1,4 @@
-"""Fits svdimg/faces/finder.npz: fit_finder.py ORL SCENES...
+"""Fits svdimg/faces/detect/finder.npz: fit_finder.py ORL SCENES...
 
 Faces are ORL's, turned, lit, blurred and set into scenes. What is no face is whatever the cascade
 finds in the scenes, which are every other image of their folders, upside down.
@@ -14,12 +14,12 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 from sklearn.neural_network import MLPClassifier
 
 import svdimg
-from svdimg.faces import fitting
 from svdimg.faces.align import fit_aligner, grid
-from svdimg.faces.cascade import candidates
+from svdimg.faces.detect import fitting
+from svdimg.faces.detect.cascade import candidates
+from svdimg.faces.detect.fitting import SEEN, described, moved, settled
+from svdimg.faces.detect.photo import Photo, composed
 from svdimg.faces.features import to_working_size
-from svdimg.faces.fitting import SEEN, described, moved, settled
-from svdimg.faces.photo import Photo, composed
 
 # Where the cascade's square lies, on average, in an aligned ORL image.
 SQUARE = np.array([0.84, 0.1j])

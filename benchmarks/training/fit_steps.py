@@ -76,7 +76,7 @@ def quantised(values, steps, model, means, prices) -> tuple[torch.Tensor, torch.
     kept = _kept(sizes, 0.5 + pull)
     bits = (bits_of(kept * sizes.clamp(min=1), log_means) + kept).sum((1, 2, 3, 4))
     variance = kept * (1 - kept) * sizes**2 + kept * (
-        0.085 + pull.clamp(max=quantise.MOST_PULL) ** 2
+        0.085 + pull.clamp(max=quantise.MAX_PULL) ** 2
     )
     noise = (torch.rand_like(values) - 0.5) * (12 * variance + 1e-5).sqrt()
     return values * kept + steps * noise, bits

@@ -43,8 +43,8 @@ def svdimg() -> None:
       svdimg eigenfaces faces/
     """
     # Imported here, since --help needs neither numpy nor Pillow.
-    from svdimg.api.inputs import take_over_pillow_limits
-    from svdimg.parallel import take_over_blas
+    from svdimg._shared.threads import take_over_blas
+    from svdimg.io.formats.pillow import take_over_pillow_limits
 
     take_over_pillow_limits()
     take_over_blas()

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias, get_args
 
 import click
 
-from svdimg.api.rules import rank_rule
-from svdimg.choices import Effort
-from svdimg.cli import values
+from svdimg._shared.choices import Effort
+from svdimg.cli import types as values
 from svdimg.cli.flags import with_flags
 from svdimg.errors import SvdimgError
+from svdimg.linalg.rule_keywords import rank_rule
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 
 SIDE = 8
-MOST_COLOURS = 3
-LEAST_SHARE = 0.02  # of the picture
+MAX_COLOURS = 3
+MIN_SHARE = 0.02  # of the picture
 _SAMPLED = 1024
 
 
@@ -29,8 +29,8 @@ def _common_colours(planes: Array) -> Array:
     sample = np.ascontiguousarray(planes[places[:, 0], places[:, 1]])
     whole_pixels = sample.view(f"V{sample[0].nbytes}").ravel()
     _, first, counts = np.unique(whole_pixels, return_index=True, return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[:MOST_COLOURS]
-    return np.asarray(sample[first[commonest[counts[commonest] >= LEAST_SHARE * _SAMPLED]]])
+    commonest = np.argsort(-counts, kind="stable")[:MAX_COLOURS]
+    return np.asarray(sample[first[commonest[counts[commonest] >= MIN_SHARE * _SAMPLED]]])
 
 
 def _squares_of(colour: Array, planes: Array) -> Array:
@@ -50,7 +50,7 @@ def _squares_of(colour: Array, planes: Array) -> Array:
 def find_backdrop(planes: Array) -> Backdrop | None:
     """Of `planes` (H, W, C)."""
     found = [(colour, _squares_of(colour, planes)) for colour in _common_colours(planes)]
-    found = [(colour, squares) for colour, squares in found if squares.mean() >= LEAST_SHARE]
+    found = [(colour, squares) for colour, squares in found if squares.mean() >= MIN_SHARE]
     if not found:
         return None
     owners = np.zeros(found[0][1].shape, np.uint8)

@@ -8,7 +8,7 @@ import struct
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.header import damaged
 
 _LENGTH = struct.Struct("<I")

@@ -8,14 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.codec.backdrop import MOST_COLOURS, SIDE, Backdrop
+from svdimg._shared.arrays import Array
+from svdimg.codec.backdrop import MAX_COLOURS, SIDE, Backdrop
 from svdimg.codec.header import MAGIC, Header, damaged, read_header
 from svdimg.errors import SvdimgError
-from svdimg.pixels.colour import colour_from_planes, join_alpha
-from svdimg.pixels.metadata import Metadata
-from svdimg.pixels.picture import Picture, avoiding
-from svdimg.pixels.samples import full_value
+from svdimg.image.colour import colour_from_planes, join_alpha
+from svdimg.image.dtypes import full_value
+from svdimg.image.metadata import Metadata
+from svdimg.image.picture import Picture, avoiding
 
 MAX_METADATA_BYTES = 2**24
 MAX_PAYLOAD_BYTES = 2**32 - 1
@@ -56,7 +56,7 @@ def _bit_type(dtype: np.dtype) -> np.dtype:
 
 
 @dataclass(frozen=True, eq=False)
-class Shell:
+class Container:
     """What surrounds the coded planes. `sections` are packed, and lack the payload."""
 
     header: Header
@@ -76,13 +76,13 @@ class Shell:
     def _backdrop(self) -> Backdrop:
         header, shape = self.header, tuple(-(-side // SIDE) for side in self.header.size)
         owners = _inflate_values(self.sections[_BACKDROP_OWNERS], math.prod(shape), np.dtype("u1"))
-        if (count := int(owners.max())) > MOST_COLOURS:
+        if (count := int(owners.max())) > MAX_COLOURS:
             raise damaged("its backdrop has too many colours")
         packed = self.sections.get(_BACKDROP_COLOURS, b"")
         colours = _inflate_values(packed, count * header.planes, header.dtype)
         return Backdrop(colours.reshape(count, header.planes), owners.reshape(shape))
 
-    def with_backdrop(self, backdrop: Backdrop) -> "Shell":
+    def with_backdrop(self, backdrop: Backdrop) -> "Container":
         colours, owners = _deflate_values(backdrop.colours), _deflate_values(backdrop.owners)
         more = {_BACKDROP_COLOURS: colours, _BACKDROP_OWNERS: owners}
         return replace(self, sections=self.sections | more)
@@ -102,7 +102,7 @@ class Shell:
             colour[places] = _inflate_values(values, count, dtype)
         return Picture(join_alpha(colour, self.alpha), self.metadata)
 
-    def seal(self, payload: bytes) -> bytes:
+    def pack(self, payload: bytes) -> bytes:
         """The whole file."""
         if len(payload) > MAX_PAYLOAD_BYTES:
             raise SvdimgError("its data is above the limit of 4 GiB for a .svd file")
@@ -130,14 +130,14 @@ def _metadata_sections(metadata: Metadata) -> dict[int, bytes]:
     return {tag: zlib.compress(body) for tag, body in blocks if body}
 
 
-def bare_shell(picture: Picture, layout: str, metadata: Metadata) -> Shell:
+def bare_container(picture: Picture, layout: str, metadata: Metadata) -> Container:
     """For a payload that holds the whole of `picture`, with its alpha and what is missing."""
     shape = picture.width, picture.height, picture.channels, 1 if picture.channels < 3 else 3
     header = Header(layout, *shape, picture.dtype, 0, 255 if picture.dtype == np.uint8 else 1)
-    return Shell(header, metadata, _metadata_sections(metadata))
+    return Container(header, metadata, _metadata_sections(metadata))
 
 
-def shell_of(picture: Picture, layout: str) -> Shell:
+def container_for(picture: Picture, layout: str) -> Container:
     # Factors stand for the true matrix, outliers and all. Patches would waste their range on them.
     is_whole_range = layout == "whole" and picture.dtype != np.uint8
     black, white = picture.full_range if is_whole_range else picture.range_less_outliers
@@ -150,7 +150,7 @@ def shell_of(picture: Picture, layout: str) -> Shell:
     if (places := _exact_places(picture, header)) is not None:
         sections[_EXACT_PLACES] = _deflate_values(np.packbits(places))
         sections[_EXACT_VALUES] = _deflate_values(picture.colour[places])
-    return Shell(header, picture.metadata, sections)
+    return Container(header, picture.metadata, sections)
 
 
 def _read_sections(data: bytes, at: int, end: int) -> dict[int, bytes]:
@@ -166,7 +166,7 @@ def _read_sections(data: bytes, at: int, end: int) -> dict[int, bytes]:
     return sections
 
 
-def unseal(data: bytes) -> tuple[Shell, bytes]:
+def unpack(data: bytes) -> tuple[Container, bytes]:
     """Check a file, and split off its payload. Nothing the size of the picture is allocated."""
     if not MAGIC.startswith(data[: len(MAGIC)]):
         raise SvdimgError("not a .svd file, or damaged at its start")
@@ -180,4 +180,4 @@ def unseal(data: bytes) -> tuple[Shell, bytes]:
     blocks = [sections.get(tag) for tag in _METADATA_TAGS]
     metadata = Metadata(*(_inflate(b, MAX_METADATA_BYTES) if b else b"" for b in blocks))
     payload = sections.pop(_PAYLOAD)
-    return Shell(header, metadata, sections), payload
+    return Container(header, metadata, sections), payload

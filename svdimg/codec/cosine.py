@@ -5,7 +5,7 @@ Importing SciPy's would take longer than coding a small photo does.
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 
 
 def _plan(length: int, dtype: np.dtype) -> tuple[Array, Array]:

@@ -7,15 +7,15 @@ codes of the gaps between its rarer flags. That needs no tables, and a run of ze
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
 from svdimg.codec.header import damaged
 
 CLASS_COUNT = 32
 MAX_LEVEL = 2**31 - 1
 
-_MOST_LAYERS = 12
-_FEWEST_FOR_LAYER = 16
+_MAX_LAYERS = 12
+_MIN_FOR_LAYER = 16
 # Low bits are stored plainly until the mean size is below this; they are nearly random.
 _LAYERED_MEAN = 3
 
@@ -91,8 +91,8 @@ def write_class(writer: BitWriter, levels: Array) -> None:
     writer.unary(np.array([shift]))
     writer.fixed(sizes, shift)
     rest = sizes >> shift if shift else sizes
-    for _ in range(_MOST_LAYERS):
-        if len(rest) < _FEWEST_FOR_LAYER:
+    for _ in range(_MAX_LAYERS):
+        if len(rest) < _MIN_FOR_LAYER:
             break
         rest = rest.take(_write_flags(writer, rest > 0)) - 1
     writer.exp_golomb(rest)
@@ -108,7 +108,7 @@ def read_class(reader: BitReader, length: int) -> Array:
     low_bits = reader.fixed(length, shift) if shift else None
     sizes = np.zeros(length, np.int32)
     places, layers = None, 0
-    while layers < _MOST_LAYERS and length >= _FEWEST_FOR_LAYER:
+    while layers < _MAX_LAYERS and length >= _MIN_FOR_LAYER:
         found = _read_flags(reader, length)
         places = found if places is None else places[found]
         layers, length = layers + 1, len(found)

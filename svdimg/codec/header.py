@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
-from svdimg.pixels.picture import check_size
-from svdimg.pixels.samples import (
+from svdimg.image.dtypes import (
     LARGEST_SCALE,
     SMALLEST_SCALE,
     precision_for,
@@ -16,6 +15,7 @@ from svdimg.pixels.samples import (
     stored_as,
     type_range,
 )
+from svdimg.image.picture import check_size
 
 MAGIC = b"\x89SVD"
 VERSION = 3

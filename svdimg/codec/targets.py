@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import RankRule
+from svdimg.linalg.rules import RankRule
 
 
 class OutOfReachError(SvdimgError):

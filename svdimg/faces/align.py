@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array, sample_of
+from svdimg._shared.arrays import Array, sample_of
+from svdimg._shared.threads import map_blocks
 from svdimg.faces.features import (
     brighten_shadows,
     contrast_pixels,
@@ -18,8 +19,7 @@ from svdimg.faces.features import (
     to_working_size,
     working_shape,
 )
-from svdimg.parallel import map_blocks
-from svdimg.pixels.filters import blurred, sampled
+from svdimg.image.filters import blurred, sampled
 
 BLURS = (3.0, 1.8, 1.1)
 SPACING = 2  # of the points that are compared
@@ -29,9 +29,9 @@ WINDOW = 0.65
 # A weak pull to no warp at all, which holds a face that matches nothing.
 PULL = 0.01
 FURTHEST = 0.4
-MOST_FITTED = 400
+MAX_FITTED = 400
 # Aligning must cut the sum of the faces' singular values to this share, or it is not done.
-WORTHWHILE, _MOST_COMPARED = 0.97, 200
+WORTHWHILE, _MAX_COMPARED = 0.97, 200
 _BLOCK_PIXELS = 2**16
 
 
@@ -106,7 +106,7 @@ class Aligner:
             rows = contrast_pixels(brighten_shadows(blurred(faces, 0.7)))
             return float(np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False).sum())
 
-        sample = sample_of(small, _MOST_COMPARED)
+        sample = sample_of(small, _MAX_COMPARED)
         return spread(warped(sample, self.warps(sample))) < WORTHWHILE * spread(sample)
 
     def align(self, faces: Array) -> Array:
@@ -121,7 +121,7 @@ class Aligner:
 
 def fit_aligner(small: Array) -> Aligner:
     """Aligns faces at the working size jointly, with their mean warp held at none."""
-    (contrast, warps), solvers = _start(sample_of(small, MOST_FITTED)), []
+    (contrast, warps), solvers = _start(sample_of(small, MAX_FITTED)), []
     points = grid(contrast.shape[1:], SPACING)
     for blur in BLURS:
         smooth = blurred(contrast, blur)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.pixels.filters import blurred, blurred_down, resized
+from svdimg._shared.arrays import Array
+from svdimg.image.filters import blurred, blurred_down, resized
 
 # Identity needs no more detail than this, and every length below is in these pixels.
 WORKING_PIXELS = 2600

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from svdimg.arrays import Array, sample_of, spans
-from svdimg.lowrank.rules import Spectrum
+from svdimg._shared.arrays import Array, sample_of, spans
+from svdimg.linalg.rules import Spectrum
 
-FOLDS, MOST_OF_A_FOLD = 10, 100
+FOLDS, MAX_OF_A_FOLD = 10, 100
 
 
 def left_out_distances(scores: Array, spectrum: Spectrum) -> Array:
@@ -28,7 +28,7 @@ def left_out_distances(scores: Array, spectrum: Spectrum) -> Array:
         # N faces span N - 1 directions, and those also follow what is each face's own.
         energies = energies[::-1].clip(0) * (np.arange(kept) < others - 1)
         useful = energies / (energies + own + 1e-9 * squares[0])
-        centred = sample_of(held, MOST_OF_A_FOLD) - mean
+        centred = sample_of(held, MAX_OF_A_FOLD) - mean
         explained = np.cumsum((centred @ axes[:, ::-1]) ** 2 * useful, axis=1)
         lengths = np.sum(centred**2, axis=1, keepdims=True) + own * (1 + 1 / others)
         distances.append(lengths - explained)

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array, Rows, sample_of, spans
+from svdimg._shared.arrays import Array, Rows, sample_of, spans
+from svdimg._shared.progress import tracked
 from svdimg.errors import SvdimgError
-from svdimg.faces.align import MOST_FITTED, Aligner, fit_aligner
+from svdimg.faces.align import MAX_FITTED, Aligner, fit_aligner
+from svdimg.faces.detect.framing import Framer
 from svdimg.faces.features import edge_maps, to_working_size
-from svdimg.faces.framing import Framer
 from svdimg.faces.left_out import left_out_distances
 from svdimg.faces.scale import Scale
-from svdimg.lowrank.rules import VARIANCE, RankRule, Spectrum, rank_to_keep
-from svdimg.lowrank.subspace import principal_components
-from svdimg.pixels.samples import stored_as
-from svdimg.progress import tracked
+from svdimg.image.dtypes import stored_as
+from svdimg.linalg.pca import principal_components
+from svdimg.linalg.rules import VARIANCE, RankRule, Spectrum, rank_to_keep
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +87,7 @@ def _aligned(faces: Array, aligner: Aligner, scale: Scale) -> Array:
 
 
 def _align_in_place(faces: Rows, scale: Scale) -> Aligner | None:
-    sample = to_working_size(scale.to_brightness(sample_of(faces, MOST_FITTED)))
+    sample = to_working_size(scale.to_brightness(sample_of(faces, MAX_FITTED)))
     if not (aligner := fit_aligner(sample)).helps(sample):
         return None
     parts = spans(len(faces), 2**23 // math.prod(faces.shape[1:]))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array, Rows, spans
-from svdimg.pixels.samples import full_value, is_display_type, span_of
+from svdimg._shared.arrays import Array, Rows, spans
+from svdimg.image.dtypes import full_value, is_display_type, span_of
 
 # Floats that stay below this are taken to run from 0 to 1, with a little room for noise.
 _UNIT_FLOATS = 1.5

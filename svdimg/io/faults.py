@@ -3,7 +3,7 @@
 import traceback
 from types import FrameType
 
-from svdimg.pixels.picture import check_size
+from svdimg.image.picture import check_size
 
 # What a wrong call, a misspelt name or a broken installation raises.
 _PROGRAMMING_ERRORS = (TypeError, AttributeError, NameError, ImportError, KeyError, AssertionError)

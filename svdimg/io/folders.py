@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from svdimg.errors import blaming
+from svdimg.errors import errors_name_file
 
 _NUMBER = re.compile("([0-9]+)")
 _CLUTTER = ("@eaDir", "__MACOSX", "Thumbs.db", "desktop.ini", "$RECYCLE.BIN")
@@ -30,7 +30,7 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
 
 def _entries(folder: str, unwanted: Unwanted) -> Iterator[tuple[os.DirEntry[str], bool]]:
     """Each entry, and whether it is worth a look."""
-    with blaming(folder), os.scandir(folder) as scan:
+    with errors_name_file(folder), os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: natural_order(entry.name))
     left_out = {*_CLUTTER, *unwanted([entry.name for entry in entries])}
     for entry in entries:

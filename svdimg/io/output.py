@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from svdimg.errors import SvdimgError, blaming
+from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.io.permissions import Access, Privacy, set_mode_within
 from svdimg.io.source import STANDARD_STREAM
 
@@ -80,7 +80,7 @@ def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | Non
     new_folders: list[Path] = []
     try:
         for path, data in files.items():
-            with blaming(path):
+            with errors_name_file(path):
                 if is_stream(path):
                     _write_through(path, data)
                     continue
@@ -92,7 +92,7 @@ def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | Non
         for path in drafts:
             check_free(path, force)
         for path, (draft, target) in drafts.items():
-            with blaming(path):
+            with errors_name_file(path):
                 draft.replace(target)
     except BaseException:
         for draft, _ in drafts.values():

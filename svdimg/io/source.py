@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from svdimg.errors import SvdimgError, blaming
+from svdimg.errors import SvdimgError, errors_name_file
 
 STANDARD_STREAM = "-"
 
@@ -15,7 +15,7 @@ STANDARD_STREAM = "-"
 @contextmanager
 def open_source(path: str) -> Iterator[IO[bytes]]:
     """A seekable stream. Any failure inside the block names `path`."""
-    with blaming(path):
+    with errors_name_file(path):
         if path != STANDARD_STREAM:
             with open(path, "rb") as file:
                 yield file if file.seekable() else io.BytesIO(file.read())

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from svdimg.arrays import Array, spans
-from svdimg.parallel import imap_threads
+from svdimg._shared.arrays import Array, spans
+from svdimg._shared.threads import imap_threads
 
 # An image is padded to this, so that every patch has a full group within reach.
 SHORTEST_SIDE = 24

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.pixels.picture import Picture
-from svdimg.pixels.samples import is_display_type
+from svdimg._shared.arrays import Array
+from svdimg.image.dtypes import is_display_type
+from svdimg.image.picture import Picture
 
 # Brightness and two colour differences. It is a rotation, so white noise stays white.
 OPPONENTS = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 
 _LARGEST_DIRECT = 12
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.choices import Method
+from svdimg._shared.arrays import Array
+from svdimg._shared.choices import Method
+from svdimg._shared.units import share_text
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.rules import VARIANCE, RankRule, Spectrum
-from svdimg.lowrank.subspace import mean_of
-from svdimg.lowrank.svd import as_matrix, decompose
-from svdimg.units import share_text
+from svdimg.linalg.pca import mean_of
+from svdimg.linalg.rules import VARIANCE, RankRule, Spectrum
+from svdimg.linalg.svd import as_matrix, decompose
 
 
 @dataclass(frozen=True, eq=False, repr=False)

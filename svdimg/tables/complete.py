@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array, spans
+from svdimg._shared.arrays import Array, spans
+from svdimg._shared.progress import report
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.completion import Fit, Known, fit_known, starting_factors
-from svdimg.progress import report
+from svdimg.linalg.completion import Fit, Known, fit_known, starting_factors
 from svdimg.tables.table import check_dense
 
 RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
@@ -20,7 +20,7 @@ FOLDS, ENOUGH_HELD = 10, 200
 # many spreads.
 OTHER_UNITS = 3
 RECOMMENDED = 5
-_MOST_RATING_LEVELS = 11
+_MAX_RATING_LEVELS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +135,7 @@ def complete(known: Known, rank: int | None) -> Completion:
         raise SvdimgError("at least two rows, two columns and four known cells are needed")
     # Ratings cannot leave their scale, whereas a measurement may well exceed those seen.
     levels, most = np.unique(known.values), min(known.shape) - 1
-    is_scale = len(levels) <= min(_MOST_RATING_LEVELS, len(known.values) // 4)
+    is_scale = len(levels) <= min(_MAX_RATING_LEVELS, len(known.values) // 4)
     ranks = [r for r in RANKS if r <= most] if rank is None else [min(rank, most)]
     units, attempts = _scaled(known, None)[1].units, []
     for shift in _shifts_to_try(known.values, is_scale):

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
-from svdimg.lowrank.completion import Known
+from svdimg.linalg.completion import Known
 
-MOST_DENSE_CELLS = 10**8
+MAX_DENSE_CELLS = 10**8
 
 
 def check_dense(shape: tuple[int, ...]) -> None:
-    if shape[0] * shape[1] > MOST_DENSE_CELLS:
+    if shape[0] * shape[1] > MAX_DENSE_CELLS:
         size = f"{shape[0]:,} x {shape[1]:,}"
-        raise SvdimgError(f"{size} is above the limit of {MOST_DENSE_CELLS:,} cells to fill")
+        raise SvdimgError(f"{size} is above the limit of {MAX_DENSE_CELLS:,} cells to fill")
 
 
 def _numbered(ids: Sequence[str]) -> tuple[list[str], Array]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import svdimg
-from svdimg.pixels.colour import split_alpha
+from svdimg.image.colour import split_alpha
 from tests.helpers import true_psnr
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import svdimg
-from svdimg.codec import whole
-from svdimg.codec.container import unseal
+from svdimg.codec import factors as whole
+from svdimg.codec.container import unpack
 from svdimg.codec.patch import contexts, payload
 from svdimg.codec.patch.tables import tables
 from tests.codec import reference_decoder
@@ -25,7 +25,7 @@ FILES = sorted(GOLDEN.glob("*.svd"))
 def level_digests():
     digests = {}
     for path in FILES:
-        shell, body = unseal(path.read_bytes())
+        shell, body = unpack(path.read_bytes())
         if shell.header.layout == "whole":
             arrays = [whole.read(body, shell.header).levels]
         else:

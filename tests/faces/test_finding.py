@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import svdimg
-from svdimg.faces.photo import Photo
+from svdimg.faces.detect.photo import Photo
 from tests.helpers import SAMPLES, files_in, load, save
 
 PHOTOS = Path(__file__).with_name("photos")

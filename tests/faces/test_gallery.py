@@ -5,7 +5,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import svdimg
 from svdimg.faces.features import to_working_size
-from svdimg.faces.views import plain_views, spaces_of
+from svdimg.faces.recognise.views import plain_views, spaces_of
 from tests.helpers import jittered
 
 PERSON, SHOT = np.divmod(np.arange(130), 10)
@@ -130,5 +130,5 @@ def test_made_up_views_help_where_each_person_has_one_image(faces, monkeypatch):
         return svdimg.evaluate(faces[SHOT == 0], NAMES[SHOT == 0], test).named
 
     with_views = named()
-    monkeypatch.setattr("svdimg.faces.enrolling.FEW_IMAGES", 0)
+    monkeypatch.setattr("svdimg.faces.recognise.enrolling.FEW_IMAGES", 0)
     assert with_views > named() + 0.05

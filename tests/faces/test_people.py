@@ -1,7 +1,7 @@
 import pytest
 
 from svdimg import SvdimgError
-from svdimg.faces.people import people_of
+from svdimg.faces.dataset.people import people_of
 
 
 def people(paths, level=None):

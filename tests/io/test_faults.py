@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("here")
     ],
 )
 def test_a_fault_in_a_reader_is_not_a_damaged_image(monkeypatch, fault, kind):
-    monkeypatch.setattr("svdimg.io.images.reader.open_with_pillow", fault)
+    monkeypatch.setattr("svdimg.io.read.open_with_pillow", fault)
     with pytest.raises(Exception, match=r"unknown|Image") as raised:
         svdimg.read_image("photo.jpg")
     assert raised.typename == kind

@@ -8,8 +8,8 @@ import tifffile
 from PIL import Image
 
 import svdimg
-from svdimg.io.images.masks import mask_of
-from svdimg.io.images.resize import preview
+from svdimg.image.resize import preview
+from svdimg.restore.inpaint.masks import mask_of
 from tests.helpers import load, plain_psnr
 
 DENSITY = {"cf": 0, "c0": 0, "c1": 0.5, "vunit": "OD"}

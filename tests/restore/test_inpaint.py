@@ -3,7 +3,7 @@ import pytest
 from scipy.interpolate import griddata
 
 import svdimg
-from svdimg.restore import inpaint
+from svdimg.restore.inpaint import filling as inpaint
 from tests.helpers import load, plain_psnr, random_image, save, seen_values
 
 

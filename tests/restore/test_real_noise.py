@@ -9,10 +9,10 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import svdimg
-from svdimg.restore import denoise
-from svdimg.restore.jpeg import jpeg_step
-from svdimg.restore.measuring import measured
-from svdimg.restore.photons import Photons
+from svdimg.restore.denoise import pipeline as denoise
+from svdimg.restore.denoise.jpeg import jpeg_step
+from svdimg.restore.denoise.measuring import measured
+from svdimg.restore.denoise.photons import Photons
 from svdimg.restore.planes import Units
 from tests.helpers import files_in, load, noisy, plain_psnr, save
 

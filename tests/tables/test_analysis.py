@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.figures import biplot
+from svdimg.plot.sheets import biplot
 from tests.helpers import COMMAND, RATINGS, RATINGS_VALUES, files_in
 
 
@@ -104,7 +104,7 @@ def test_iris_with_its_species_last(cli, monkeypatch, flags):
     refusal = cli(f"table pca iris.csv {flags}", status=1).stderr
     assert "--drop-incomplete" in refusal
     monkeypatch.setattr(
-        "svdimg.api.tables.figure_files",
+        "svdimg.tables.pca.figure_files",
         lambda sheets, _: figures.extend(sheets.values()) or dict.fromkeys(sheets, b""),
     )
     cli(f"table pca iris.csv --drop-incomplete --components 3,4 {flags}")

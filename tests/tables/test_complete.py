@@ -126,7 +126,7 @@ def test_long_form_is_the_table_that_it_lists(cli, rng, header, delimiter, flags
 def test_a_large_table_starts_from_its_known_cells_alone(rng, monkeypatch):
     table = planted(rng, (80, 90), 3, 0.2, 0.6)[1]
     dense = svdimg.complete(table, rank=3).values
-    monkeypatch.setattr("svdimg.lowrank.completion._MOST_DENSE", 0)
+    monkeypatch.setattr("svdimg.linalg.completion._MAX_DENSE", 0)
     assert np.allclose(svdimg.complete(table, rank=3).values, dense, atol=0.01)
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from svdimg.api.tables import completed_file, read_table
+from svdimg._shared.units import count_text
 from svdimg.cli import options
 from svdimg.cli.commands import table_input
 from svdimg.cli.options import Keywords, Settings
@@ -12,7 +12,7 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import count_text
+from svdimg.tables.pca import completed_file, read_table
 
 
 def _complete(job: Job, rank: int | None, reading: Keywords) -> Outcome:

@@ -5,17 +5,17 @@ from typing import Any, get_args
 
 import click
 
-from svdimg.api import compression
-from svdimg.api.compression import FILE_FORMATS, Compressed
-from svdimg.api.listing import probe_uncompressed
-from svdimg.choices import Layout, MetadataPolicy
+from svdimg._shared.choices import Layout, MetadataPolicy
+from svdimg._shared.units import bytes_text, psnr_text, share_text
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import bytes_text, psnr_text, share_text
+from svdimg.compression import compress as compression
+from svdimg.compression.compress import FILE_FORMATS, Compressed
+from svdimg.listing import probe_uncompressed
 
 
 def _describe(result: Compressed, target: Keywords) -> tuple[dict[str, Any], str]:

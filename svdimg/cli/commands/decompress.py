@@ -4,21 +4,17 @@ from functools import partial
 
 import click
 
-from svdimg.api.compression import decompress_picture
-from svdimg.api.images import (
-    IMAGE_EXTENSIONS,
-    ORIGINAL_EXTENSIONS,
-    check_max_size,
-    decompressed_file,
-)
-from svdimg.api.listing import probe_svd
-from svdimg.cli import options, values
+from svdimg._shared.units import bytes_text
+from svdimg.cli import options
+from svdimg.cli import types as values
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import bytes_text
+from svdimg.compression.decompress import decompress_picture
+from svdimg.listing import probe_svd
+from svdimg.outputs import IMAGE_EXTENSIONS, ORIGINAL_EXTENSIONS, check_max_size, decompressed_file
 
 FORMATS = tuple(dict.fromkeys(IMAGE_EXTENSIONS + ORIGINAL_EXTENSIONS))
 

@@ -6,10 +6,6 @@ from functools import partial
 
 import click
 
-from svdimg.api import restore
-from svdimg.api.images import IMAGE_EXTENSIONS
-from svdimg.api.listing import probe_image
-from svdimg.api.restore import Denoised
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
@@ -18,6 +14,10 @@ from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.cli.runner.resuming import is_done
 from svdimg.io.source import STANDARD_STREAM
+from svdimg.listing import probe_image
+from svdimg.outputs import IMAGE_EXTENSIONS
+from svdimg.restore.denoise import denoise as restore
+from svdimg.restore.denoise.denoise import Denoised
 
 # Denoising needs three times the memory a pixel that compressing does.
 _MEMORY_WEIGHT = 3

@@ -5,23 +5,24 @@ from functools import partial
 
 import click
 
-from svdimg.api.face_reports import Wishes, crops_file, eigenface_files
-from svdimg.api.face_sets import reading_of
-from svdimg.api.face_sheets import MOST_DRAWN
-from svdimg.api.listing import FIGURE_FORMATS, eigenface_names, list_folder
-from svdimg.cli import options, values
+from svdimg._shared.units import share_text
+from svdimg.cli import options
+from svdimg.cli import types as values
 from svdimg.cli.commands import face_input
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
+from svdimg.faces.dataset.load import reading_of
 from svdimg.io.folders import Listing
-from svdimg.units import share_text
+from svdimg.listing import FIGURE_FORMATS, eigenface_names, list_folder
+from svdimg.plot.face_reports import ReportOptions, crops_file, eigenface_files
+from svdimg.plot.face_sheets import MAX_DRAWN
 
 
 def _eigenfaces(
-    job: Job, listing: Listing, reading: Keywords, align: bool, wishes: Wishes
+    job: Job, listing: Listing, reading: Keywords, align: bool, wishes: ReportOptions
 ) -> Outcome:
     with face_input.faces_in(listing, reading_of(**reading)) as folder:
         crops = crops_file(folder)
@@ -55,7 +56,7 @@ def _eigenfaces(
     click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds."),
     click.option(
         "--draw",
-        type=click.IntRange(1, MOST_DRAWN),
+        type=click.IntRange(1, MAX_DRAWN),
         metavar="N",
         help="How many eigenfaces to draw. Default: 23.",
     ),
@@ -82,9 +83,9 @@ def eigenfaces(
       svdimg eigenfaces faces/
       svdimg eigenfaces faces/ --variance 0.95 --resize 64x64 -o small/
     """
-    wishes = Wishes(**shown, extension=settings.file_format or "png", rule=rule)
+    wishes = ReportOptions(**shown, extension=settings.file_format or "png", rule=rule)
     plan = plan_folder(folder, settings, "eigenfaces", eigenface_names(wishes.extension))
-    with preparing(settings, folder):
+    with exit_on_error(settings, folder):
         listing = list_folder(folder, recursive=True)
     work = partial(_eigenfaces, listing=listing, reading=reading, align=align, wishes=wishes)
     run(work, plan, settings, listing.files + ([shown["probe"]] if "probe" in shown else []))

@@ -5,18 +5,18 @@ from functools import partial
 
 import click
 
-from svdimg.api import recognition
-from svdimg.api.face_sets import reading_of
-from svdimg.api.listing import list_folder
-from svdimg.api.stored import model_file
 from svdimg.cli import options
 from svdimg.cli.commands import face_input
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.faces.dataset.load import reading_of
+from svdimg.faces.files.store import model_file
+from svdimg.faces.recognise import recognition
 from svdimg.io.folders import Listing
+from svdimg.listing import list_folder
 
 
 def _enroll(job: Job, listing: Listing, reading: Keywords, given: Keywords) -> Outcome:
@@ -54,7 +54,7 @@ def enroll(folder: str, given: Keywords, reading: Keywords, settings: Settings) 
       svdimg face enroll faces/
     """
     plan = plan_files([folder], settings, "gallery", ["npz"], default="npz")
-    with preparing(settings, folder):
+    with exit_on_error(settings, folder):
         listing = list_folder(folder, recursive=True)
     work = partial(_enroll, listing=listing, reading=reading, given=given)
     run(work, plan, settings, listing.files)

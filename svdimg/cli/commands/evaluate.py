@@ -7,28 +7,29 @@ from functools import partial
 
 import click
 
-from svdimg.api import recognition
-from svdimg.api.face_reports import crops_file, report_files, report_ranks
-from svdimg.api.face_sets import reading_of
-from svdimg.api.listing import FIGURE_FORMATS, list_folder, listings_apart, report_names
-from svdimg.api.recognition import Evaluation
-from svdimg.cli import options, values
+from svdimg._shared.units import count_text, printable
+from svdimg.cli import options
+from svdimg.cli import types as values
 from svdimg.cli.commands import face_input
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder, plan_printing
 from svdimg.cli.runner.report import Outcome
+from svdimg.faces.dataset.load import reading_of
+from svdimg.faces.recognise import recognition
+from svdimg.faces.recognise.recognition import Evaluation
 from svdimg.io.folders import Listing
-from svdimg.units import count_text, printable
+from svdimg.listing import FIGURE_FORMATS, list_folder, listings_apart, report_names
+from svdimg.plot.face_reports import crops_file, report_files, report_ranks
 
-MOST_CONFUSIONS = 5
+MAX_CONFUSIONS = 5
 _KEYS = ("accuracy", "tested", "people", "untested", "named", "unknown", "misnamed")
 
 
 def _lines(result: Evaluation) -> list[str]:
     lines = [f"accuracy {result.accuracy:.1%} on {result.tested} images of {result.people} people"]
-    for true, named, count in result.confusions[:MOST_CONFUSIONS]:
+    for true, named, count in result.confusions[:MAX_CONFUSIONS]:
         lines.append(printable(f"  {true} taken for {named}: {count}"))
     lines.append(
         f"with its threshold, identify names {result.named:.1%} rightly and "
@@ -101,7 +102,7 @@ def evaluate(
         plan = plan_folder(folder, settings, "report", report_names(extension))
     elif settings.file_format:
         raise click.UsageError("--format is for the figures of a report; name its folder with -o")
-    with preparing(settings, folder):
+    with exit_on_error(settings, folder):
         listings = listings_apart(folder, test) if test else [list_folder(folder, recursive=True)]
     work = partial(_evaluate, listings=listings, reading=reading, given=given, extension=extension)
     run(work, plan, settings, [path for listing in listings for path in listing.files])

@@ -6,18 +6,19 @@ from typing import Any, get_args
 
 import click
 
-from svdimg.api.face_sets import FaceFolder, Reading, open_folder
-from svdimg.arrays import Rows
-from svdimg.choices import Detect, Features
-from svdimg.cli import options, values
+from svdimg._shared.arrays import Rows
+from svdimg._shared.choices import Detect, Features
+from svdimg._shared.progress import tracked
+from svdimg._shared.threads import thread_count
+from svdimg.cli import options
+from svdimg.cli import types as values
 from svdimg.cli.runner.pool import in_processes
 from svdimg.cli.runner.signals import cleaning_up_first
+from svdimg.faces.dataset.load import FaceFolder, FaceLoadOptions, open_folder
 from svdimg.io.folders import Listing
-from svdimg.parallel import thread_count
-from svdimg.progress import tracked
 
 # Reading a small file is mostly Python, so threads gain little; from here on processes pay.
-FEWEST_FOR_PROCESSES = 5000
+MIN_FOR_PROCESSES = 5000
 
 reading = options.keywords(
     "reading",
@@ -51,8 +52,8 @@ def faces_text(folder: FaceFolder[Rows]) -> str:
 
 
 @contextmanager
-def faces_in(listing: Listing, how: Reading) -> Iterator[FaceFolder[Rows]]:
-    if len(listing.files) < FEWEST_FOR_PROCESSES or thread_count() == 1:
+def faces_in(listing: Listing, how: FaceLoadOptions) -> Iterator[FaceFolder[Rows]]:
+    if len(listing.files) < MIN_FOR_PROCESSES or thread_count() == 1:
         with open_folder(listing, how) as folder:
             yield folder
         return

@@ -4,15 +4,15 @@ from functools import partial
 
 import click
 
-from svdimg.api import image_factors
-from svdimg.api.image_factors import FACTOR_FORMATS
-from svdimg.api.listing import probe_image
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.listing import probe_image
+from svdimg.truncation import factors as image_factors
+from svdimg.truncation.factors import FACTOR_FORMATS
 
 
 def _factors(job: Job, rule: Keywords, gray: bool) -> Outcome:

@@ -5,19 +5,20 @@ from functools import partial
 
 import click
 
-from svdimg.api.listing import probe_image
-from svdimg.api.recognition import Gallery, Match
-from svdimg.api.stored import load_gallery
-from svdimg.cli import options, values
+from svdimg._shared.units import printable
+from svdimg.cli import options
+from svdimg.cli import types as values
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import printable
+from svdimg.faces.files.store import load_gallery
+from svdimg.faces.recognise.recognition import Gallery, Match
+from svdimg.listing import probe_image
 
 # A cropped face takes a few milliseconds, so only this much is worth starting workers for.
-FEWEST_TO_SHARE, FEWEST_PIXELS = 200, 5_000_000
+MIN_TO_SHARE, MIN_PIXELS = 200, 5_000_000
 
 
 def _record(match: Match, top: int) -> Keywords:
@@ -75,9 +76,9 @@ def identify(
       svdimg face identify faces.gallery.npz party.jpg --all-faces
     """
     plan = plan_printing(images, settings, probe_image)
-    with preparing(settings, gallery):
+    with exit_on_error(settings, gallery):
         loaded = load_gallery(gallery)
-    if len(plan.jobs) < FEWEST_TO_SHARE and sum(job.pixels for job in plan.jobs) < FEWEST_PIXELS:
+    if len(plan.jobs) < MIN_TO_SHARE and sum(job.pixels for job in plan.jobs) < MIN_PIXELS:
         settings = replace(settings, jobs=settings.jobs or 1)
     work = partial(
         _identify, gallery=loaded, top=top or 0, min_score=min_score, all_faces=all_faces

@@ -6,15 +6,17 @@ from typing import Any
 
 import click
 
-from svdimg.api import stored
+from svdimg._shared.units import printable
 from svdimg.cli import options
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.report import Outcome
+from svdimg.compression.info import info as describe
+from svdimg.compression.info import stored_in
 from svdimg.errors import SvdimgError
-from svdimg.units import printable
+from svdimg.faces.files import store as stored
 
 
 def _shown(value: Any) -> str:
@@ -30,7 +32,7 @@ def _plan(names: tuple[str, ...], recursive: bool) -> Plan:
     for name in names:
         found: list[str] = []
         if os.path.isdir(name) and (recursive or not stored.holds_model(name)):
-            found, unseen = stored.stored_in(name, recursive=recursive)
+            found, unseen = stored_in(name, recursive=recursive)
             subfolders += unseen
         paths += found or [name]
     return Plan(names, [Job(path) for path in paths], skipped=subfolders)
@@ -40,7 +42,7 @@ def _info(job: Job) -> Outcome:
     """Check one file, and list what it holds."""
     if os.path.isdir(job.source) and not stored.holds_model(job.source):
         raise SvdimgError("found no .svd file, model or gallery in this folder")
-    record = stored.info(job.source)
+    record = describe(job.source)
     lines = [f"  {key}: {_shown(value)}" for key, value in record.items() if value is not None]
     return Outcome(record, lines=[printable(job.source), *lines])
 
@@ -60,6 +62,6 @@ def info(files: tuple[str, ...], settings: Settings) -> None:
       svdimg info photo.svd faces.eigenfaces
       svdimg info small/ --recursive
     """
-    with preparing(settings, files[0]):
+    with exit_on_error(settings, files[0]):
         plan = _plan(files, settings.recursive)
     run(_info, plan, replace(settings, jobs=1))

@@ -5,16 +5,16 @@ from functools import partial
 
 import click
 
-from svdimg.api.images import IMAGE_EXTENSIONS, image_file
-from svdimg.api.listing import probe_image
-from svdimg.api.restore import inpaint_picture
+from svdimg._shared.units import count_text, share_text
 from svdimg.cli import options
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import count_text, share_text
+from svdimg.listing import probe_image
+from svdimg.outputs import IMAGE_EXTENSIONS, image_file
+from svdimg.restore.inpaint.inpaint import inpaint_picture
 
 
 def _inpaint(job: Job, mask: str | None) -> Outcome:

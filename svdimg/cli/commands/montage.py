@@ -5,19 +5,21 @@ from typing import get_args
 
 import click
 
-from svdimg.api import comparisons, montages
-from svdimg.api.listing import FIGURE_FORMATS
-from svdimg.api.pages import slider_page
-from svdimg.api.painting import figure_file
-from svdimg.api.rules import RankOptions, check_target
-from svdimg.choices import ANIMATION_FORMATS, Show
+from svdimg._shared.choices import ANIMATION_FORMATS, Show
+from svdimg._shared.units import bytes_text, count_text, psnr_text
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import bytes_text, count_text, psnr_text
+from svdimg.compression.request import check_target
+from svdimg.linalg.rule_keywords import RankOptions
+from svdimg.listing import FIGURE_FORMATS
+from svdimg.plot import compare as comparisons
+from svdimg.plot import montage as montages
+from svdimg.plot.painting import figure_file
+from svdimg.plot.slider.page import slider_page
 
 FORMATS = (*FIGURE_FORMATS, *ANIMATION_FORMATS, "html")
 

@@ -4,17 +4,17 @@ from functools import partial
 
 import click
 
-from svdimg.api.face_figures import morph_file
-from svdimg.api.faces import MOST_STEPS, FaceModel
-from svdimg.api.listing import FIGURE_FORMATS
-from svdimg.api.stored import load_model, model_path
-from svdimg.choices import ANIMATION_FORMATS
+from svdimg._shared.choices import ANIMATION_FORMATS
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.faces.eigenfaces import MAX_STEPS, FaceModel
+from svdimg.faces.files.store import load_model, model_path
+from svdimg.listing import FIGURE_FORMATS
+from svdimg.plot.faces import morph_file
 
 FORMATS = FIGURE_FORMATS + ANIMATION_FORMATS
 
@@ -35,7 +35,7 @@ def _morph(job: Job, model: FaceModel, second: str, steps: int | None, rule: Key
 @click.argument("second", type=options.PATH, metavar="B")
 @click.option(
     "--steps",
-    type=click.IntRange(2, MOST_STEPS),
+    type=click.IntRange(2, MAX_STEPS),
     metavar="N",
     help="How many faces, with both ends. Default: 7 in a strip, 25 in an animation.",
 )
@@ -52,7 +52,7 @@ def morph(
       svdimg face morph faces.eigenfaces ann.jpg bob.jpg -o morph.gif
     """
     plan = plan_files([first], settings, "morph", FORMATS, default="png")
-    with preparing(settings, model):
+    with exit_on_error(settings, model):
         loaded = load_model(model)
     work = partial(_morph, model=loaded, second=second, steps=steps, rule=rule)
     run(work, plan, settings, [model_path(model), second])

@@ -6,16 +6,18 @@ from typing import get_args
 
 import click
 
-from svdimg.api.tables import PCA_FILES, pca_report, read_table
-from svdimg.choices import Method
-from svdimg.cli import options, values
+from svdimg._shared.choices import Method
+from svdimg._shared.units import share_text
+from svdimg.cli import options
+from svdimg.cli import types as values
 from svdimg.cli.commands import table_input
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import share_text
+from svdimg.plot.tables import pca_report
+from svdimg.tables.pca import PCA_FILES, read_table
 
 
 def _pca(job: Job, given: Keywords, reading: Keywords) -> Outcome:

@@ -4,12 +4,6 @@ from functools import partial
 
 import click
 
-from svdimg.api.tables import (
-    RECOMMENDATION_COLUMNS,
-    read_table,
-    recommendations,
-    recommendations_csv,
-)
 from svdimg.cli import options
 from svdimg.cli.commands import table_input
 from svdimg.cli.options import Keywords, Settings
@@ -17,6 +11,12 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
+from svdimg.tables.pca import (
+    RECOMMENDATION_COLUMNS,
+    read_table,
+    recommendations,
+    recommendations_csv,
+)
 
 
 def _recommend(

@@ -4,20 +4,20 @@ from functools import partial
 
 import click
 
-from svdimg.api.face_sheets import reconstruction_steps
-from svdimg.api.faces import FaceModel, Reconstruction
-from svdimg.api.images import image_file
-from svdimg.api.listing import FIGURE_FORMATS, probe_image
-from svdimg.api.painting import figure_file
-from svdimg.api.rules import check_ranks_or_rule
-from svdimg.api.stored import load_model, model_path
+from svdimg._shared.units import psnr_text
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.units import psnr_text
+from svdimg.faces.eigenfaces import FaceModel, Reconstruction
+from svdimg.faces.files.store import load_model, model_path
+from svdimg.linalg.rule_keywords import check_ranks_or_rule
+from svdimg.listing import FIGURE_FORMATS, probe_image
+from svdimg.outputs import image_file
+from svdimg.plot.face_sheets import reconstruction_steps
+from svdimg.plot.painting import figure_file
 
 # Lossless only, so that the PSNR that is reported is that of the file.
 PICTURE_FORMATS = ("png", "tif", "tiff", "npy", "pgm", "bmp", "webp")
@@ -73,7 +73,7 @@ def reconstruct(
     """
     with options.as_usage_error():
         check_ranks_or_rule(ranks or (), rule)
-    with preparing(settings, model):
+    with exit_on_error(settings, model):
         loaded = load_model(model)
     formats, default = (FIGURE_FORMATS, "png") if ranks else (PICTURE_FORMATS, loaded.extension)
     plan = plan_files(images, settings, "reconstructed", formats, probe_image, default=default)

@@ -5,9 +5,16 @@ from functools import partial
 
 import click
 
-from svdimg.api.listing import FIGURE_FORMATS, images_in
-from svdimg.api.painting import figure_file
-from svdimg.api.spectra import (
+from svdimg.cli import options
+from svdimg.cli.options import Keywords, Settings
+from svdimg.cli.runner.batch import exit_on_error, run
+from svdimg.cli.runner.jobs import Job
+from svdimg.cli.runner.planning import plan_files
+from svdimg.cli.runner.report import Outcome
+from svdimg.errors import SvdimgError
+from svdimg.listing import FIGURE_FORMATS, images_in
+from svdimg.plot.painting import figure_file
+from svdimg.plot.spectrum import (
     Marked,
     check_overlaid,
     marked_spectrum,
@@ -15,13 +22,6 @@ from svdimg.api.spectra import (
     spectrum_table,
     with_short_names,
 )
-from svdimg.cli import options
-from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
-from svdimg.cli.runner.jobs import Job
-from svdimg.cli.runner.planning import plan_files
-from svdimg.cli.runner.report import Outcome
-from svdimg.errors import SvdimgError
 
 FORMATS = (*FIGURE_FORMATS, "csv")
 
@@ -91,7 +91,7 @@ def spectrum(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Sett
       svdimg spectrum photo.jpg -o spectrum.csv
     """
     plan = plan_files(images[:1], settings, "spectrum", FORMATS, default="png")
-    with preparing(settings, images[0]):
+    with exit_on_error(settings, images[0]):
         images = tuple(path for name in images for path in _named_by(name))
     if plan.extension != "csv":
         with options.as_usage_error():

@@ -6,18 +6,19 @@ from functools import partial
 
 import click
 
-from svdimg.api import stacks
-from svdimg.api.images import image_file
-from svdimg.api.listing import COMPONENT_FILES, images_in
-from svdimg.api.stacks import STACK_FORMATS
+from svdimg._shared.units import share_text
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
-from svdimg.cli.runner.batch import preparing, run
+from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job, extension_of, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.io.source import STANDARD_STREAM
-from svdimg.units import share_text
+from svdimg.listing import COMPONENT_FILES, images_in
+from svdimg.outputs import image_file
+from svdimg.plot.modes import component_files
+from svdimg.restore.stack import stack as stacks
+from svdimg.restore.stack.stack import STACK_FORMATS
 
 
 def _stack(
@@ -35,8 +36,7 @@ def _stack(
         lost += tuple(f"{residual}: {notice}" for notice in residual_lost)
     if folder:
         files |= {
-            os.path.join(folder, name): data
-            for name, data in stacks.component_files(result).items()
+            os.path.join(folder, name): data for name, data in component_files(result).items()
         }
     record = {
         "frames": len(result.scores),
@@ -112,7 +112,7 @@ def stack(
     has_clash = len(set(map(same_file_key, outputs))) < len(outputs)
     if has_clash or STANDARD_STREAM in (residual, components):
         raise click.UsageError("--residual and --components need names of their own")
-    with preparing(settings, source):
+    with exit_on_error(settings, source):
         frames = images_in(source)[0] if os.path.isdir(source) else []
     work = partial(_stack, rule=rule, robust=robust, residual=residual, folder=components)
     run(work, plan, settings, frames)

@@ -2,7 +2,8 @@
 
 import click
 
-from svdimg.cli import options, values
+from svdimg.cli import options
+from svdimg.cli import types as values
 
 reading = options.keywords(
     "reading",

@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from svdimg import progress
+from svdimg._shared import progress
+from svdimg._shared.units import bytes_text, count_text, share_text
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input
 from svdimg.cli.runner.planning import Plan
@@ -17,12 +18,11 @@ from svdimg.cli.runner.report import Outcome, Reporter
 from svdimg.cli.runner.resuming import is_done, objection_to
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, results, worker_count
-from svdimg.errors import SvdimgError, blaming
+from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.io.manifest import encode_manifest, left_over
 from svdimg.io.output import Origin, check_free, is_written, write_files
 from svdimg.io.permissions import Privacy
 from svdimg.io.source import identities
-from svdimg.units import bytes_text, count_text, share_text
 
 # For each of `Outcome.losses`, the flags that would have kept it.
 _KEPT_BY = {
@@ -33,10 +33,10 @@ _KEPT_BY = {
 
 
 @contextmanager
-def preparing(settings: Settings, source: str) -> Iterator[None]:
+def exit_on_error(settings: Settings, source: str) -> Iterator[None]:
     """For reading what all the jobs need, such as a model: a failure ends the command."""
     try:
-        with blaming(source):
+        with errors_name_file(source):
             yield
     except SvdimgError as error:
         Reporter(settings, ProgressBar(wanted=False)).failed(source, error)
@@ -100,7 +100,7 @@ class _Batch:
         """Remove what the last run wrote to the output folder, and this one has no use for."""
         for path in left_over(self.plan.manifest, outcome.files):
             if not identities([path]) & self._input_identities:
-                with blaming(path):
+                with errors_name_file(path):
                     os.remove(path)
                 self.reporter.say(f"removed {path}, which was left from an earlier run")
 

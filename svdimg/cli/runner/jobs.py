@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from svdimg.api.listing import Probe, list_folder, probe_svd
 from svdimg.errors import SvdimgError
 from svdimg.io.output import is_stream
 from svdimg.io.source import STANDARD_STREAM, identities
+from svdimg.listing import Probe, list_folder, probe_svd
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 import click
 
-from svdimg.api.listing import probe_svd
 from svdimg.cli.options import Settings, as_usage_error
 from svdimg.cli.runner.jobs import (
     Job,
@@ -20,6 +19,7 @@ from svdimg.cli.runner.jobs import (
 from svdimg.cli.runner.resuming import apart_from_namesakes
 from svdimg.io.manifest import manifest_path
 from svdimg.io.source import STANDARD_STREAM
+from svdimg.listing import probe_svd
 
 _SAME_TYPE = {"jpeg": "jpg", "tiff": "tif"}
 

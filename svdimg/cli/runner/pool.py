@@ -7,10 +7,10 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
-from svdimg.api.inputs import take_over_pillow_limits
+from svdimg._shared.threads import take_over_blas, thread_count
 from svdimg.cli.runner.signals import holding_back_interrupt
 from svdimg.errors import SvdimgError
-from svdimg.parallel import take_over_blas, thread_count
+from svdimg.io.formats.pillow import take_over_pillow_limits
 
 T = TypeVar("T")
 R = TypeVar("R")

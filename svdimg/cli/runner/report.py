@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
+from svdimg._shared.units import printable
 from svdimg.cli.flags import with_flags
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.errors import SvdimgError
-from svdimg.units import printable
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from svdimg.api.listing import check_svd, has_image_extension
 from svdimg.cli.runner.jobs import Job, extension_of
 from svdimg.errors import SvdimgError
 from svdimg.io.output import is_written
 from svdimg.io.source import STANDARD_STREAM
+from svdimg.listing import check_svd, has_image_extension
 
 # The steps in which file systems and archivers keep dates, in nanoseconds.
 _FAT_STEP = 2 * 10**9

@@ -5,12 +5,12 @@ from contextlib import closing
 from functools import partial
 from typing import TypeAlias
 
+from svdimg._shared.threads import thread_count
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.pool import in_processes
 from svdimg.cli.runner.report import Outcome
-from svdimg.errors import SvdimgError, blaming
+from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.io.output import is_stream
-from svdimg.parallel import thread_count
 
 Work: TypeAlias = Callable[[Job], Outcome]
 Result: TypeAlias = Outcome | SvdimgError
@@ -18,12 +18,12 @@ Result: TypeAlias = Outcome | SvdimgError
 # Jobs wait while more than this is in hand, which bounds memory near 2 GB.
 PIXELS_IN_HAND = 64_000_000
 # Fewer jobs than this finish before the workers would have started.
-FEWEST_TO_SHARE = 6
+MIN_TO_SHARE = 6
 
 
 def attempt(work: Work, job: Job) -> Result:
     try:
-        with blaming(job.source):
+        with errors_name_file(job.source):
             return work(job)
     except SvdimgError as error:
         return SvdimgError(error.cause, error.path)  # without the frames, and the arrays in them
@@ -34,7 +34,7 @@ def attempt(work: Work, job: Job) -> Result:
 def worker_count(jobs: Sequence[Job], asked: int | None) -> int:
     if len(jobs) < 2 or any(is_stream(job.source) for job in jobs):  # workers inherit no pipes
         return 1
-    return min(asked or (thread_count() if len(jobs) >= FEWEST_TO_SHARE else 1), len(jobs))
+    return min(asked or (thread_count() if len(jobs) >= MIN_TO_SHARE else 1), len(jobs))
 
 
 def results(work: Work, jobs: Sequence[Job], workers: int) -> Generator[Result, None, None]:

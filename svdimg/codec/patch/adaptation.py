@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.patch.tables import tables
 from svdimg.codec.patch.tiles import Tile
 from svdimg.codec.patch.transform import DIAGONALS, MEAN_LEVEL

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
+from svdimg._shared.threads import map_threads
 from svdimg.codec.header import Header
 from svdimg.codec.patch.adaptation import GROUPS
 from svdimg.codec.patch.payload import COLOUR_UNIT
@@ -21,8 +22,7 @@ from svdimg.codec.patch.transform import (
     pad_to_patches,
     singular_mix,
 )
-from svdimg.parallel import map_threads
-from svdimg.pixels.colour import colour_axes
+from svdimg.image.colour import colour_axes
 
 # The eye, like SSIM, forgives more in colour than in brightness.
 COLOUR_STEP = 1.2

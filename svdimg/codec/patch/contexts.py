@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.entropy import classes_of
 from svdimg.codec.patch.style import Style
 from svdimg.codec.patch.transform import DETAIL_BANDS, DIAGONALS

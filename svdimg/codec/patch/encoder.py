@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.choices import Effort
-from svdimg.codec.container import Shell
+from svdimg._shared.arrays import Array
+from svdimg._shared.choices import Effort
+from svdimg.codec.container import Container
 from svdimg.codec.header import Header
 from svdimg.codec.patch import payload
 from svdimg.codec.patch.analysis import Analysis, analyse
@@ -24,8 +24,8 @@ from svdimg.codec.patch.search import Search
 from svdimg.codec.patch.style import EYE, FLAT
 from svdimg.codec.patch.transform import MEAN_LEVEL
 from svdimg.codec.targets import MaxSize, OutOfReachError, PatchTarget, Psnr, Quality
-from svdimg.pixels.metrics import psnr
-from svdimg.pixels.picture import Picture
+from svdimg.image.metrics import psnr
+from svdimg.image.picture import Picture
 
 PSNR_WINDOW, SIZE_WINDOW = 0.145, 0.029
 # In pixel values. The error then practically never reaches the half that would change a pixel.
@@ -36,7 +36,9 @@ FEEDBACK_ROUNDS = 3
 class Trial:
     """The encoding at one step. Its picture is decoded only if it is asked for."""
 
-    def __init__(self, original: Picture, shell: Shell, analysis: Analysis, step: float) -> None:
+    def __init__(
+        self, original: Picture, shell: Container, analysis: Analysis, step: float
+    ) -> None:
         self._original, self._shell = original, shell
         self._parameters = Parameters(
             analysis.style, float(np.float32(step)), analysis.axes, analysis.mixes
@@ -59,7 +61,7 @@ class Trial:
 @dataclass
 class _Encoder:
     original: Picture
-    shell: Shell
+    shell: Container
     analysis: Analysis
     effort: Effort
     _last: tuple[float, Trial] | None = None
@@ -125,7 +127,7 @@ class _Encoder:
         return self.at(max(step for step, value in tried.items() if value >= least))
 
     def to_size(self, most: int) -> Trial:
-        overhead = len(self.shell.seal(b""))
+        overhead = len(self.shell.pack(b""))
         estimates = Estimates(self.analysis, self.header, self.original.peak)
         # Half a byte keeps the logarithms' rounding from deciding.
         high = math.log(math.floor(most) + 0.5)
@@ -143,7 +145,9 @@ class _Encoder:
         return self.at(min(step for step, value in tried.items() if value <= high))
 
 
-def encode_patches(original: Picture, shell: Shell, target: PatchTarget, effort: Effort) -> Trial:
+def encode_patches(
+    original: Picture, shell: Container, target: PatchTarget, effort: Effort
+) -> Trial:
     # XYB takes the values for sRGB, which HDR and deep data are far from.
     is_photo = original.dtype == np.uint8 and not original.metadata.signal
     style = EYE if is_photo and not isinstance(target, Psnr) else FLAT

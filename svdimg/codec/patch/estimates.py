@@ -8,7 +8,7 @@ from svdimg.codec.header import Header
 from svdimg.codec.patch.analysis import Analysis
 from svdimg.codec.patch.payload import COLOUR_UNIT
 from svdimg.codec.patch.style import EYE, FLAT
-from svdimg.pixels.metrics import decibels
+from svdimg.image.metrics import decibels
 
 _SAMPLED_PATCHES = 4096
 _BINS_AN_OCTAVE, _LOWEST, _BIN_COUNT = 16, -16, 16 * 40

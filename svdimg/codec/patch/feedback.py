@@ -5,7 +5,8 @@ on its own is not the best choice. The value that would be best, with all other 
 its level plus the error's product with its pattern.
 """
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
+from svdimg._shared.threads import map_threads
 from svdimg.codec.header import Header
 from svdimg.codec.patch.analysis import Analysis, planes_of
 from svdimg.codec.patch.payload import Levels
@@ -13,7 +14,6 @@ from svdimg.codec.patch.render import fine_details
 from svdimg.codec.patch.style import FINE
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, tiles
 from svdimg.codec.patch.transform import Transform
-from svdimg.parallel import map_threads
 
 # All coefficients move at once, so a full move would overshoot.
 DAMPING = 0.6

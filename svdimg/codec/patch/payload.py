@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
+from svdimg._shared.threads import map_threads
 from svdimg.codec.bits import BitReader, BitWriter
 from svdimg.codec.entropy import LevelReader, read_class, write_class, write_levels
 from svdimg.codec.header import Header, damaged
@@ -21,7 +22,6 @@ from svdimg.codec.patch.transform import (
     MIX_UNIT,
     live_diagonals,
 )
-from svdimg.parallel import map_threads
 
 # A tile has at most this many coarse patches a side, which is 1,536 pixels.
 TILE_SIDE = 24

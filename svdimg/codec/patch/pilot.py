@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svdimg.arrays import Array, evenly
+from svdimg._shared.arrays import Array, evenly
 from svdimg.codec.header import Header
 from svdimg.codec.patch.analysis import Analysis
 from svdimg.codec.patch.estimates import Estimates
@@ -12,10 +12,10 @@ from svdimg.codec.patch.payload import Parameters
 from svdimg.codec.patch.quantise import quantise
 from svdimg.codec.patch.render import render
 from svdimg.codec.patch.transform import MEANS, SIDE, pad_to_patches
-from svdimg.pixels.metrics import decibels, mean_squared_error
+from svdimg.image.metrics import decibels, mean_squared_error
 
 # Below this, a second encoding of the whole costs little more than the sample would.
-FEWEST_PIXELS = 2_500_000
+MIN_PIXELS = 2_500_000
 # In patches. Those near a block's edge have the wrong neighbours, and are not measured.
 _BLOCK, _MARGIN = 16, 2
 _BLOCKS_A_SIDE = 5
@@ -40,7 +40,7 @@ def psnr_offset(
     planes: Array, analysis: Analysis, header: Header, peak: float, step: float
 ) -> float:
     """What to add to `Estimates.psnr` near `step`."""
-    if header.width * header.height < FEWEST_PIXELS or min(header.size) < _BLOCK * SIDE:
+    if header.width * header.height < MIN_PIXELS or min(header.size) < _BLOCK * SIDE:
         return 0
     sides = [*map(_chosen, header.size)]
     rows, columns = np.ix_(*(side.ravel() for side in sides))

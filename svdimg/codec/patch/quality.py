@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.patch.analysis import Analysis
 from svdimg.codec.patch.tables import tables
 from svdimg.codec.patch.transform import MEAN_LEVEL, SIDE

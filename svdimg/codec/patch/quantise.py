@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
+from svdimg._shared.threads import map_threads
 from svdimg.codec.entropy import CLASS_COUNT
 from svdimg.codec.patch.adaptation import GROUPS, PREDICTED_BANDS, Adaptation
 from svdimg.codec.patch.analysis import Analysis
@@ -14,12 +15,11 @@ from svdimg.codec.patch.payload import TILE_SIDE, Levels, fill_scale, write_tile
 from svdimg.codec.patch.style import COARSE, FINE
 from svdimg.codec.patch.tiles import Tile, tiles
 from svdimg.codec.patch.transform import DIAGONALS, SIDE, live_diagonals
-from svdimg.parallel import map_threads
 
 # The squared error, in levels, that one bit is worth.
 BIT_PRICE = 0.13
 # A level that is kept is rounded down by at most this much more than usual.
-MOST_PULL = 0.17
+MAX_PULL = 0.17
 # Trailing diagonals with nothing above this would be all but empty, and are not coded.
 ALIVE = 1.1
 ALIVE_FOR_EYE = 1.6  # in its fine bands, where that saves time and costs nothing
@@ -58,7 +58,7 @@ def _choose(
         sizes, pull = np.abs(values), _PULLS.take(classes)
         pull *= prices[plane, _GROUP_OF_BAND[bands.start]].take(patches, mode="clip")
         kept = sizes - pull > 0.5
-        sizes -= np.minimum(pull, MOST_PULL, out=pull)
+        sizes -= np.minimum(pull, MAX_PULL, out=pull)
         chosen: Array = np.rint(np.copysign(sizes, values, out=sizes), out=sizes).astype(dtype)
         chosen *= kept
         choices.levels.append(chosen.ravel())

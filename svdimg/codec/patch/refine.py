@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.patch.transform import from_patches
 
 CELL = 4

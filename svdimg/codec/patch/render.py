@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
+from svdimg._shared.threads import map_threads
 from svdimg.codec.header import Header
 from svdimg.codec.patch.adaptation import GROUPS, PREDICTED_BANDS, Adaptation
 from svdimg.codec.patch.payload import COLOUR_UNIT, Levels, Parameters
@@ -10,7 +11,6 @@ from svdimg.codec.patch.refine import BORDER, refine, strength
 from svdimg.codec.patch.style import FINE
 from svdimg.codec.patch.tiles import CACHED_TILE, Tile, tiles
 from svdimg.codec.patch.transform import DIAGONALS, Transform, live_diagonals
-from svdimg.parallel import map_threads
 
 # The filter's border is a patch, and that patch overlaps the next.
 _HALO = 2

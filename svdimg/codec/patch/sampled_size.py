@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.codec.container import shell_of
+from svdimg._shared.arrays import Array
+from svdimg.codec.container import container_for
 from svdimg.codec.patch.analysis import analyse
 from svdimg.codec.patch.estimates import Estimates
 from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP
@@ -14,7 +14,7 @@ from svdimg.codec.patch.search import Search
 from svdimg.codec.patch.style import FLAT
 from svdimg.codec.patch.transform import SIDE
 from svdimg.codec.targets import Psnr
-from svdimg.pixels.picture import Picture
+from svdimg.image.picture import Picture
 
 _COARSE_SIDE = SIDE * SIDE  # the pixels along a patch of means
 # In coarse patches. Those at a block's edge see a seam that the picture lacks, and are not counted.
@@ -41,7 +41,7 @@ def _fine_patches(coarse: Array, count: int) -> Array:
 
 def sampled_bytes(picture: Picture, target: Psnr) -> float:
     """Estimate the bytes of the `.svd` file whose patches reach `target`."""
-    shell = shell_of(picture, "patch")
+    shell = container_for(picture, "patch")
     rows, coarse_rows = _sampled_lines(picture.height)
     columns, coarse_columns = _sampled_lines(picture.width)
     blocks = analyse(picture.planes.take(rows, axis=0).take(columns, axis=1), shell.header, FLAT)
@@ -56,4 +56,4 @@ def sampled_bytes(picture: Picture, target: Psnr) -> float:
     search = Search(estimates.psnr, estimates.psnr, FINEST_STEP, COARSEST_STEP)
     sample_bytes = estimates.payload_bytes(search.modelled_step(target.decibels))
     share = sample.fine.size / picture.planes.size
-    return len(shell.seal(b"")) + sample_bytes / min(float(share), 1)
+    return len(shell.pack(b"")) + sample_bytes / min(float(share), 1)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-MOST_TRIALS = 16
+MAX_TRIALS = 16
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Search:
         aim = (low + high) / 2
         tried: dict[float, float] = {}
         step = self.modelled_step(aim)
-        while step not in tried and len(tried) < MOST_TRIALS:
+        while step not in tried and len(tried) < MAX_TRIALS:
             tried[step] = value = self.measure(step)
             if low <= value <= high:
                 break

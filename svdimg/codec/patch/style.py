@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 from svdimg.codec.header import Header
 from svdimg.codec.patch.tables import tables
 from svdimg.codec.patch.xyb import from_xyb, to_xyb

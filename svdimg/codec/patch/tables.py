@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 
 
 @cache

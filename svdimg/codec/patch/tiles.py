@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 from types import EllipsisType
 
-from svdimg.arrays import spans
+from svdimg._shared.arrays import spans
 from svdimg.codec.patch.transform import SIDE
 
 # In patches a side: what the transform and the filter work on at a time.

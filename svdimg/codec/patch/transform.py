@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg.arrays import Array
+from svdimg._shared.arrays import Array
 
 SIDE = 8
 HALF = SIDE // 2

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from svdimg.arrays import Array
-from svdimg.pixels.colour import from_srgb, to_srgb
+from svdimg._shared.arrays import Array
+from svdimg.image.colour import from_srgb, to_srgb
 
 BIAS = 0.0037930733
 BIAS_ROOT = BIAS ** (1 / 3)

@@ -1,0 +1,113 @@
+"""The original layout: a `.svd` file that holds an image file, whole or stripped."""
+
+import io
+import struct
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from svdimg._shared.choices import MetadataPolicy
+from svdimg.codec.container import bare_container
+from svdimg.codec.header import Header, damaged
+from svdimg.image.metadata import Metadata
+from svdimg.image.picture import Picture
+from svdimg.io.metadata.policy import under_policy
+from svdimg.io.opened import decoding
+from svdimg.io.originals.kinds import JPEG, KINDS, PNG, FileKind, kind_of
+from svdimg.io.originals.strip import strip
+from svdimg.io.read import in_gray, open_ordinary, single_image
+
+_POLICIES: tuple[MetadataPolicy, ...] = get_args(MetadataPolicy)
+# The format, the policy, whether to convert to gray, and the length that Zstandard unpacks to.
+_PREFIX = struct.Struct("<BB?I")
+_VERSION_2_PREFIX = struct.Struct("<BB")
+_ZSTANDARD_LEVEL = 6
+_QUARTER_TURN = 6  # EXIF's orientation for a camera that is held upright
+
+
+@dataclass(frozen=True)
+class Original:
+    """An image file's `data`, and how it is read: under a `policy`, and perhaps as gray."""
+
+    data: bytes
+    kind: FileKind
+    policy: MetadataPolicy
+    gray: bool = False
+
+
+def _max_unpacked_bytes(header: Header) -> int:
+    """Return the most that a packed file may unpack to: 16 values a pixel, and 16 MiB of tags."""
+    return min(16 * header.width * header.height * header.dtype.itemsize + 2**24, 2**32 - 1)
+
+
+def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: bool) -> bytes:
+    """Return a `.svd` file that holds the image file `data`, which should read as `picture`."""
+    kind = kind_of(data)
+    assert kind
+    shell = bare_container(picture, "original", Metadata())
+    unpacked_length = 0
+    if kind.may_be_uncompressed and len(data) <= _max_unpacked_bytes(shell.header):
+        import imagecodecs
+
+        packed = bytes(imagecodecs.zstd_encode(data, _ZSTANDARD_LEVEL))
+        if len(packed) < len(data):
+            unpacked_length = len(data)
+            data = packed
+    prefix = _PREFIX.pack(KINDS.index(kind), _POLICIES.index(policy), gray, unpacked_length)
+    return shell.pack(prefix + data)
+
+
+def read_original(header: Header, payload: bytes) -> Original:
+    """Return the image file that a payload holds, without decoding it."""
+    prefix = _PREFIX if header.version > 2 else _VERSION_2_PREFIX
+    kind, policy, gray, length = _PREFIX.unpack(payload[: prefix.size].ljust(_PREFIX.size, b"\0"))
+    if kind >= len(KINDS) or policy >= len(_POLICIES) or length > _max_unpacked_bytes(header):
+        raise damaged("its data is of an unknown format")
+    data = payload[prefix.size :]
+    if length:
+        import imagecodecs
+
+        with decoding():
+            data = bytes(imagecodecs.zstd_decode(data, out=length))
+    if not KINDS[kind].matches(data):
+        raise damaged(f"its data is not the {KINDS[kind].name} that it claims to be")
+    return Original(data, KINDS[kind], _POLICIES[policy], gray)
+
+
+def _read(original: Original, header: Header) -> Picture:
+    """Decode the image file with all its metadata, unless its sides are not the header's."""
+    opened = open_ordinary(io.BytesIO(original.data))
+    # The sides may still be exchanged, by turning it upright.
+    if opened.axes or sorted((opened.height, opened.width)) != sorted(header.size):
+        raise damaged(f"its {original.kind.name} data is not the picture that it claims to be")
+    return single_image(opened, "all")
+
+
+def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Original:
+    """Return the file with an orientation that gives it the header's width and height.
+
+    Version 2 could write a wrong one. Which way the picture was turned is then not known.
+    """
+    stored = open_ordinary(io.BytesIO(original.data))
+    orientation = 1 if (stored.height, stored.width) == header.size else _QUARTER_TURN
+    data = strip(original.data, picture, original.policy, orientation)
+    return replace(original, data=data or original.data)
+
+
+def decode_original(header: Header, payload: bytes) -> tuple[Picture, bytes]:
+    """Return the picture, and the image file if that shows the same picture."""
+    original = read_original(header, payload)
+    picture = _read(original, header)
+    is_turned = (picture.height, picture.width) != header.size
+    if is_turned and header.version == 2 and original.kind in (JPEG, PNG):
+        original = _turned_to_fit(original, picture, header)
+        picture = _read(original, header)
+    picture = replace(picture, metadata=under_policy(picture.metadata, original.policy))
+    # Version 2 read every unsigned white-is-zero TIFF with zero as black.
+    if header.version == 2 and picture.metadata.is_inverted and picture.dtype.kind == "u":
+        picture = Picture(~picture.pixels, picture.metadata.with_inversion(False))
+    if original.gray:
+        picture = in_gray(picture)
+    found = (picture.height, picture.width), picture.channels, picture.dtype
+    if found != (header.size, header.channels, header.dtype):
+        raise damaged(f"its {original.kind.name} data is not the picture that it claims to be")
+    return picture, b"" if original.gray else original.data

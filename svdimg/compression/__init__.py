@@ -1,0 +1,1 @@
+"""Compresses images to `.svd` files, and gets them back."""

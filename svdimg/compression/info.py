@@ -1,0 +1,114 @@
+"""Says what a `.svd` file, a model or a gallery holds."""
+
+import os
+from typing import Any
+
+from svdimg.codec.container import Container
+from svdimg.codec.decompress import stored_rank
+from svdimg.codec.header import MAGIC
+from svdimg.codec.original import read_original
+from svdimg.codec.svd_file import metadata_of, read_svd
+from svdimg.errors import SvdimgError
+from svdimg.faces.files.archive import ZIP_MAGIC, Archive, read_archive
+from svdimg.faces.files.gallery_file import gallery_from
+from svdimg.faces.files.model_file import model_from
+from svdimg.faces.files.sniff import may_be_model
+from svdimg.faces.files.store import (
+    model_path,
+)
+from svdimg.inputs import AnyPath
+from svdimg.io.folders import list_folder
+from svdimg.io.source import open_source, starts_with, stream_size
+from svdimg.listing import probe_svd
+
+
+def _describe_svd(shell: Container, payload: bytes) -> dict[str, Any]:
+    header = shell.header
+    is_original = header.layout == "original"
+    return {
+        "kind": "svd",
+        "version": header.version,
+        "width": header.width,
+        "height": header.height,
+        "channels": header.channels,
+        "bit_depth": 8 * header.dtype.itemsize,
+        "type": header.dtype.name,
+        "layout": header.layout,
+        "original_format": read_original(header, payload).kind.name if is_original else None,
+        "rank": stored_rank(shell, payload),
+        "metadata": metadata_of(shell, payload).names,
+    }
+
+
+def _describe_model(archive: Archive) -> dict[str, Any]:
+    model = model_from(archive)
+    return {
+        "kind": "model",
+        "version": archive.version,
+        "width": model.size[0],
+        "height": model.size[1],
+        "type": model.scale.dtype.name,
+        "rank": model.rank,
+        "faces": len(model.scores),
+        "variance": model.variance,
+        "aligned": model.aligner is not None,
+        "detected": model.detected,
+    }
+
+
+def _describe_gallery(archive: Archive) -> dict[str, Any]:
+    gallery = gallery_from(archive)
+    return {
+        "kind": "gallery",
+        "version": archive.version,
+        "width": gallery.size[0],
+        "height": gallery.size[1],
+        "rank": gallery.matcher.rank,
+        "faces": len(gallery.matcher.owners),
+        "features": gallery.features,
+        "detected": gallery.detected,
+        "threshold": gallery.threshold,
+        "people": len(gallery.people),
+        "names": list(gallery.people),
+    }
+
+
+def _is_stored(path: str) -> bool:
+    """Say whether a file is, or ought to be, a `.svd` file, a model or a gallery."""
+    return path.lower().endswith(".svd") or may_be_model(path) or probe_svd(path) is not None
+
+
+def stored_in(folder: str, *, recursive: bool) -> tuple[list[str], list[str]]:
+    """List a folder's `.svd` files, models and galleries, and the subfolders not looked into."""
+    listing = list_folder(folder, lambda names: set(), recursive=recursive)
+    return list(filter(_is_stored, listing.files)), list(filter(os.path.isdir, listing.skipped))
+
+
+def info(path: AnyPath) -> dict[str, Any]:
+    """Check a ``.svd`` file, a model or a gallery, and say what it holds.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    dict
+        What ``svdimg info --json`` prints.
+
+    Examples
+    --------
+    >>> svdimg.save_model("model.npz", svdimg.eigenfaces("faces", rank=9))
+    >>> svdimg.info("model.npz")["faces"]
+    130
+    """
+    path = model_path(path)
+    with open_source(path) as stream:
+        size = {"bytes": stream_size(stream)}
+        if not starts_with(stream, ZIP_MAGIC):
+            if path.lower().endswith(".npz") and not starts_with(stream, MAGIC):
+                raise SvdimgError("not a model or a gallery, or damaged at its start")
+            return _describe_svd(*read_svd(stream)) | size
+        archive = read_archive(stream)
+        describe = _describe_gallery if archive.kind == "gallery" else _describe_model
+        return describe(archive) | size

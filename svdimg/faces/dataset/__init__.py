@@ -1,0 +1,1 @@
+"""Reads a set of faces into gray arrays of one size."""

@@ -1,0 +1,1 @@
+"""Finds faces in photos, and cuts them out."""

@@ -1,0 +1,98 @@
+"""Models and galleries as files, and what any of svdimg's files holds."""
+
+import os
+
+from svdimg.errors import SvdimgError
+from svdimg.faces.eigenfaces import FaceModel
+from svdimg.faces.files.archive import not_a, read_archive
+from svdimg.faces.files.gallery_file import encode_gallery, gallery_from
+from svdimg.faces.files.model_file import encode_model, model_from
+from svdimg.faces.recognise.recognition import Gallery
+from svdimg.inputs import AnyPath
+from svdimg.io.output import write_files
+from svdimg.io.source import open_source
+from svdimg.listing import MODEL_FILE
+
+
+def model_path(path: AnyPath) -> str:
+    """Return the path of a model's file, for which the folder that holds it may stand."""
+    if not os.path.isdir(path):
+        return os.fspath(path)
+    if not holds_model(path):
+        cause = f"is a folder with no {MODEL_FILE} in it; svdimg eigenfaces makes one"
+        raise SvdimgError(cause, os.fspath(path))
+    return os.path.join(path, MODEL_FILE)
+
+
+def model_file(model: FaceModel | Gallery) -> bytes:
+    return encode_gallery(model) if isinstance(model, Gallery) else encode_model(model)
+
+
+def save_model(path: AnyPath, model: FaceModel | Gallery) -> None:
+    """Write or replace the ``.npz`` of an eigenface model or of a gallery, for the commands too.
+
+    Parameters
+    ----------
+    path : path
+    model : FaceModel or Gallery
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> svdimg.save_model("people.npz", svdimg.enroll("faces", features="pixels"))
+    """
+    write_files({os.fspath(path): model_file(model)}, force=True)
+
+
+def load_model(path: AnyPath) -> FaceModel:
+    """Read an eigenface model.
+
+    Parameters
+    ----------
+    path : path
+        A ``model.npz``, or the folder that ``svdimg eigenfaces`` wrote.
+
+    Returns
+    -------
+    FaceModel
+
+    Examples
+    --------
+    >>> svdimg.save_model("model.npz", svdimg.eigenfaces("faces", rank=9))
+    >>> svdimg.load_model("model.npz").rank
+    9
+    """
+    with open_source(model_path(path)) as stream:
+        return FaceModel(**vars(model_from(read_archive(stream, "model"))))
+
+
+def load_gallery(path: AnyPath) -> Gallery:
+    """Read a gallery.
+
+    Parameters
+    ----------
+    path : path
+        What `save_model` or ``svdimg face enroll`` wrote.
+
+    Returns
+    -------
+    Gallery
+
+    Examples
+    --------
+    >>> svdimg.save_model("people.npz", svdimg.enroll("faces", features="pixels"))
+    >>> len(svdimg.load_gallery("people.npz").people)
+    13
+    """
+    if os.path.isdir(path):
+        raise not_a("gallery", os.fspath(path))
+    with open_source(os.fspath(path)) as stream:
+        return Gallery(**vars(gallery_from(read_archive(stream, "gallery"))))
+
+
+def holds_model(folder: AnyPath) -> bool:
+    """Say whether a folder has a model in it, as the output of `svdimg eigenfaces` does."""
+    return os.path.exists(os.path.join(folder, MODEL_FILE))

@@ -1,0 +1,1 @@
+"""Names faces by comparing them with a gallery of known people."""

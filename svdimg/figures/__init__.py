@@ -1,1 +1,0 @@
-"""Figures are laid out once, as a `Sheet`. Pillow paints PNG files, and matplotlib the rest."""

@@ -1,0 +1,151 @@
+"""Reads video, through the `video` extra."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from svdimg._shared.arrays import Array
+from svdimg._shared.progress import report
+from svdimg._shared.threads import thread_count
+from svdimg.errors import SvdimgError
+from svdimg.image.hdr import signal_tag
+from svdimg.image.metadata import Metadata, as_json
+from svdimg.image.picture import Picture, check_size
+from svdimg.io.formats.heif import is_heif
+
+# The boxes with which an MP4 or a QuickTime file starts.
+_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
+_NO_VIDEO_BRANDS = (b"avif", b"avis", b"crx ")
+# As ITU-T H.273 numbers them.
+_HDR_TRANSFERS = (16, 18)  # PQ and HLG
+_WIDE_PRIMARIES = (9, 11, 12)  # BT.2020, DCI-P3 and Display P3
+# Before this major version, PyAV refuses a title that is not UTF-8 unless it is told otherwise.
+_PYAV_READS_ANY_TEXT = 19
+
+
+def video_demuxer(stream: IO[bytes]) -> str | None:
+    """Return FFmpeg's name for the file's container, or None if the file is no video.
+
+    Left to guess the container, FFmpeg would follow a playlist's links.
+    """
+    start = stream.read(32)
+    stream.seek(0)
+    if start[:4] == b"RIFF" and start[8:12] == b"AVI ":
+        return "avi"
+    is_picture = is_heif(start) or any(brand in start for brand in _NO_VIDEO_BRANDS)
+    return "mov" if start[4:8] in _FIRST_BOXES and not is_picture else None
+
+
+def _pixel_format(frame: Any) -> str:
+    """Return FFmpeg's name for the gray or RGB format that holds all of the frame's bits."""
+    is_deep = max(component.bits for component in frame.format.components) > 8
+    if frame.format.name.startswith("gray"):
+        return "gray16le" if is_deep else "gray"
+    return "rgb48le" if is_deep else "rgb24"
+
+
+def _display_matrix(frame: Any) -> Array:
+    """Return the 2x2 matrix by which a player multiplies a pixel's (x, y), with y downwards."""
+    try:
+        stored = frame.side_data.get("DISPLAYMATRIX")
+    except ValueError:
+        # PyAV 17 lists no side data if one kind is new to it, but it still tells the angle.
+        angle = np.radians(frame.rotation)
+        return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    if stored is None:
+        return np.eye(2)
+    return np.frombuffer(stored, np.int32).reshape(3, 3)[:2, :2].astype(float)
+
+
+def _upright(pixels: Array, matrix: Array) -> Array:
+    """Turn and mirror a frame as its display matrix says, to the nearest quarter turn."""
+    if abs(matrix[0, 1]) > abs(matrix[0, 0]):
+        pixels = pixels.swapaxes(0, 1)
+        matrix = matrix[::-1]
+    if matrix[0, 0] < 0:
+        pixels = pixels[:, ::-1]
+    if matrix[1, 1] < 0:
+        pixels = pixels[::-1]
+    return pixels
+
+
+def _metadata(video: Any, frame: Any) -> Metadata:
+    """Return the interval between frames, and the tag of HDR or wide colour.
+
+    Standard video gets no tag: it is close to sRGB, and a tag would have its values converted.
+    """
+    rate = video.average_rate
+    interval = {"imagej": {"finterval": float(1 / rate)}} if rate else {}
+    needs_tag = frame.color_trc in _HDR_TRANSFERS or frame.color_primaries in _WIDE_PRIMARIES
+    signal = signal_tag(frame.color_primaries, frame.color_trc) if needs_tag else b""
+    return Metadata(calibration=as_json(interval), signal=signal)
+
+
+def _frames_to_show(video: Any, demuxer: str) -> int:
+    """Return how many frames the file says that a player shows."""
+    if demuxer == "avi":  # its index is at its end, and is lost if the file is cut off
+        return int(video.frames)
+    # A trimmed MP4 still holds the frames that its edit list hides, and `frames` counts them.
+    return sum(not entry.is_discard for entry in video.index_entries)
+
+
+def _whole_frames(container: Any, video: Any) -> Iterator[Any]:
+    """Yield the decoded frames, without the one in which a file is cut off."""
+    for packet in container.demux(video):
+        if not packet.is_corrupt:
+            yield from packet.decode()
+
+
+def _decoded(container: Any, demuxer: str) -> Picture:
+    """Decode the container's first video, with every frame in the size and type of the first."""
+    from av.video.reformatter import VideoReformatter
+
+    if not container.streams.video:
+        raise SvdimgError("it holds no video, or is cut off")
+    video = container.streams.video[0]
+    if video.codec_context is None:
+        raise SvdimgError("its video is in a codec that PyAV does not know")
+    expected = _frames_to_show(video, demuxer)
+    codec = video.codec_context
+    check_size(codec.width, codec.height, max(expected, 1))
+    codec.thread_count = thread_count()
+    # PyAV's shared one keeps its threads, for which a forked child would wait for ever.
+    reformatter = VideoReformatter()
+    values = bytearray()
+    count = 0
+    for count, frame in enumerate(_whole_frames(container, video), 1):
+        if count == 1:
+            form = {"width": frame.width, "height": frame.height, "format": _pixel_format(frame)}
+            matrix = _display_matrix(frame)
+            metadata = _metadata(video, frame)
+        check_size(form["width"], form["height"], count)
+        pixels = _upright(reformatter.reformat(frame, **form, threads=1).to_ndarray(), matrix)
+        values += pixels.tobytes()
+        report("reading", count, max(expected, count))
+    if not count:
+        raise SvdimgError("its video has no frames that can be read")
+    frames = np.frombuffer(values, pixels.dtype).reshape(count, *pixels.shape)
+    film = Picture(frames, metadata, "T")
+    if count < expected:
+        return film.noting(f"only {count} of its {expected} frames could be read")
+    return film
+
+
+def read_video(stream: IO[bytes], demuxer: str) -> Picture:
+    """Read a video as a stack of upright frames. `demuxer` is from `video_demuxer`."""
+    try:
+        import av
+    except ImportError:
+        raise SvdimgError(
+            "reading video needs the video extra: run pip install '.[video]' in svdimg's folder"
+        ) from None
+    # It gets the open file, and no protocol by which to open another.
+    keywords: dict[str, Any] = {"format": demuxer, "options": {"protocol_whitelist": "none"}}
+    if int(av.__version__.partition(".")[0]) < _PYAV_READS_ANY_TEXT:
+        keywords["metadata_errors"] = "ignore"
+    try:
+        with av.open(stream, "r", **keywords) as container:
+            return _decoded(container, demuxer)
+    except av.FFmpegError as error:
+        raise SvdimgError(f"damaged video: {str(error.strerror).lower()}") from error

@@ -1,1 +1,0 @@
-"""Image files: the only Pillow, tifffile and imagecodecs."""

@@ -1,0 +1,1 @@
+"""Reads the tags that image files carry, and chooses which of them travel."""

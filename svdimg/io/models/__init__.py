@@ -1,1 +1,0 @@
-"""Models, galleries and factors, as archives of arrays."""

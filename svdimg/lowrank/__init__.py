@@ -1,1 +1,0 @@
-"""Rank rules, solvers and principal components, on plain matrices."""

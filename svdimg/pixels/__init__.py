@@ -1,1 +1,0 @@
-"""Pictures: their values, colour, missing parts and quality measures."""

@@ -1,0 +1,1 @@
+"""The web page with a rank slider."""

@@ -1,0 +1,1 @@
+"""Removes noise from an image."""

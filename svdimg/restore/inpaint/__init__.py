@@ -1,0 +1,1 @@
+"""Fills in the missing pixels of an image."""

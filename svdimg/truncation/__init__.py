@@ -1,0 +1,1 @@
+"""The SVD of one image, and the pictures that its first terms make."""

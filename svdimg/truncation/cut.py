@@ -1,0 +1,85 @@
+"""The exact rank-r picture of an image, and what can be said of it before it is made."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from svdimg._shared.arrays import Array
+from svdimg.image.dtypes import is_display_type, type_range
+from svdimg.image.matrix import factors_to_planes, image_matrix
+from svdimg.image.metrics import decibels, psnr
+from svdimg.image.picture import Picture
+from svdimg.linalg.rules import RankRule
+from svdimg.linalg.svd import Factors, Solution, solve
+
+_SAMPLED_COLUMNS = 128
+_MIN_ERROR = 0.75  # squared; below it, rounding counts for too much
+# Where clipping leaves less than this share of the error, a sample does not tell it well enough.
+_MIN_UNCLIPPED = 0.95
+# The sample is filtered softly, and loses less to clipping than the picture does: by this power.
+_SHARPER = 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class Truncation:
+    """The rank-r `picture`, in the original's type, its `psnr`, and the matrix's `factors`."""
+
+    picture: Picture
+    psnr: float
+    factors: Factors
+
+    @property
+    def rank(self) -> int:
+        return self.factors.rank
+
+
+def truncation_from(original: Picture, factors: Factors) -> Truncation:
+    left, size = factors.left * factors.singular_values, (original.height, original.width)
+    picture = original.with_planes(factors_to_planes(left, factors.right, size, original.dtype))
+    return Truncation(picture, psnr(original, picture), factors)
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """Where a rule cuts a picture's spectrum. The `exact` picture is made when it is asked for."""
+
+    original: Picture
+    matrix: Array
+    solution: Solution
+
+    @classmethod
+    def of(cls, original: Picture, rule: RankRule) -> "Cut":
+        matrix = image_matrix(original.planes)
+        return cls(original, matrix, solve(matrix, rule, care="fast"))
+
+    @cached_property
+    def exact(self) -> Truncation:
+        return truncation_from(self.original, self.solution.factors())
+
+    @cached_property
+    def foreseen_psnr(self) -> float | None:
+        """`exact`'s, to within about 0.1 dB, if it can be told more cheaply than by making that.
+
+        The spectrum gives the error. A few columns show what clipping and rounding do to it.
+        """
+        original, solution = self.original, self.solution
+        left_over = solution.spectrum.singular_values[solution.rank :]
+        error = float(left_over @ left_over) / original.planes.size
+        is_plain = original.unseen is None and is_display_type(original.dtype)
+        if not (solution.left_out and is_plain and error > _MIN_ERROR):
+            return None
+        some = np.random.default_rng(0).permutation(self.matrix.shape[1])[:_SAMPLED_COLUMNS]
+        columns = self.matrix[:, some].astype(np.float64)
+        errors = solution.left_out(columns)
+        sampled = float(np.mean(errors**2))
+        errors = columns - (columns - errors).clip(*type_range(original.dtype))
+        clipped = float(np.mean(errors**2))
+        if not error / 2 < sampled < 2 * error or clipped < _MIN_UNCLIPPED * sampled:
+            return None
+        rounding = float(np.mean(np.rint(errors) ** 2)) - clipped
+        return decibels(error * (clipped / sampled) ** _SHARPER + rounding, original.peak)
+
+
+def truncate(original: Picture, rule: RankRule) -> Truncation:
+    return Cut.of(original, rule).exact
