@@ -134,6 +134,9 @@ def effort(text: str) -> Decorator:
 
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
+title = click.option(
+    "--title", metavar="TEXT", help='The title of the figure. --title "" removes it.'
+)
 ranks = click.option(
     "--ranks", type=values.rank_list, help="The ranks to show, such as 1,5,20,50 or 1-10."
 )
