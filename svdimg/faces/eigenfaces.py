@@ -107,10 +107,14 @@ class FaceModel(FaceSpace):
         The coordinates of the training faces.
     variance : float
         The share that the eigenfaces explain.
+    people : tuple of str, or None
+        The person of each training face. None if the faces came from no folder, if the folder's
+        layout does not say who is who, or if the model was read from a file.
     """
 
     notices: tuple[str, ...] = ()
     unaligned_mean: Array | None = None
+    people: tuple[str, ...] | None = None
 
     def __repr__(self) -> str:
         faces = f"{count_text(len(self.scores), 'face')} of {self.size[0]}x{self.size[1]}"
@@ -264,4 +268,8 @@ def eigenfaces(
         before = None
         notices.append("the faces are aligned already, and were left as they are")
     space = replace(space, detected=found.detected)
-    return FaceModel(**vars(space), notices=tuple(notices), unaligned_mean=before)
+    try:
+        people = tuple(found.people) if found.paths else None
+    except SvdimgError:  # Eigenfaces need no names, so an unclear layout is no fault here.
+        people = None
+    return FaceModel(**vars(space), notices=tuple(notices), unaligned_mean=before, people=people)

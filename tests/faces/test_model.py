@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 from sklearn.decomposition import PCA
 
 import svdimg
@@ -67,3 +68,19 @@ def test_a_saved_model_loads_unchanged(faces, tmp_path):
     loaded = svdimg.load_model(tmp_path)
     assert np.array_equal(loaded.eigenfaces, model.eigenfaces)
     assert loaded.variance == model.variance
+
+
+def test_a_model_knows_the_people_of_a_folder(faces, tmp_path):
+    for index, name in enumerate(["ann/1", "ann/2", "bob/1"]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(faces[index]).save(tmp_path / f"{name}.png")
+    assert svdimg.eigenfaces(tmp_path).people == ("ann", "ann", "bob")
+    assert svdimg.eigenfaces(svdimg.read_faces(tmp_path)).people == ("ann", "ann", "bob")
+    assert svdimg.eigenfaces(faces[:3]).people is None
+
+
+def test_a_model_of_an_unclear_layout_has_no_people(faces, tmp_path):
+    for index, name in enumerate(["ann/indoors", "bob/indoors"]):
+        (tmp_path / name).mkdir(parents=True)
+        Image.fromarray(faces[index]).save(tmp_path / name / "1.png")
+    assert svdimg.eigenfaces(tmp_path).people is None
