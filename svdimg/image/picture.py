@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
@@ -88,6 +89,10 @@ class Picture:
         leading = [f"{n} {axis}" for axis, n in zip(self.axes, self.pixels.shape, strict=False)]
         parts = [*leading, f"{self.width}x{self.height}", kind, str(self.dtype)]
         return f"<Picture: {', '.join(parts)}>"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """Return `pixels`, so that `np.asarray` and `plt.imshow` take a picture."""
+        return np.asarray(self.pixels, dtype=dtype, copy=copy)
 
     @property
     def dtype(self) -> np.dtype:
