@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from svdimg.codec.container import container_for
-from svdimg.codec.factors_encoder import encode_whole
+from svdimg.codec.factors_encoder import encode_factors
 from svdimg.image.picture import Picture
-from svdimg.truncation.cut import Cut, Truncation
+
+if TYPE_CHECKING:
+    from svdimg.truncation.approximate import Approximation
+    from svdimg.truncation.cut import Cut
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +20,10 @@ class Encoding:
     layout: str
     decode: Callable[[], Picture]
     original_format: str | None = None  # of an input file's own data
-    cut: Cut | None = None  # where a rank rule cut
+    cut: "Cut | None" = None  # where a rank rule cut
     other_layout_bytes: Callable[[], float] | None = None  # of the one that `auto` passed over
 
 
-def store_factors(picture: Picture, exact: Truncation) -> Encoding:
-    shell = container_for(picture, "whole")
-    payload, decoded = encode_whole(picture, exact, shell.header)
-    return Encoding(shell.pack(payload), "whole", lambda: decoded)
+def store_factors(picture: Picture, exact: "Approximation") -> Encoding:
+    data, decoded = encode_factors(picture, exact.factors, exact.picture, exact.psnr)
+    return Encoding(data, "whole", lambda: decoded)

@@ -8,6 +8,7 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.progress import report
 from svdimg.codec import factors as whole
+from svdimg.codec.container import container_for
 from svdimg.codec.cosine import dct
 from svdimg.codec.entropy import MAX_LEVEL
 from svdimg.codec.header import Header
@@ -15,8 +16,7 @@ from svdimg.image.colour import colour_axes
 from svdimg.image.dtypes import precision_for
 from svdimg.image.metrics import squared_error, squared_error_at
 from svdimg.image.picture import Picture
-from svdimg.linalg.svd import Factors
-from svdimg.truncation.cut import Cut, Truncation
+from svdimg.linalg.svd import Factors, Solution
 
 # The promise is 0.25 dB below the exact picture or above 50 dB, and 40 dB from that picture.
 ALLOWED_LOSS = 0.245
@@ -105,14 +105,16 @@ def _budget(original: Picture, exact_psnr: float, header: Header) -> float:
     return min(allowances) / whole.value_unit(header) ** 2 * original.planes.size
 
 
-def estimate_bytes(cut: Cut, exact_psnr: float, header: Header) -> float:
-    """About what `encode_whole` would take, from a few of the terms."""
-    if (rank := cut.solution.rank) == 0:
+def estimate_bytes(
+    original: Picture, solution: Solution, exact_psnr: float, header: Header
+) -> float:
+    """About what `encode_factors` would take, from a few of the terms."""
+    if (rank := solution.rank) == 0:
         return 0
     stride = rank // 24 + 1
     some = np.arange(stride // 2, rank, stride)
-    share, spectra = len(some) / rank, _spectra(cut.solution.factors(some), header)
-    step = _step_for(spectra, rank, share * _budget(cut.original, exact_psnr, header))
+    share, spectra = len(some) / rank, _spectra(solution.factors(some), header)
+    step = _step_for(spectra, rank, share * _budget(original, exact_psnr, header))
     sizes = np.abs(_quantise(np.hstack([spectra.left, spectra.right]), step)).ravel()
     # The entropy of a geometric law with each run's mean, and a bit for each sign.
     means = np.add.reduceat(sizes, np.arange(0, len(sizes), _RUN), dtype=float) / _RUN + 1e-9
@@ -120,20 +122,24 @@ def estimate_bytes(cut: Cut, exact_psnr: float, header: Header) -> float:
     return float(bits + np.count_nonzero(sizes)) / 8 / share
 
 
-def encode_whole(original: Picture, exact: Truncation, header: Header) -> tuple[bytes, Picture]:
-    """The payload for `exact`'s factors, and the picture that it decodes to."""
+def encode_factors(
+    original: Picture, factors: Factors, exact: Picture, exact_psnr: float
+) -> tuple[bytes, Picture]:
+    """Return the `.svd` file of `factors`, and the picture that it decodes to."""
+    container = container_for(original, "whole")
+    header = container.header
     report("quantising")
-    exact_error = squared_error_at(exact.psnr, original.peak)
-    room, distance = _allowances(exact.psnr, original.peak)
-    spectra, budget = _spectra(exact.factors, header), 0.96 * _budget(original, exact.psnr, header)
+    exact_error = squared_error_at(exact_psnr, original.peak)
+    room, distance = _allowances(exact_psnr, original.peak)
+    spectra, budget = _spectra(factors, header), 0.96 * _budget(original, exact_psnr, header)
     for trial in range(MAX_TRIALS):
-        terms = _terms(spectra, _step_for(spectra, exact.rank, budget))
+        terms = _terms(spectra, _step_for(spectra, factors.rank, budget))
         decoded = original.with_planes(whole.render(terms, header))
         used = max(
             (squared_error(original, decoded) - exact_error) / room,
-            squared_error(exact.picture, decoded) / distance,
+            squared_error(exact, decoded) / distance,
         )
         if used <= 1:
             break
         budget *= 0.97**2**trial / used
-    return whole.write(terms, header), decoded
+    return container.pack(whole.write(terms, header)), decoded

@@ -87,7 +87,7 @@ class Compressed(ImageResult):
 
     @cached_property
     def exact(self) -> Approximation | None:
-        return Approximation.of(self._cut.exact, self.notices) if self._cut else None
+        return replace(self._cut.exact, notices=self.notices) if self._cut else None
 
     @cached_property
     def picture(self) -> Picture:  # type: ignore[override]

@@ -47,7 +47,9 @@ def _store_share(cut: Cut, effort: Effort, input_bytes: int) -> Encoding:
     picture = cut.original
     target = _matching_psnr(cut)
     shell = container_for(picture, "whole")
-    factor_bytes = estimate_bytes(cut, cut.foreseen_psnr or cut.exact.psnr, shell.header)
+    factor_bytes = estimate_bytes(
+        picture, cut.solution, cut.foreseen_psnr or cut.exact.psnr, shell.header
+    )
     fewest_factor_bytes = ESTIMATE_MARGIN * factor_bytes
     factors = store_factors(picture, cut.exact) if fewest_factor_bytes <= input_bytes else None
     if factors and len(factors.data) <= input_bytes:

@@ -7,11 +7,12 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.image.dtypes import is_display_type, type_range
-from svdimg.image.matrix import factors_to_planes, image_matrix
-from svdimg.image.metrics import decibels, psnr
+from svdimg.image.matrix import image_matrix
+from svdimg.image.metrics import decibels
 from svdimg.image.picture import Picture
 from svdimg.linalg.rules import RankRule
-from svdimg.linalg.svd import Factors, Solution, solve
+from svdimg.linalg.svd import Solution, solve
+from svdimg.truncation.approximate import Approximation
 
 _SAMPLED_COLUMNS = 128
 _MIN_ERROR = 0.75  # squared; below it, rounding counts for too much
@@ -21,23 +22,7 @@ _MIN_UNCLIPPED = 0.95
 _SHARPER = 1.2
 
 
-@dataclass(frozen=True, eq=False)
-class Truncation:
-    """The rank-r `picture`, in the original's type, its `psnr`, and the matrix's `factors`."""
-
-    picture: Picture
-    psnr: float
-    factors: Factors
-
-    @property
-    def rank(self) -> int:
-        return self.factors.rank
-
-
-def truncation_from(original: Picture, factors: Factors) -> Truncation:
-    left, size = factors.left * factors.singular_values, (original.height, original.width)
-    picture = original.with_planes(factors_to_planes(left, factors.right, size, original.dtype))
-    return Truncation(picture, psnr(original, picture), factors)
+Truncation = Approximation  # TEMPORARY
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +39,8 @@ class Cut:
         return cls(original, matrix, solve(matrix, rule, care="fast"))
 
     @cached_property
-    def exact(self) -> Truncation:
-        return truncation_from(self.original, self.solution.factors())
+    def exact(self) -> Approximation:
+        return Approximation.from_factors(self.original, self.solution.factors())
 
     @cached_property
     def foreseen_psnr(self) -> float | None:
@@ -79,7 +64,3 @@ class Cut:
             return None
         rounding = float(np.mean(np.rint(errors) ** 2)) - clipped
         return decibels(error * (clipped / sampled) ** _SHARPER + rounding, original.peak)
-
-
-def truncate(original: Picture, rule: RankRule) -> Truncation:
-    return Cut.of(original, rule).exact

@@ -46,7 +46,7 @@ def test_an_error_that_the_sample_misses_is_not_foreseen(rng):
 def test_patches_need_no_rank_r_picture_and_one_trial(photo, monkeypatch):
     trials, quantise = [], encoder.quantise
     monkeypatch.setattr(encoder, "quantise", lambda *a: trials.append(1) or quantise(*a))
-    monkeypatch.setattr(truncation, "truncation_from", None)
+    monkeypatch.setattr(svdimg.Approximation, "from_factors", None)
     result = svdimg.compress(photo, energy=0.9, input_bytes=70_000)
     assert (result.layout, len(trials)) == ("patch", 1)
 
