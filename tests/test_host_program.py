@@ -75,7 +75,7 @@ def test_no_call_swaps_the_hosts_settings_even_for_a_moment(calls):
 
 
 def test_calls_from_several_threads_leave_the_hosts_settings(calls, monkeypatch):
-    monkeypatch.setattr(parallel, "_taken_over", [])
+    monkeypatch.setattr(parallel, "_threads_taken_over", None)
     for call in calls.values():
         call()
     with matplotlib.rc_context({"font.size": 7}), threadpool_limits(2, "blas"):
@@ -122,8 +122,10 @@ def test_the_environment_limits_threads_where_no_blas_is_seen(
     monkeypatch, openmp, accelerate, threads
 ):
     monkeypatch.setattr("os.cpu_count", lambda: 6)
-    monkeypatch.setattr(parallel, "_blas", lambda: ThreadpoolController().select(user_api="none"))
-    monkeypatch.setattr(parallel, "_taken_over", [])
+    monkeypatch.setattr(
+        parallel, "_numpy_blas", lambda: ThreadpoolController().select(user_api="none")
+    )
+    monkeypatch.setattr(parallel, "_threads_taken_over", None)
     monkeypatch.setenv("OMP_NUM_THREADS", openmp)
     monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", accelerate)
     assert parallel.thread_count() == threads

@@ -1,11 +1,16 @@
 """Who gets threads. Whether that is fast is for benchmarks/crowd.py."""
 
+import os
+import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
 from svdimg._shared import threads as parallel
+from tests.helpers import COMMAND
 
 
 def blas_threads():
@@ -15,21 +20,27 @@ def blas_threads():
 @pytest.fixture
 def four_cores(monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 4)
-    monkeypatch.setattr(parallel, "_taken_over", [4])
-    monkeypatch.setattr(parallel, "_found", {})
+    monkeypatch.setattr(parallel, "_threads_taken_over", 4)
 
 
 @pytest.mark.usefixtures("four_cores")
-@pytest.mark.parametrize(("probes", "threads"), [([1] * 5, 1), ([2, 3, 1, 2, 2], 3), ([1, 4], 4)])
-def test_the_blas_gets_the_free_cores_for_a_large_call_only(monkeypatch, probes, threads):
-    answers = iter(probes)
-    monkeypatch.setattr(parallel, "_cores_given", lambda _: next(answers))
-    with parallel.blas_on_free_cores(10**6):
+def test_the_blas_gets_all_threads_for_a_large_call_only():
+    with parallel.threaded_blas(10**6):
         assert blas_threads() == {1}
-    for _ in range(2):  # the second call has no answers left to ask for
-        with parallel.blas_on_free_cores(10**12):
-            assert blas_threads() == {threads}
+    with parallel.threaded_blas(10**12):
+        assert blas_threads() == {4}
     assert blas_threads() == {1}
+
+
+def test_a_large_svd_gives_the_same_bytes_on_a_busy_machine(tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(700, 900)))
+    line = [*COMMAND, "factors", str(tmp_path / "a.npy"), "-qo", "-"]
+    # Without the one thread that the tests themselves are given.
+    environment = {name: value for name, value in os.environ.items() if "_THREADS" not in name}
+    alone = subprocess.check_output(line, env=environment)
+    with ThreadPoolExecutor(3) as pool:
+        together = pool.map(lambda _: subprocess.check_output(line, env=environment), range(3))
+    assert set(together) == {alone}
 
 
 @pytest.mark.usefixtures("four_cores")

@@ -13,11 +13,11 @@ Show: TypeAlias = Literal["ranks", "error", "layers"]
 AnimationFormat: TypeAlias = Literal["gif", "webp"]
 Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
 ANIMATION_FORMATS: tuple[str, ...] = get_args(AnimationFormat)
+DEFAULT_EFFORT: Effort = "normal"
 
 
 def check_choice(name: str, value: object, literal: object) -> None:
-    if value not in get_args(literal):
-        raise SvdimgError(f"`{name}` must be one of {', '.join(get_args(literal))}, not {value!r}")
-
-
-DEFAULT_EFFORT: Effort = "normal"
+    """Refuse a `value` of the parameter `name` that is not one of the words of a `Literal` type."""
+    choices = get_args(literal)
+    if value not in choices:
+        raise SvdimgError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}")

@@ -55,6 +55,7 @@ noise : float, optional
 
 
 def with_shared_parameters(function: Function) -> Function:
+    """Replace each marker in the function's docstring, such as `{image}`, by its description."""
     text = inspect.cleandoc(function.__doc__ or "")
     for marker, description in _SHARED.items():
         text = text.replace(marker, description)

@@ -10,8 +10,14 @@ import click
 from svdimg import __version__
 from svdimg.cli.groups import lazy_group
 from svdimg.cli.runner.signals import die_at_once_on_interrupt
-from svdimg.cli.shell import expanded, prepare_streams
+from svdimg.cli.shell import expand_wildcards, prepare_streams
 from svdimg.errors import cause_of
+
+# Importing makes many objects and no garbage, and collecting would be a tenth of a short run.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# How long OpenBLAS's idle threads spin before they sleep. Its own default is a tenth of a second,
+# which they would take from other programs.
+_LOG2_SPIN_CYCLES = 20
 
 COMMANDS = {
     "compress": "Compress images into .svd files, or save their rank-r pictures.",
@@ -35,7 +41,7 @@ COMMANDS = {
 )
 @click.version_option(__version__, prog_name="svdimg", message="%(prog)s %(version)s")
 def svdimg() -> None:
-    """The singular value decomposition, applied to images.
+    """Apply the singular value decomposition to images.
 
     \b
     Examples:
@@ -50,21 +56,26 @@ def svdimg() -> None:
     take_over_blas()
 
 
-def main() -> None:
+def _prepare_process() -> None:
+    """Set up signals, streams and libraries for a process that runs one command and exits."""
     die_at_once_on_interrupt()
-    # Importing makes many objects and no garbage, and collecting would be a tenth of a short run.
-    gc.set_threshold(50_000)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Jupyter passes its own backend on to the commands that it starts, and importing matplotlib
     # fails where that backend is not installed. Figures here need none.
     os.environ.pop("MPLBACKEND", None)
-    # OpenBLAS's idle threads then spin for 2^20 cycles, and not for a tenth of a second.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", str(_LOG2_SPIN_CYCLES))
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     prepare_streams()
+
+
+def main() -> None:
+    """Run the command line in `sys.argv`, and exit with its status."""
+    _prepare_process()
+    arguments = expand_wildcards(sys.argv[1:]) if os.name == "nt" else None
     try:
-        svdimg(expanded(sys.argv[1:]) if os.name == "nt" else None, prog_name="svdimg")
+        svdimg(arguments, prog_name="svdimg")
     except OSError as error:  # from printing, as to a full disk
         click.echo(f"svdimg: standard output: {cause_of(error)}", err=True)
         os._exit(1)  # a normal exit would try to flush stdout again
     finally:
-        gc.freeze()  # nor is there any point in collecting on the way out
+        gc.freeze()  # there is no point in collecting garbage on the way out

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, get_args
 
 import click
+from click.core import ParameterSource
 
 from svdimg._shared.choices import Effort
-from svdimg.cli import types as values
+from svdimg.cli import types
 from svdimg.cli.flags import with_flags
 from svdimg.errors import SvdimgError
 from svdimg.linalg.rule_keywords import rank_rule
 
 Command: TypeAlias = Callable[..., None]
 Decorator: TypeAlias = Callable[[Command], Command]
-# Keywords for `api`: only those that the user gave, so that its defaults are the only ones.
+# Keywords for the library: only those that the user gave, so that its defaults are the only ones.
 Keywords: TypeAlias = dict[str, Any]
 
 # Whether a path can be read is found out, and reported, input by input.
@@ -40,70 +41,93 @@ class Settings:
 
 @contextmanager
 def as_usage_error() -> Iterator[None]:
+    """Turn an `SvdimgError` inside the block into a usage error, which exits with status 2."""
     try:
         yield
     except SvdimgError as error:
         raise click.UsageError(with_flags(str(error))) from error
 
 
-def _name_of(flag: Decorator) -> str:
-    [parameter] = click.command("any")(flag(lambda: None)).params
+def _parameter_name(option: Decorator) -> str:
+    """Return the argument that a `click.option` passes, such as "max_size" for --max-size."""
+
+    @click.command()
+    @option
+    def example() -> None:
+        """Stand in for a command, since Click tells an option's name only once it is on one."""
+
+    [parameter] = example.params
     return str(parameter.name)
 
 
-def _gathered(
-    name: str, build: Callable[..., Any], flags: Sequence[Decorator], *more: str
+def _option_group(
+    name: str, build: Callable[..., Any], options: Sequence[Decorator], also: Sequence[str] = ()
 ) -> Decorator:
-    """Add `flags`, and pass the command one argument, `name`, built from those that were given."""
-    keys = [*map(_name_of, flags), *more]
+    """Return a decorator that adds `options` to a command, and passes them as the one `name`.
+
+    That argument is `build(**given)`, where `given` holds only the options that the user typed.
+    `also` names further options that belong to the group, if the command declares them itself.
+    """
+    members = [_parameter_name(option) for option in options] + list(also)
 
     def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def gather(**arguments: Any) -> None:
-            source = click.get_current_context().get_parameter_source
-            own = {key: arguments.pop(key) for key in keys if key in arguments}
-            given = {
-                k: v for k, v in own.items() if source(k) != click.core.ParameterSource.DEFAULT
-            }
-            with as_usage_error():
-                built = build(**given)
-            command(**arguments, **{name: built})
+        """Wrap `command` so that it gets the group as one argument, and add the options."""
 
-        decorated: Command = gather
-        for flag in reversed(flags):
-            decorated = flag(decorated)
+        @functools.wraps(command)
+        def call_with_group(**arguments: Any) -> None:
+            """Replace the group's own arguments by the one that is built from them."""
+            context = click.get_current_context()
+            given = {}
+            for member in members:
+                if member in arguments:
+                    value = arguments.pop(member)
+                    if context.get_parameter_source(member) != ParameterSource.DEFAULT:
+                        given[member] = value
+            with as_usage_error():
+                arguments[name] = build(**given)
+            command(**arguments)
+
+        decorated: Command = call_with_group
+        for option in reversed(options):  # as when they are stacked above a function
+            decorated = option(decorated)
         return decorated
 
     return decorate
 
 
-def keywords(name: str, *flags: Decorator, check: Callable[..., object] = dict) -> Decorator:
-    """Pass the command `flags` as `Keywords`. What `check` refuses is a usage error."""
+def keywords(name: str, *options: Decorator, check: Callable[..., object] = dict) -> Decorator:
+    """Return a decorator that passes a command the `options` that were typed, as the dict `name`.
+
+    `check` is called with them first, and an `SvdimgError` from it is a usage error.
+    """
 
     def checked(**given: Any) -> Keywords:
+        """Return the keywords, once `check` has accepted them."""
         check(**given)
         return given
 
-    return _gathered(name, checked, flags)
+    return _option_group(name, checked, options)
 
 
-def noise(text: str) -> Decorator:
-    return click.option("--noise", type=values.positive, metavar="SIGMA", help=text)
+def noise(help_text: str) -> Decorator:
+    """Return the option --noise, with the help that suits one command."""
+    return click.option("--noise", type=types.positive, metavar="SIGMA", help=help_text)
 
 
-def rank_option(text: str) -> Decorator:
-    return click.option("-r", "--rank", type=values.rank, help=text)
+def rank_option(help_text: str) -> Decorator:
+    """Return the option --rank, with the help that suits one command."""
+    return click.option("-r", "--rank", type=types.rank, help=help_text)
 
 
 OTHER_RULES = (
     click.option(
         "-e",
         "--energy",
-        type=values.share,
+        type=types.share,
         help="Keep the fewest singular values whose sum reaches F (0.9, 90% or 90) of the total.",
     ),
     click.option(
-        "--variance", type=values.share, help="The same for their squares: explained variance."
+        "--variance", type=types.share, help="The same for their squares: explained variance."
     ),
     click.option(
         "-t",
@@ -119,18 +143,19 @@ TARGETS = (
     *_RULES,
     click.option(
         "--quality",
-        type=values.quality,
+        type=types.quality,
         help="From 1 to 100. 75 looks like JPEG at 85.",
     ),
-    click.option("--psnr", type=values.positive, metavar="DB", help="Reach at least this PSNR."),
+    click.option("--psnr", type=types.positive, metavar="DB", help="Reach at least this PSNR."),
     click.option(
-        "--max-size", type=values.byte_count, help="Stay within this size, such as 200k or 1.5M."
+        "--max-size", type=types.byte_count, help="Stay within this size, such as 200k or 1.5M."
     ),
 )
 
 
-def effort(text: str) -> Decorator:
-    return click.option("--effort", type=click.Choice(get_args(Effort)), help=text)
+def effort(help_text: str) -> Decorator:
+    """Return the option --effort, with the help that suits one command."""
+    return click.option("--effort", type=click.Choice(get_args(Effort)), help=help_text)
 
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
@@ -138,7 +163,7 @@ title = click.option(
     "--title", metavar="TEXT", help='The title of the figure. --title "" removes it.'
 )
 ranks = click.option(
-    "--ranks", type=values.rank_list, help="The ranks to show, such as 1,5,20,50 or 1-10."
+    "--ranks", type=types.rank_list, help="The ranks to show, such as 1,5,20,50 or 1-10."
 )
 
 _REPORTING = (
@@ -168,14 +193,25 @@ _RESUMING = click.option(
 
 
 def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorator:
-    """Add the flags of `Settings` that apply to a command; `formats` are the types it can write."""
-    flags: list[Decorator] = [*_WRITING] if writes else []
+    """Return a decorator that passes a command its `Settings`, and adds the options for them.
+
+    `formats` are the types of file that it can write. A `batch` command takes many inputs.
+    """
+    options: list[Decorator] = []
+    if writes:
+        options += _WRITING
     if formats:
-        choice = click.Choice(formats, case_sensitive=False)
-        text = f"The file type, where no extension gives it: {', '.join(formats)}."
-        flags.append(
-            click.option("--format", "file_format", type=choice, metavar="TYPE", help=text)
+        format_option = click.option(
+            "--format",
+            "file_format",
+            type=click.Choice(formats, case_sensitive=False),
+            metavar="TYPE",
+            help=f"The file type, where no extension gives it: {', '.join(formats)}.",
         )
+        options.append(format_option)
     if batch:
-        flags += [*_BATCH, _RESUMING] if writes else _BATCH
-    return _gathered("settings", Settings, [*flags, *_REPORTING], "dry_run", "recursive")
+        options += _BATCH
+    if batch and writes:
+        options.append(_RESUMING)
+    options += _REPORTING
+    return _option_group("settings", Settings, options, also=("dry_run", "recursive"))

@@ -6,27 +6,39 @@ import os
 import sys
 from collections.abc import Sequence
 
-# A closed input or output is opened the wrong way round, so that using it is still an error.
-_STAND_INS = (("stdin", "r", os.O_WRONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_RDWR))
+# Each stream's mode, and how the null device is opened in its place. A closed input or output is
+# opened the wrong way round, so that using it is still an error.
+_STAND_INS = {
+    "stdin": ("r", os.O_WRONLY),
+    "stdout": ("w", os.O_RDONLY),
+    "stderr": ("w", os.O_RDWR),
+}
 
 
 def prepare_streams() -> None:
-    """A closed stream gets a stand-in, or the next file that is opened would take its number."""
-    for name, mode, access in _STAND_INS:
+    """Make standard output UTF-8, and open the null device in place of any closed stream.
+
+    Otherwise the next file that is opened would take the closed stream's descriptor.
+    """
+    for name, (mode, access) in _STAND_INS.items():
         if getattr(sys, name) is None:
-            number = os.open(os.devnull, access)
-            os.set_inheritable(number, True)
-            setattr(sys, name, os.fdopen(number, mode, errors="backslashreplace"))
+            descriptor = os.open(os.devnull, access)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-def expanded(arguments: Sequence[str]) -> list[str]:
-    """Only `*` and `?` are wildcards on Windows. Click's own expansion takes brackets too."""
+def expand_wildcards(arguments: Sequence[str]) -> list[str]:
+    """Expand `*`, `?`, `~` and variables in the arguments, which Windows's shells leave undone.
+
+    Click's own expansion would take brackets for wildcards too, and miss `photo[1].jpg`.
+    """
     names = []
     for argument in arguments:
-        name = argument
-        if not os.path.exists(name):
-            name = os.path.expandvars(os.path.expanduser(name))
-        names += sorted(glob.glob(name.replace("[", "[[]"), recursive=True)) or [name]
+        pattern = argument
+        if not os.path.exists(argument):
+            pattern = os.path.expandvars(os.path.expanduser(argument))
+        matches = glob.glob(pattern.replace("[", "[[]"), recursive=True)
+        names += sorted(matches) or [pattern]
     return names

@@ -1,4 +1,4 @@
-"""The forms in which users type numbers."""
+"""Click types for the forms in which users type numbers, such as 90%, 200k and 1-10."""
 
 import math
 import re
@@ -14,91 +14,118 @@ from svdimg.linalg.rule_keywords import MAX_RANKS
 _BYTE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
-def _typed(name: str, expected: str) -> Callable[[Callable[[str], Any]], Any]:
-    """Makes a Click type of a parser that returns None, or raises ValueError, for bad text."""
+class _ParsedType(click.ParamType):  # type: ignore[type-arg]
+    """A Click type made of a function that returns None, or raises an error, for bad text."""
 
-    def make(parse: Callable[[str], Any]) -> Any:
-        def convert(text: str) -> Any:
-            try:
-                value = parse(str(text).strip().lower())
-            except (ValueError, OverflowError, LookupError):
-                value = None
-            if value is None:
-                raise click.BadParameter(f"{text!r} is not {expected}.")
-            return value
+    def __init__(self, name: str, expected: str, parse: Callable[[str], Any]) -> None:
+        """Record the `name` that help shows, and the `expected` form that an error describes."""
+        self.name = name
+        self._expected = expected
+        self._parse = parse
 
-        convert.__name__ = name
-        return click.types.convert_type(convert)
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Parse what the user typed, without its case and outer spaces, or fail with usage."""
+        try:
+            parsed = self._parse(str(value).strip().lower())
+        except (ValueError, OverflowError, LookupError):
+            parsed = None
+        if parsed is None:
+            self.fail(f"{value!r} is not {self._expected}.", param, ctx)
+        return parsed
 
-    return make
+
+def _click_type(name: str, expected: str) -> Callable[[Callable[[str], Any]], Any]:
+    """Return a decorator that makes a parsing function into a `_ParsedType`."""
+    return lambda parse: _ParsedType(name, expected, parse)
 
 
-@_typed("f", "a share such as 0.9, 90% or 90, above 0 and at most 100%")
+@_click_type("f", "a share such as 0.9, 90% or 90, above 0 and at most 100%")
 def share(text: str) -> float | None:
+    """Parse a fraction, or a percentage with or without its sign, as a fraction."""
+    is_percentage = text.endswith("%")
     number = float(text.removesuffix("%"))
-    fraction = number / 100 if text.endswith("%") or number > 1 else number
-    is_slip = 1 < number < 2 and not text.endswith("%")  # 1.5 is hardly meant as 1.5%
-    return fraction if 0 < fraction <= 1 and not is_slip else None
+    if 1 < number < 2 and not is_percentage:  # 1.5 is hardly meant as 1.5%
+        return None
+    fraction = number / 100 if is_percentage or number > 1 else number
+    return fraction if 0 < fraction <= 1 else None
 
 
-@_typed("r", "a rank: one whole number from 1 up")
+@_click_type("r", "a rank: one whole number from 1 up")
 def rank(text: str) -> int | None:
-    return int(text) if int(text) > 0 else None
+    """Parse a whole number from 1 up."""
+    number = int(text)
+    return number if number > 0 else None
 
 
-@_typed("q", "a quality: a whole number from 1 to 100")
+@_click_type("q", "a quality: a whole number from 1 to 100")
 def quality(text: str) -> int | None:
-    return int(text) if 1 <= int(text) <= 100 else None
+    """Parse a whole number from 1 to 100."""
+    number = int(text)
+    return number if 1 <= number <= 100 else None
 
 
-@_typed("number", "a number above 0")
+@_click_type("number", "a number above 0")
 def positive(text: str) -> float | None:
-    return number if 0 < (number := float(text)) < math.inf else None
+    """Parse a finite number above 0."""
+    number = float(text)
+    return number if 0 < number < math.inf else None
 
 
-@_typed("number", "a number")
+@_click_type("number", "a number")
 def finite(text: str) -> float | None:
-    return number if math.isfinite(number := float(text)) else None
+    """Parse any number but infinity and NaN."""
+    number = float(text)
+    return number if math.isfinite(number) else None
 
 
-@_typed("name", "a text encoding such as cp1252 or utf-16")
+@_click_type("name", "a text encoding such as cp1252 or utf-16")
 def encoding(text: str) -> str:
-    "a".encode(text)
+    """Return the name of a text encoding, if Python knows it."""
+    "a".encode(text)  # raises LookupError otherwise
     return text
 
 
 def delimiter(text: str) -> str:
-    if not text or {*text} & {*'"\r\n'}:
+    """Parse what separates a table's cells, where "tab" and "\\t" stand for a tab."""
+    if not text or any(character in text for character in '"\r\n'):
         raise ValueError(f"{text!r} cannot part cells.")
     return "\t" if text.lower() in ("tab", "\\t") else text
 
 
-@_typed("r1,r2,...", f"a list of at most {MAX_RANKS} ranks such as 1,5,20,50 or 1-10")
+@_click_type("r1,r2,...", f"a list of at most {MAX_RANKS} ranks such as 1,5,20,50 or 1-10")
 def rank_list(text: str) -> tuple[int, ...] | None:
-    ranks: tuple[int, ...] = ()
-    for part in re.sub(r"\s*[-\N{EN DASH}]\s*", "-", text).replace(",", " ").split():
-        first, last = map(int, part.split("-") if "-" in part else (part, part))
-        if not first <= last < first + MAX_RANKS:
+    """Parse ranks and ranges of ranks, with commas or spaces between them."""
+    text = re.sub(r"\s*[-\N{EN DASH}]\s*", "-", text)
+    ranks: list[int] = []
+    for part in text.replace(",", " ").split():
+        first, dash, last = part.partition("-")
+        span = range(int(first), int(last if dash else first) + 1)
+        if not 0 < len(span) <= MAX_RANKS:
             return None
-        ranks += tuple(range(first, last + 1))
-    return ranks if 0 < len(ranks) <= MAX_RANKS and min(ranks) > 0 else None
+        ranks += span
+    return tuple(ranks) if 0 < len(ranks) <= MAX_RANKS and min(ranks) > 0 else None
 
 
-@_typed("a,b", "two components such as 5,6")
+@_click_type("a,b", "two components such as 5,6")
 def pair(text: str) -> tuple[int, int] | None:
+    """Parse two whole numbers from 1 up."""
     first, second = map(int, text.replace(",", " ").split())
     return (first, second) if min(first, second) > 0 else None
 
 
-@_typed("wxh", "a size such as 92x112")
+@_click_type("wxh", "a size such as 92x112")
 def dimensions(text: str) -> tuple[int, int] | None:
+    """Parse a width and a height that are within the limit on an image's size."""
     width, height = map(int, re.split("[x\N{MULTIPLICATION SIGN}]", text))
     return (width, height) if min(width, height) > 0 and width * height <= MAX_PIXELS else None
 
 
-@_typed("size", "a size in bytes such as 200k or 1.5M")
+@_click_type("size", "a size in bytes such as 200k or 1.5M")
 def byte_count(text: str) -> int | None:
+    """Parse a size of at least one byte. k, M and G are powers of 1,000, and Ki is 1,024."""
     match = re.fullmatch(r"([\d.]+) ?([a-z]*?)b?", text)
     if not match:
         return None
-    return int(Fraction(match[1]) * _BYTE_UNITS[match[2]]) or None
+    number, unit = match.groups()
+    count = int(Fraction(number) * _BYTE_UNITS[unit])  # a float could come out one byte short
+    return count if count > 0 else None

@@ -73,8 +73,8 @@ def test_large_files_wait_for_the_memory_budget(cli, monkeypatch, budget, at_onc
     class Pool:
         """Works only when a result is asked for, so that what is in hand can be counted."""
 
-        def __init__(self, count, context, start, arguments):
-            self.work = arguments[0]
+        def __init__(self, initargs, **_):
+            self.work = initargs[0]
 
         def submit(self, _, job):
             waiting.add(job)
@@ -85,7 +85,7 @@ def test_large_files_wait_for_the_memory_budget(cli, monkeypatch, budget, at_onc
             assert not waiting
 
     monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", Pool)
-    monkeypatch.setattr(workers, "PIXELS_IN_HAND", budget)
+    monkeypatch.setattr(workers, "MAX_PIXELS_IN_PROGRESS", budget)
     cli("compress album -R -j 2 -o out")
     assert max(most) == at_once
 

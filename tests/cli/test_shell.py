@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import svdimg
-from svdimg.cli.shell import expanded
+from svdimg.cli.shell import expand_wildcards
 from tests.helpers import COMMAND, files_in, load, plain_psnr, save
 
 pytestmark = [
@@ -252,8 +252,11 @@ def test_on_windows_only_stars_and_question_marks_are_wildcards():
     for name in ("photo[1].jpg", "photo1.jpg", "out1.png", "trip [2020]/a.jpg"):
         save(name, np.zeros((1, 1), "u1"))
     kept = ["photo[1].jpg", "-o", "out[1].png", "none*.png"]
-    assert expanded(kept) == kept
-    assert expanded(["photo?.jpg", "trip [2020]/*.jpg"]) == ["photo1.jpg", "trip [2020]/a.jpg"]
+    assert expand_wildcards(kept) == kept
+    assert expand_wildcards(["photo?.jpg", "trip [2020]/*.jpg"]) == [
+        "photo1.jpg",
+        "trip [2020]/a.jpg",
+    ]
 
 
 def test_png_figures_are_drawn_without_matplotlib(face_folder):
@@ -268,3 +271,12 @@ def test_a_restored_picture_goes_from_a_pipe_to_a_pipe(command):
     save("mask.png", np.eye(120, 160, dtype="u1") * 255)
     done = shell(f"svdimg {command} - < photo.jpg")
     assert plain_psnr(load(io.BytesIO(done.stdout)), load("photo.jpg")) > 30
+
+
+def test_workers_that_are_stopped_while_they_send_a_result_do_not_hang_the_command():
+    script = "from svdimg.cli.runner.pool import in_processes\n"
+    script += "for _ in range(3):\n"
+    script += "    results = in_processes(bytes, [30_000_000] * 9, 2)\n"
+    script += "    next(results), next(results), results.close()\n"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")

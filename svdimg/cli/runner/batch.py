@@ -7,20 +7,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from svdimg._shared import progress
 from svdimg._shared.units import bytes_text, count_text, share_text
 from svdimg.cli.options import Settings
-from svdimg.cli.runner.jobs import Job, check_folder_exists, check_not_input
+from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.cli.runner.report import Outcome, Reporter
 from svdimg.cli.runner.resuming import is_done, objection_to
 from svdimg.cli.runner.signals import cleaning_up_first
-from svdimg.cli.runner.workers import Result, Work, results, worker_count
+from svdimg.cli.runner.workers import Result, Work, run_jobs, worker_count
 from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.io.manifest import encode_manifest, left_over
-from svdimg.io.output import Origin, check_free, is_written, write_files
+from svdimg.io.output import Origin, check_free, is_stream, is_written, write_files
 from svdimg.io.permissions import Privacy
 from svdimg.io.source import identities
 
@@ -34,13 +35,23 @@ _KEPT_BY = {
 
 @contextmanager
 def exit_on_error(settings: Settings, source: str) -> Iterator[None]:
-    """For reading what all the jobs need, such as a model: a failure ends the command."""
+    """Report a failure inside the block as that of `source`, and exit with status 1.
+
+    This is for reading what all the jobs need, such as a model or a mask.
+    """
     try:
         with errors_name_file(source):
             yield
     except SvdimgError as error:
-        Reporter(settings, ProgressBar(wanted=False)).failed(source, error)
+        Reporter(settings, ProgressBar(enabled=False)).failed(source, error)
         sys.exit(1)
+
+
+def _check_folder_exists(target: str) -> None:
+    """Refuse an output file whose folder does not exist, since that is usually a typing slip."""
+    if not is_stream(target) and not Path(target).parent.is_dir():
+        cure = "create it, or give -o a folder's name that ends in /"
+        raise SvdimgError(f"its folder does not exist; {cure}", target)
 
 
 @dataclass
@@ -53,26 +64,27 @@ class _Batch:
 
     @cached_property
     def _input_identities(self) -> set[tuple[int, int]]:
-        """Identify every input. They are many, and matter only if an output exists."""
+        """Return the device and inode of every input, which are needed only if an output exists."""
         return identities([*(job.source for job in self.plan.jobs), *self.also_read])
 
     @cached_property
     def _shared_privacy(self) -> Privacy:
-        """Find the limits that hold for every job's outputs."""
+        """Return who may read the inputs that all jobs share, which limits every output."""
         return Privacy.of(self.also_read)
 
     def _check_not_input(self, path: str) -> None:
         """Refuse an output that is one of the inputs."""
-        check_not_input(path, lambda: self._input_identities)
+        if is_written(path) and identities([path]) & self._input_identities:
+            raise SvdimgError("is an input, which is never replaced; name another output", path)
 
     def _obstacle(self, job: Job) -> SvdimgError | None:
-        """Say why the job's outputs cannot be written, before any work is spent on them."""
+        """Return why the job's outputs cannot be written, if so, before any work is spent."""
         settings = self.reporter.settings
         if not job.target:
             return None
         try:
             if self.plan.named_file:
-                check_folder_exists(job.target)
+                _check_folder_exists(job.target)
             for path in self.plan.outputs_of(job):
                 self._check_not_input(path)
                 if settings.skip_existing and is_written(path) and not settings.force:
@@ -105,7 +117,10 @@ class _Batch:
                 self.reporter.say(f"removed {path}, which was left from an earlier run")
 
     def _finish(self, job: Job, result: Result) -> Counter[str]:
-        """Write and report one job's result, and return what it adds to the total."""
+        """Write and report one job's result, and return the counts that it adds to the total.
+
+        These are the files done and failed, their bytes before and after, and each kind of loss.
+        """
         if isinstance(result, SvdimgError):
             self.reporter.failed(job.source, result)
             return Counter(failed=1)
@@ -141,7 +156,7 @@ class _Batch:
         if len(jobs) == 1:
             progress.watcher.set(bar.update)
         guard = cleaning_up_first() if workers > 1 else nullcontext()
-        with guard, closing(results(work, ready, workers)) as outcomes:
+        with guard, closing(run_jobs(work, ready, workers)) as outcomes:
             for done, job in enumerate(jobs):
                 bar.update("files" if len(jobs) > 1 else "reading", done, len(jobs))
                 tally += self._finish(job, obstacles[job] or next(outcomes))
@@ -149,7 +164,7 @@ class _Batch:
 
 
 def _total(tally: Counter[str], skipped: int) -> str:
-    """Word a batch's last line: what was done and saved, what was not, and what was lost."""
+    """Return a batch's last line: what was done and saved, what was not, and what was lost."""
     done = f"{count_text(tally['done'], 'file')} done"
     if tally["input_bytes"] and tally["output_bytes"]:
         done += f", {bytes_text(tally['input_bytes'])} -> {bytes_text(tally['output_bytes'])}"
@@ -172,15 +187,13 @@ def run(work: Work, plan: Plan, settings: Settings, also_read: Sequence[str] = (
     `also_read` are the inputs besides the jobs'. They are never replaced, and no output is more
     readable than they are.
     """
-    with closing(ProgressBar(wanted=not settings.quiet)) as bar:
+    with closing(ProgressBar(enabled=not settings.quiet)) as bar:
         reporter = Reporter(settings, bar)
         has_subfolders = not settings.recursive and any(map(os.path.isdir, plan.skipped))
         hint = "; --recursive looks in subfolders too" if has_subfolders else ""
         if not plan.jobs:
-            reporter.failed(
-                plan.inputs[0],
-                SvdimgError(f"no file of the kind that this command reads{hint}", plan.inputs[0]),
-            )
+            cause = f"no file of the kind that this command reads{hint}"
+            reporter.failed(plan.inputs[0], SvdimgError(cause, plan.inputs[0]))
             sys.exit(1)
         tally = _Batch(plan, reporter, also_read).run(work)
         for path in plan.skipped:

@@ -8,14 +8,7 @@ from dataclasses import dataclass, field, replace
 import click
 
 from svdimg.cli.options import Settings, as_usage_error
-from svdimg.cli.runner.jobs import (
-    Job,
-    Prober,
-    extension_of,
-    find_jobs,
-    names_folder,
-    with_targets,
-)
+from svdimg.cli.runner.jobs import Job, Sniffer, extension_of, find_jobs, with_targets
 from svdimg.cli.runner.resuming import apart_from_namesakes
 from svdimg.io.manifest import manifest_path
 from svdimg.io.source import STANDARD_STREAM
@@ -26,6 +19,8 @@ _SAME_TYPE = {"jpeg": "jpg", "tiff": "tif"}
 
 @dataclass(frozen=True)
 class Plan:
+    """All the jobs of one command, and every file that they may write."""
+
     inputs: Sequence[str]
     jobs: list[Job]
     extension: str = ""  # empty where each picture is to decide
@@ -47,21 +42,37 @@ class Plan:
         return [*target, *self.parts, *self.extras]
 
 
-def _asked_extension(settings: Settings, named_file: bool, formats: Sequence[str]) -> str:
-    typed = extension_of(settings.output or "") if named_file else ""
-    chosen = settings.file_format
-    if chosen and chosen not in formats:
-        raise click.UsageError(f"--format is one of {', '.join(formats)} here, not {chosen}")
-    if typed in formats:
-        if chosen and _SAME_TYPE.get(chosen, chosen) != _SAME_TYPE.get(typed, typed):
-            raise click.UsageError(f"-o ends in .{typed}, but --format is {chosen}")
-        return typed
-    if typed and not chosen:
-        raise click.UsageError(f"cannot write .{typed}; end -o in one of {', '.join(formats)}")
-    return chosen or ""
+def _output_folder(output: str | None, inputs: Sequence[str], takes_folders: bool) -> str | None:
+    """Return -o if it names a folder: it is one, ends in a slash, or has several inputs to hold."""
+    if output is None or output == STANDARD_STREAM:
+        return None
+    has_several_inputs = len(inputs) > 1 or (takes_folders and os.path.isdir(inputs[0]))
+    is_folder = has_several_inputs or output.endswith(("/", os.sep)) or os.path.isdir(output)
+    return output if is_folder else None
+
+
+def _requested_extension(output_file: str, file_format: str | None, formats: Sequence[str]) -> str:
+    """Return the type of file that -o's extension or --format asks for, or "" if neither does.
+
+    It is a usage error if they disagree, or if the type is not among the command's `formats`.
+    """
+    extension = extension_of(output_file)
+    if file_format and file_format not in formats:
+        raise click.UsageError(f"--format is one of {', '.join(formats)} here, not {file_format}")
+    if not file_format:
+        if extension and extension not in formats:
+            choices = ", ".join(formats)
+            raise click.UsageError(f"cannot write .{extension}; end -o in one of {choices}")
+        return extension
+    if extension not in formats:
+        return file_format
+    if _SAME_TYPE.get(file_format, file_format) != _SAME_TYPE.get(extension, extension):
+        raise click.UsageError(f"-o ends in .{extension}, but --format is {file_format}")
+    return extension
 
 
 def _check_stdout(jobs: Sequence[Job], settings: Settings, is_text: bool) -> None:
+    """Refuse to send stdout several outputs, an output and JSON, or binary data for a terminal."""
     if settings.output == STANDARD_STREAM and len(jobs) > 1:
         raise click.UsageError("-o - takes one input; for several, give -o a folder")
     if any(job.target == STANDARD_STREAM for job in jobs):
@@ -71,8 +82,15 @@ def _check_stdout(jobs: Sequence[Job], settings: Settings, is_text: bool) -> Non
             raise click.UsageError("binary output is not sent to a terminal; pipe it, or use -o")
 
 
-def _suffix(label: str, job: Job) -> str:
-    return ".svd" if job.extension == "svd" else f".{label}.{job.extension or 'png'}"
+def _with_default_names(jobs: Sequence[Job], label: str, folder: str | None) -> list[Job]:
+    """Name each job's output `photo.LABEL.EXTENSION`, or `photo.svd`, in `folder` if given."""
+
+    def suffix_of(job: Job) -> str:
+        """Return what follows the input's stem in the output's name."""
+        return ".svd" if job.extension == "svd" else f".{label}.{job.extension or 'png'}"
+
+    named = with_targets(jobs, suffix_of, folder)
+    return [replace(job, extension=job.extension or extension_of(job.target)) for job in named]
 
 
 def plan_files(
@@ -80,37 +98,33 @@ def plan_files(
     settings: Settings,
     label: str,
     formats: Sequence[str],
-    probe: Prober | None = None,
+    sniff: Sniffer | None = None,
     *,
     default: str = "",
 ) -> Plan:
-    """Plan one output for each input, `photo.LABEL.EXTENSION` by default.
+    """Plan one output for each input, named `photo.LABEL.EXTENSION` unless -o names it.
 
-    With a `probe`, a folder stands for the files in it. Unless the user or `default`
-    gives the extension, the probe does.
+    With `sniff`, a folder stands for the files in it that this accepts. The extension is one of
+    `formats`: the one that the user asks for, or else `default`, or else what `sniff` suggests.
     """
-    takes_folders = probe is not None
-    folder = settings.output if names_folder(settings.output, inputs, takes_folders) else None
-    named_file = settings.output is not None and folder is None
-    extension = _asked_extension(settings, named_file, formats) or default
+    folder = _output_folder(settings.output, inputs, takes_folders=sniff is not None)
+    output_file = settings.output if folder is None else None
+    extension = _requested_extension(output_file or "", settings.file_format, formats) or default
+    jobs = [Job(name) for name in inputs]
+    skipped: list[str] = []
     with as_usage_error():
-        if probe:
-            jobs, skipped = find_jobs(inputs, probe, settings.recursive, folder)
-        else:
-            jobs, skipped = [Job(name) for name in inputs], []
-        is_copy = extension == "svd" or probe is probe_svd  # into a .svd file, or out of one
+        if sniff:
+            jobs, skipped = find_jobs(inputs, sniff, settings.recursive, folder)
+        is_copy = extension == "svd" or sniff is probe_svd  # into a .svd file, or out of one
         jobs = [replace(job, extension=extension or job.extension, is_copy=is_copy) for job in jobs]
-        if settings.output is not None and named_file:
-            jobs = [replace(job, target=settings.output) for job in jobs]
+        if output_file is None:
+            jobs = _with_default_names(jobs, label, folder)
         else:
-            jobs = with_targets(jobs, lambda job: _suffix(label, job), folder)
-            jobs = [
-                replace(job, extension=job.extension or extension_of(job.target)) for job in jobs
-            ]
-    if settings.skip_existing and not named_file:
+            jobs = [replace(job, target=output_file) for job in jobs]
+    if settings.skip_existing and output_file is None:
         jobs = apart_from_namesakes(jobs)
     _check_stdout(jobs, settings, is_text=extension == "csv")
-    return Plan(inputs, jobs, extension, skipped, named_file=named_file)
+    return Plan(inputs, jobs, extension, skipped, named_file=output_file is not None)
 
 
 def plan_folder(source: str, settings: Settings, label: str, parts: Sequence[str]) -> Plan:
@@ -124,9 +138,10 @@ def plan_folder(source: str, settings: Settings, label: str, parts: Sequence[str
     return Plan([source], jobs).with_folder(jobs[0].target, label, parts)
 
 
-def plan_printing(inputs: Sequence[str], settings: Settings, probe: Prober | None = None) -> Plan:
-    if probe is None:
+def plan_printing(inputs: Sequence[str], settings: Settings, sniff: Sniffer | None = None) -> Plan:
+    """Plan jobs that only print. With `sniff`, a folder stands for the files that this accepts."""
+    if sniff is None:
         return Plan(inputs, [Job(name) for name in inputs])
     with as_usage_error():
-        jobs, skipped = find_jobs(inputs, probe, settings.recursive, None)
+        jobs, skipped = find_jobs(inputs, sniff, settings.recursive, output_folder=None)
     return Plan(inputs, jobs, skipped=skipped)

@@ -2,69 +2,92 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
 
-from svdimg._shared.threads import take_over_blas, thread_count
-from svdimg.cli.runner.signals import holding_back_interrupt
+from svdimg._shared.threads import results_in_order, take_over_blas, thread_count
+from svdimg.cli.runner.signals import deferring_interrupt
 from svdimg.errors import SvdimgError
 from svdimg.io.formats.pillow import take_over_pillow_limits
 
-T = TypeVar("T")
-R = TypeVar("R")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-_work_of_this_process: list[Callable[[Any], Any]] = []
+# In a worker process, the function to apply. It may hold a model, so it is sent only once.
+_work: Callable[[Any], Any]
+
+
+def _exit_with_parent() -> None:
+    """Wait for the parent process to end, and then end this one, so that no worker is left."""
+    from multiprocessing import parent_process
+
+    parent = parent_process()
+    if parent:
+        parent.join()
+        os._exit(1)
 
 
 def _start_worker(work: Callable[[Any], Any], threads: int) -> None:
-    from multiprocessing import parent_process
-
-    def follow_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
+    """Set up a new worker process to apply `work`, on its share of the threads."""
+    global _work
+    _work = work
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     take_over_blas(threads)
     take_over_pillow_limits()
-    _work_of_this_process.append(work)
 
 
-def _work_in_worker(item: Any) -> Any:
-    return _work_of_this_process[0](item)
+def _apply_work(item: Any) -> Any:
+    """Apply, in a worker process, the function that it was started with."""
+    return _work(item)
+
+
+def _kill_workers(pool: Any) -> None:
+    """Kill the workers of a process pool, in such a way that it can still be shut down."""
+    from multiprocessing import active_children
+
+    for worker in active_children():
+        worker.kill()
+    # The pool would wait for ever for the rest of a result that a worker had half sent. With its
+    # own end of that pipe closed too, it reads an end of file. It has no public way to do this.
+    pool._result_queue._writer.close()
 
 
 def in_processes(
-    work: Callable[[T], R], items: Sequence[T], count: int, load: Callable[[T], float] = lambda _: 0
-) -> Generator[R, None, None]:
-    """`work` of each item, in order. An item waits while the `load` in hand would exceed 1.
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    count: int,
+    load: Callable[[Item], float] = lambda _: 0,
+) -> Generator[Result, None, None]:
+    """Run `work` on each item in `count` processes, and yield the results in order.
 
-    Consume it inside `cleaning_up_first`, and close it there.
+    An item waits while the `load` of those in progress would exceed 1. Consume the generator
+    inside `cleaning_up_first`, and close it there, so that Ctrl-C also stops the workers.
     """
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    context, threads = multiprocessing.get_context("spawn"), max(thread_count() // count, 1)
-    pool = ProcessPoolExecutor(count, context, _start_worker, (work, threads))
-    running = deque[tuple[float, Future[R]]]()
+    threads_each = max(thread_count() // count, 1)
+    pool = ProcessPoolExecutor(
+        max_workers=count,
+        mp_context=multiprocessing.get_context("spawn"),
+        initializer=_start_worker,
+        initargs=(work, threads_each),
+    )
+
+    def submit(item: Item) -> Future[Result]:
+        """Hand an item to the pool, which may start a worker for it."""
+        with deferring_interrupt():  # or a worker that starts now would print a traceback
+            return pool.submit(_apply_work, item)
+
+    received = 0
     try:
-        for item in items:
-            while running and (
-                len(running) >= 4 * count or load(item) + sum(n for n, _ in running) > 1
-            ):
-                yield running[0][1].result()
-                running.popleft()
-            with holding_back_interrupt():  # or a worker that starts now would print a traceback
-                running.append((load(item), pool.submit(_work_in_worker, item)))
-        while running:
-            yield running[0][1].result()
-            running.popleft()
+        for result in results_in_order(submit, items, count, load):
+            received += 1
+            yield result
     except BrokenExecutor as error:
         raise SvdimgError("a worker was killed, perhaps for memory") from error
     finally:
-        if running:
-            for worker in multiprocessing.active_children():
-                worker.kill()
+        if received < len(items):
+            _kill_workers(pool)
         pool.shutdown(cancel_futures=True)

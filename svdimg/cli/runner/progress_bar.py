@@ -6,27 +6,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-# Quick commands finish before a bar would be of use.
-_DELAY, _TICK = 0.5, 0.2
+_DELAY_SECONDS = 0.5  # quick commands finish before a bar would be of use
+_REFRESH_SECONDS = 0.2
 _FORMAT = "{desc} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
 
 
 class ProgressBar:
-    """Drawn by a thread of its own, so that its clock runs during a long library call."""
+    """A bar that a thread of its own draws, so that its clock runs during a long library call."""
 
-    def __init__(self, wanted: bool) -> None:
+    def __init__(self, enabled: bool) -> None:
+        """Start the drawing thread, if the bar is `enabled` and stderr is a terminal."""
         self._state = ("working", 0, 1)
         self._bar: Any = None
-        self._lock, self._finished = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._draw, daemon=True)
-        if wanted and sys.stderr.isatty():
+        self._lock = threading.Lock()
+        self._finished = threading.Event()
+        self._thread = threading.Thread(target=self._draw_until_closed, daemon=True)
+        if enabled and sys.stderr.isatty():
             self._thread.start()
 
     def update(self, stage: str, done: int, total: int) -> None:
+        """Set what the bar shows when it is next drawn."""
         self._state = (stage, done, total)
 
-    def _draw(self) -> None:
-        if self._finished.wait(_DELAY):
+    def _draw_until_closed(self) -> None:
+        """Wait a moment, and then redraw the bar at intervals until it is closed."""
+        if self._finished.wait(_DELAY_SECONDS):
             return
         from tqdm import tqdm
 
@@ -37,18 +41,22 @@ class ProgressBar:
                 stage, done, total = self._state
                 if self._bar is None:
                     self._bar = tqdm(desc=stage, total=total, leave=False, bar_format=_FORMAT)
-                self._bar.desc, self._bar.n, self._bar.total = stage, done, total
+                self._bar.desc = stage
+                self._bar.n = done
+                self._bar.total = total
                 self._bar.refresh()
-            self._finished.wait(_TICK)
+            self._finished.wait(_REFRESH_SECONDS)
 
     @contextmanager
-    def out_of_the_way(self) -> Iterator[None]:
+    def hidden(self) -> Iterator[None]:
+        """Erase the bar and keep it from being drawn inside the block, which may then print."""
         with self._lock:
             if self._bar is not None:
                 self._bar.clear()
             yield
 
     def close(self) -> None:
+        """Stop the drawing thread, and erase the bar."""
         self._finished.set()
         if self._thread.is_alive():
             self._thread.join()

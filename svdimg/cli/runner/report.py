@@ -32,25 +32,29 @@ class Outcome:
     failures: Sequence[tuple[str, SvdimgError]] = ()
 
 
-def _strict(value: Any) -> Any:
-    """JSON has no infinity."""
+def _valid_json(value: Any) -> Any:
+    """Return `value` with None for every infinity and NaN in it, which JSON cannot hold."""
     if isinstance(value, dict):
-        return {key: _strict(item) for key, item in value.items()}
+        return {key: _valid_json(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_strict(item) for item in value]
+        return [_valid_json(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 @dataclass
 class Reporter:
+    """Prints a command's results and messages, as -q and --json ask, around its progress bar."""
+
     settings: Settings
     bar: ProgressBar
 
     def _print(self, line: str, *, to_stderr: bool) -> None:
-        with self.bar.out_of_the_way():
+        """Print one line, with the progress bar out of its way."""
+        with self.bar.hidden():
             click.echo(line, err=to_stderr)
 
     def say(self, text: str) -> None:
+        """Print a summary or a notice on stderr, unless -q was given."""
         if not self.settings.quiet:
             self._print(printable(text), to_stderr=True)
 
@@ -58,7 +62,7 @@ class Reporter:
         """Print one line of JSON, with its `notices` worded as on stderr."""
         if self.settings.as_json:
             record = record | {"notices": [with_flags(notice) for notice in record["notices"]]}
-            self._print(json.dumps(_strict(record), allow_nan=False), to_stderr=False)
+            self._print(json.dumps(_valid_json(record), allow_nan=False), to_stderr=False)
 
     def done(self, job: Job, outcome: Outcome) -> None:
         """Report a result. A record that has no `notices` of its own gets the outcome's."""

@@ -29,19 +29,19 @@ def _date_step(status: os.stat_result) -> int:
 
 
 def _has_date_of(output: str, source: str) -> bool:
-    """Say whether `output` has the date of `source`, as nearly as it could have been kept."""
+    """Return whether `output` has the date of `source`, as nearly as it could have been kept."""
     status = os.stat(output)
     return abs(status.st_mtime_ns - os.stat(source).st_mtime_ns) < _date_step(status)
 
 
 def _is_older(output: str, source: str) -> bool:
-    """Say whether `output` was surely written before `source` was saved."""
+    """Return whether `output` was surely written before `source` was saved."""
     status = os.stat(output)
     return status.st_mtime_ns + _date_step(status) <= os.stat(source).st_mtime_ns
 
 
 def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
-    """Say why the job's existing output cannot count as done, if it cannot.
+    """Return why the job's existing output cannot count as done, or None if it can.
 
     A copy must have its input's date. Any other output has the date on which it was written, and
     must be no older than its input, or than a mask or a model among `also_read`.
@@ -67,22 +67,25 @@ def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
 
 
 def is_done(job: Job, also_read: Sequence[str] = ()) -> bool:
-    """Say whether an earlier run has made the job's output. A missing input is never done."""
+    """Return whether an earlier run has made the job's output. A missing input is never done."""
     has_input = job.source == STANDARD_STREAM or os.path.exists(job.source)
     return has_input and is_written(job.target) and objection_to(job, also_read) is None
 
 
 def _images_by_stem(folder: str) -> dict[str, list[str]]:
     """Group the names of a folder's images, but for `.svd` files, by their stems."""
-    found = defaultdict[str, list[str]](list)
+    names_by_stem: dict[str, list[str]] = defaultdict(list)
     for name in filter(has_image_extension, os.listdir(folder or ".")):
         if extension_of(name) != "svd":
-            found[Path(name).stem].append(name)
-    return found
+            names_by_stem[Path(name).stem].append(name)
+    return names_by_stem
 
 
 def _namesakes(source: str, siblings: Callable[[str], dict[str, list[str]]]) -> list[str]:
-    """List the other images beside `source` that would have an output of the same name."""
+    """List the other images beside `source` that would have an output of the same name.
+
+    `siblings` gives the images of a folder by their stems.
+    """
     folder, name = os.path.split(source)
     others = siblings(folder).get(Path(name).stem, [])
     paths = [os.path.join(folder, other) for other in others if other != name]
