@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage.restoration import inpaint_biharmonic
 
 import svdimg
-from svdimg.restore.denoise.photons import Photons
+from svdimg.image.noise.poisson_gaussian import PoissonGaussianNoise
 
 SIGMA = 25
 
@@ -102,8 +102,8 @@ def photons(scene: np.ndarray) -> None:
         ("Sparse spots", 0.05 + 12 * spots),
     ):
         counts = rng.poisson(rates).astype(np.uint16)
-        ours, law = svdimg.denoise(counts).pixels, Photons(gain=1, dark=0)
-        theirs = law.restored(20 * bm3d.bm3d(law.stabilised(counts) / 20, 1 / 20))
+        ours, law = svdimg.denoise(counts).pixels, PoissonGaussianNoise(gain=1, dark=0)
+        theirs = law.unbiased_inverse(20 * bm3d.bm3d(law.stabilise(counts) / 20, 1 / 20))
         gains = [f"{gain(rates, counts, each):.1f} dB" for each in (ours, theirs)]
         row(name, gains[0], f"{ours.mean() / rates.mean():.1%}", gains[1])
 

@@ -48,7 +48,7 @@ from .restore.denoise.denoise import denoise as denoise
 from .restore.inpaint.inpaint import Inpainted as Inpainted
 from .restore.inpaint.inpaint import inpaint as inpaint
 from .restore.inpaint.inpaint import inpaint_picture as inpaint_picture
-from .restore.stack.stack import LowRankStack as LowRankStack
+from .restore.stack.result import LowRankStack as LowRankStack
 from .restore.stack.stack import stack as stack
 from .tables.pca import Completion as Completion
 from .tables.pca import Table as Table

@@ -1,56 +1,78 @@
-"""Shrinks the singular values of groups (G, size, C, pixels), about each group's mean patch."""
+"""Singular value shrinkage of groups of similar patches, without computing an SVD.
+
+A group, less its mean patch, is a matrix X whose longer side is n. Its component along each
+singular vector of a pilot estimate P is multiplied by the Wiener gain s^2 / (s^2 + n sigma^2),
+where s is the pilot's singular value. This is the second step of non-local Bayes (Lebrun, Buades
+and Morel, 2013). With r = n sigma^2, it equals
+
+    X - r (P P^T + r I)^-1 X,
+
+which is one small inverse, and several times cheaper than the SVD itself.
+"""
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
 
-_LARGEST_DIRECT = 12
+# Above this size, inverting by blocks with matrix products outruns LAPACK.
+_MAX_DIRECT_INVERSE = 12
+# This share of the Gram matrix's trace keeps the ridge above float32's rounding of that matrix.
+_MIN_RELATIVE_RIDGE = 1e-6
 
 
-def _centred(groups: Array) -> tuple[Array, Array]:
-    """As matrices that are wide, so that their Gram matrices are the small ones, and the mean."""
-    rows = groups.reshape(*groups.shape[:2], -1)
-    mean = np.full((1, rows.shape[1]), 1 / rows.shape[1], np.float32) @ rows
-    rows = rows - mean
-    return (rows if rows.shape[1] <= rows.shape[2] else rows.mT), mean
+def _centre(groups: Array) -> tuple[Array, Array]:
+    """Return each group as a matrix less its mean patch, and those means.
+
+    `groups` is (G, N, C, pixels). The matrices are (G, N, C x pixels), and the means have N of 1.
+    """
+    group_count, group_size = groups.shape[:2]
+    matrices = groups.reshape(group_count, group_size, -1)
+    means = np.full((1, group_size), 1 / group_size, np.float32) @ matrices
+    return matrices - means, means
 
 
-def _restored(matrices: Array, mean: Array, shape: tuple[int, ...]) -> Array:
-    rows: Array = (matrices if shape[1] <= mean.shape[2] else matrices.mT) + mean
-    return rows.reshape(shape)
-
-
-def _inverse(matrices: Array) -> Array:
-    """Of positive definite matrices, by halves: at these sizes products outrun LAPACK."""
-    if (size := matrices.shape[1]) <= _LARGEST_DIRECT:
+def _invert_positive_definite(matrices: Array) -> Array:
+    """Invert symmetric positive definite `matrices` (G, n, n), by recursion on 2x2 blocks."""
+    size = matrices.shape[1]
+    if size <= _MAX_DIRECT_INVERSE:
         return np.linalg.inv(matrices)
-    first, second = slice(size // 2), slice(size // 2, size)
-    corner = _inverse(matrices[:, first, first])
-    lean = corner @ matrices[:, first, second]
+    first = slice(size // 2)
+    second = slice(size // 2, size)
+    first_inverse = _invert_positive_definite(matrices[:, first, first])
+    multipliers = first_inverse @ matrices[:, first, second]
+    schur_complement = matrices[:, second, second] - matrices[:, second, first] @ multipliers
+    schur_inverse = _invert_positive_definite(schur_complement)
+    off_diagonal = -multipliers @ schur_inverse
     inverse = np.empty(matrices.shape)
-    inverse[:, second, second] = rest = _inverse(
-        matrices[:, second, second] - matrices[:, second, first] @ lean
-    )
-    inverse[:, first, second] = side = -lean @ rest
-    inverse[:, second, first] = side.mT
-    inverse[:, first, first] = corner - side @ lean.mT
+    inverse[:, first, first] = first_inverse - off_diagonal @ multipliers.mT
+    inverse[:, first, second] = off_diagonal
+    inverse[:, second, first] = off_diagonal.mT
+    inverse[:, second, second] = schur_inverse
     return inverse
 
 
-def shrink_like(groups: Array, pilot: Array, noise: Array | float) -> Array:
-    """The Wiener gain s^2 / (s^2 + n noise^2) along the singular vectors of `pilot`.
+def shrink_singular_values(
+    groups: Array, sigma: Array | float, pilot: Array | None = None
+) -> Array:
+    """Denoise float32 `groups` (G, N, C, pixels) by Wiener gains on their singular values.
 
-    That is one small inverse, several times cheaper than the SVD itself.
+    `sigma` is the noise's standard deviation, for all groups or for each. `pilot` is a cleaner
+    estimate of the same groups, whose singular vectors and values are used. Without it, the
+    groups are their own pilot.
     """
-    matrices, mean = _centred(groups)
-    guides = matrices if pilot is groups else _centred(pilot)[0]
-    short, long = matrices.shape[1:]
-    gram = guides @ guides.mT
-    diagonal = gram.reshape(len(gram), -1)[:, :: short + 1]
-    # The floor keeps the ridge above float32's rounding of the Gram matrix.
-    ridge = np.maximum(long * np.square(noise), 1e-6 * diagonal.sum(axis=1))
+    matrices, means = _centre(groups)
+    pilots = matrices if pilot is None else _centre(pilot)[0]
+    is_tall = matrices.shape[1] > matrices.shape[2]
+    if is_tall:  # work on the side that has the smaller Gram matrix
+        matrices = matrices.mT
+        pilots = pilots.mT
+    group_count, short_side, long_side = matrices.shape
+    gram = pilots @ pilots.mT
+    diagonal = gram.reshape(group_count, -1)[:, :: short_side + 1]  # a view
+    ridge = np.maximum(long_side * np.square(sigma), _MIN_RELATIVE_RIDGE * diagonal.sum(axis=1))
     diagonal += ridge[:, None]
-    removed = (_inverse(gram.astype(np.float64)) * ridge[:, None, None]).astype(
-        np.float32
-    ) @ matrices
-    return _restored(matrices - removed, mean, groups.shape)
+    noise_filter = _invert_positive_definite(gram.astype(np.float64)) * ridge[:, None, None]
+    shrunk = matrices - noise_filter.astype(np.float32) @ matrices
+    if is_tall:
+        shrunk = shrunk.mT
+    return np.asarray(shrunk + means).reshape(groups.shape)

@@ -73,10 +73,16 @@ def test_a_share_that_an_offset_holds_alone_is_noted(camera):
 
 @pytest.mark.parametrize("shape", [(1, 4000), (4000, 1), (3, 1501), (1501, 9)])
 def test_a_thin_picture_is_denoised_at_the_cost_of_its_pixels(shape, monkeypatch):
-    from svdimg.restore.denoise import passes
+    from svdimg.restore.denoise import whitening
 
-    sizes, cleaned = [], passes.cleaned
-    monkeypatch.setattr(passes, "cleaned", lambda p, *a: sizes.append(p.size) or cleaned(p, *a))
+    sizes = []
+    denoise_multiscale = whitening.denoise_multiscale
+
+    def record_size(planes, *arguments):
+        sizes.append(planes.size)
+        return denoise_multiscale(planes, *arguments)
+
+    monkeypatch.setattr(whitening, "denoise_multiscale", record_size)
     clean = (128 + 70 * np.sin(np.indices(shape).sum(axis=0) / 23)).round().astype("u1")
     result = svdimg.denoise(grainy := noisy(clean, 12))
     assert result.noise == pytest.approx(12, rel=0.15)

@@ -1,11 +1,13 @@
+"""Denoising of white noise."""
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy.ndimage import gaussian_filter
 
 import svdimg
-from svdimg.restore import groups
-from svdimg.restore.shrinkage import shrink_like
+from svdimg.restore import block_matching
+from svdimg.restore.shrinkage import shrink_singular_values
 from tests.helpers import load, noisy, plain_psnr, random_image, save
 
 
@@ -62,7 +64,7 @@ def test_black_stays_black_although_its_noise_was_clipped():
 def test_tiles_leave_no_trace(gray, monkeypatch):
     image = noisy(gray[:70], 20)
     usual = svdimg.denoise(image, noise=20).pixels
-    monkeypatch.setattr(groups, "_TILE", 100)
+    monkeypatch.setattr(block_matching, "_TILE_SIDE", 100)
     assert plain_psnr(usual, svdimg.denoise(image, noise=20).pixels) > 50
 
 
@@ -79,8 +81,9 @@ def test_any_image_keeps_its_shape_and_alpha(seed):
 def test_the_gains_are_those_of_lapacks_svd(shape, rng):
     group = rng.normal(size=(shape[0], 3)) @ rng.normal(size=(3, shape[1])) + rng.normal(size=shape)
     u, s, vt = np.linalg.svd(group - group.mean(axis=0), full_matrices=False)
-    given, values = group.astype(np.float32)[None, :, None], s**3 / (s**2 + max(shape))
-    ours = shrink_like(given, given, 1)[0, :, 0]
+    given = group.astype(np.float32)[None, :, None]
+    values = s**3 / (s**2 + max(shape))
+    ours = shrink_singular_values(given, 1)[0, :, 0]
     assert np.allclose(ours, u * values @ vt + group.mean(axis=0), atol=2e-3)
 
 
@@ -101,7 +104,8 @@ def test_the_command(cli, gray):
 
 @pytest.mark.parametrize("paper", [255, 230])
 def test_clean_text_is_not_taken_for_noise(paper):
-    draw = ImageDraw.Draw(page := Image.new("L", (300, 120), paper))
+    page = Image.new("L", (300, 120), paper)
+    draw = ImageDraw.Draw(page)
     for top in range(0, 120, 19):
         draw.text(
             (2, top), "Singular values and their vectors, once more", 0, ImageFont.load_default(16)

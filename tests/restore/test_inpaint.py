@@ -1,9 +1,11 @@
+"""Inpainting, and what masks mean."""
+
 import numpy as np
 import pytest
 from scipy.interpolate import griddata
 
 import svdimg
-from svdimg.restore.inpaint import filling as inpaint
+from svdimg.restore.inpaint import fill
 from tests.helpers import load, plain_psnr, random_image, save, seen_values
 
 
@@ -23,7 +25,8 @@ def test_known_pixels_are_unchanged_and_hidden_ones_unread(seed):
     image = random_image(rng, longest=[5, 30][seed % 2])
     missing = rng.random(image.shape[:2]) < rng.choice([0.1, 0.9])
     missing[0, 0] = False
-    filled, other = svdimg.inpaint(image, missing), image.copy()
+    filled = svdimg.inpaint(image, missing)
+    other = image.copy()
     np.atleast_3d(other)[missing, 0] ^= 0x55
     known = seen_values(image) & ~missing.reshape(*missing.shape, *[1] * (image.ndim - 2))
     assert np.array_equal(filled[known], image[known])
@@ -36,8 +39,14 @@ def test_a_large_hole_in_a_slope_is_filled_smoothly():
 
 
 def test_only_the_surroundings_of_the_mask_are_worked_on(camera, monkeypatch):
-    areas, fill = [], inpaint._fill
-    monkeypatch.setattr(inpaint, "_fill", lambda p, m, s: areas.append(m.size) or fill(p, m, s))
+    areas = []
+    low_rank_fill = fill.low_rank_fill
+
+    def record_area(planes, missing, gray_level):
+        areas.append(missing.size)
+        return low_rank_fill(planes, missing, gray_level)
+
+    monkeypatch.setattr(fill, "low_rank_fill", record_area)
     missing = np.zeros(camera.shape, bool)
     missing[[3, 500], [500, 3]] = True
     svdimg.inpaint(camera, missing)
@@ -95,6 +104,7 @@ def test_a_cut_outs_rim_keeps_its_colour_and_stays_opaque():
     y, x = np.indices((64, 64)) - 32
     disc = np.hypot(x, y) < 25
     cutout = (disc[..., None] * np.array([230, 200, 160, 255])).astype("u1")
-    damaged, stripe = cutout.copy(), disc & (abs(y) < 4)
+    damaged = cutout.copy()
+    stripe = disc & (abs(y) < 4)
     damaged[stripe, :3] = 0, 0, 255
     assert np.array_equal(svdimg.inpaint(damaged, stripe)[disc], cutout[disc])

@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.restore.stack.frames import in_numeric_order
+from svdimg.restore.stack.ordering import in_numeric_order
 from tests.helpers import save
 
 
@@ -23,7 +23,8 @@ def hyper(rng):
 
 
 def first_component(frames):
-    pca, rows = PCA(1, svd_solver="full"), frames.reshape(len(frames), -1).astype(float)
+    pca = PCA(1, svd_solver="full")
+    rows = frames.reshape(len(frames), -1).astype(float)
     return pca.inverse_transform(pca.fit_transform(rows)).reshape(frames.shape)
 
 
@@ -60,7 +61,8 @@ def test_time_is_the_sample_axis_wherever_an_ome_file_has_it(cli, hyper):
 
 @pytest.mark.parametrize("kind", ["one directory", "page by page", "inches", "signed", "npy"])
 def test_a_movie_is_all_its_frames(cli, hyper, kind):
-    movie, name = hyper[:, 0, 0], "m.npy" if kind == "npy" else "m.tif"
+    movie = hyper[:, 0, 0]
+    name = "m.npy" if kind == "npy" else "m.tif"
     if kind == "signed":
         movie = (movie - 400.0 * (np.arange(12) > 5)[:, None, None]).astype("i2")
     if kind == "page by page":

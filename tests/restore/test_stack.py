@@ -1,3 +1,5 @@
+"""The low-rank part of a stack of frames."""
+
 from pathlib import Path
 
 import numpy as np
@@ -11,66 +13,71 @@ from tests.helpers import noisy, plain_psnr, save
 
 
 @pytest.fixture
-def film(camera):
+def movie(camera):
     """60 frames: a still background and two patterns that vary."""
-    time, (y, x) = np.arange(60)[:, None, None], np.ogrid[:96, :128]
+    time = np.arange(60)[:, None, None]
+    y, x = np.ogrid[:96, :128]
     waves = np.sin(time / 3) * np.sin(x / 5) + np.cos(time / 7) * np.sin((x + y) / 11)
     return np.rint(80 + camera[::4, ::4][:96] * 0.4 + 20 * waves).astype(np.uint8)
 
 
-def test_the_threshold_keeps_the_two_patterns(film):
-    frames = noisy(film, 25)
+def test_the_threshold_keeps_the_two_patterns(movie):
+    frames = noisy(movie, 25)
     result = svdimg.stack(frames)
     assert result.rank == 2
-    assert plain_psnr(film, result.frames) > plain_psnr(film, frames) + 12
-    pca, rows = PCA(2, svd_solver="full"), frames.reshape(60, -1)
+    assert plain_psnr(movie, result.frames) > plain_psnr(movie, frames) + 12
+    pca = PCA(2, svd_solver="full")
+    rows = frames.reshape(60, -1)
     expected = pca.inverse_transform(pca.fit_transform(rows.astype(float))).clip(0, 255)
     assert np.abs(result.frames.reshape(60, -1) - expected).max() < 0.501
 
 
-def test_a_still_scene_becomes_its_mean(film):
-    frames = noisy(film[[0] * 20], 10)
+def test_a_still_scene_becomes_its_mean(movie):
+    frames = noisy(movie[[0] * 20], 10)
     result = svdimg.stack(frames)
     assert result.rank == 0
     assert np.abs(result.frames - frames.mean(axis=0)).max() < 0.501
 
 
 @pytest.mark.parametrize("kind", ["uint8", "uint16", "float32", "colour"])
-def test_depth_is_kept_and_the_residual_has_signs(cli, film, kind):
-    frames = noisy(film[:8], 9)
+def test_depth_is_kept_and_the_residual_has_signs(cli, movie, kind):
+    frames = noisy(movie[:8], 9)
     frames = (
         np.stack([frames, 255 - frames, frames], 3) if kind == "colour" else frames.astype(kind)
     )
     frames *= 200 if kind == "uint16" else 1
-    tifffile.imwrite("film.tif", frames)
-    assert cli("stack film.tif -r 1 --residual rest.tif --json").record["rank"] == 1
-    kept, rest = tifffile.imread("film.lowrank.tif"), tifffile.imread("rest.tif")
+    tifffile.imwrite("movie.tif", frames)
+    assert cli("stack movie.tif -r 1 --residual rest.tif --json").record["rank"] == 1
+    kept = tifffile.imread("movie.lowrank.tif")
+    rest = tifffile.imread("rest.tif")
     assert (kept.shape, kept.dtype) == (frames.shape, frames.dtype)
-    assert np.array_equal(np.array(Image.open("film.lowrank.tif")), kept[0])
+    assert np.array_equal(np.array(Image.open("movie.lowrank.tif")), kept[0])
     assert np.allclose(kept + rest, frames)
     assert rest.min() < 0
 
 
 @pytest.mark.parametrize("count", [3, 4, 12])
-def test_a_folder_in_natural_order_equals_an_animation(cli, film, count):
-    for index, frame in enumerate(film[:count]):
+def test_a_folder_in_natural_order_equals_an_animation(cli, movie, count):
+    for index, frame in enumerate(movie[:count]):
         save(f"frames/shot{index}.png", frame)
     Path("frames/.DS_Store").write_bytes(b"\0")
-    save("moving.gif", film[0], save_all=True, append_images=[*map(Image.fromarray, film[1:count])])
+    save(
+        "moving.gif", movie[0], save_all=True, append_images=[*map(Image.fromarray, movie[1:count])]
+    )
     for source, output in (("frames/", "frames.lowrank.tif"), ("moving.gif", "moving.lowrank.tif")):
         cli(f"stack {source} -e 1")
         with Image.open(output) as written:
             assert np.array_equal(
-                [np.array(page) for page in ImageSequence.Iterator(written)], film[:count]
+                [np.array(page) for page in ImageSequence.Iterator(written)], movie[:count]
             )
 
 
-def test_bad_stacks(cli, film):
-    save("frames/1.png", film[0])
+def test_bad_stacks(cli, movie):
+    save("frames/1.png", movie[0])
     assert "one frame" in cli("stack frames", status=1).stderr
-    save("frames/2.png", film[1, :50])
+    save("frames/2.png", movie[1, :50])
     assert "2.png: frame 2 is 128x50" in cli("stack frames", status=1).stderr
-    save("frames/2.png", film[1])
+    save("frames/2.png", movie[1])
     Path("rest.tif").write_text("old")
     assert "-f" in cli("stack frames --residual rest.tif", status=1).stderr
     cli("stack frames -fo rest.tif --residual ./rest.tif", status=2)
@@ -91,3 +98,20 @@ def test_a_profile_a_width_of_one_and_an_output_among_the_frames(cli, rng):
         Image.open("thin/thin.lowrank.tif") as thin,
     ):
         assert (colour.info["icc_profile"], thin.n_frames, thin.size) == (profile, 3, (1, 8))
+
+
+def test_the_mean_and_the_modes_are_pictures_with_the_inputs_other_axes(here, rng):
+    values = rng.integers(0, 999, (6, 3, 2, 8, 9), "u2")
+    tifffile.imwrite("h.tif", values, imagej=True, metadata={"axes": "TZCYX"})
+    result = svdimg.stack("h.tif", rank=2)
+    assert (result.mean_picture.axes, result.modes_picture.axes) == ("ZC", "TZC")
+    svdimg.write_image("mean.tif", result.mean_picture)
+    assert np.allclose(tifffile.imread("mean.tif"), values.mean(axis=0))
+    assert np.allclose(result.modes_picture.pixels, result.modes)
+
+
+def test_the_residual_does_not_follow_later_changes_to_the_input(movie):
+    frames = movie[:5].copy()
+    result = svdimg.stack(frames, rank=1)
+    frames[:] = 0
+    assert np.array_equal(result.frames + result.residual.pixels, movie[:5])

@@ -1,4 +1,4 @@
-"""`svdimg inpaint`."""
+"""The `svdimg inpaint` command, which fills in the missing pixels of images."""
 
 from dataclasses import replace
 from functools import partial
@@ -17,12 +17,14 @@ from svdimg.outputs import IMAGE_EXTENSIONS, image_file
 from svdimg.restore.inpaint.inpaint import inpaint_picture
 
 
-def _inpaint(job: Job, mask: str | None) -> Outcome:
+def _inpaint_file(job: Job, mask: str | None) -> Outcome:
+    """Inpaint and encode one image. `mask` is the path of the mask, if there is one."""
     result = inpaint_picture(job.source, mask)
-    data, lost = image_file(result.picture, job.extension)
+    data, format_notices = image_file(result.picture, job.extension)
     share = result.filled / result.picture.width / result.picture.height
     summary = f"filled {count_text(result.filled, 'pixel')}, {share_text(share)} of the image"
-    return Outcome({"filled": result.filled}, summary, {job.target: data}, result.notices + lost)
+    notices = result.notices + format_notices
+    return Outcome({"filled": result.filled}, summary, {job.target: data}, notices)
 
 
 @click.command()
@@ -43,4 +45,4 @@ def inpaint(images: tuple[str, ...], mask: str | None, settings: Settings) -> No
     if mask and len(plan.jobs) > 1:  # a folder may hold its own mask
         jobs = [job for job in plan.jobs if same_file_key(job.source) != same_file_key(mask)]
         plan = replace(plan, jobs=jobs)
-    run(partial(_inpaint, mask=mask), plan, settings, [mask] if mask else [])
+    run(partial(_inpaint_file, mask=mask), plan, settings, [mask] if mask else [])

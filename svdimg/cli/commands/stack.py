@@ -1,4 +1,4 @@
-"""`svdimg stack`."""
+"""The `svdimg stack` command, which keeps the low-rank part of a stack of frames."""
 
 import os
 from dataclasses import replace
@@ -16,28 +16,45 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.listing import COMPONENT_FILES, images_in
 from svdimg.outputs import image_file
-from svdimg.plot.modes import component_files
-from svdimg.restore.stack import stack as stacks
-from svdimg.restore.stack.stack import STACK_FORMATS
+from svdimg.restore.stack.result import LowRankStack
+from svdimg.restore.stack.stack import STACK_FORMATS, stack_rule
+from svdimg.restore.stack.stack import stack as low_rank_stack
 
 
-def _stack(
-    job: Job, rule: Keywords, robust: bool, residual: str | None, folder: str | None
-) -> Outcome:
-    """Split one stack, and encode the low-rank part and whichever other parts were asked for."""
-    result = stacks.stack(job.source, robust=robust, **rule)
+def _summary(result: LowRankStack) -> str:
+    """Return the line that gives the stack's size and what was kept of it."""
     picture = result.picture
-    data, lost = image_file(picture, job.extension)
+    size = f"{len(result.scores):,} frames of {picture.width}x{picture.height}"
+    if len(picture.axes) > 1:
+        lengths = zip(picture.pixels.shape, picture.axes, strict=False)
+        hyperstack = " x ".join(f"{length} {axis}" for length, axis in lengths)
+        size += f" ({hyperstack})"
+    if result.rank == 0:
+        return f"{size}, the mean frame alone"
+    return f"{size}, rank {result.rank}, {share_text(result.variance)} of the variance"
+
+
+def _decompose_file(
+    job: Job, rule: Keywords, robust: bool, residual: str | None, components: str | None
+) -> Outcome:
+    """Decompose one stack, and encode its low-rank part.
+
+    `residual` is the path for what was removed, and `components` the folder for the mean, the
+    modes and their scores. Each is None if it was not asked for.
+    """
+    result = low_rank_stack(job.source, robust=robust, **rule)
+    picture = result.picture
+    data, notices = image_file(picture, job.extension)
     files = {job.target: data}
     if residual:
-        files[residual], residual_lost = image_file(
-            result.residual, extension_of(residual) or "tif"
-        )
-        lost += tuple(f"{residual}: {notice}" for notice in residual_lost)
-    if folder:
-        files |= {
-            os.path.join(folder, name): data for name, data in component_files(result).items()
-        }
+        residual_extension = extension_of(residual) or "tif"
+        files[residual], residual_notices = image_file(result.residual, residual_extension)
+        notices += tuple(f"{residual}: {notice}" for notice in residual_notices)
+    if components:
+        from svdimg.plot.modes import component_files  # only this option draws a figure
+
+        for name, data in component_files(result).items():
+            files[os.path.join(components, name)] = data
     record = {
         "frames": len(result.scores),
         "width": picture.width,
@@ -46,15 +63,9 @@ def _stack(
         "rank": result.rank,
         "variance": result.variance,
         "residual": residual,
-        "components": folder,
+        "components": components,
     }
-    size = f"{len(result.scores):,} frames of {picture.width}x{picture.height}"
-    if len(picture.axes) > 1:
-        lengths = zip(picture.pixels.shape, picture.axes, strict=False)
-        size += f" ({' x '.join(f'{length} {axis}' for length, axis in lengths)})"
-    kept = f"rank {result.rank}, {share_text(result.variance)} of the variance"
-    summary = f"{size}, {kept if result.rank else 'the mean frame alone'}"
-    return Outcome(record, summary, files, result.notices + lost)
+    return Outcome(record, _summary(result), files, result.notices + notices)
 
 
 @click.command()
@@ -69,7 +80,7 @@ def _stack(
         help="Keep R components. 0 is the mean alone.",
     ),
     *options.OTHER_RULES,
-    check=stacks.stack_rule,
+    check=stack_rule,
 )
 @click.option(
     "--robust", is_flag=True, help="Keep the background, and leave what moves to --residual."
@@ -112,7 +123,9 @@ def stack(
     has_clash = len(set(map(same_file_key, outputs))) < len(outputs)
     if has_clash or STANDARD_STREAM in (residual, components):
         raise click.UsageError("--residual and --components need names of their own")
-    with exit_on_error(settings, source):
+    with exit_on_error(settings, source):  # a folder's frames must not be overwritten
         frames = images_in(source)[0] if os.path.isdir(source) else []
-    work = partial(_stack, rule=rule, robust=robust, residual=residual, folder=components)
+    work = partial(
+        _decompose_file, rule=rule, robust=robust, residual=residual, components=components
+    )
     run(work, plan, settings, frames)

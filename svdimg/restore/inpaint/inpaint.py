@@ -1,4 +1,6 @@
-"""Fills in the pixels that are missing or masked."""
+"""`inpaint`, which fills in the pixels that are missing or masked, and its result."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
@@ -8,52 +10,54 @@ from svdimg._shared.arrays import Array
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
-from svdimg.image.bare_arrays import as_array
 from svdimg.image.colour import join_alpha
 from svdimg.image.dtypes import full_value
 from svdimg.image.picture import Picture
-from svdimg.inputs import ImageLike, is_bare_array, open_input
+from svdimg.inputs import ImageLike, open_input
 from svdimg.io.results import PictureResult
-from svdimg.restore.inpaint import filling as inpainting
-from svdimg.restore.inpaint.masks import mask_of
+from svdimg.restore.inpaint.fill import fill_picture
+from svdimg.restore.inpaint.masks import read_mask
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Inpainted(PictureResult):
-    """The `pixels`, of which `filled` were missing."""
+    """An image's `pixels` after inpainting, and the number of them that were `filled`."""
 
     filled: int
 
     def _details(self) -> str:
+        """Say how much was filled, for the repr."""
         return f": filled {count_text(self.filled, 'pixel')}"
 
 
-def _given_mask(mask: ImageLike) -> Array:
-    if is_bare_array(mask) and (array := as_array(mask)).ndim != 3:  # type: ignore[arg-type]
-        return np.asarray(array != 0)
-    with open_input(mask) as found:
-        return mask_of(found.picture)
+def _check_mask_size(mask: Array, picture: Picture) -> None:
+    """Refuse a `mask` whose shape is not the height and width of `picture`."""
+    if mask.shape != (picture.height, picture.width):
+        mask_size = "x".join(str(length) for length in reversed(mask.shape))
+        image_size = f"{picture.width}x{picture.height}"
+        raise SvdimgError(
+            f"the mask is {mask_size}, and the image {image_size}; they must be the same"
+        )
 
 
-def _with_holes(picture: Picture, mask: Array | None) -> tuple[Picture, Array]:
-    """What is to be filled besides the missing values, and the picture to fill it in."""
-    size = picture.height, picture.width
-    if mask is not None:
-        if mask.shape != size:
-            given, needed = ("x".join(map(str, shape[::-1])) for shape in (mask.shape, size))
-            raise SvdimgError(f"the mask is {given}, and the image {needed}; they must be the same")
-        return picture, mask
+def _default_mask(picture: Picture) -> tuple[Picture, Array]:
+    """Return the picture to inpaint and its mask (H, W), for when the caller gave no mask.
+
+    Missing values need none. Without those, the mask is the transparent pixels, and the picture
+    is made opaque.
+    """
+    shape = (picture.height, picture.width)
     if picture.missing is not None:
-        return picture, np.zeros(size, bool)
+        return picture, np.zeros(shape, bool)
     if picture.alpha is None:
         raise SvdimgError("nothing in it is transparent or marked as missing; give `mask`")
-    opaque = np.full(size, full_value(picture.dtype), picture.dtype)
+    opaque = np.full(shape, full_value(picture.dtype), picture.dtype)
     return replace(picture, pixels=join_alpha(picture.colour, opaque)), picture.alpha == 0
 
 
 @with_shared_parameters
 def inpaint_picture(image: ImageLike, mask: ImageLike | None = None) -> Inpainted:
-    """Like `inpaint`, but the result keeps the profile, rights and units, for `write_image`.
+    """Inpaint as `inpaint` does, but keep the profile, rights and units, for `write_image`.
 
     Parameters
     ----------
@@ -71,15 +75,18 @@ def inpaint_picture(image: ImageLike, mask: ImageLike | None = None) -> Inpainte
     >>> svdimg.inpaint_picture([[1.0, np.nan], [1.0, 1.0]])
     <Inpainted 2x2 float64: filled 1 pixel>
     """
-    given = None if mask is None else _given_mask(mask)
-    with open_input(image) as found:
-        picture, holes = _with_holes(found.picture, given)
-        wanted = holes
+    masked = None if mask is None else read_mask(mask)
+    with open_input(image) as source:
+        picture = source.picture
+        if masked is None:
+            picture, masked = _default_mask(picture)
+        _check_mask_size(masked, picture)
+        holes = masked
         if picture.missing is not None:
-            wanted = holes | np.atleast_3d(picture.missing).any(axis=2)
-        if wanted.all():
+            holes = masked | np.atleast_3d(picture.missing).any(axis=2)
+        if holes.all():
             raise SvdimgError("every pixel is marked as missing; white in a mask means missing")
-        return Inpainted(inpainting.inpaint(picture, holes), picture.notices, int(wanted.sum()))
+        return Inpainted(fill_picture(picture, masked), picture.notices, filled=int(holes.sum()))
 
 
 @with_shared_parameters

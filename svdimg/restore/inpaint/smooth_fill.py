@@ -1,46 +1,64 @@
-"""A first, smooth guess at missing pixels: a membrane under a little tension."""
+"""Interpolates missing pixels smoothly, by a biharmonic spline in tension.
+
+At the missing pixels, the result u solves (L^2 + tension L) u = 0, where L is minus the discrete
+Laplacian. Conjugate gradients solve that roughly, which is enough for a first estimate.
+"""
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.image.gaps import spread_known
 
-TENSION = 0.2
-STEPS = 60
+_TENSION = 0.2  # it damps the overshoot of a pure biharmonic spline
+_MAX_ITERATIONS = 60
+_TOLERANCE = 1e-4
 
 
-def _neighbours(places: Array, shape: tuple[int, ...]) -> Array:
-    """The four neighbours (4, N) of flat `places`; beyond the edge, the place itself."""
-    (height, width), (rows, columns) = shape, np.divmod(places, shape[1])
-    down, along = (rows < height - 1) * width, columns < width - 1
-    return np.array(
-        [places - (rows > 0) * width, places + down, places - (columns > 0), places + along]
-    )
+def _neighbours(indices: Array, shape: tuple[int, ...]) -> Array:
+    """Return the four neighbours (4, N) of N flat `indices` into an image of `shape`.
+
+    A neighbour that would lie beyond the edge is the pixel itself.
+    """
+    height, width = shape
+    rows, columns = np.divmod(indices, width)
+    above = indices - (rows > 0) * width
+    below = indices + (rows < height - 1) * width
+    left = indices - (columns > 0)
+    right = indices + (columns < width - 1)
+    return np.array([above, below, left, right])
 
 
 def smooth_fill(planes: Array, missing: Array) -> Array:
-    """`planes` (C, H, W) with the `missing` (H, W) pixels filled. Known pixels alone are read."""
+    """Return a float32 copy of `planes` (C, H, W), interpolated at the mask `missing` (H, W).
+
+    Only the known pixels are read.
+    """
     from scipy.sparse.linalg import LinearOperator, cg
 
     filled = np.array([spread_known(plane, ~missing) for plane in planes], np.float32, order="C")
     holes = np.flatnonzero(missing)
-    around_holes = _neighbours(holes, missing.shape)
+    hole_neighbours = _neighbours(holes, missing.shape)
+    # The Laplacian is needed only at the holes and their neighbours.
     is_near = missing.ravel().copy()
-    is_near[around_holes] = True
+    is_near[hole_neighbours] = True
     near = np.flatnonzero(is_near)
-    around_near = _neighbours(near, missing.shape)
-    change, bends = np.zeros((2, missing.size), np.float32)
+    near_neighbours = _neighbours(near, missing.shape)
+    # These two flat images are reused by every iteration.
+    laplacian = np.zeros(missing.size, np.float32)
+    correction = np.zeros(missing.size, np.float32)
 
-    def force(plane: Array) -> Array:
-        """(L^2 + TENSION L) of `plane` at the holes, where L is minus the Laplacian."""
-        bends[near] = 4 * plane[near] - plane.take(around_near).sum(axis=0)
-        return np.asarray((4 + TENSION) * bends[holes] - bends.take(around_holes).sum(axis=0))
+    def residual(plane: Array) -> Array:
+        """Return (L^2 + tension L) of the flat `plane`, at the holes."""
+        laplacian[near] = 4 * plane[near] - plane.take(near_neighbours).sum(axis=0)
+        around = laplacian.take(hole_neighbours).sum(axis=0)
+        return np.asarray((4 + _TENSION) * laplacian[holes] - around)
 
-    def force_of_change(values: Array) -> Array:
-        change[holes] = values
-        return force(change)
+    def residual_of_correction(values: Array) -> Array:
+        """Return the residual of an image that has `values` at the holes, and 0 elsewhere."""
+        correction[holes] = values
+        return residual(correction)
 
-    operator = LinearOperator((len(holes),) * 2, force_of_change, dtype=np.float32)
+    operator = LinearOperator((len(holes), len(holes)), residual_of_correction, dtype=np.float32)
     for plane in filled.reshape(len(filled), -1):
-        plane[holes] -= cg(operator, force(plane), rtol=1e-4, maxiter=STEPS)[0]
+        plane[holes] -= cg(operator, residual(plane), rtol=_TOLERANCE, maxiter=_MAX_ITERATIONS)[0]
     return filled

@@ -1,7 +1,7 @@
-"""A stack of frames as its mean frame plus a few principal components."""
+"""Finds the principal components of a stack, with each frame as one sample."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,109 +10,107 @@ from svdimg._shared.threads import map_threads
 from svdimg.errors import SvdimgError
 from svdimg.image.colour import distinct_planes
 from svdimg.image.dtypes import precision_for, store, stored_as
-from svdimg.image.metadata import COLOUR_FIELDS
 from svdimg.image.picture import Picture
 from svdimg.linalg.pca import Subspace, principal_components
-from svdimg.linalg.rules import NothingKeptError, Rank, RankRule, Spectrum, Threshold
+from svdimg.linalg.rule_keywords import rank_notices
+from svdimg.linalg.rules import NothingKeptError, Rank, RankRule, Threshold
+from svdimg.restore.stack.result import LowRankStack, frames_have_bands_last, sample_axis
 
-
-def sample_axis(axes: str) -> int:
-    """Time, or without it the first axis that is not the channels'."""
-    if "T" in axes:
-        return axes.index("T")
-    return next((index for index, axis in enumerate(axes) if axis not in "CS"), 0)
-
-
-def _with_gaps_filled(samples: Array, gaps: Array) -> Array:
-    """Each by the mean of its own pixel in the frames where that is seen."""
-    totals = samples.sum(axis=0, where=~gaps, dtype=np.float64)
-    means = totals / np.maximum(np.count_nonzero(~gaps, axis=0), 1)
-    return np.where(gaps, stored_as(samples.dtype, means), samples)
-
-
-def _samples(film: Picture, axis: int) -> Array:
-    """The colour, with the sample axis first and the distinct planes last."""
-
-    def by_sample(strip: Array) -> Array:
-        shape = (*film.pixels.shape[: len(film.axes)], film.height, film.width, -1)
-        return np.moveaxis(strip.reshape(shape), axis, 0)
-
-    colour = by_sample(film.colour)
-    if film.unseen is not None:
-        colour = _with_gaps_filled(colour, by_sample(film.unseen))
-    planes = distinct_planes(colour.reshape(-1, *colour.shape[-2:]))
-    return planes.reshape(*colour.shape[:-1], -1)
+_VALUES_AT_ONCE = 2**20  # bounds the temporaries
 
 
 @dataclass(frozen=True)
-class MeanAlone:
-    """The rule that keeps no component."""
+class MeanOnly:
+    """The rule that keeps no component, which `Rank` cannot express."""
 
 
-@dataclass(frozen=True, eq=False)
-class Decomposition:
-    """Frame t is `mean` plus the sum of `scores[t, k] * modes[k]`."""
+def decompose_stack(
+    stack: Picture, rule: RankRule | MeanOnly | None, *, robust: bool
+) -> LowRankStack:
+    """Approximate `stack` by its mean frame and the principal components that `rule` keeps.
 
-    frames: Picture
-    mean: Array
-    modes: Array
-    scores: Array
-    spectrum: Spectrum
+    With no rule, it keeps those above the noise. If `robust`, outliers are first replaced by the
+    background, and with no rule it keeps as many components as the background has.
+    """
+    axis = sample_axis(stack.axes)
+    if not stack.axes or stack.pixels.shape[axis] < 2:
+        raise SvdimgError("it has one frame, and a stack needs two; svdimg denoise works on one")
+    samples = _samples(stack, axis)
+    shape = samples.shape
+    matrix = samples.reshape(len(samples), -1)
+    default_rule: RankRule | MeanOnly = Threshold()
+    if robust:
+        from svdimg.restore.stack.robust import replace_outliers  # it imports scipy
+
+        matrix, background_rank = replace_outliers(matrix)
+        default_rule = Rank(background_rank) if background_rank else MeanOnly()
+    subspace = _fit_subspace(matrix, rule or default_rule)
+
+    low_rank = _reconstruct(subspace, matrix.dtype).reshape(shape)
+    planes = np.moveaxis(low_rank, 0, axis).reshape(-1, *shape[-2:])
+    is_gray = shape[-1] == 1
+    frame_shape = shape[1:-1] if is_gray else shape[1:]
+    mean = subspace.mean.reshape(frame_shape)
+    modes = subspace.components.reshape(-1, *frame_shape)
+    if frames_have_bands_last(stack):
+        mean = np.moveaxis(mean, -3, -1)
+        modes = np.moveaxis(modes, -3, -1)
+    notices = stack.notices
+    if isinstance(rule, Rank):
+        notices += rank_notices(rule, len(modes))
+    return LowRankStack(
+        stack.with_planes(planes),
+        notices,
+        mean=mean,
+        modes=modes,
+        scores=subspace.scores,
+        spectrum=subspace.factors.spectrum,
+        original=stack,
+    )
 
 
-def _subspace(samples: Array, rule: RankRule | MeanAlone) -> Subspace:
-    if not isinstance(rule, MeanAlone):
+def _samples(stack: Picture, axis: int) -> Array:
+    """Return the colours of `stack` as (N, ..., H, W, C), where N runs along its `axis`.
+
+    Missing and transparent values are imputed. C is 1 if all channels are equal.
+    """
+    shape = (*stack.pixels.shape[: len(stack.axes)], stack.height, stack.width, -1)
+    colours = np.moveaxis(stack.colour.reshape(shape), axis, 0)
+    if stack.unseen is not None:
+        colours = _impute_means(colours, np.moveaxis(stack.unseen.reshape(shape), axis, 0))
+    planes = distinct_planes(colours.reshape(-1, *colours.shape[-2:]))
+    return planes.reshape(*colours.shape[:-1], -1)
+
+
+def _impute_means(samples: Array, missing: Array) -> Array:
+    """Replace each `missing` value of `samples` (N, ...) by its pixel's mean in the others."""
+    totals = samples.sum(axis=0, where=~missing, dtype=np.float64)
+    means = totals / np.maximum(np.count_nonzero(~missing, axis=0), 1)
+    return np.where(missing, stored_as(samples.dtype, means), samples)
+
+
+def _fit_subspace(matrix: Array, rule: RankRule | MeanOnly) -> Subspace:
+    """Return the mean row of `matrix` and the components that `rule` keeps, which may be none."""
+    if not isinstance(rule, MeanOnly):
         with suppress(NothingKeptError):  # a still scene, of which the mean is the best picture
-            return principal_components(samples, rule)
-    space = principal_components(samples, Rank(1))
-    return Subspace(space.mean, space.factors.terms(slice(0)))
+            return principal_components(matrix, rule)
+    # The solver keeps at least one component, and is still needed for the spectrum.
+    subspace = principal_components(matrix, Rank(1))
+    return Subspace(subspace.mean, subspace.factors.terms(slice(0)))
 
 
-def _rebuilt(space: Subspace, dtype: np.dtype) -> Array:
-    precision, scores = precision_for(dtype), space.scores.astype(precision_for(dtype))
-    result = np.empty((len(scores), len(space.mean)), dtype)
+def _reconstruct(subspace: Subspace, dtype: np.dtype) -> Array:
+    """Return ``mean + scores @ components`` as (samples, values), rounded to `dtype`."""
+    precision = precision_for(dtype)
+    scores = subspace.scores.astype(precision)
+    result = np.empty((len(scores), len(subspace.mean)), dtype)
 
-    def rebuild(columns: slice) -> None:
-        values = scores @ space.components[:, columns].astype(precision, copy=False)
-        values += space.mean[columns].astype(precision)
+    def reconstruct_columns(columns: slice) -> None:
+        """Fill in these columns of the result."""
+        values = scores @ subspace.components[:, columns].astype(precision, copy=False)
+        values += subspace.mean[columns].astype(precision)
         store(result[:, columns], values)
 
-    map_threads(rebuild, spans(len(space.mean), 2**20 // len(scores)), "rebuilding")
+    column_spans = spans(len(subspace.mean), _VALUES_AT_ONCE // len(scores))
+    map_threads(reconstruct_columns, column_spans, "rebuilding")
     return result
-
-
-def low_rank_stack(film: Picture, rule: RankRule | MeanAlone | None, robust: bool) -> Decomposition:
-    """With no `rule` it keeps what stands above the noise or, if `robust`, the changing light."""
-    axis = sample_axis(film.axes)
-    if not film.axes or film.pixels.shape[axis] < 2:
-        raise SvdimgError("it has one frame, and a stack needs two; svdimg denoise works on one")
-    samples = _samples(film, axis)
-    shape, rows = samples.shape, samples.reshape(len(samples), -1)
-    if robust:
-        from svdimg.restore.stack.robust import without_outliers
-
-        rows, rank = without_outliers(rows)
-        rule = rule or (Rank(rank) if rank else MeanAlone())
-    space = _subspace(rows, rule or Threshold())
-    planes = np.moveaxis(_rebuilt(space, rows.dtype).reshape(shape), 0, axis).reshape(
-        -1, *shape[-2:]
-    )
-    frame = shape[1:-1] if shape[-1] == 1 else shape[1:]
-    mean, modes = space.mean.reshape(frame), space.components.reshape(-1, *frame)
-    return Decomposition(
-        film.with_planes(planes), mean, modes, space.scores, space.factors.spectrum
-    )
-
-
-def residual_of(film: Picture, kept: Picture) -> Picture:
-    """The colour of `film` less that of `kept`, in a type with signs. What is unseen is 0."""
-    if film.dtype.kind == "f":
-        signed = np.promote_types(film.dtype, np.float32)
-    else:
-        signed = np.dtype(f"i{min(2 * film.dtype.itemsize, 8)}")
-    removed = np.zeros(film.colour.shape, signed)
-    seen = True if film.unseen is None else ~film.unseen
-    np.subtract(film.colour, kept.colour, out=removed, where=seen, dtype=signed, casting="unsafe")
-    shape = (*film.pixels.shape[: len(film.axes)], film.height, *removed.shape[1:])
-    metadata = film.metadata.without(*COLOUR_FIELDS, "value_scale", "no_data")
-    return replace(film, pixels=removed.reshape(shape), metadata=metadata)

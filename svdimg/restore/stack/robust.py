@@ -1,7 +1,11 @@
-"""Robust PCA: parts samples (N, p) into a low-rank background and sparse outliers.
+"""Robust PCA: separates the frames of a stack into a low-rank background and sparse outliers.
 
-Each column is regressed on a few time courses, with outliers weighed down. A course counts only if
-many columns follow it, which tells changing light from an object that pauses.
+The background of each pixel is a combination of a few time courses, which all pixels share. They
+are found one at a time on a sample of the pixels. A course counts only if many pixels follow it,
+which tells changing light from an object that pauses. Then every pixel is regressed on them.
+
+As in `regression`, `series` (P, N) holds P pixels in N frames, each less its median, `basis`
+(k, N) holds the time courses, and `sigma` is the noise's standard deviation.
 """
 
 import numpy as np
@@ -12,143 +16,129 @@ from svdimg._shared.threads import map_threads
 from svdimg.image.dtypes import span_of, stored_as
 from svdimg.linalg.rules import Rank
 from svdimg.linalg.svd import decompose
+from svdimg.restore.stack.regression import (
+    MAD_TO_SIGMA,
+    outlier_limits,
+    robust_fit,
+    row_medians,
+    tukey_weights,
+    weighted_least_squares,
+)
 
-MAX_COURSES = 10
-# This share of the columns must follow a course more closely than one in a hundred does by chance.
-MIN_FOLLOWING, CHANCE = 0.25, 0.01
-# Beyond this many standard deviations a value is an outlier.
-FAR = 4
-_SAMPLED_VALUES, _MIN_SAMPLED = 4 * 10**5, 500
-_ABSOLUTE_ROUNDS, _WEIGHED_ROUNDS, _REFINING_ROUNDS = 4, 2, 2
-_POOR_FIT, _PAUSES = 0.3, np.linspace(0.2, 0.8, 7)
-_MEDIAN_TO_DEVIATION = 1.4826
+_MAX_BACKGROUND_RANK = 10
+# This share of the pixels must correlate with a time course, at this level of significance.
+_MIN_SHARE_FOLLOWING = 0.25
+_SIGNIFICANCE = 0.01
+_REFINEMENTS = 2  # of all time courses, after each new one
 
-
-def _medians(values: Array) -> Array:
-    """Of the rows, as a column. It is the upper one of two middles, which needs one partition."""
-    middle = values.shape[1] // 2
-    return np.partition(values, middle, axis=1)[:, middle : middle + 1]
-
-
-def _regressed(values: Array, design: Array, weights: Array) -> Array:
-    """The coefficients (rows, k) of each row of `values` (rows, n) on `design` (k, n)."""
-    count = len(design)
-    pairs = (design[:, np.newaxis] * design).reshape(count * count, -1)
-    normal = (weights @ pairs.T).reshape(-1, count, count).astype(np.float64)
-    normal += np.eye(count) * (1e-6 * normal.trace(axis1=1, axis2=2)[:, None, None] + 1e-30)
-    return np.linalg.solve(normal, ((weights * values) @ design.T)[..., None])[..., 0].astype(
-        np.float32
-    )
+_SAMPLED_VALUES = 400_000
+_MIN_SAMPLED_PIXELS = 500
+_VALUES_AT_ONCE = 2**17  # bounds the temporaries
+_MAX_SCALED_VALUE = 1e6  # in multiples of the sample's range, so that float32 can square it
+# The noise counts as at least the rounding: for floats a share of the range, and else in values.
+_MIN_RELATIVE_FLOAT_SIGMA = 1e-5
+_MIN_INTEGER_SIGMA = 0.6
+# The lower quartile of white noise's absolute second differences, in standard deviations.
+_SECOND_DIFFERENCE_QUARTILE = 0.8
+_TINY = 1e-30  # keeps ratios finite
 
 
-def _weights(errors: Array, noise: float) -> Array:
-    """Tukey's, which are zero for outliers, on the scale of each row's own errors."""
-    sizes = np.abs(errors)
-    sizes /= FAR * np.maximum(_MEDIAN_TO_DEVIATION * _medians(sizes), noise)
-    return np.asarray(np.maximum(1 - sizes * sizes, 0) ** 2)
+def replace_outliers(samples: Array) -> tuple[Array, int]:
+    """Return `samples` (frames, pixels) with the background in place of each outlier, and its rank.
 
-
-def _least_absolute(
-    histories: Array, courses: Array, noise: float, allowed: Array | float
-) -> Array:
-    """The errors of a fit that outliers move little, to the frames that are `allowed`."""
-    errors = histories
-    for _ in range(_ABSOLUTE_ROUNDS):
-        weights = allowed / np.maximum(np.abs(errors), noise)
-        errors = histories - _regressed(histories, courses, weights) @ courses
-    return errors
-
-
-def _misfit(errors: Array, noise: float) -> Array:
-    """About the share of each row that is outliers."""
-    return np.asarray(np.minimum(np.abs(errors) / (FAR * noise), 1).mean(axis=1))
-
-
-def _first_errors(histories: Array, courses: Array, noise: float) -> Array:
-    """Of a start that is nearly right, as Tukey's weights need."""
-    if len(courses) == 1:
-        return histories
-    errors = _least_absolute(histories, courses, noise, 1.0)
-    misfit = _misfit(errors, noise)
-    # A pause can pass for a change of light. So the worst fits are tried without each span of time.
-    worst = np.argsort(-misfit)[: len(misfit) // 3 + 1]
-    worst = worst[misfit[worst] > _POOR_FIT]
-    times = np.linspace(0, 1, histories.shape[1], dtype=np.float32)
-    for middle in _PAUSES if len(worst) else ():
-        tried = _least_absolute(histories[worst], courses, noise, np.abs(times - middle) > 0.25)
-        is_better = (score := _misfit(tried, noise)) < misfit[worst]
-        errors[worst[is_better]], misfit[worst[is_better]] = tried[is_better], score[is_better]
-    return errors
-
-
-def _fitted(histories: Array, courses: Array, noise: float) -> tuple[Array, Array]:
-    """The coefficients of `histories` (columns, N), which have a median of 0, and their weights."""
-    errors = _first_errors(histories, courses, noise)
-    for _ in range(_WEIGHED_ROUNDS):
-        terms = _regressed(histories, courses, weights := _weights(errors, noise))
-        errors = histories - terms @ courses
-    return terms, weights
-
-
-def _next_course(errors: Array, freedom: int) -> Array | None:
-    """What most columns have in common, where each has one vote however large its errors."""
-    votes = errors / (np.linalg.norm(errors, axis=1, keepdims=True) + 1e-30)
-    if freedom < 2 or not votes.any():
-        return None
-    course = decompose(votes, Rank(1), care="fast").right[0]
-    following = (votes @ course) ** 2 > betaincinv(0.5, (freedom - 1) / 2, 1 - CHANCE)
-    return course if following.mean() >= MIN_FOLLOWING else None
-
-
-def _time_courses(histories: Array, noise: float) -> Array:
-    """(k, N), orthogonal and with a mean square of 1. The first is constant."""
-    count = histories.shape[1]
-    courses = np.ones((1, count), np.float32)
-    while len(courses) <= MAX_COURSES:
-        errors = histories - _fitted(histories, courses, noise)[0] @ courses
-        # Errors below the rounding are no change, and those of outliers would outvote the light.
-        limit = FAR * np.maximum(_MEDIAN_TO_DEVIATION * _medians(np.abs(errors).T).T, noise)
-        errors = errors.clip(-limit, limit) * (np.abs(errors).max(axis=1, keepdims=True) > noise)
-        errors -= errors @ courses.T @ courses / count
-        if (course := _next_course(errors, count - len(courses))) is None:
-            break
-        courses = np.vstack([courses, course * count**0.5]).astype(np.float32)
-        for _ in range(_REFINING_ROUNDS):
-            terms = _fitted(histories, courses, noise)[0]
-            by_frame = _weights((histories - terms @ courses).T, noise)
-            courses[1:] = _regressed((histories - terms[:, :1]).T, terms[:, 1:].T, by_frame).T
-            courses = np.linalg.qr(courses.T)[0].T * np.float32(count**0.5)
-            courses[0] = 1
-    return courses
-
-
-def without_outliers(samples: Array) -> tuple[Array, int]:
-    """`samples` with the background in place of each outlier, and the background's rank."""
-    wanted = max(_SAMPLED_VALUES // len(samples), _MIN_SAMPLED)
-    chosen = samples[:, np.random.default_rng(0).permutation(samples.shape[1])[:wanted]]
-    unit = span_of(float(chosen.min()), float(chosen.max()), samples.dtype)
-
-    def about_medians(columns: Array) -> tuple[Array, Array]:
-        histories = np.ascontiguousarray(columns.T).astype(np.promote_types(columns.dtype, "f4"))
-        medians = _medians(histories)
-        return ((histories - medians) / unit).clip(-1e6, 1e6).astype(np.float32), medians
-
-    histories = about_medians(chosen)[0]
-    bend = float(np.quantile(np.abs(np.diff(histories, min(len(samples) - 1, 2))), 0.25)) / 0.8
-    rounding = 1e-5 if samples.dtype.kind == "f" else 0.6 / unit
-    # The bend from frame to frame is mostly noise, since light changes slowly.
-    courses = _time_courses(histories, noise := max(bend, rounding))
-    errors = histories - _fitted(histories, courses, noise)[0] @ courses
-    noise = max(_MEDIAN_TO_DEVIATION * float(np.median(np.abs(errors))), rounding)
+    The rank does not count the constant part of the background, so it is 0 in steady light.
+    """
+    frame_count, pixel_count = samples.shape
+    subset_size = max(_SAMPLED_VALUES // frame_count, _MIN_SAMPLED_PIXELS)
+    subset = samples[:, np.random.default_rng(0).permutation(pixel_count)[:subset_size]]
+    unit = span_of(float(subset.min()), float(subset.max()), samples.dtype)
+    is_float = samples.dtype.kind == "f"
+    min_sigma = _MIN_RELATIVE_FLOAT_SIGMA if is_float else _MIN_INTEGER_SIGMA / unit
+    basis, sigma = _fit_background(_centred_series(subset, unit)[0], min_sigma)
     result = np.empty_like(samples)
 
-    def clean(columns: slice) -> None:
-        histories, medians = about_medians(samples[:, columns])
-        terms, weights = _fitted(histories, courses, noise)
-        background = stored_as(
-            samples.dtype, (terms @ courses).astype(medians.dtype) * unit + medians
-        )
-        result[:, columns] = np.where(weights.T > 0, samples[:, columns], background.T)
+    def replace_in(pixels: slice) -> None:
+        """Fill in these columns of the result."""
+        series, medians = _centred_series(samples[:, pixels], unit)
+        coefficients, weights = robust_fit(series, basis, sigma)
+        fitted = (coefficients @ basis).astype(medians.dtype)
+        background = stored_as(samples.dtype, fitted * unit + medians)
+        result[:, pixels] = np.where(weights.T > 0, samples[:, pixels], background.T)
 
-    map_threads(clean, spans(samples.shape[1], 2**17 // len(samples)), "finding outliers")
-    return result, len(courses) - 1
+    map_threads(replace_in, spans(pixel_count, _VALUES_AT_ONCE // frame_count), "finding outliers")
+    return result, len(basis) - 1
+
+
+def _centred_series(samples: Array, unit: float) -> tuple[Array, Array]:
+    """Return each column of `samples` (N, P) as a row less its median, and the medians (P, 1).
+
+    The rows are float32, in multiples of `unit`. The medians are in the samples' own units.
+    """
+    series = np.ascontiguousarray(samples.T).astype(np.promote_types(samples.dtype, np.float32))
+    medians = row_medians(series)
+    scaled = ((series - medians) / unit).clip(-_MAX_SCALED_VALUE, _MAX_SCALED_VALUE)
+    return scaled.astype(np.float32), medians
+
+
+def _fit_background(series: Array, min_sigma: float) -> tuple[Array, float]:
+    """Return the time courses (k, N) of `series`, and the standard deviation of its noise."""
+    # Light changes slowly, so the second difference from frame to frame is mostly noise.
+    differences = np.diff(series, min(series.shape[1] - 1, 2))
+    sigma = float(np.quantile(np.abs(differences), 0.25)) / _SECOND_DIFFERENCE_QUARTILE
+    sigma = max(sigma, min_sigma)
+    basis = _find_time_courses(series, sigma)
+    residuals = series - robust_fit(series, basis, sigma)[0] @ basis
+    return basis, max(MAD_TO_SIGMA * float(np.median(np.abs(residuals))), min_sigma)
+
+
+def _find_time_courses(series: Array, sigma: float) -> Array:
+    """Return the time courses (k, N) that many rows of `series` follow.
+
+    They are orthogonal, each has a mean square of 1, and the first is constant.
+    """
+    frame_count = series.shape[1]
+    basis = np.ones((1, frame_count), np.float32)
+    while len(basis) <= _MAX_BACKGROUND_RANK:
+        residuals = series - robust_fit(series, basis, sigma)[0] @ basis
+        # A pixel that keeps within the noise shows no change, and outliers would outvote the light.
+        changes = np.abs(residuals).max(axis=1, keepdims=True) > sigma
+        frame_limits = outlier_limits(np.abs(residuals).T, sigma).T
+        residuals = residuals.clip(-frame_limits, frame_limits) * changes
+        residuals -= residuals @ basis.T @ basis / frame_count
+        course = _common_course(residuals, degrees_of_freedom=frame_count - len(basis))
+        if course is None:
+            break
+        basis = np.vstack([basis, course * frame_count**0.5]).astype(np.float32)
+        for _ in range(_REFINEMENTS):
+            basis = _refine_time_courses(series, basis, sigma)
+    return basis
+
+
+def _common_course(residuals: Array, degrees_of_freedom: int) -> Array | None:
+    """Return the unit vector (N) that most rows of `residuals` follow, or None if too few do.
+
+    The rows are normalised, so each has one vote however large it is. They lie in a space of
+    `degrees_of_freedom` dimensions.
+    """
+    directions = residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + _TINY)
+    if degrees_of_freedom < 2 or not directions.any():
+        return None
+    course = decompose(directions, Rank(1), care="fast").right[0]
+    # The squared correlation with a random direction has a beta distribution.
+    critical_value = betaincinv(0.5, (degrees_of_freedom - 1) / 2, 1 - _SIGNIFICANCE)
+    follows = (directions @ course) ** 2 > critical_value
+    return course if follows.mean() >= _MIN_SHARE_FOLLOWING else None
+
+
+def _refine_time_courses(series: Array, basis: Array, sigma: float) -> Array:
+    """Return a better `basis`, by one step of alternating robust regression. It is overwritten.
+
+    Each pixel is fitted to the courses, and then each frame to the pixels' coefficients.
+    """
+    coefficients = robust_fit(series, basis, sigma)[0]
+    weights = tukey_weights((series - coefficients @ basis).T, sigma)
+    varying_part = series - coefficients[:, :1]
+    basis[1:] = weighted_least_squares(varying_part.T, coefficients[:, 1:].T, weights).T
+    orthogonal: Array = np.linalg.qr(basis.T)[0].T * np.float32(series.shape[1] ** 0.5)
+    orthogonal[0] = 1  # QR may have flipped its sign
+    return orthogonal
