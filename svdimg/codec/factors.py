@@ -1,126 +1,187 @@
-"""The whole layout's payload: the quantised cosine spectra of the rank-r factors."""
+"""The whole layout, which stores the rank-r SVD of the whole image.
 
-from collections.abc import Callable
+The image is a matrix of `short` rows, the length of its shorter side, and of `long` columns for
+each of its C colour planes. A term is one left singular vector, and one right vector for each
+plane, which carries the singular value. The vectors are smooth, so what is quantised and stored is
+their DCT. The first terms alone give a picture of lower rank.
+
+Neighbouring terms have much the same spectrum. So the context model expects of each level the
+magnitude that the earlier terms had near its frequency.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
+from svdimg.codec.container import Container
 from svdimg.codec.cosine import inverse_dct
-from svdimg.codec.entropy import LevelReader, classes_of, write_levels
+from svdimg.codec.entropy import LevelReader, context_classes, write_levels
 from svdimg.codec.header import Header, damaged
 from svdimg.image.dtypes import is_display_type, precision_for
 from svdimg.image.matrix import factors_to_planes
+from svdimg.image.picture import Picture
 
-AXIS_DIVISOR = 4096
-_REACH = 4  # a level's class looks this far along the earlier terms, either way
-_SIZE_CAP = 1023
-_UNIT = 4096  # of expected sizes
-_CLASS_OFFSET = 131 << 23  # classes start at 2^4 units
-CARRY_UNIT = 2**30
-_MEMORY = 8  # the running mean forgets over about this many terms
+AXIS_DIVISOR = 4096  # the colour axes are stored as whole multiples of 1 over this
+CARRY_UNIT = 2**30  # a level that may not fit in int32 is stored as its divmod by this
+_MAX_STEP = 2**40
+
+_CONTEXT_RADIUS = 4  # a level's context reaches this many frequencies either way
+_MAX_CONTEXT_MAGNITUDE = 1023
+_CONTEXT_SCALE = 4096  # expected magnitudes are fixed-point numbers, in which this is 1
+_CONTEXT_MEMORY = 8  # the running mean forgets over about this many terms
+_CLASS_OFFSET = 131 << 23  # the bit pattern of the float32 16, at which the classes start
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """`levels` (r, short + planes x long): a row is the left vector, then the right per plane."""
+    """The quantised terms of an SVD, as a payload holds them."""
 
-    levels: Array
-    step: float
-    axes: Array  # integers (planes, planes), in 1/AXIS_DIVISOR
+    levels: Array  # (r, short + C x long): the left vector's DCT, then each plane's right one's
+    step: float  # the quantisation step, in `value_unit`
+    axes: Array  # integers (C, C): row i is the colour of plane i, in 1/AXIS_DIVISOR
+
+
+class _ContextModel:
+    """A running mean of the magnitudes at each position in a term, which gives the classes."""
+
+    def __init__(self, header: Header) -> None:
+        """Start from magnitudes that fall with frequency, as those of a first term do."""
+        frequencies = np.concatenate([np.arange(length) for length in _vector_lengths(header)])
+        at_dc = _MAX_CONTEXT_MAGNITUDE * _CONTEXT_SCALE // 4
+        self._means = (at_dc // (frequencies + 1)).astype(np.int64)
+        # Cumulative sums of the means, padded so that a window may reach beyond either end.
+        self._sums = np.zeros(len(self._means) + 2 * _CONTEXT_RADIUS + 1, np.int64)
+        self._terms_seen = 0
+
+    def next_classes(self) -> Array:
+        """Return the next term's context classes, from a box filter of the running means."""
+        window = 2 * _CONTEXT_RADIUS + 1
+        sums = self._sums
+        np.cumsum(self._means, out=sums[_CONTEXT_RADIUS + 1 : -_CONTEXT_RADIUS])
+        sums[-_CONTEXT_RADIUS:] = sums[-_CONTEXT_RADIUS - 1]
+        expected = (sums[window:] - sums[:-window]) // window
+        return context_classes(expected.astype(np.float32), _CLASS_OFFSET)
+
+    def update(self, levels: Array) -> None:
+        """Move the running means towards the magnitudes of one term's `levels`."""
+        magnitudes = np.minimum(np.abs(levels), _MAX_CONTEXT_MAGNITUDE) * _CONTEXT_SCALE
+        memory = min(self._terms_seen // 2 + 1, _CONTEXT_MEMORY)
+        self._means += (magnitudes - self._means) // memory
+        self._terms_seen += 1
+
+
+def _vector_lengths(header: Header) -> list[int]:
+    """Return the lengths of a term's vectors: the left one, then each plane's right one."""
+    return [min(header.size)] + [max(header.size)] * header.planes
 
 
 def value_unit(header: Header) -> float:
-    """What the step is counted in. Other types may be on a scale that float32 does not reach."""
+    """Return the pixel value that a quantisation step of 1 stands for.
+
+    It is 1 for unsigned 8 and 16 bits. Other types may be on a scale that float32 does not reach.
+    """
     return 1 if is_display_type(header.dtype) else header.unit
 
 
 def carried_places(header: Header) -> list[int]:
-    """The levels of the first term that hold a large offset, and so may need over 31 bits."""
+    """Return the positions of the first term's levels that are stored with a carry.
+
+    They are the DC coefficients of its vectors, which hold any large offset of the values and so
+    may need over 31 bits. Unsigned 8 and 16 bits need no carries.
+    """
     if is_display_type(header.dtype):
         return []
-    return [0, *(min(header.size) + plane * max(header.size) for plane in range(header.planes))]
+    short, long = sorted(header.size)
+    return [0] + [short + plane * long for plane in range(header.planes)]
 
 
 def unit_rows(levels: Array, precision: np.dtype) -> Array:
-    """The left vectors are stored without a scale: their length is 1."""
+    """Return the rows of `levels` scaled to length 1, as floats. A row of zeros stays as it is.
+
+    This dequantises the left vectors, which are stored without a scale.
+    """
     rows = levels.astype(precision)
-    unit: Array = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
-    return unit
+    normalised: Array = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
+    return normalised
 
 
 def render(terms: Terms, header: Header) -> Array:
-    """The picture's planes (H, W, planes)."""
-    rank, short, long = len(terms.levels), min(header.size), max(header.size)
+    """Return the planes (H, W, C) that `terms` add up to, in the picture's type."""
+    rank = len(terms.levels)
+    short, long = sorted(header.size)
     precision = precision_for(header.dtype)
     left = inverse_dct(unit_rows(terms.levels[:, :short], precision))
-    spectra = terms.levels[:, short:].astype(precision).reshape(rank, header.planes, long)
-    mix = (terms.axes * (terms.step * value_unit(header) / AXIS_DIVISOR)).astype(precision)
-    right = inverse_dct(spectra).swapaxes(1, 2) @ mix
+    right_levels = terms.levels[:, short:].astype(precision).reshape(rank, header.planes, long)
+    to_colours = (terms.axes * (terms.step * value_unit(header) / AXIS_DIVISOR)).astype(precision)
+    right = inverse_dct(right_levels).swapaxes(1, 2) @ to_colours
     return factors_to_planes(
         left.T, right.reshape(rank, header.planes * long), header.size, header.dtype
     )
 
 
-def _walk(rank: int, header: Header, visit: Callable[[int, Array], Array]) -> None:
-    """Call `visit(term, classes)` for each term in turn; it returns that term's levels."""
-    lengths = [min(header.size)] + [max(header.size)] * header.planes
-    frequencies = np.concatenate([np.arange(length) for length in lengths])
-    running = (_SIZE_CAP * _UNIT // 4 // (frequencies + 1)).astype(np.int64)
-    sums = np.zeros(len(running) + 2 * _REACH + 1, np.int64)
-    for term in range(rank):
-        np.cumsum(running, out=sums[_REACH + 1 : -_REACH])
-        sums[-_REACH:] = sums[-_REACH - 1]
-        expected = (sums[2 * _REACH + 1 :] - sums[: len(running)]) // (2 * _REACH + 1)
-        levels = visit(term, classes_of(expected.astype(np.float32), _CLASS_OFFSET))
-        sizes = np.minimum(np.abs(levels), _SIZE_CAP) * _UNIT
-        running += (sizes - running) // min(term // 2 + 1, _MEMORY)
-
-
 def write(terms: Terms, header: Header) -> bytes:
-    levels, classes = terms.levels.astype(np.int32), np.empty(terms.levels.shape, np.uint8)
-    places = carried_places(header)
-    carries, levels[:1, places] = np.divmod(terms.levels[:1, places], CARRY_UNIT)
+    """Return the payload that holds `terms`."""
+    levels = terms.levels.astype(np.int32)
+    positions = carried_places(header)
+    carries, remainders = np.divmod(terms.levels[:1, positions], CARRY_UNIT)
+    levels[:1, positions] = remainders
 
-    def record(term: int, found: Array) -> Array:
-        classes[term] = found
-        return np.asarray(levels[term])
+    classes = np.empty(levels.shape, np.uint8)
+    model = _ContextModel(header)
+    for term, term_levels in enumerate(levels):
+        classes[term] = model.next_classes()
+        model.update(term_levels)
 
-    _walk(len(classes), header, record)
     writer = BitWriter()
-    writer.count(len(classes))
-    writer.real(terms.step)
-    writer.signed(terms.axes.ravel())
-    writer.signed(carries.ravel())
+    writer.write_count(len(levels))
+    writer.write_real(terms.step)
+    writer.write_signed(terms.axes.ravel())
+    writer.write_signed(carries.ravel())
     write_levels(writer, levels.ravel(), classes.ravel())
-    return writer.finish()
+    return writer.to_bytes()
 
 
-def read_rank(reader: BitReader, header: Header) -> int:
-    rank = reader.count()
+def _start_reading(payload: bytes, header: Header) -> tuple[BitReader, int]:
+    """Read the rank that a payload starts with, and return the reader and that rank."""
+    reader = BitReader(payload)
+    rank = reader.read_count()
     if rank > min(header.size):
         raise damaged("the rank is above the picture's size")
+    return reader, rank
+
+
+def read_rank(payload: bytes, header: Header) -> int:
+    """Return how many terms a payload holds, without decoding them."""
+    _, rank = _start_reading(payload, header)
     return rank
 
 
-def read(payload: bytes, header: Header, most: int | None = None) -> Terms:
-    """The stored terms, or the first `most` of them."""
-    reader = BitReader(payload)
-    rank, step = read_rank(reader, header), reader.real()
-    axes = reader.signed(header.planes**2).reshape(header.planes, -1)
-    if not 0 < step < 2**40 or np.abs(axes).max() > AXIS_DIVISOR:
+def read_terms(payload: bytes, header: Header, max_rank: int | None = None) -> Terms:
+    """Return the terms that a payload holds, or at most the first `max_rank` of them."""
+    reader, rank = _start_reading(payload, header)
+    step = reader.read_real()
+    axes = reader.read_signed(header.planes**2).reshape(header.planes, -1)
+    if not 0 < step < _MAX_STEP or np.abs(axes).max() > AXIS_DIVISOR:
         raise damaged("the step or the colour axes are out of range")
-    places = carried_places(header) if rank else []
-    carries = reader.signed(len(places))
-    length = min(header.size) + header.planes * max(header.size)
-    source = LevelReader(reader, rank * length)
-    levels = np.empty((min(rank, most or rank), length), np.int64 if places else np.int32)
+    positions = carried_places(header) if rank else []
+    carries = reader.read_signed(len(positions))
+    term_length = sum(_vector_lengths(header))
+    queues = LevelReader(reader, rank * term_length)
 
-    def fill(term: int, classes: Array) -> Array:
-        levels[term] = found = source.take(classes)
-        return found
-
-    _walk(len(levels), header, fill)
-    levels[:1, places] += carries * CARRY_UNIT
+    decoded_rank = min(rank, max_rank) if max_rank else rank
+    levels = np.empty((decoded_rank, term_length), np.int64 if positions else np.int32)
+    model = _ContextModel(header)
+    for term in range(decoded_rank):
+        term_levels = queues.take(model.next_classes())
+        model.update(term_levels)
+        levels[term] = term_levels
+    levels[:1, positions] += carries * CARRY_UNIT
     return Terms(levels, step, axes)
+
+
+def decode_whole(container: Container, payload: bytes, max_rank: int | None = None) -> Picture:
+    """Decode a file in the whole layout, from all its terms or at most the first `max_rank`."""
+    header = container.header
+    return container.assemble_picture(render(read_terms(payload, header, max_rank), header))

@@ -1,98 +1,164 @@
-"""An exact copy of any picture's values, by a library's coder: WebP for 8 bits, else Zstandard."""
+"""The lossless layout, which stores an exact copy of any picture's values with a library's coder.
+
+Pictures of 8 bits are lossless WebP. For other types, each value's bit pattern is replaced by its
+difference from its neighbours along 0, 1 or 2 axes, whichever packs a sample best. The bytes are
+shuffled so that those of equal significance lie together, and packed by Zstandard.
+"""
 
 import io
+import math
 import zlib
 
 import numpy as np
 from PIL import Image
 
 from svdimg._shared.arrays import Array
+from svdimg.codec.container import Container, bit_pattern_type, exact_container
 from svdimg.codec.header import Header, damaged
+from svdimg.image.bare_arrays import checked
+from svdimg.image.picture import Picture
 from svdimg.io.formats.capabilities import WEBP
+from svdimg.io.opened import decoding
 from svdimg.io.write import save_with_pillow
 
-# The payload's first byte: WebP, or how many axes the values are differenced along.
-_WEBP, _DIFFERENCES = 3, (0, 1, 2)
-BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
-_SAMPLED_PIXELS, _SAMPLED_BANDS = 12_000, 6
-# How many times smaller than deflate the real coder may be. In a drawing or a page it finds
-# repeats that a few rows do not show.
-_GAIN_ON_PHOTOS, _GAIN_ON_DRAWINGS = 1.6, 12
-_SMALL_PIXELS = 3_000_000
+BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # Pillow's modes for 8 bits, by channels
+
+# The payload's first byte is how many axes the values are differenced along, or else says WebP.
+_DIFFERENCED_AXES = (0, 1, 2)
+_WEBP_MARKER = b"\3"
+_WEBP_SIDE_BITS = 14
+
+# Larger pictures get the coders' faster settings.
+_MAX_PIXELS_FOR_EFFORT = 3_000_000
+
+# A sample is a few strips of rows. From top to bottom, they take these places from left to right.
+_STRIP_PLACES = [2, 5, 0, 3, 1, 4]
+_SAMPLED_PIXELS = 12_000
+_MAX_STRIP_WIDTH = 500
+_MIN_STRIP_HEIGHT = 4
+# In a drawing or a page, over this share of the pixels equal their left neighbour.
+_MIN_REPEATS_IN_DRAWING = 0.4
+# How many times smaller than deflate the real coder may be. In a drawing it finds repeats that a
+# few rows do not show.
+_MAX_GAIN_ON_PHOTOS = 1.6
+_MAX_GAIN_ON_DRAWINGS = 12
 
 
 def _bit_patterns(pixels: Array) -> Array:
-    """Their differences, which wrap around, are exact for every type."""
-    return pixels.view(f"u{pixels.itemsize}").astype(f"<u{pixels.itemsize}", copy=False)
+    """Return the bit patterns of `pixels`, as little-endian unsigned integers."""
+    unsigned = bit_pattern_type(pixels.dtype)
+    return pixels.view(unsigned).astype(unsigned.newbyteorder("<"), copy=False)
 
 
-def _byte_planes(pixels: Array, differences: int) -> bytes:
+def _shuffled_bytes(pixels: Array, differenced_axes: int) -> bytes:
+    """Return the lowest byte of every value, then the next, after differencing the first axes."""
     values = _bit_patterns(pixels)
-    for axis in range(differences):
+    for axis in range(differenced_axes):
         values = np.diff(values, axis=axis, prepend=values.dtype.type(0))
     return np.ascontiguousarray(values).view(np.uint8).reshape(-1, pixels.itemsize).T.tobytes()
 
 
-def _sample(pixels: Array) -> Array:
-    """A few short bands of rows, from all over."""
+def _sample_strips(pixels: Array) -> Array:
+    """Return a few short strips from all over a picture, stacked; or all of a small picture."""
     height, width = pixels.shape[:2]
-    wide = min(width, 500)
-    tall = min(max(_SAMPLED_PIXELS // _SAMPLED_BANDS // wide, 4), height)
-    tops = np.linspace(0, height - tall, _SAMPLED_BANDS + 2)[1:-1].astype(int)
-    lefts = np.linspace(0, width - wide, _SAMPLED_BANDS).astype(int)[[2, 5, 0, 3, 1, 4]]
-    bands = [pixels[y : y + tall, x : x + wide] for y, x in zip(tops, lefts, strict=True)]
-    return pixels if height * width <= _SAMPLED_PIXELS else np.concatenate(bands)
+    if height * width <= _SAMPLED_PIXELS:
+        return pixels
+    count = len(_STRIP_PLACES)
+    strip_width = min(width, _MAX_STRIP_WIDTH)
+    strip_height = min(max(_SAMPLED_PIXELS // count // strip_width, _MIN_STRIP_HEIGHT), height)
+    tops = np.linspace(0, height - strip_height, count + 2)[1:-1].astype(int)
+    lefts = np.linspace(0, width - strip_width, count).astype(int)[_STRIP_PLACES]
+    strips = []
+    for top, left in zip(tops, lefts, strict=True):
+        strips.append(pixels[top : top + strip_height, left : left + strip_width])
+    return np.concatenate(strips)
 
 
-def _deflated_size(sample: Array, differences: int) -> int:
-    return len(zlib.compress(_byte_planes(sample, differences), 1))
+def _deflated_length(sample: Array, differenced_axes: int) -> int:
+    """Return the bytes that a fast deflate needs for `sample`, as a stand-in for the real coder."""
+    return len(zlib.compress(_shuffled_bytes(sample, differenced_axes), level=1))
+
+
+def _repeated_share(pixels: Array) -> float:
+    """Return the share of `pixels` that equal their left neighbour in every channel."""
+    bits = np.atleast_3d(_bit_patterns(pixels))
+    is_repeat = (bits[:, 1:] == bits[:, :-1]).all(axis=2)
+    return float(np.count_nonzero(is_repeat) / bits[..., 0].size)
 
 
 def fewest_bytes(pixels: Array, *, may_be_drawing: bool) -> float:
-    """A quick guess at the least that `encode_lossless` could take."""
-    sample = _sample(pixels)
-    bits = np.atleast_3d(_bit_patterns(sample))
-    repeats = np.count_nonzero((bits[:, 1:] == bits[:, :-1]).all(axis=2)) / bits[..., 0].size
-    is_drawing = may_be_drawing and repeats > 0.4
-    size = _deflated_size(sample, differences=0 if is_drawing else 1) * pixels.size / sample.size
-    return size / (_GAIN_ON_DRAWINGS if is_drawing else _GAIN_ON_PHOTOS)
+    """Estimate from a sample the fewest bytes that `pixels` could take in the lossless layout.
+
+    With `may_be_drawing`, a picture with many repeated pixels is expected to shrink far more.
+    """
+    sample = _sample_strips(pixels)
+    if may_be_drawing and _repeated_share(sample) > _MIN_REPEATS_IN_DRAWING:
+        sample_bytes = _deflated_length(sample, differenced_axes=0)
+        max_gain: float = _MAX_GAIN_ON_DRAWINGS
+    else:
+        sample_bytes = _deflated_length(sample, differenced_axes=1)
+        max_gain = _MAX_GAIN_ON_PHOTOS
+    return sample_bytes * pixels.size / sample.size / max_gain
 
 
-def encode_lossless(pixels: Array) -> bytes:
-    is_small = pixels.shape[0] * pixels.shape[1] <= _SMALL_PIXELS
-    if pixels.dtype == np.uint8 and max(pixels.shape[:2]) <= WEBP.longest_side:
+def _encode_payload(pixels: Array) -> bytes:
+    """Return the payload for `pixels`: WebP where that can hold them, and otherwise Zstandard."""
+    height, width = pixels.shape[:2]
+    is_small = height * width <= _MAX_PIXELS_FOR_EFFORT
+    if pixels.dtype == np.uint8 and max(height, width) <= WEBP.longest_side:
         effort = {"method": 4, "quality": 75} if is_small else {"method": 2, "quality": 30}
-        return bytes([_WEBP]) + save_with_pillow(pixels, "WEBP", WEBP.options | effort)
+        return _WEBP_MARKER + save_with_pillow(pixels, "WEBP", WEBP.options | effort)
     import imagecodecs
 
-    sample = _sample(pixels)
-    differences = min(_DIFFERENCES, key=lambda count: _deflated_size(sample, count))
-    packed = imagecodecs.zstd_encode(_byte_planes(pixels, differences), 12 if is_small else 3)
-    return bytes([differences]) + packed
+    sample = _sample_strips(pixels)
+    axes = min(_DIFFERENCED_AXES, key=lambda count: _deflated_length(sample, count))
+    frame = imagecodecs.zstd_encode(_shuffled_bytes(pixels, axes), level=12 if is_small else 3)
+    return bytes([axes]) + frame
+
+
+def lossless_file(picture: Picture) -> bytes:
+    """Return a `.svd` file that holds an exact copy of the values of `picture`."""
+    container = exact_container(picture, "lossless", picture.metadata)
+    return container.pack(_encode_payload(picture.pixels))
 
 
 def _decode_webp(data: bytes, header: Header) -> Array:
-    # Pillow sets aside the whole picture on opening, so the size is checked before that.
+    """Return the pixels of a simple lossless WebP file, which must have the header's size."""
+    # Pillow sets aside the whole picture on opening, so the size is checked before that. The first
+    # chunk starts with a signature byte, and then the width and the height, each less 1.
     sides = int.from_bytes(data[21:25], "little")
-    size = (sides & 0x3FFF) + 1, (sides >> 14 & 0x3FFF) + 1
-    if data[8:16] != b"WEBPVP8L" or size != (header.width, header.height):
+    mask = (1 << _WEBP_SIDE_BITS) - 1
+    width = (sides & mask) + 1
+    height = ((sides >> _WEBP_SIDE_BITS) & mask) + 1
+    if data[8:16] != b"WEBPVP8L" or (height, width) != header.size:
         raise damaged("its lossless picture is not of the kind and size that it claims")
-    return np.asarray(
-        Image.open(io.BytesIO(data), formats=["WEBP"]).convert(BYTE_MODES[header.channels])
-    )
+    mode = BYTE_MODES[header.channels]
+    return np.asarray(Image.open(io.BytesIO(data), formats=["WEBP"]).convert(mode))
 
 
-def decode_lossless(payload: bytes, header: Header) -> Array:
-    if payload[:1] == bytes([_WEBP]) and header.dtype == np.uint8:
-        return _decode_webp(payload[1:], header)
-    if not payload or payload[0] not in _DIFFERENCES:
-        raise damaged("an unknown lossless coder")
+def _decode_zstandard(frame: bytes, differenced_axes: int, header: Header) -> Array:
+    """Return the pixels whose differenced and shuffled bytes a Zstandard `frame` holds."""
     import imagecodecs
 
     shape = header.size if header.channels == 1 else (*header.size, header.channels)
-    width, length = header.dtype.itemsize, header.dtype.itemsize * int(np.prod(shape))
-    planes = np.frombuffer(imagecodecs.zstd_decode(payload[1:], out=length), np.uint8)
-    values = np.ascontiguousarray(planes.reshape(width, -1).T).view(f"<u{width}").reshape(shape)
-    for axis in range(payload[0]):
+    itemsize = header.dtype.itemsize
+    unsigned = bit_pattern_type(header.dtype)
+    data = imagecodecs.zstd_decode(frame, out=itemsize * math.prod(shape))
+    byte_planes = np.frombuffer(data, np.uint8).reshape(itemsize, -1)
+    values = np.ascontiguousarray(byte_planes.T).view(unsigned.newbyteorder("<")).reshape(shape)
+    for axis in range(differenced_axes):
         values = values.cumsum(axis=axis, dtype=values.dtype)
-    return values.astype(f"u{width}", copy=False).view(header.dtype)
+    return values.astype(unsigned, copy=False).view(header.dtype)
+
+
+def decode_lossless(container: Container, payload: bytes) -> Picture:
+    """Decode a file in the lossless layout."""
+    header = container.header
+    with decoding():
+        if payload.startswith(_WEBP_MARKER) and header.dtype == np.uint8:
+            pixels = _decode_webp(payload[1:], header)
+        elif payload and payload[0] in _DIFFERENCED_AXES:
+            pixels = _decode_zstandard(payload[1:], payload[0], header)
+        else:
+            raise damaged("an unknown lossless coder")
+        return checked(Picture(pixels, container.metadata))

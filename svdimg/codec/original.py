@@ -1,4 +1,8 @@
-"""The original layout: a `.svd` file that holds an image file, whole or stripped."""
+"""The original layout, which stores the input's own image file, whole or stripped of metadata.
+
+The payload is a short prefix that says how to read the file, and then the file. One of a format
+that may be uncompressed, such as BMP, is packed by Zstandard if that makes it smaller.
+"""
 
 import io
 import struct
@@ -6,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from svdimg._shared.choices import MetadataPolicy
-from svdimg.codec.container import bare_container
+from svdimg.codec.container import Container, exact_container
 from svdimg.codec.header import Header, damaged
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
@@ -21,6 +25,10 @@ _POLICIES: tuple[MetadataPolicy, ...] = get_args(MetadataPolicy)
 _PREFIX = struct.Struct("<BB?I")
 _VERSION_2_PREFIX = struct.Struct("<BB")
 _ZSTANDARD_LEVEL = 6
+_MAX_VALUES_PER_PIXEL = 16
+_MAX_TAG_BYTES = 2**24
+_MAX_UNPACKED_BYTES = 2**32 - 1  # as the prefix has four bytes for the length
+_UPRIGHT = 1  # EXIF's orientation for pixels that need no turning
 _QUARTER_TURN = 6  # EXIF's orientation for a camera that is held upright
 
 
@@ -35,17 +43,21 @@ class Original:
 
 
 def _max_unpacked_bytes(header: Header) -> int:
-    """Return the most that a packed file may unpack to: 16 values a pixel, and 16 MiB of tags."""
-    return min(16 * header.width * header.height * header.dtype.itemsize + 2**24, 2**32 - 1)
+    """Return the most bytes that a packed image file with the header's size may unpack to."""
+    values = _MAX_VALUES_PER_PIXEL * header.width * header.height
+    return min(values * header.dtype.itemsize + _MAX_TAG_BYTES, _MAX_UNPACKED_BYTES)
 
 
 def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: bool) -> bytes:
-    """Return a `.svd` file that holds the image file `data`, which should read as `picture`."""
+    """Return a `.svd` file that holds the image file `data`, which should read as `picture`.
+
+    The decoder will read it under the metadata `policy`, and convert it to gray if `gray` is set.
+    """
     kind = kind_of(data)
     assert kind
-    shell = bare_container(picture, "original", Metadata())
+    container = exact_container(picture, "original", Metadata())
     unpacked_length = 0
-    if kind.may_be_uncompressed and len(data) <= _max_unpacked_bytes(shell.header):
+    if kind.may_be_uncompressed and len(data) <= _max_unpacked_bytes(container.header):
         import imagecodecs
 
         packed = bytes(imagecodecs.zstd_encode(data, _ZSTANDARD_LEVEL))
@@ -53,28 +65,32 @@ def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: b
             unpacked_length = len(data)
             data = packed
     prefix = _PREFIX.pack(KINDS.index(kind), _POLICIES.index(policy), gray, unpacked_length)
-    return shell.pack(prefix + data)
+    return container.pack(prefix + data)
 
 
 def read_original(header: Header, payload: bytes) -> Original:
     """Return the image file that a payload holds, without decoding it."""
     prefix = _PREFIX if header.version > 2 else _VERSION_2_PREFIX
-    kind, policy, gray, length = _PREFIX.unpack(payload[: prefix.size].ljust(_PREFIX.size, b"\0"))
-    if kind >= len(KINDS) or policy >= len(_POLICIES) or length > _max_unpacked_bytes(header):
+    # The fields that version 2 lacks read as zeros.
+    fields = payload[: prefix.size].ljust(_PREFIX.size, b"\0")
+    kind_code, policy_code, gray, unpacked_length = _PREFIX.unpack(fields)
+    is_known = kind_code < len(KINDS) and policy_code < len(_POLICIES)
+    if not is_known or unpacked_length > _max_unpacked_bytes(header):
         raise damaged("its data is of an unknown format")
+    kind = KINDS[kind_code]
     data = payload[prefix.size :]
-    if length:
+    if unpacked_length:
         import imagecodecs
 
         with decoding():
-            data = bytes(imagecodecs.zstd_decode(data, out=length))
-    if not KINDS[kind].matches(data):
-        raise damaged(f"its data is not the {KINDS[kind].name} that it claims to be")
-    return Original(data, KINDS[kind], _POLICIES[policy], gray)
+            data = bytes(imagecodecs.zstd_decode(data, out=unpacked_length))
+    if not kind.matches(data):
+        raise damaged(f"its data is not the {kind.name} that it claims to be")
+    return Original(data, kind, _POLICIES[policy_code], gray)
 
 
-def _read(original: Original, header: Header) -> Picture:
-    """Decode the image file with all its metadata, unless its sides are not the header's."""
+def _decode_image(original: Original, header: Header) -> Picture:
+    """Decode the image file with all its metadata, after checking its sides against the header."""
     opened = open_ordinary(io.BytesIO(original.data))
     # The sides may still be exchanged, by turning it upright.
     if opened.axes or sorted((opened.height, opened.width)) != sorted(header.size):
@@ -88,26 +104,30 @@ def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Orig
     Version 2 could write a wrong one. Which way the picture was turned is then not known.
     """
     stored = open_ordinary(io.BytesIO(original.data))
-    orientation = 1 if (stored.height, stored.width) == header.size else _QUARTER_TURN
+    orientation = _UPRIGHT if (stored.height, stored.width) == header.size else _QUARTER_TURN
     data = strip(original.data, picture, original.policy, orientation)
     return replace(original, data=data or original.data)
 
 
-def decode_original(header: Header, payload: bytes) -> tuple[Picture, bytes]:
-    """Return the picture, and the image file if that shows the same picture."""
+def decode_original(container: Container, payload: bytes) -> tuple[Picture, bytes]:
+    """Decode a file in the original layout, and return its picture and the image file inside.
+
+    The bytes are empty if the picture is made gray, since the image file then shows another.
+    """
+    header = container.header
     original = read_original(header, payload)
-    picture = _read(original, header)
+    picture = _decode_image(original, header)
     is_turned = (picture.height, picture.width) != header.size
     if is_turned and header.version == 2 and original.kind in (JPEG, PNG):
         original = _turned_to_fit(original, picture, header)
-        picture = _read(original, header)
+        picture = _decode_image(original, header)
     picture = replace(picture, metadata=under_policy(picture.metadata, original.policy))
     # Version 2 read every unsigned white-is-zero TIFF with zero as black.
     if header.version == 2 and picture.metadata.is_inverted and picture.dtype.kind == "u":
         picture = Picture(~picture.pixels, picture.metadata.with_inversion(False))
     if original.gray:
         picture = in_gray(picture)
-    found = (picture.height, picture.width), picture.channels, picture.dtype
-    if found != (header.size, header.channels, header.dtype):
+    decoded_as = (picture.height, picture.width), picture.channels, picture.dtype
+    if decoded_as != (header.size, header.channels, header.dtype):
         raise damaged(f"its {original.kind.name} data is not the picture that it claims to be")
     return picture, b"" if original.gray else original.data

@@ -1,49 +1,63 @@
-"""Reads a `.svd` file of any layout, and writes the one that holds an exact copy."""
+"""Reads and decodes a `.svd` file of any layout.
+
+`read_svd` checks a file and splits it into its container and its payload, which is cheap.
+`decode_svd` hands those to the module of their layout, and returns the picture.
+"""
 
 from typing import IO
 
-from svdimg.codec.container import Container, bare_container, unpack
-from svdimg.codec.decompress import decode
+from svdimg.codec.container import Container, unpack
+from svdimg.codec.factors import decode_whole, read_rank
 from svdimg.codec.header import MAGIC
-from svdimg.codec.lossless import decode_lossless, encode_lossless
+from svdimg.codec.lossless import decode_lossless
+from svdimg.codec.lossless import lossless_file as lossless_file  # TEMPORARY
 from svdimg.codec.original import decode_original
+from svdimg.codec.patch.decoder import decode_patches
 from svdimg.errors import SvdimgError
-from svdimg.image.bare_arrays import checked
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
-from svdimg.io.opened import decoding
 
 
 def read_svd(stream: IO[bytes]) -> tuple[Container, bytes]:
+    """Read and check a `.svd` file, and return its container and its undecoded payload."""
     start = stream.read(len(MAGIC))
     # A file of another kind may be huge, and its start is enough to refuse it.
     return unpack(start + stream.read() if start == MAGIC else start)
 
 
-def lossless_file(picture: Picture) -> bytes:
-    return bare_container(picture, "lossless", picture.metadata).pack(
-        encode_lossless(picture.pixels)
-    )
+def decode_svd(
+    container: Container, payload: bytes, rank: int | None = None
+) -> tuple[Picture, bytes]:
+    """Decode a file's picture, and return it with the image file that the file holds.
 
-
-def decode_svd(shell: Container, payload: bytes, rank: int | None = None) -> tuple[Picture, bytes]:
-    """Return the picture, or that of the first `rank` terms; and the image file inside, if any."""
-    layout = shell.header.layout
-    if rank is not None and layout != "whole":
-        held = "patches" if layout == "patch" else "an exact copy"
+    Only the original layout holds an image file; for the others the bytes are empty. With `rank`,
+    which only the whole layout allows, the picture is that of the first `rank` terms.
+    """
+    layout = container.header.layout
+    if layout == "whole":
+        return decode_whole(container, payload, rank), b""
+    if rank is not None:
+        content = "patches" if layout == "patch" else "an exact copy"
         raise SvdimgError(
-            f"it holds {held}, with no one rank; compress with `layout=whole` for factors"
+            f"it holds {content}, with no one rank; compress with `layout=whole` for factors"
         )
-    if layout == "original":
-        return decode_original(shell.header, payload)
+    if layout == "patch":
+        return decode_patches(container, payload), b""
     if layout == "lossless":
-        with decoding():
-            return checked(Picture(decode_lossless(payload, shell.header), shell.metadata)), b""
-    return decode(shell, payload, rank), b""
+        return decode_lossless(container, payload), b""
+    return decode_original(container, payload)
 
 
-def metadata_of(shell: Container, payload: bytes) -> Metadata:
+def stored_rank(container: Container, payload: bytes) -> int | None:
+    """Return the rank of a file in the whole layout, or None for a layout with no one rank."""
+    if container.header.layout != "whole":
+        return None
+    return read_rank(payload, container.header)
+
+
+def metadata_of(container: Container, payload: bytes) -> Metadata:
     """Return a file's metadata, which in the original layout takes a decoding."""
-    if shell.header.layout == "original":
-        return decode_original(shell.header, payload)[0].metadata
-    return shell.metadata
+    if container.header.layout == "original":
+        picture, _ = decode_original(container, payload)
+        return picture.metadata
+    return container.metadata

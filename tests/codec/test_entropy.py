@@ -8,7 +8,7 @@ from svdimg.codec.entropy import CLASS_COUNT, MAX_LEVEL, LevelReader, write_leve
 def encoded(levels, classes):
     writer = BitWriter()
     write_levels(writer, levels, classes)
-    return writer.finish()
+    return writer.to_bytes()
 
 
 @pytest.mark.parametrize("seed", range(40))

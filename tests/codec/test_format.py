@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import svdimg
-from svdimg.codec import factors as whole
 from svdimg.codec.container import unpack
+from svdimg.codec.factors import read_terms
 from svdimg.codec.patch import contexts, payload
-from svdimg.codec.patch.tables import tables
+from svdimg.codec.patch.tables import load_table
 from tests.codec import reference_decoder
 from tests.helpers import ROOT, TYPES, load, peak_of, random_image, typed_image
 
@@ -25,12 +25,12 @@ FILES = sorted(GOLDEN.glob("*.svd"))
 def level_digests():
     digests = {}
     for path in FILES:
-        shell, body = unpack(path.read_bytes())
-        if shell.header.layout == "whole":
-            arrays = [whole.read(body, shell.header).levels]
+        container, body = unpack(path.read_bytes())
+        if container.header.layout == "whole":
+            arrays = [read_terms(body, container.header).levels]
         else:
-            levels = payload.read(body, shell.header)[1]
-            arrays = [levels.top, *levels.details]
+            levels = payload.read_payload(body, container.header)[1]
+            arrays = [levels.coarse_dc, *levels.ac]
         content = b"".join(array.astype("<i4").tobytes() for array in arrays)
         digests[path.name] = hashlib.sha256(content).hexdigest()[:24]
     return digests
@@ -101,28 +101,30 @@ def test_models_and_galleries_of_version_1_give_what_they_gave(faces):
     assert scores == pytest.approx(expected["gallery"], abs=1e-3)
 
 
-def test_the_specification_decodes_a_photo_on_a_backdrop_across_tiles(photo):
+def test_the_specification_decodes_a_photo_on_a_plain_background_across_tiles(photo):
     image = np.hstack([photo[100:124, :]] * 2 + [np.full((24, 500, 3), 255, np.uint8)])
     result = svdimg.compress(image, quality=50)
     difference = np.abs(reference_decoder.decode(result.data).astype(int) - result.pixels)
     assert (result.layout, difference.max() <= 1, difference.mean() < 0.03) == ("patch", True, True)
 
 
-def test_the_eyes_steps_keep_the_means_exact():
-    steps = tables("eye-steps")["steps"] * 64
+def test_the_perceptual_steps_keep_the_dc_image_exact():
+    steps = load_table("eye-steps")["steps"] * 64
     assert np.array_equal(steps, steps.round())
 
 
 @pytest.mark.parametrize("style", ["", "eye-"])
-def test_expected_sizes_are_always_exact_in_float32(style):
-    table = {name: values.astype(np.int64) for name, values in tables(style + "contexts").items()}
+def test_expected_magnitudes_are_always_exact_in_float32(style):
+    table = {
+        name: values.astype(np.int64) for name, values in load_table(style + "contexts").items()
+    }
     weights = np.einsum("spkbc,k->spb", table["before"], [1, 4, 25]) + 4 * table["beside"].sum(3)
-    assert (weights * int(contexts.CLUE_OF_SIZE.max()) + table["base"]).max() < 2**24
+    assert (weights * int(contexts.CONTEXT_OF_MAGNITUDE.max()) + table["base"]).max() < 2**24
 
 
 def test_no_rounded_constant_is_near_a_tie():
-    clues = 8 * np.arange(256) ** 0.7
-    for values in (clues, reference_decoder.patterns([0] * 50) * 1024):
+    context_values = 8 * np.arange(256) ** 0.7
+    for values in (context_values, reference_decoder.patterns([0] * 50) * 1024):
         assert np.abs(values % 1 - 0.5).min() > 1e-6
 
 

@@ -10,7 +10,7 @@ from ssimulacra2.ssimulacra2 import compute_ssimulacra2, linear_rgb_to_xyb, srgb
 
 import svdimg
 from svdimg.codec.cosine import dct, inverse_dct
-from svdimg.codec.patch import encoder, render
+from svdimg.codec.patch import decoder, encoder
 from svdimg.codec.patch.xyb import from_xyb, to_xyb
 from tests.codec.round_trip import round_trip
 from tests.helpers import noisy, plain_psnr, random_image
@@ -122,7 +122,7 @@ def test_a_search_takes_at_most_two_encodings_of_a_photo(photo, monkeypatch):
 
 def test_tiles_leave_no_seams(photo, monkeypatch):
     result = round_trip(np.hstack([photo[:130]] * 3), quality=30)
-    monkeypatch.setattr(render, "CACHED_TILE", 5)
+    monkeypatch.setattr(decoder, "WORKING_TILE_SIDE", 5)
     assert np.abs(svdimg.decompress(result.data).astype(int) - result.pixels).max() <= 1
 
 

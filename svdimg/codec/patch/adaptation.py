@@ -1,7 +1,15 @@
-"""What the decoded patch means say about the details, for the eye's style.
+"""Adaptive quantisation and AC prediction, for the perceptual style.
 
-They predict each patch's lowest bands, and they show where the picture is busy enough to hide a
-coarser step. The decoder holds the means before it needs either, so neither costs a bit.
+Both work from the decoded DC coefficients (C, rows, columns), which form a small copy of the
+picture. The decoder holds them before it needs either, so neither costs a bit.
+
+- Texture masks error. A small network looks at how much the DC image varies around each patch, and
+  gives a gain on the quantisation step for each plane and each group of AC bands.
+- A patch's lowest AC bands follow the slopes and curves of the DC image. A fitted 5x5 filter
+  predicts each of them, and only the residual is quantised.
+
+A second network, which only the encoder runs, scales the Lagrange multiplier of its
+rate-distortion optimisation in the same way.
 """
 
 import math
@@ -12,93 +20,121 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from svdimg._shared.arrays import Array
-from svdimg.codec.patch.tables import tables
+from svdimg.codec.patch.style import MAX_PLANES, PERCEPTUAL
 from svdimg.codec.patch.tiles import Tile
-from svdimg.codec.patch.transform import DIAGONALS, MEAN_LEVEL
+from svdimg.codec.patch.transform import DC_GAIN, DIAGONAL_BOUNDS
 
-# The bands of a group share a gain: the diagonals 1, 2, 3 to 4, 5 to 6, and the rest.
-GROUPS = [slice(DIAGONALS[a], DIAGONALS[b]) for a, b in pairwise((0, 1, 2, 4, 6, 14))]
-PREDICTED_BANDS = DIAGONALS[3]
-GAIN_LIMIT = 1.5  # of its logarithm
-PRICE_LIMITS = (-3, 2)
-_REACH = 4  # in patches
+# The AC bands of a group share a gain: the diagonals 1, 2, 3 to 4, 5 to 6, and 7 to 14.
+BAND_GROUPS = [
+    slice(DIAGONAL_BOUNDS[start], DIAGONAL_BOUNDS[stop])
+    for start, stop in pairwise((0, 1, 2, 4, 6, 14))
+]
+PREDICTED_DIAGONALS = 3
+PREDICTED_BANDS = DIAGONAL_BOUNDS[PREDICTED_DIAGONALS]
+LOG_GAIN_LIMITS = (-1.5, 1.5)
+LOG_LAMBDA_LIMITS = (-3, 2)
+_HALO = 4  # in patches: how far the widest feature reaches
+_PREDICTION_RADIUS = 2
 
 
-def _box(planes: Array) -> Array:
-    """The mean of each 3x3, so one less on every side."""
-    tall = planes[..., :-2, :] + planes[..., 1:-1, :] + planes[..., 2:, :]
-    return np.asarray((tall[..., :-2] + tall[..., 1:-1] + tall[..., 2:]) * np.float32(1 / 9))
+def _box_filter(planes: Array) -> Array:
+    """Return the mean of each 3x3 in the last two axes, which lose one entry on every side."""
+    sums = planes[..., :-2, :] + planes[..., 1:-1, :] + planes[..., 2:, :]
+    return np.asarray((sums[..., :-2] + sums[..., 1:-1] + sums[..., 2:]) * np.float32(1 / 9))
 
 
-def _inner(planes: Array, margin: int) -> Array:
+def _crop(planes: Array, margin: int) -> Array:
+    """Return a view of `planes` without `margin` entries on every side of the last two axes."""
     return planes[..., margin:-margin, margin:-margin]
 
 
-def surroundings(means: Array, area: Tile) -> Array:
-    """`means` (C, rows, columns) in and around `area`, repeated beyond the picture's edges."""
-    rows, columns = (
-        np.arange(side.start - _REACH, min(side.stop, length) + _REACH).clip(0, length - 1)
-        for side, length in zip(area.pixels, means.shape[1:], strict=True)
-    )
-    # Not `take`, which would copy all the means for each area.
-    return np.ascontiguousarray(means[:, rows[:, None], columns], np.float32)
+def _halo_indices(side: slice, length: int) -> Array:
+    """Return the indices of `side` and its halo on an axis of `length`, repeating at the ends."""
+    return np.arange(side.start - _HALO, min(side.stop, length) + _HALO).clip(0, length - 1)
 
 
-def features_of(around: Array, step: float) -> Array:
-    """(9, rows, columns): how much the `surroundings` vary, near and far; brightness; the step."""
-    values = around * np.float32(step * MEAN_LEVEL)
-    brightness = _inner(values[0], _REACH) / 100 - 1.2
+def dc_with_halo(dc: Array, area: Tile) -> Array:
+    """Return `dc` (C, rows, columns) in `area` and four patches around it, as float32.
+
+    Beyond the picture's edges, the values at the edge are repeated.
+    """
+    rows = _halo_indices(area.rows, dc.shape[1])
+    columns = _halo_indices(area.columns, dc.shape[2])
+    # Not `take`, which would copy all of `dc` for each area.
+    return np.ascontiguousarray(dc[:, rows[:, None], columns], np.float32)
+
+
+def masking_features(padded_dc: Array, step: float) -> Array:
+    """Return the networks' inputs (9, rows, columns), from the result of `dc_with_halo`.
+
+    Seven are the logarithms of local energies, one is the brightness and one the step. The
+    constants that centre them near zero are part of the format.
+    """
+    values = padded_dc * np.float32(step * DC_GAIN)  # the patch means, from 0 to 255
+    brightness = _crop(values[0], _HALO) / 100 - 1.2
     values -= values.mean(axis=(1, 2), keepdims=True)  # which keeps the variances precise
-    smooth = _box(values)
-    variance, bump = np.abs(_box(values * values) - smooth**2), (_inner(values, 1) - smooth)[0] ** 2
-    wider = _box(variance)
-    energies = np.zeros((7, *brightness.shape), np.float32)
-    energies[:4] = (
-        _inner(variance[0], 3),
-        _box(_box(wider[0])),
-        _inner(bump, 3),
-        _inner(_box(bump), 2),
-    )
-    energies[4 : 4 + len(wider)] = _inner(wider, 2)
-    coarseness = np.full_like(brightness, min(max(math.log(step), 1), 4) - 2.5)
-    return np.concatenate([np.log(energies + 1) / 2 - 1.2, [brightness, coarseness]])
+    local_mean = _box_filter(values)
+    variance = np.abs(_box_filter(values * values) - local_mean**2)
+    squared_high_pass = (_crop(values, 1) - local_mean)[0] ** 2
+    smoothed_variance = _box_filter(variance)
+
+    # Each box filter has used up one patch of the halo, and the crops take off what is left.
+    energies = np.zeros((4 + MAX_PLANES, *brightness.shape), np.float32)
+    energies[0] = _crop(variance[0], _HALO - 1)
+    energies[1] = _box_filter(_box_filter(smoothed_variance[0]))
+    energies[2] = _crop(squared_high_pass, _HALO - 1)
+    energies[3] = _crop(_box_filter(squared_high_pass), _HALO - 2)
+    energies[4 : 4 + len(values)] = _crop(smoothed_variance, _HALO - 2)
+    log_step = np.full_like(brightness, min(max(math.log(step), 1), 4) - 2.5)
+    return np.concatenate([np.log(energies + 1) / 2 - 1.2, [brightness, log_step]])
 
 
-def busyness_of(energies: Array) -> Array:
-    """From the first plane's true energy in each group, which only the encoder knows."""
+def energy_features(energies: Array) -> Array:
+    """Return the encoder's further inputs: the logarithms of the true AC `energies`, centred."""
     return np.asarray(np.log(energies + 100) / 2 - 3.3)
 
 
-def _network(name: str, inputs: Array, limits: tuple[float, float]) -> Array:
-    """(3, groups, rows, columns), from two small layers."""
-    table, flat = tables("eye-steps"), inputs.reshape(len(inputs), -1)
-    hidden = table[f"{name}_in"] @ flat
+def _run_network(name: str, inputs: Array, log_limits: tuple[float, float]) -> Array:
+    """Return the factors (3 planes, groups, rows, columns) that a fitted network gives.
+
+    The network has one hidden layer, and takes `inputs` (features, rows, columns) patch by patch.
+    Its outputs are the factors' logarithms. `name` is the prefix of its keys in the table: "gain"
+    for the gains on the step, or "price" for the factors on the Lagrange multiplier.
+    """
+    table = PERCEPTUAL.table("steps")
+    hidden = table[f"{name}_in"] @ inputs.reshape(len(inputs), -1)
     hidden += table[f"{name}_in_bias"]
     logs = table[f"{name}_out"] @ np.maximum(hidden, 0, out=hidden)
     logs += table[f"{name}_out_bias"]
-    factors: Array = np.exp(logs.clip(*limits, out=logs), out=logs)
-    return factors.reshape(3, len(GROUPS), *inputs.shape[1:])
+    factors: Array = np.exp(logs.clip(*log_limits, out=logs), out=logs)
+    return factors.reshape(MAX_PLANES, len(BAND_GROUPS), *inputs.shape[1:])
 
 
 @dataclass(frozen=True, eq=False)
 class Adaptation:
-    """For an area of fine patches."""
+    """The gains and the predictions for an area of fine patches."""
 
-    features: Array
-    gains: Array  # (3, groups, rows, columns), on each band's own step
-    predicted: Array  # (C, PREDICTED_BANDS, rows, columns), in levels
+    features: Array  # (9, rows, columns)
+    gains: Array  # (3 planes, groups, rows, columns), on each band's own step
+    prediction: Array  # (C, PREDICTED_BANDS, rows, columns), in units of the file's step
 
     @classmethod
-    def of(cls, means: Array, area: Tile, step: float) -> "Adaptation":
-        around = surroundings(means, area)
-        features, kernels = features_of(around, step), tables("eye-steps")["prediction"]
-        windows = sliding_window_view(_inner(around, 2), features.shape[1:], (1, 2))
-        predicted = kernels @ windows.reshape(len(around), kernels.shape[1], -1)
-        gains = _network("gain", features, (-GAIN_LIMIT, GAIN_LIMIT))
-        return cls(features, gains, predicted.reshape(len(around), -1, *features.shape[1:]))
+    def from_dc(cls, dc: Array, area: Tile, step: float) -> "Adaptation":
+        """Return the adaptation of `area`, from the whole picture's `dc` in units of `step`."""
+        padded_dc = dc_with_halo(dc, area)
+        features = masking_features(padded_dc, step)
+        grid = features.shape[1:]
+        kernels = PERCEPTUAL.table("steps")["prediction"]  # (PREDICTED_BANDS, 25 taps)
+        # The area, shifted by each of the 5x5 taps: (C, 5, 5, rows, columns).
+        shifted = sliding_window_view(_crop(padded_dc, _HALO - _PREDICTION_RADIUS), grid, (1, 2))
+        prediction = kernels @ shifted.reshape(len(dc), kernels.shape[1], -1)
+        gains = _run_network("gain", features, LOG_GAIN_LIMITS)
+        return cls(features, gains, prediction.reshape(len(dc), -1, *grid))
 
-    def prices(self, energies: Array) -> Array:
-        """What a bit costs in each plane, group and patch, relative to the usual."""
-        return _network(
-            "price", np.concatenate([self.features, busyness_of(energies)]), PRICE_LIMITS
-        )
+    def lambda_scales(self, energies: Array) -> Array:
+        """Return the factors (3 planes, groups, rows, columns) on the Lagrange multiplier.
+
+        `energies` (groups, rows, columns) are those of the first plane's unquantised AC bands.
+        """
+        inputs = np.concatenate([self.features, energy_features(energies)])
+        return _run_network("price", inputs, LOG_LAMBDA_LIMITS)

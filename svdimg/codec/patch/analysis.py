@@ -1,4 +1,10 @@
-"""The part of encoding that does not depend on the step: the three SVDs and the transform."""
+"""The part of encoding that does not depend on the quantisation step, and so is done only once.
+
+A sample of patches, less their means, is a four-way array: patch, row, column, colour. In the flat
+style, its SVDs along the last three ways give the colour axes and the bases down and along a patch.
+The perceptual style keeps XYB and the plain DCT, which its tables were fitted to. The picture is
+then transformed at both scales.
+"""
 
 from dataclasses import dataclass
 
@@ -7,106 +13,140 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.threads import map_threads
 from svdimg.codec.header import Header
-from svdimg.codec.patch.adaptation import GROUPS
-from svdimg.codec.patch.payload import COLOUR_UNIT
+from svdimg.codec.patch.adaptation import BAND_GROUPS
+from svdimg.codec.patch.payload import COLOUR_DIVISOR, Parameters
 from svdimg.codec.patch.style import Style
-from svdimg.codec.patch.tiles import CACHED_TILE, Tile, patch_count, tiles
+from svdimg.codec.patch.tiles import WORKING_TILE_SIDE, Tile, patch_grid, split_into_tiles
 from svdimg.codec.patch.transform import (
-    DETAIL_BANDS,
-    MEANS,
-    MIX_COUNT,
-    OVERLAP,
-    SIDE,
-    Transform,
-    across_edges,
+    AC_BANDS,
+    BANDS,
+    OVERLAP_FILTER,
+    PATCH_SIDE,
+    ROTATION_ENTRIES,
+    LappedTransform,
+    coarse_coefficients,
+    filter_edges,
+    fit_rotation,
     pad_to_patches,
-    singular_mix,
 )
 from svdimg.image.colour import colour_axes
 
-# The eye, like SSIM, forgives more in colour than in brightness.
-COLOUR_STEP = 1.2
-_SAMPLED_SPOTS = 400
+# The flat style's step for chroma over that for luma. The eye, like SSIM, forgives more in colour.
+CHROMA_STEP = 1.2
+# A sampled patch comes with the three to its right and below, which the overlap filter needs.
+_BLOCK_SIDE = 2 * PATCH_SIDE
+_SAMPLED_BLOCKS = 400
 # Patches count in proportion to their energy only up to about this, so edges do not rule.
-_STRONG_PATCH = 6400
-_IN_GROUP = np.array(
-    [np.eye(DETAIL_BANDS, dtype=np.float32)[group].sum(axis=0) for group in GROUPS]
+_MAX_PATCH_ENERGY = 6400
+_MAX_CHROMA_SLOPE = 2
+# (groups, 63): 1 where an AC band belongs to a group.
+GROUP_MEMBERSHIP = np.array(
+    [np.eye(AC_BANDS, dtype=np.float32)[group].sum(axis=0) for group in BAND_GROUPS]
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """On a scale where black is 0 and white 255."""
+    """A picture's bases and unquantised coefficients, on a scale where black is 0 and white 255."""
 
     style: Style
-    axes: Array  # integers (C, C): row i is the colour of one unit of plane i, in 1/COLOUR_UNIT
-    mixes: Array  # integers (2, MIX_COUNT)
-    fine: Array  # (C, 64, rows, columns): the bands of the picture's patches
-    coarse: Array  # the same for the image of their means
-    energies: Array  # (groups, rows, columns): of the first plane's fine bands
+    axes: Array  # as in `Parameters`
+    rotations: Array  # as in `Parameters`
+    fine: Array  # (C, 64, rows, columns): the coefficients of the picture's patches
+    coarse: Array  # the same for the image of their DC coefficients
+    energies: Array  # (groups, rows, columns): sums of squares of the first plane's fine AC bands
+
+    def parameters(self, step: float) -> Parameters:
+        """Return the parameters of a file that holds these coefficients, quantised by `step`."""
+        return Parameters(self.style, step, self.axes, self.rotations)
 
 
-def _sample_spots(pixels: Array) -> Array:
-    """Squares of 2x2 patches spread over `pixels` (H, W, C), one below another."""
-    rng, reach = np.random.default_rng(0), np.arange(2 * SIDE)
-    rows, columns = (
-        np.minimum(rng.integers(0, patch_count(n), (_SAMPLED_SPOTS, 1)) * SIDE + reach, n - 1)
-        for n in pixels.shape[:2]
-    )
-    places = rows[:, :, None] * pixels.shape[1] + columns[:, None, :]
-    spots: Array = pixels.reshape(-1, pixels.shape[2]).take(places, axis=0)
-    return spots.reshape(-1, 2 * SIDE, pixels.shape[2])
+def _sample_blocks(pixels: Array) -> Array:
+    """Return random blocks of 2x2 patches from `pixels` (H, W, C), stacked as (16 N, 16, C)."""
+    height, width, plane_count = pixels.shape
+    patch_rows, patch_columns = patch_grid(pixels.shape)
+    rng = np.random.default_rng(0)
+    tops = rng.integers(0, patch_rows, (_SAMPLED_BLOCKS, 1)) * PATCH_SIDE
+    lefts = rng.integers(0, patch_columns, (_SAMPLED_BLOCKS, 1)) * PATCH_SIDE
+    rows = np.minimum(tops + np.arange(_BLOCK_SIDE), height - 1)
+    columns = np.minimum(lefts + np.arange(_BLOCK_SIDE), width - 1)
+    flat_indices = rows[:, :, None] * width + columns[:, None, :]
+    blocks: Array = pixels.reshape(-1, plane_count).take(flat_indices, axis=0)
+    return blocks.reshape(-1, _BLOCK_SIDE, plane_count)
 
 
-def _axes(colours: Array, style: Style) -> Array:
-    """For the details `colours` (N, C)."""
-    if not style.is_for_eye:
+def _sample_patches(pixels: Array, header: Header, style: Style) -> Array:
+    """Return random patches (C, N, 8, 8) as the block transform sees them, less their means.
+
+    They are in the style's colour space, and those of high energy are scaled down.
+    """
+    plane_count = pixels.shape[2]
+    identity = np.eye(plane_count, dtype=np.float32)
+    planes = style.to_planes(_sample_blocks(pixels), identity, header)
+    blocks = np.ascontiguousarray(planes).reshape(-1, _BLOCK_SIDE, _BLOCK_SIDE)
+    filter_edges(blocks, OVERLAP_FILTER)
+    patches = blocks[:, :PATCH_SIDE, :PATCH_SIDE].reshape(plane_count, -1, PATCH_SIDE, PATCH_SIDE)
+    centred: Array = patches - patches.mean(axis=(2, 3), keepdims=True)
+    centred /= np.sqrt(np.sum(centred**2, axis=(0, 2, 3), keepdims=True) + _MAX_PATCH_ENERGY)
+    return centred
+
+
+def _fit_axes(patches: Array, style: Style) -> Array:
+    """Return the integer colour axes that decorrelate the centred `patches` (C, N, 8, 8)."""
+    colours = patches.reshape(len(patches), -1).T
+    if style.is_perceptual:
+        # XYB's planes already have perceptual weights, so chroma is only predicted from luma, by
+        # least squares with a small ridge.
+        products = colours[:, 0] @ colours
+        slopes = products[1:] / (products[0] + 0.1)
+        axes = np.eye(len(patches))
+        axes[0, 1:] = slopes.clip(-_MAX_CHROMA_SLOPE, _MAX_CHROMA_SLOPE)
+    else:
         axes = colour_axes(colours)
-        axes[1:] *= COLOUR_STEP
-        return axes
-    # XYB's planes already have the eye's weights, so colour is only predicted from brightness.
-    axes, products = np.eye(colours.shape[1]), colours[:, 0] @ colours
-    axes[0, 1:] = (products[1:] / (products[0] + 0.1)).clip(-2, 2)
-    return axes
+        axes[1:] *= CHROMA_STEP
+    return np.asarray(np.rint(axes * COLOUR_DIVISOR).astype(int))
 
 
-def _bases(spots: Array, style: Style) -> tuple[Array, Array]:
-    """The SVD along the colour, row and column ways of the patches less their means."""
-    count, stack = len(spots), np.ascontiguousarray(spots).reshape(-1, 2 * SIDE, 2 * SIDE)
-    across_edges(stack, OVERLAP)
-    patches = stack[:, :SIDE, :SIDE].reshape(count, -1, SIDE, SIDE)
-    detail = patches - patches.mean(axis=(2, 3), keepdims=True)
-    detail /= np.sqrt(np.sum(detail**2, axis=(0, 2, 3), keepdims=True) + _STRONG_PATCH)
-    axes = _axes(detail.reshape(count, -1).T, style)
-    mixes = np.zeros((2, MIX_COUNT), int)
-    if not style.is_for_eye:  # whose steps and predictions are fitted to plain cosines
-        mixes[:] = [singular_mix(way.reshape(-1, SIDE)) for way in (detail.swapaxes(2, 3), detail)]
-    return np.rint(axes * COLOUR_UNIT).astype(int), mixes
+def _fit_bases(pixels: Array, header: Header, style: Style) -> tuple[Array, Array]:
+    """Return the colour axes and the rotations of the DCT that suit `pixels` (H, W, C)."""
+    patches = _sample_patches(pixels, header, style)
+    rotations = np.zeros((2, ROTATION_ENTRIES), int)
+    if not style.is_perceptual:
+        rotations[0] = fit_rotation(patches.swapaxes(2, 3).reshape(-1, PATCH_SIDE))
+        rotations[1] = fit_rotation(patches.reshape(-1, PATCH_SIDE))
+    return _fit_axes(patches, style), rotations
 
 
-def planes_of(pixels: Array, header: Header, style: Style, axes: Array) -> Array:
-    """`pixels` (H, W, C) as planes (C, H, W) along the `axes`, padded to whole patches."""
-    to_planes = np.linalg.inv(axes / COLOUR_UNIT).T.astype(np.float32)
-    planes = style.planes_of(pixels, to_planes, header)
+def coded_planes(pixels: Array, header: Header, style: Style, axes: Array) -> Array:
+    """Return `pixels` (H, W, C) as planes (C, H, W) along the colour `axes`, padded to patches."""
+    colours_to_planes = np.linalg.inv(axes / COLOUR_DIVISOR).T.astype(np.float32)
+    planes = style.to_planes(pixels, colours_to_planes, header)
     return pad_to_patches(planes.reshape(-1, *pixels.shape[:2]))
 
 
 def analyse(pixels: Array, header: Header, style: Style) -> Analysis:
-    """`pixels` is (H, W, C)."""
-    unmixed = np.eye(pixels.shape[2], dtype=np.float32)
-    axes, mixes = _bases(style.planes_of(_sample_spots(pixels), unmixed, header), style)
-    transform, grid = Transform.from_mixes(mixes), tuple(map(patch_count, pixels.shape[:2]))
-    fine = np.empty((pixels.shape[2], SIDE * SIDE, *grid), np.float32)
-    energies = np.empty((len(GROUPS), *grid), np.float32)
+    """Fit the bases to `pixels` (H, W, C), and transform them at both scales."""
+    axes, rotations = _fit_bases(pixels, header, style)
+    transform = LappedTransform.from_rotations(rotations)
+    grid = patch_grid(pixels.shape)
+    fine = np.empty((pixels.shape[2], BANDS, *grid), np.float32)
+    energies = np.empty((len(BAND_GROUPS), *grid), np.float32)
 
     def transform_tile(tile: Tile) -> None:
-        outer, inner = tile.widened(1)
-        planes = planes_of(pixels[outer.finer().pixels], header, style, axes)
+        """Fill in the coefficients and the energies of one tile of fine patches."""
+        outer, inner = tile.with_halo(1)  # as a patch overlaps its neighbours
+        planes = coded_planes(pixels[outer.finer().image_index], header, style, axes)
         bands = transform.forward(planes)
         fine[tile.index] = bands[inner.index]
-        sums = _IN_GROUP @ np.square(bands[0, 1:]).reshape(DETAIL_BANDS, -1)
+        sums = GROUP_MEMBERSHIP @ np.square(bands[0, 1:]).reshape(AC_BANDS, -1)
         energies[tile.index] = sums.reshape(-1, *bands.shape[2:])[inner.index]
 
-    map_threads(transform_tile, tiles(grid, CACHED_TILE), "transforming")
-    coarse = MEANS.forward(pad_to_patches(fine[:, 0].copy()))
-    return Analysis(style, axes, mixes, fine, coarse, energies)
+    map_threads(transform_tile, split_into_tiles(grid, WORKING_TILE_SIDE), "transforming")
+    return Analysis(
+        style=style,
+        axes=axes,
+        rotations=rotations,
+        fine=fine,
+        coarse=coarse_coefficients(fine),
+        energies=energies,
+    )

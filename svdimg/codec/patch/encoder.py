@@ -1,8 +1,12 @@
-"""Encodes an image as patches, to a quality, a PSNR or a size."""
+"""Encodes a picture in the patch layout, to a quality, a PSNR or a size.
+
+The picture is transformed once, by `analysis`. What is left to choose is the quantisation step. A
+quality gives it directly, and for a PSNR or a size `rate_control` searches for it, which usually
+takes one or two runs of `quantise`. High effort first runs a few rounds of `feedback`.
+"""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,151 +14,163 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.choices import Effort
 from svdimg.codec.container import Container
-from svdimg.codec.header import Header
-from svdimg.codec.patch import payload
 from svdimg.codec.patch.analysis import Analysis, analyse
-from svdimg.codec.patch.estimates import Estimates
-from svdimg.codec.patch.feedback import feed_back
-from svdimg.codec.patch.payload import COARSEST_STEP, FINEST_STEP, Parameters
-from svdimg.codec.patch.pilot import psnr_offset
-from svdimg.codec.patch.quality import step_for
+from svdimg.codec.patch.decoder import reconstruct
+from svdimg.codec.patch.feedback import feed_back_error
+from svdimg.codec.patch.payload import MAX_STEP, MIN_STEP, write_payload
+from svdimg.codec.patch.pilot import psnr_model_error
+from svdimg.codec.patch.quality import step_for_quality
 from svdimg.codec.patch.quantise import quantise
-from svdimg.codec.patch.render import render
-from svdimg.codec.patch.search import Search
-from svdimg.codec.patch.style import EYE, FLAT
-from svdimg.codec.patch.transform import MEAN_LEVEL
+from svdimg.codec.patch.rate_control import StepSearch, solve_for_step
+from svdimg.codec.patch.rate_distortion import RateDistortionModel
+from svdimg.codec.patch.style import FLAT, PERCEPTUAL, Style
 from svdimg.codec.targets import MaxSize, OutOfReachError, PatchTarget, Psnr, Quality
 from svdimg.image.metrics import psnr
 from svdimg.image.picture import Picture
 
-PSNR_WINDOW, SIZE_WINDOW = 0.145, 0.029
+# A search stops at most this far above a PSNR, in decibels, or this share below a size.
+PSNR_WINDOW = 0.145
+SIZE_WINDOW = 0.029
 # In pixel values. The error then practically never reaches the half that would change a pixel.
 LOSSLESS_STEP = 0.15
 FEEDBACK_ROUNDS = 3
 
 
-class Trial:
-    """The encoding at one step. Its picture is decoded only if it is asked for."""
+class QuantisedPatches:
+    """A picture's `levels` and `payload` at one step. It is decoded only if that is asked for."""
 
-    def __init__(
-        self, original: Picture, shell: Container, analysis: Analysis, step: float
-    ) -> None:
-        self._original, self._shell = original, shell
-        self._parameters = Parameters(
-            analysis.style, float(np.float32(step)), analysis.axes, analysis.mixes
-        )
-        self.levels, packed_tiles = quantise(analysis, self._parameters.step)
-        self.payload = payload.write(self._parameters, packed_tiles)
+    def __init__(self, container: Container, analysis: Analysis, step: float) -> None:
+        """Quantise and entropy code `analysis`, by `step` as the file will hold it, in float32."""
+        self._container = container
+        self._parameters = analysis.parameters(float(np.float32(step)))
+        self.levels, tile_streams = quantise(analysis, self._parameters.step)
+        self.payload = write_payload(self._parameters, tile_streams)
 
     @cached_property
     def planes(self) -> Array:
-        return render(self._parameters, self.levels, self._shell.header)
+        """Return the colour values (H, W, C) that the levels decode to."""
+        return reconstruct(self._parameters, self.levels, self._container.header)
 
     def decode(self) -> Picture:
-        return self._shell.around(self.planes)
-
-    @cached_property
-    def psnr(self) -> float:
-        return psnr(self._original, self.decode())
+        """Return the picture that the file decodes to, without reading the payload back."""
+        return self._container.assemble_picture(self.planes)
 
 
-@dataclass
 class _Encoder:
-    original: Picture
-    shell: Container
-    analysis: Analysis
-    effort: Effort
-    _last: tuple[float, Trial] | None = None
+    """One picture's coefficients, and the ways to choose a quantisation step for them."""
+
+    def __init__(
+        self, picture: Picture, container: Container, style: Style, effort: Effort
+    ) -> None:
+        """Transform `picture` in the given `style`."""
+        self._picture = picture
+        self._container = container
+        self._header = container.header
+        self._effort = effort
+        self._analysis = analyse(picture.planes, container.header, style)
+        self._latest: dict[float, QuantisedPatches] = {}  # by step; it never holds more than one
 
     @property
-    def header(self) -> Header:
-        return self.shell.header
+    def _min_step(self) -> float:
+        """Return the finest step worth trying, which for integers is one that loses nothing."""
+        if self._header.dtype.kind == "f":
+            return MIN_STEP
+        return max(LOSSLESS_STEP / self._header.unit, MIN_STEP)
 
-    def at(self, step: float) -> Trial:
-        if self._last is None or self._last[0] != step:
-            self._last = None  # frees it before the next is made
-            self._last = step, Trial(self.original, self.shell, self.analysis, step)
-        return self._last[1]
+    def _quantised(self, step: float) -> QuantisedPatches:
+        """Return the picture quantised by `step`, which is free if that was also the last step."""
+        if step not in self._latest:
+            self._latest.clear()  # frees it before the next is made
+            self._latest[step] = QuantisedPatches(self._container, self._analysis, step)
+        return self._latest[step]
 
-    def polish(self, step: float) -> None:
-        """With high effort, move the coefficients so as to offset what the decoder will do."""
-        if self.effort == "high":
-            for _ in range(FEEDBACK_ROUNDS):
-                trial, self._last = self.at(step), None
-                true = self.original.planes
-                feed_back(self.analysis, self.header, true, trial.planes, trial.levels, step)
-
-    @property
-    def finest_step(self) -> float:
-        if self.header.dtype.kind == "f":
-            return FINEST_STEP
-        return max(LOSSLESS_STEP / self.header.unit, FINEST_STEP)
-
-    @property
-    def brightest(self) -> float:
-        """Of the patch means, so that a hot pixel does not count."""
-        return float(self.analysis.fine[0, 0].max()) * MEAN_LEVEL
+    def _run_feedback(self, step: float) -> None:
+        """Move the coefficients so as to offset the error that decoding at `step` leaves."""
+        original = self._picture.planes
+        for _ in range(FEEDBACK_ROUNDS):
+            trial = self._quantised(step)
+            self._latest.clear()  # since the coefficients are about to change
+            feed_back_error(
+                self._analysis, self._header, original, trial.planes, trial.levels, step
+            )
 
     def _search(
         self,
-        measure: Callable[[Trial], float],
+        measure: Callable[[float], float],
         model: Callable[[float], float],
         low: float,
         high: float,
     ) -> dict[float, float]:
-        search = Search(lambda step: measure(self.at(step)), model, self.finest_step, COARSEST_STEP)
-        if self.effort == "high":
-            self.polish(search.refined_step((low + high) / 2))
+        """Search for a step whose `measure` is from `low` to `high`, and return all the trials.
+
+        `model` is a cheap estimate of `measure`. The result maps each step tried to its measure.
+        """
+        search = StepSearch(measure, model, self._min_step, MAX_STEP)
+        if self._effort == "high":
+            self._run_feedback(search.estimate_step((low + high) / 2))
         return search.run(low, high)
 
-    def to_quality(self, quality: Quality) -> Trial:
-        step = step_for(self.analysis, quality.level, self.brightest)
-        step = max(step * self.original.peak / 255 / self.header.unit, self.finest_step)
-        self.polish(step)
-        return self.at(step)
+    def encode_to_quality(self, target: Quality) -> QuantisedPatches:
+        """Quantise by the step that the quality stands for."""
+        step = step_for_quality(self._analysis, target.level)
+        step = max(step * self._picture.peak / 255 / self._header.unit, self._min_step)
+        if self._effort == "high":
+            self._run_feedback(step)
+        return self._quantised(step)
 
-    def to_psnr(self, target: Psnr) -> Trial:
-        original, least = self.original, target.decibels - target.leeway
-        most = target.decibels + (target.leeway or PSNR_WINDOW)
-        model, offset = Estimates(self.analysis, self.header, original.peak).psnr, 0.0
-        if target.leeway:  # only then can a sample spare the second trial
-            near = Search(model, model, self.finest_step, COARSEST_STEP).modelled_step(most)
-            offset = psnr_offset(original.planes, self.analysis, self.header, original.peak, near)
-        tried = self._search(lambda t: t.psnr, lambda step: model(step) + offset, least, most)
-        if max(tried.values()) < least:
-            best = math.floor(max(tried.values()) * 100) / 100
-            raise OutOfReachError(f"{least:g} dB cannot be reached; the most is `psnr={best}`")
-        return self.at(max(step for step, value in tried.items() if value >= least))
-
-    def to_size(self, most: int) -> Trial:
-        overhead = len(self.shell.pack(b""))
-        estimates = Estimates(self.analysis, self.header, self.original.peak)
-        # Half a byte keeps the logarithms' rounding from deciding.
-        high = math.log(math.floor(most) + 0.5)
-        tried = self._search(
-            lambda trial: math.log(overhead + len(trial.payload)),
-            lambda step: math.log(overhead + estimates.payload_bytes(step)),
-            high + math.log(1 - SIZE_WINDOW),
-            high,
-        )
-        if min(tried.values()) > high:
-            least = round(math.exp(min(tried.values())))
-            raise OutOfReachError(
-                f"it does not fit in {most} bytes; the least is `max_size={least}`"
+    def encode_to_psnr(self, target: Psnr) -> QuantisedPatches:
+        """Quantise by the coarsest step tried that reaches the PSNR, or raise `OutOfReachError`."""
+        picture = self._picture
+        low = target.decibels - target.leeway
+        high = target.decibels + (target.leeway or PSNR_WINDOW)
+        model = RateDistortionModel(self._analysis, self._header, picture.peak)
+        offset = 0.0
+        if target.leeway:  # only in so wide a window can a sample spare the second trial
+            guess = solve_for_step(model.psnr, high, self._min_step, MAX_STEP)
+            offset = psnr_model_error(
+                picture.planes, self._analysis, self._header, picture.peak, guess
             )
-        return self.at(min(step for step, value in tried.items() if value <= high))
+        trials = self._search(
+            measure=lambda step: psnr(picture, self._quantised(step).decode()),
+            model=lambda step: model.psnr(step) + offset,
+            low=low,
+            high=high,
+        )
+        if max(trials.values()) < low:
+            best = math.floor(max(trials.values()) * 100) / 100
+            raise OutOfReachError(f"{low:g} dB cannot be reached; the most is `psnr={best}`")
+        return self._quantised(max(step for step, value in trials.items() if value >= low))
+
+    def encode_to_size(self, target: MaxSize) -> QuantisedPatches:
+        """Quantise by the finest step tried whose file fits, or raise `OutOfReachError`."""
+        overhead = len(self._container.pack(b""))
+        model = RateDistortionModel(self._analysis, self._header, self._picture.peak)
+        # The search is on the log of the size. Half a byte keeps its rounding from deciding.
+        high = math.log(math.floor(target.byte_count) + 0.5)
+        trials = self._search(
+            measure=lambda step: math.log(overhead + len(self._quantised(step).payload)),
+            model=lambda step: math.log(overhead + model.payload_bytes(step)),
+            low=high + math.log(1 - SIZE_WINDOW),
+            high=high,
+        )
+        if min(trials.values()) > high:
+            smallest = round(math.exp(min(trials.values())))
+            raise OutOfReachError(
+                f"it does not fit in {target.byte_count} bytes; the least is `max_size={smallest}`"
+            )
+        return self._quantised(min(step for step, value in trials.items() if value <= high))
 
 
 def encode_patches(
-    original: Picture, shell: Container, target: PatchTarget, effort: Effort
-) -> Trial:
+    picture: Picture, container: Container, target: PatchTarget, effort: Effort
+) -> QuantisedPatches:
+    """Encode the colour planes of `picture` so that they meet `target` inside `container`."""
     # XYB takes the values for sRGB, which HDR and deep data are far from.
-    is_photo = original.dtype == np.uint8 and not original.metadata.signal
-    style = EYE if is_photo and not isinstance(target, Psnr) else FLAT
-    encoder = _Encoder(original, shell, analyse(original.planes, shell.header, style), effort)
-    match target:
-        case Psnr():
-            return encoder.to_psnr(target)
-        case MaxSize():
-            return encoder.to_size(target.byte_count)
-    return encoder.to_quality(target)
+    is_srgb = picture.dtype == np.uint8 and not picture.metadata.signal
+    style = PERCEPTUAL if is_srgb and not isinstance(target, Psnr) else FLAT
+    encoder = _Encoder(picture, container, style, effort)
+    if isinstance(target, Psnr):
+        return encoder.encode_to_psnr(target)
+    if isinstance(target, MaxSize):
+        return encoder.encode_to_size(target)
+    return encoder.encode_to_quality(target)

@@ -1,40 +1,46 @@
-"""High effort: moves the coefficients so as to offset the error that is left after decoding.
+"""Error feedback, which high effort uses to offset the error that is left after decoding.
 
-Overlapping patches are not orthogonal and the filter is not linear, so rounding each coefficient
-on its own is not the best choice. The value that would be best, with all other levels fixed, is
-its level plus the error's product with its pattern.
+The lapped transform is not orthogonal and the post-filter is not linear, so rounding each
+coefficient on its own is not the best choice. With all other levels fixed, the best value for a
+coefficient is its decoded value plus the inner product of the error with its basis function. Each
+round moves the unquantised AC coefficients towards those values, and they are then quantised anew.
 """
 
 from svdimg._shared.arrays import Array
 from svdimg._shared.threads import map_threads
 from svdimg.codec.header import Header
-from svdimg.codec.patch.analysis import Analysis, planes_of
-from svdimg.codec.patch.payload import Levels
-from svdimg.codec.patch.render import fine_details
+from svdimg.codec.patch.analysis import Analysis, coded_planes
+from svdimg.codec.patch.decoder import dequantise_ac
+from svdimg.codec.patch.levels import Levels
 from svdimg.codec.patch.style import FINE
-from svdimg.codec.patch.tiles import CACHED_TILE, Tile, tiles
-from svdimg.codec.patch.transform import Transform
+from svdimg.codec.patch.tiles import WORKING_TILE_SIDE, Tile, split_into_tiles
+from svdimg.codec.patch.transform import LappedTransform
 
 # All coefficients move at once, so a full move would overshoot.
 DAMPING = 0.6
 
 
-def feed_back(
-    analysis: Analysis, header: Header, true: Array, decoded: Array, levels: Levels, step: float
+def feed_back_error(
+    analysis: Analysis, header: Header, original: Array, decoded: Array, levels: Levels, step: float
 ) -> None:
-    """Changes `analysis` in place."""
-    transform, means = Transform.from_mixes(analysis.mixes), levels.means(FINE)
+    """Run one round of error feedback on the fine AC coefficients of `analysis`, in place.
 
-    def move(tile: Tile) -> None:
-        outer, inner = tile.widened(1)
-        wanted, found = (
-            planes_of(pixels[outer.finer().pixels], header, analysis.style, analysis.axes)
-            for pixels in (true, decoded)
-        )
-        best = transform.correlate(wanted - found)[inner.index][:, 1:]
-        for plane, live in zip(best, fine_details(levels, means, tile, step), strict=True):
-            plane[: len(live)] += live.astype(plane.dtype) * step
-        details = analysis.fine[tile.index][:, 1:]
-        details += DAMPING * (best - details)
+    `levels` are those coefficients quantised by `step`. They gave the pixels `decoded` (H, W, C),
+    which should have been `original`.
+    """
+    transform = LappedTransform.from_rotations(analysis.rotations)
+    dc = levels.dc(FINE)
 
-    map_threads(move, tiles(analysis.fine.shape, CACHED_TILE), "refining")
+    def update_tile(tile: Tile) -> None:
+        """Move the coefficients of one tile of fine patches."""
+        outer, inner = tile.with_halo(1)  # as a patch overlaps its neighbours
+        area = outer.finer().image_index
+        error = coded_planes(original[area], header, analysis.style, analysis.axes)
+        error = error - coded_planes(decoded[area], header, analysis.style, analysis.axes)
+        best_ac = transform.correlate(error)[inner.index][:, 1:]
+        for plane, decoded_ac in zip(best_ac, dequantise_ac(levels, dc, tile, step), strict=True):
+            plane[: len(decoded_ac)] += decoded_ac.astype(plane.dtype) * step
+        ac = analysis.fine[tile.index][:, 1:]
+        ac += DAMPING * (best_ac - ac)
+
+    map_threads(update_tile, split_into_tiles(analysis.fine.shape, WORKING_TILE_SIDE), "refining")

@@ -1,4 +1,9 @@
-"""The patch layout's payload: a few parameters, then the levels, tile by tile."""
+"""Writes and reads the patch layout's payload.
+
+It is a bit stream of parameters, and then one for each tile. Tiles are entropy coded independently,
+so they can be written and read on threads. A tile holds how many diagonals of each plane are coded,
+its coarse DC levels as differences from a neighbour, and its AC levels at both scales.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -11,160 +16,130 @@ from svdimg._shared.threads import map_threads
 from svdimg.codec.bits import BitReader, BitWriter
 from svdimg.codec.entropy import LevelReader, read_class, write_class, write_levels
 from svdimg.codec.header import Header, damaged
-from svdimg.codec.patch.contexts import Visit, scatter, walk
-from svdimg.codec.patch.style import COARSE, FINE, Style
-from svdimg.codec.patch.tiles import Tile, patch_count, tiles
-from svdimg.codec.patch.transform import (
-    DETAIL_BANDS,
-    DIAGONALS,
-    MEANS,
-    MIX_COUNT,
-    MIX_UNIT,
-    live_diagonals,
-)
+from svdimg.codec.patch.levels import Levels
+from svdimg.codec.patch.style import COARSE, FINE, FLAT, PERCEPTUAL, Style
+from svdimg.codec.patch.tiles import CODED_TILE_SIDE, patch_grid, split_into_tiles
+from svdimg.codec.patch.transform import DIAGONAL_BOUNDS, ROTATION_DIVISOR, ROTATION_ENTRIES
 
-# A tile has at most this many coarse patches a side, which is 1,536 pixels.
-TILE_SIDE = 24
-COLOUR_UNIT = 128
-FINEST_STEP, COARSEST_STEP = 2.0**-11, 2.0**15
+COLOUR_DIVISOR = 128  # the colour axes are stored as whole multiples of 1 over this
+MIN_STEP = 2.0**-11
+MAX_STEP = 2.0**15
+_MAX_AXIS_ENTRY = 8 * COLOUR_DIVISOR
+_MAX_ROTATION_ENTRY = 2 * ROTATION_DIVISOR  # as far as an orthogonal matrix is from the identity
 
-_LENGTH = struct.Struct("<I")
+_STREAM_LENGTH = struct.Struct("<I")
+_DIAGONAL_COUNT_BITS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    style: Style
-    step: float
-    axes: Array  # integers (C, C): row i is the colour of one level of plane i, in 1/COLOUR_UNIT
-    mixes: Array  # integers (2, MIX_COUNT)
-
-
-@dataclass(frozen=True, eq=False)
-class Levels:
-    """`details[scale]` is (C, 63, rows, columns); `top` holds the coarse patches' means."""
+    """What a decoder needs, besides the header, to turn levels into pixels."""
 
     style: Style
-    details: tuple[Array, Array]
-    top: Array
-
-    @classmethod
-    def zeros(cls, style: Style, planes: int, size: tuple[int, ...], step: float) -> "Levels":
-        """Bands that stay zero are never touched, and so take no memory."""
-        fine = tuple(map(patch_count, size))
-        coarse = tuple(map(patch_count, fine))
-        return cls(
-            style,
-            (
-                np.zeros((planes, DETAIL_BANDS, *fine), np.int16 if step > 1 else np.int32),
-                np.zeros((planes, DETAIL_BANDS, *coarse), np.int32),
-            ),
-            np.zeros((planes, *coarse), np.int32),
-        )
-
-    def within(self, tile: Tile) -> "Levels":
-        fine, coarse = self.details
-        return Levels(
-            self.style, (fine[tile.finer().index], coarse[tile.index]), self.top[tile.index]
-        )
-
-    def means(self, scale: int) -> Array:
-        """The patch means at `scale`, in levels, computed exactly."""
-        if scale == COARSE:
-            return self.top.astype(np.float64)
-        rows, columns = self.details[FINE].shape[2:]
-        steps = self.style.band_steps[COARSE, : len(self.top)].astype(np.float64)
-        live = [bands[: DIAGONALS[live_diagonals(bands)]] for bands in self.details[COARSE]]
-        details = [bands * own[1 : 1 + len(bands)] for bands, own in zip(live, steps, strict=True)]
-        return MEANS.inverse(self.top * steps[:, 0], details)[:, :rows, :columns]
+    step: float  # the quantisation step, on a scale where black is 0 and white 255
+    axes: Array  # integers (C, C): row i is the colour of one unit of plane i, in 1/COLOUR_DIVISOR
+    rotations: Array  # integers (2, ROTATION_ENTRIES): of the DCT down a patch, and along it
 
 
-def fill_scale(levels: Levels, scale: int, diagonals: Sequence[int], source: Visit) -> None:
-    """Walk one scale of a tile, and store the levels that `source` gives."""
-    target = levels.details[scale]
-    flat = [np.empty((DIAGONALS[count], target[0, 0].size), target.dtype) for count in diagonals]
+def write_tile(
+    coarse_dc: Array, diagonal_counts: Sequence[int], ac_levels: Array, classes: Array
+) -> bytes:
+    """Return the bit stream of one tile.
 
-    def visit(plane: int, bands: slice, patches: Array, classes: Array) -> Array:
-        found = source(plane, bands, patches, classes)
-        scatter(flat[plane][bands], patches, found.astype(target.dtype, copy=False))
-        return found
-
-    walk(levels.style, scale, levels.means(scale), diagonals, visit)
-    for plane, bands in zip(target, flat, strict=True):
-        plane[: len(bands)] = bands.reshape(-1, *plane.shape[1:])
-
-
-def write_tile(top: Array, diagonals: Sequence[int], levels: Array, classes: Array) -> bytes:
-    """`diagonals`, `levels` and `classes` are in coding order, the coarse scale first."""
+    `coarse_dc` is (C, rows, columns). `diagonal_counts` has an entry for each scale and plane. It,
+    the flat `ac_levels` and their `classes` are in coding order, the coarse scale first.
+    """
     writer = BitWriter()
-    writer.fixed(np.array(diagonals), 4)
-    for plane in top:
-        changes = np.diff(plane, axis=1, prepend=0)
-        writer.signed(np.diff(changes[:, 0], prepend=0))
-        write_class(writer, changes[:, 1:].ravel())
-    write_levels(writer, levels, classes)
-    return writer.finish()
+    writer.write_fixed(np.array(diagonal_counts), _DIAGONAL_COUNT_BITS)
+    for plane in coarse_dc:
+        # The first column is predicted from above, and the others from the left.
+        differences = np.diff(plane, axis=1, prepend=0)
+        writer.write_signed(np.diff(differences[:, 0], prepend=0))
+        write_class(writer, differences[:, 1:].ravel())
+    write_levels(writer, ac_levels, classes)
+    return writer.to_bytes()
 
 
-def _read_tile(data: bytes, levels: Levels) -> None:
-    reader, (planes, rows, columns) = BitReader(data), levels.top.shape
-    diagonals = reader.fixed(2 * planes, 4).reshape(2, planes)
-    if diagonals.max() >= len(DIAGONALS):
+def _read_tile(stream: bytes, levels: Levels) -> None:
+    """Decode the bit stream of one tile into `levels`, which is a view of that tile."""
+    reader = BitReader(stream)
+    plane_count, rows, columns = levels.coarse_dc.shape
+    diagonal_counts = reader.read_fixed(2 * plane_count, _DIAGONAL_COUNT_BITS)
+    if diagonal_counts.max() >= len(DIAGONAL_BOUNDS):
         raise damaged("a tile has too many diagonals")
-    for plane in levels.top:
-        first = reader.signed(rows).cumsum()
-        changes = read_class(reader, rows * (columns - 1)).reshape(rows, columns - 1)
-        plane[:] = np.column_stack([first, changes]).cumsum(axis=1)
-    scales = dict(zip((COARSE, FINE), diagonals.tolist(), strict=True))
-    total = sum(
-        DIAGONALS[count] * levels.details[scale][0, 0].size
-        for scale, counts in scales.items()
-        for count in counts
-    )
-    source = LevelReader(reader, total)
-    for scale, counts in scales.items():
-        fill_scale(levels, scale, counts, lambda _, __, ___, classes: source.take(classes))
+    for plane in levels.coarse_dc:
+        first_column = reader.read_signed(rows).cumsum()
+        differences = read_class(reader, rows * (columns - 1)).reshape(rows, columns - 1)
+        plane[:] = np.column_stack([first_column, differences]).cumsum(axis=1)
+
+    coarse_counts, fine_counts = diagonal_counts.reshape(2, plane_count).tolist()
+    scales = [(COARSE, coarse_counts), (FINE, fine_counts)]
+    level_count = 0
+    for scale, counts in scales:
+        band_count = sum(DIAGONAL_BOUNDS[count] for count in counts)
+        level_count += band_count * levels.ac[scale][0, 0].size
+    queues = LevelReader(reader, level_count)
+    for scale, counts in scales:
+        levels.fill_ac(scale, counts, lambda plane, bands, patches, classes: queues.take(classes))
 
 
-def write(parameters: Parameters, packed_tiles: Sequence[bytes]) -> bytes:
+def _write_parameters(parameters: Parameters) -> bytes:
+    """Return the bit stream that a payload starts with."""
     writer = BitWriter()
-    writer.real(parameters.step)
-    writer.signed(np.concatenate([parameters.axes.ravel(), parameters.mixes.ravel()]))
-    writer.number(parameters.style.is_for_eye, 1)
-    *parts, last = writer.finish(), *packed_tiles
-    return b"".join([*(_LENGTH.pack(len(part)) + part for part in parts), last])
+    writer.write_real(parameters.step)
+    writer.write_signed(np.concatenate([parameters.axes.ravel(), parameters.rotations.ravel()]))
+    writer.write_number(int(parameters.style.is_perceptual), 1)
+    return writer.to_bytes()
 
 
-def _parts(payload: bytes, count: int) -> list[bytes]:
-    """Each part but the last is preceded by its length."""
-    parts, at = [], 0
-    for _ in range(count - 1):
-        start = at + _LENGTH.size
-        at = start + int.from_bytes(payload[at:start], "little")
-        if at > len(payload):
-            raise damaged("a tile is missing")
-        parts.append(payload[start:at])
-    return [*parts, payload[at:]]
-
-
-def _read_parameters(data: bytes, header: Header) -> Parameters:
-    reader, planes = BitReader(data), header.planes
-    step = reader.real()
-    axes, mixes = np.split(reader.signed(planes**2 + 2 * MIX_COUNT), [planes**2])
-    if not FINEST_STEP <= step <= COARSEST_STEP:
+def _read_parameters(stream: bytes, header: Header) -> Parameters:
+    """Read and check the bit stream that a payload starts with."""
+    reader = BitReader(stream)
+    step = reader.read_real()
+    axis_entries = header.planes**2
+    entries = reader.read_signed(axis_entries + 2 * ROTATION_ENTRIES)
+    axes = entries[:axis_entries].reshape(header.planes, header.planes)
+    rotations = entries[axis_entries:].reshape(2, ROTATION_ENTRIES)
+    if not MIN_STEP <= step <= MAX_STEP:
         raise damaged("the step is out of range")
-    if np.abs(axes).max() > 8 * COLOUR_UNIT or np.abs(mixes).max() > 2 * MIX_UNIT:
+    if np.abs(axes).max() > _MAX_AXIS_ENTRY or np.abs(rotations).max() > _MAX_ROTATION_ENTRY:
         raise damaged("a basis is out of range")
-    style = Style(is_for_eye=header.version > 1 and reader.number(1) == 1)
-    if style.is_for_eye and header.dtype != np.uint8:
-        raise damaged("the eye's style is for 8 bits")
-    return Parameters(style, step, axes.reshape(planes, planes), mixes.reshape(2, -1))
+    # Version 1 has only the flat style, and no bit for it.
+    is_perceptual = header.version > 1 and reader.read_number(1) == 1
+    if is_perceptual and header.dtype != np.uint8:
+        raise damaged("the perceptual style is for 8 bits")
+    return Parameters(PERCEPTUAL if is_perceptual else FLAT, step, axes, rotations)
 
 
-def read(payload: bytes, header: Header) -> tuple[Parameters, Levels]:
-    grid = tiles(tuple(patch_count(patch_count(side)) for side in header.size), TILE_SIDE)
-    first, *packed = _parts(payload, 1 + len(grid))
-    parameters = _read_parameters(first, header)
-    levels = Levels.zeros(parameters.style, header.planes, header.size, parameters.step)
-    jobs = [(data, levels.within(tile)) for data, tile in zip(packed, grid, strict=True)]
+def write_payload(parameters: Parameters, tile_streams: Sequence[bytes]) -> bytes:
+    """Join the parameters and the tiles' streams, each but the last preceded by its length."""
+    streams = [_write_parameters(parameters), *tile_streams]
+    parts = []
+    for stream in streams[:-1]:
+        parts += [_STREAM_LENGTH.pack(len(stream)), stream]
+    return b"".join([*parts, streams[-1]])
+
+
+def _split_streams(payload: bytes, count: int) -> list[bytes]:
+    """Split a payload into its `count` streams, each but the last preceded by its length."""
+    streams = []
+    end = 0
+    for _ in range(count - 1):
+        start = end + _STREAM_LENGTH.size
+        end = start + int.from_bytes(payload[end:start], "little")
+        if end > len(payload):
+            raise damaged("a tile is missing")
+        streams.append(payload[start:end])
+    return [*streams, payload[end:]]
+
+
+def read_payload(payload: bytes, header: Header) -> tuple[Parameters, Levels]:
+    """Entropy decode a payload, and return its parameters and all its levels."""
+    fine_grid = patch_grid(header.size)
+    tiles = split_into_tiles(patch_grid(fine_grid), CODED_TILE_SIDE)
+    parameter_stream, *tile_streams = _split_streams(payload, 1 + len(tiles))
+    parameters = _read_parameters(parameter_stream, header)
+    levels = Levels.zeros(parameters.style, header.planes, fine_grid, parameters.step)
+    jobs = [(stream, levels.within(tile)) for stream, tile in zip(tile_streams, tiles, strict=True)]
     map_threads(lambda job: _read_tile(*job), jobs, "decoding")
     return parameters, levels

@@ -1,60 +1,105 @@
-"""The step that a quality asks for, so that one quality has about one look on every photo."""
+"""Turns a quality from 1 to 100 into a quantisation step, without a trial encoding.
+
+In the flat style that is a fixed curve. In the perceptual style, one quality should have about one
+look on every photo. A small fitted network predicts SSIMULACRA2's distortion at a reference step,
+from a sample of patches. That gives the step at which the photo would score 80, and the quality
+scales that step.
+"""
 
 import math
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
+from svdimg.codec.patch.adaptation import BAND_GROUPS
 from svdimg.codec.patch.analysis import Analysis
-from svdimg.codec.patch.tables import tables
-from svdimg.codec.patch.transform import MEAN_LEVEL, SIDE
+from svdimg.codec.patch.style import MAX_PLANES
+from svdimg.codec.patch.tables import load_table
+from svdimg.codec.patch.transform import BANDS, DC_GAIN, DIAGONAL_BOUNDS, PATCH_SIDE
 
-# Between these the step is geometric. Flat: quality 75 has the mean SSIM of JPEG at 85 on photos.
-FLAT_STEPS: dict[int, float] = {1: 200, 10: 95, 30: 50, 50: 36, 75: 19.5, 90: 8.5, 100: 1.5}
-# For the eye: relative to the step that scores 80 in SSIMULACRA2. Quality 75 is JPEG at 85's mean.
-EYE_STEPS = {1: 11, 10: 5.2, 30: 2.7, 50: 1.85, 75: 0.97, 90: 0.45, 100: 0.08}
-USUAL_STEP, STEP_LIMITS = 15, (9, 26)
+# Steps by quality. At 75 the flat style has the mean SSIM of JPEG at 85 on photos.
+_FLAT_STEPS: dict[int, float] = {1: 200, 10: 95, 30: 50, 50: 36, 75: 19.5, 90: 8.5, 100: 1.5}
+# These are relative to the step that scores 80. Quality 75 has the mean score of JPEG at 85.
+_PERCEPTUAL_STEPS = {1: 11, 10: 5.2, 30: 2.7, 50: 1.85, 75: 0.97, 90: 0.45, 100: 0.08}
+REFERENCE_STEP = 15  # at which the network predicts the distortion
+_STEP_LIMITS = (9, 26)  # on the step that is predicted to score 80
 # The log of SSIMULACRA2's distortion rises by this much with that of the step.
-DISTORTION_SLOPE = 0.95
+_DISTORTION_SLOPE = 0.95
 # A picture whose brightest part is below this will be brightened one day, and its errors with it.
-DARK, DARK_POWER = 110, 0.3
+# So its step shrinks with its brightness to this power, down to a limit.
+_DARK_BRIGHTNESS = 110
+_DARK_POWER = 0.3
+_MIN_BRIGHTNESS = 16
 _SAMPLED_PATCHES = 2000
 
 
+def _dc_contrast(dc: Array, rows: Array, columns: Array, distance: int) -> Array:
+    """Return how much the DC image `dc` differs around each of the patches `(rows, columns)`.
+
+    That is the sum of the squared differences from the four patches `distance` away.
+    """
+    height, width = dc.shape
+    contrast = np.zeros(len(rows), np.float32)
+    for down, along in ((-distance, 0), (distance, 0), (0, -distance), (0, distance)):
+        neighbours = dc[(rows + down).clip(0, height - 1), (columns + along).clip(0, width - 1)]
+        contrast += (neighbours - dc[rows, columns]) ** 2
+    return contrast
+
+
 def sampled_features(analysis: Analysis) -> Array:
-    """(13, patches): energies within some patches and around them, and their brightness."""
-    count, _, height, width = analysis.fine.shape
-    some = np.random.default_rng(0).integers(height * width, size=_SAMPLED_PATCHES)
-    rows, columns = np.divmod(np.sort(some), width)
-    energies, means = np.zeros((12, len(some)), np.float32), analysis.fine[0, 0]
-    energies[:5] = analysis.energies[:, rows, columns]
-    around = np.einsum("pbij,pbij->pij", analysis.coarse[:, 1:], analysis.coarse[:, 1:])
-    energies[5 : 5 + count] = around[:, rows // SIDE, columns // SIDE] / 64
-    energies[8 : 7 + count] = np.square(analysis.fine[1:, 1:6, rows, columns]).sum(axis=1)
-    for energy, reach in zip(energies[10:], (1, 2), strict=True):
-        for down, along in ((-reach, 0), (reach, 0), (0, -reach), (0, reach)):
-            beside = means[(rows + down).clip(0, height - 1), (columns + along).clip(0, width - 1)]
-            energy += (beside - means[rows, columns]) ** 2
-    brightness = means[rows, columns] * (MEAN_LEVEL / 100) - 1.2
+    """Return the network's inputs (13, patches) for a random sample of fine patches.
+
+    Twelve are the logarithms of energies within a patch and around it, and the last is its
+    brightness. The constants centre them near zero.
+    """
+    plane_count, _, height, width = analysis.fine.shape
+    sample = np.random.default_rng(0).integers(height * width, size=_SAMPLED_PATCHES)
+    rows, columns = np.divmod(np.sort(sample), width)
+    luma_dc = analysis.fine[0, 0]
+
+    # For gray, the rows of the chroma planes stay zero.
+    energies = np.zeros((12, _SAMPLED_PATCHES), np.float32)
+    luma, coarse, chroma, contrast = np.split(
+        energies, np.cumsum([len(BAND_GROUPS), MAX_PLANES, MAX_PLANES - 1])
+    )
+    luma[:] = analysis.energies[:, rows, columns]
+    coarse_ac = analysis.coarse[:, 1:]
+    coarse_energies = np.einsum("pbij,pbij->pij", coarse_ac, coarse_ac)
+    coarse[:plane_count] = coarse_energies[:, rows // PATCH_SIDE, columns // PATCH_SIDE] / BANDS
+    low_chroma_ac = analysis.fine[1:, 1 : 1 + DIAGONAL_BOUNDS[2], rows, columns]
+    chroma[: plane_count - 1] = np.square(low_chroma_ac).sum(axis=1)
+    contrast[0] = _dc_contrast(luma_dc, rows, columns, distance=1)
+    contrast[1] = _dc_contrast(luma_dc, rows, columns, distance=2)
+
+    brightness = luma_dc[rows, columns] * (DC_GAIN / 100) - 1.2
     return np.vstack([np.log(energies + 4) / 2 - 2.5, brightness])
 
 
 def _relative_distortion(features: Array) -> float:
-    """At the usual step, over that of a score of 80. Like the metric, it sums two norms."""
-    table = tables("quality")
+    """Predict the distortion at `REFERENCE_STEP`, divided by that of a score of 80.
+
+    The network gives two errors for each patch in `features` (13, patches). As in the metric, one
+    is pooled by its mean and the other by its 4-norm.
+    """
+    table = load_table("quality")
     hidden = np.maximum(table["first"] @ features + table["first_bias"], 0)
-    spread, worst = np.logaddexp(table["second"] @ hidden + table["second_bias"], 0)
-    return float(spread.mean() + np.mean(worst**4) ** 0.25) + 1e-6
+    softplus = np.logaddexp(table["second"] @ hidden + table["second_bias"], 0)
+    for_mean, for_norm = softplus
+    return float(for_mean.mean() + np.mean(for_norm**4) ** 0.25) + 1e-6  # never zero
 
 
-def _interpolated(steps: dict[int, float], quality: float) -> float:
-    return math.exp(np.interp(quality, [*steps], np.log([*steps.values()])))
+def _interpolate_step(steps: dict[int, float], quality: float) -> float:
+    """Interpolate geometrically in a table of `steps` by quality."""
+    return math.exp(np.interp(quality, list(steps), np.log(list(steps.values()))))
 
 
-def step_for(analysis: Analysis, quality: float, brightest: float) -> float:
-    """On the scale where the range in use is 255, of which the picture reaches `brightest`."""
-    if not analysis.style.is_for_eye:
-        return _interpolated(FLAT_STEPS, quality)
-    darkness = min(max(brightest, 16) / DARK, 1) ** DARK_POWER
-    step = USUAL_STEP / _relative_distortion(sampled_features(analysis)) ** (1 / DISTORTION_SLOPE)
-    return float(np.clip(step, *STEP_LIMITS) * darkness * _interpolated(EYE_STEPS, quality))
+def step_for_quality(analysis: Analysis, quality: float) -> float:
+    """Return the quantisation step for `quality`, on a scale where the picture's peak is 255."""
+    if not analysis.style.is_perceptual:
+        return _interpolate_step(_FLAT_STEPS, quality)
+    # Of the patch means, so that a hot pixel does not count.
+    brightest = float(analysis.fine[0, 0].max()) * DC_GAIN
+    dark_factor = min(max(brightest, _MIN_BRIGHTNESS) / _DARK_BRIGHTNESS, 1) ** _DARK_POWER
+    distortion = _relative_distortion(sampled_features(analysis))
+    step_for_80 = np.clip(REFERENCE_STEP / distortion ** (1 / _DISTORTION_SLOPE), *_STEP_LIMITS)
+    return float(step_for_80 * dark_factor * _interpolate_step(_PERCEPTUAL_STEPS, quality))

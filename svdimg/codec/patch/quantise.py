@@ -1,4 +1,13 @@
-"""Chooses each level, weighing the error that it leaves against the bits that it costs."""
+"""Quantises the coefficients with rate-distortion optimisation (RDO), and entropy codes them.
+
+Each AC level is chosen to lower its squared error plus lambda times its bits. The context model
+gives the level's class, and so its expected magnitude. Under a geometric distribution with that
+mean, each step up in magnitude costs the same bits. That moves the boundaries between levels away
+from zero by a bias: the dead zone is wide where a zero is likely, and narrow where it is not.
+
+A level's class depends on the levels before it, so they are chosen during the context model's scan,
+and their classes are kept for the entropy coder.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,136 +18,188 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.threads import map_threads
 from svdimg.codec.entropy import CLASS_COUNT
-from svdimg.codec.patch.adaptation import GROUPS, PREDICTED_BANDS, Adaptation
-from svdimg.codec.patch.analysis import Analysis
-from svdimg.codec.patch.payload import TILE_SIDE, Levels, fill_scale, write_tile
-from svdimg.codec.patch.style import COARSE, FINE
-from svdimg.codec.patch.tiles import Tile, tiles
-from svdimg.codec.patch.transform import DIAGONALS, SIDE, live_diagonals
+from svdimg.codec.patch.adaptation import (
+    BAND_GROUPS,
+    PREDICTED_BANDS,
+    PREDICTED_DIAGONALS,
+    Adaptation,
+)
+from svdimg.codec.patch.analysis import GROUP_MEMBERSHIP, Analysis
+from svdimg.codec.patch.levels import Levels
+from svdimg.codec.patch.payload import write_tile
+from svdimg.codec.patch.style import COARSE, FINE, MAX_PLANES
+from svdimg.codec.patch.tiles import CODED_TILE_SIDE, Tile, split_into_tiles
+from svdimg.codec.patch.transform import DIAGONAL_BOUNDS, significant_diagonals
 
-# The squared error, in levels, that one bit is worth.
-BIT_PRICE = 0.13
-# A level that is kept is rounded down by at most this much more than usual.
-MAX_PULL = 0.17
-# Trailing diagonals with nothing above this would be all but empty, and are not coded.
-ALIVE = 1.1
-ALIVE_FOR_EYE = 1.6  # in its fine bands, where that saves time and costs nothing
-# In the flat style a bit is dearer in a busy patch, whose texture hides error: by its energy to
-# this power.
-MASKING = 0.25
-_QUIET_PATCH = 3000
-# The eye's prices were fitted to a metric that hardly sees thin coloured lines, but people do.
-DEAREST_COLOUR = 1.5
+# The Lagrange multiplier: the squared error, in levels, that one bit is worth.
+RDO_LAMBDA = 0.13
+# Outside the dead zone, a magnitude is rounded down by at most this much more than usual.
+MAX_ROUNDING_BIAS = 0.17
+# Trailing diagonals with no magnitude above this would be all but empty, and are not coded.
+_SIGNIFICANT_LEVEL = 1.1
+_SIGNIFICANT_PERCEPTUAL_LEVEL = 1.6  # at the fine scale, where that saves time and costs nothing
 
-# Two classes make an octave of the weighted sum, and the mean size is that to the power 1.5.
-_MEAN_SIZES = 2 ** (1.5 * ((np.arange(CLASS_COUNT) + 0.5) / 2 - 5))
-# Under a geometric law each step up costs the same bits; this is how far they move a boundary.
-_PULLS = (BIT_PRICE / 2 * np.log2(1 + 1 / _MEAN_SIZES)).astype(np.float32)
-_GROUP_OF_BAND = {band: n for n, group in enumerate(GROUPS) for band in range(63)[group]}
+# In the flat style, lambda rises with a patch's energy to this power, as texture masks error.
+_MASKING_POWER = 0.25
+_MASKING_LIMITS = (0.5, 2)
+_ENERGY_FLOOR = 3000  # patches with much less all count as smooth
+# The perceptual lambdas were fitted to a metric that, unlike people, overlooks thin coloured lines.
+_MAX_CHROMA_LAMBDA_SCALE = 1.5
+
+# Two classes make an octave of the context model's weighted sum, from 2^-5. The model was fitted so
+# that the mean magnitude is that sum to the power 1.5.
+_MEAN_OF_CLASS = 2 ** (1.5 * ((np.arange(CLASS_COUNT) + 0.5) / 2 - 5))
+# A step up costs log2(1 + 1 / mean) bits, which moves a boundary by half of lambda times that.
+_BIAS_OF_CLASS = (RDO_LAMBDA / 2 * np.log2(1 + 1 / _MEAN_OF_CLASS)).astype(np.float32)
+_GROUP_OF_BAND = GROUP_MEMBERSHIP.argmax(axis=0).tolist()
 
 
 @dataclass(frozen=True, eq=False)
-class _Choices:
-    """Those of one tile, in coding order."""
+class _TileQuantiser:
+    """Chooses the levels of one tile, and collects them in coding order for the entropy coder."""
 
-    diagonals: list[int] = field(default_factory=list)
-    levels: list[Array] = field(default_factory=lambda: [np.zeros(0, np.int16)])
-    classes: list[Array] = field(default_factory=lambda: [np.zeros(0, np.uint8)])
+    tile: Tile  # of coarse patches
+    levels: Levels  # a view of that tile, which is filled in
+    diagonal_counts: list[int] = field(default_factory=list)
+    # These start with an empty array, so that they can be joined even if no diagonal is coded.
+    coded_levels: list[Array] = field(default_factory=lambda: [np.zeros(0, np.int16)])
+    coded_classes: list[Array] = field(default_factory=lambda: [np.zeros(0, np.uint8)])
 
+    def quantise_ac(self, scale: int, unrounded: Sequence[Array], lambda_scales: Array) -> None:
+        """Choose the AC levels at one `scale`.
 
-def _choose(
-    exact: Sequence[Array], prices: Array, levels: Levels, scale: int, choices: _Choices
-) -> None:
-    """`exact` is each plane's live bands, in levels. `prices` is (planes, groups, patches)."""
-    counts = [DIAGONALS.index(len(plane)) for plane in exact]
-    dtype = levels.details[scale].dtype
+        `unrounded` holds each plane's leading bands (bands, rows, columns), divided by their
+        steps. `lambda_scales` (3 planes, groups, rows, columns) are factors on `RDO_LAMBDA`; a
+        single one for each group holds for all patches.
+        """
+        diagonal_counts = [DIAGONAL_BOUNDS.index(len(plane)) for plane in unrounded]
+        dtype = self.levels.ac[scale].dtype
 
-    def visit(plane: int, bands: slice, patches: Array, classes: Array) -> Array:
-        values = exact[plane][bands].reshape(len(classes), -1).take(patches, axis=1)
-        sizes, pull = np.abs(values), _PULLS.take(classes)
-        pull *= prices[plane, _GROUP_OF_BAND[bands.start]].take(patches, mode="clip")
-        kept = sizes - pull > 0.5
-        sizes -= np.minimum(pull, MAX_PULL, out=pull)
-        chosen: Array = np.rint(np.copysign(sizes, values, out=sizes), out=sizes).astype(dtype)
-        chosen *= kept
-        choices.levels.append(chosen.ravel())
-        choices.classes.append(classes.ravel())
-        return chosen
+        def choose(plane: int, bands: slice, patches: Array, classes: Array) -> Array:
+            """Return the best levels (bands, patches) for one half of one diagonal."""
+            values = unrounded[plane][bands].reshape(len(classes), -1).take(patches, axis=1)
+            magnitudes = np.abs(values)
+            bias = _BIAS_OF_CLASS.take(classes)
+            bias *= lambda_scales[plane, _GROUP_OF_BAND[bands.start]].take(patches, mode="clip")
+            is_outside_dead_zone = magnitudes - bias > 0.5
+            magnitudes -= np.minimum(bias, MAX_ROUNDING_BIAS, out=bias)
+            signed = np.copysign(magnitudes, values, out=magnitudes)
+            chosen: Array = np.rint(signed, out=signed).astype(dtype)
+            chosen *= is_outside_dead_zone  # far faster than assigning through a mask
+            self.coded_levels.append(chosen.ravel())
+            self.coded_classes.append(classes.ravel())
+            return chosen
 
-    fill_scale(levels, scale, counts, visit)
-    choices.diagonals.extend(counts)
+        self.levels.fill_ac(scale, diagonal_counts, choose)
+        self.diagonal_counts.extend(diagonal_counts)
 
-
-def _in_levels(details: Array, steps: Array, alive: float = ALIVE, fewest: int = 0) -> Array:
-    """The live bands of one plane's `details` (63, rows, columns), over their `steps`."""
-    count = DIAGONALS[max(live_diagonals(details, alive * steps), fewest)]
-    return np.asarray(details[:count] * (1 / steps[:count]))
-
-
-def _quantise_coarse(analysis: Analysis, step: float, tile: Tile, levels: Levels) -> _Choices:
-    style, coarse, choices = analysis.style, analysis.coarse[tile.index], _Choices()
-    steps = style.band_steps[COARSE, : len(coarse)] * np.float32(step)
-    levels.top[:] = np.rint(coarse[:, 0] / steps[:, 0])
-    prices = np.ones((3, len(GROUPS), 1), np.float32)
-    if style.is_for_eye:
-        prices *= style.table("steps")["coarse_prices"][:, None, None]
-    exact = [*map(_in_levels, coarse[:, 1:], steps[:, 1:])]
-    _choose(exact, prices, levels, COARSE, choices)
-    return choices
+    def entropy_code(self) -> bytes:
+        """Return the tile's bit stream, and free what was collected for it."""
+        levels = np.concatenate(self.coded_levels)
+        classes = np.concatenate(self.coded_classes)
+        self.coded_levels.clear()
+        self.coded_classes.clear()
+        return write_tile(self.levels.coarse_dc, self.diagonal_counts, levels, classes)
 
 
-def _flat_details(
-    analysis: Analysis, step: float, area: Tile, usual: float
+def _divide_by_steps(
+    ac: Array, steps: Array, significant: float = _SIGNIFICANT_LEVEL, min_diagonals: int = 0
+) -> Array:
+    """Return the leading bands of one plane's `ac` (63, rows, columns), divided by their `steps`.
+
+    Trailing diagonals in which no result would be above `significant` are left off.
+    """
+    diagonal_count = max(significant_diagonals(ac, significant * steps), min_diagonals)
+    band_count = DIAGONAL_BOUNDS[diagonal_count]
+    return np.asarray(ac[:band_count] * (1 / steps[:band_count]))
+
+
+def _quantise_coarse(analysis: Analysis, step: float, levels: Levels, tile: Tile) -> _TileQuantiser:
+    """Fill in the coarse scale of the picture's `levels` in `tile`, and return its quantiser."""
+    style = analysis.style
+    quantiser = _TileQuantiser(tile, levels.within(tile))
+    coefficients = analysis.coarse[tile.index]
+    steps = style.quantisation_matrix[COARSE, : len(coefficients)] * np.float32(step)
+    quantiser.levels.coarse_dc[:] = np.rint(coefficients[:, 0] / steps[:, 0])
+
+    lambda_scales = np.ones((MAX_PLANES, len(BAND_GROUPS), 1), np.float32)
+    if style.is_perceptual:
+        lambda_scales *= style.table("steps")["coarse_prices"][:, None, None]
+    unrounded = []
+    for ac, ac_steps in zip(coefficients[:, 1:], steps[:, 1:], strict=True):
+        unrounded.append(_divide_by_steps(ac, ac_steps))
+    quantiser.quantise_ac(COARSE, unrounded, lambda_scales)
+    return quantiser
+
+
+def _log_energy(energies: Array) -> Array:
+    """Return the logarithm of each patch's AC energy, from `energies` (groups, rows, columns)."""
+    return np.asarray(np.log(energies.sum(axis=0) + _ENERGY_FLOOR))
+
+
+def _prepare_flat_ac(
+    analysis: Analysis, step: float, area: Tile, mean_log_energy: float
 ) -> tuple[list[Array], Array]:
-    busyness = np.log(analysis.energies[area.index].sum(axis=0) + _QUIET_PATCH)
-    prices = np.ones((3, 1, *busyness.shape), np.float32)
-    prices[0] = np.exp(MASKING * (busyness - usual)).clip(0.5, 2)
-    steps = analysis.style.band_steps[FINE, :, 1:] * np.float32(step)
-    exact = [*map(_in_levels, analysis.fine[area.index][:, 1:], steps)]
-    return exact, np.broadcast_to(prices, (3, len(GROUPS), *busyness.shape))
+    """Return the flat style's unrounded fine levels in `area`, and their factors on lambda.
+
+    The shapes are those that `quantise_ac` takes. In the first plane, lambda is higher where a
+    patch's energy is above the picture's `mean_log_energy`.
+    """
+    log_energy = _log_energy(analysis.energies[area.index])
+    lambda_scales = np.ones((MAX_PLANES, 1, *log_energy.shape), np.float32)
+    masking = np.exp(_MASKING_POWER * (log_energy - mean_log_energy))
+    lambda_scales[0] = masking.clip(*_MASKING_LIMITS)
+    steps = analysis.style.quantisation_matrix[FINE, :, 1:] * np.float32(step)
+    unrounded = []
+    for plane, ac in enumerate(analysis.fine[area.index][:, 1:]):
+        unrounded.append(_divide_by_steps(ac, steps[plane]))
+    shape = (MAX_PLANES, len(BAND_GROUPS), *log_energy.shape)
+    return unrounded, np.broadcast_to(lambda_scales, shape)
 
 
-def adapted_details(
-    analysis: Analysis, step: float, area: Tile, means: Array
+def prepare_perceptual_ac(
+    analysis: Analysis, step: float, area: Tile, dc: Array
 ) -> tuple[list[Array], Array]:
-    adapted, exact = Adaptation.of(means, area, step), []
-    for plane, details in enumerate(analysis.fine[area.index][:, 1:]):
-        steps = analysis.style.band_steps[FINE, plane, 1:]
-        predicted = DIAGONALS.index(PREDICTED_BANDS)
-        levels = _in_levels(details, steps * np.float32(step), ALIVE_FOR_EYE, predicted)
-        levels[:PREDICTED_BANDS] -= adapted.predicted[plane] / steps[:PREDICTED_BANDS]
-        for group, gain in zip(GROUPS, adapted.gains[plane], strict=True):
-            levels[group] *= 1 / gain
-        exact.append(levels)
-    prices = adapted.prices(analysis.energies[area.index])
-    np.minimum(prices[1:], DEAREST_COLOUR, out=prices[1:])
-    return exact, prices
+    """Return the perceptual style's unrounded fine levels in `area`, and their factors on lambda.
+
+    The shapes are those that `quantise_ac` takes. The levels are the residuals of AC prediction,
+    divided by the adaptive steps. Both follow `dc`, the whole picture's decoded DC image.
+    """
+    adaptation = Adaptation.from_dc(dc, area, step)
+    unrounded = []
+    for plane, ac in enumerate(analysis.fine[area.index][:, 1:]):
+        ac_steps = analysis.style.quantisation_matrix[FINE, plane, 1:]
+        values = _divide_by_steps(
+            ac,
+            ac_steps * np.float32(step),
+            significant=_SIGNIFICANT_PERCEPTUAL_LEVEL,
+            min_diagonals=PREDICTED_DIAGONALS,
+        )
+        values[:PREDICTED_BANDS] -= adaptation.prediction[plane] / ac_steps[:PREDICTED_BANDS]
+        for group, gain in zip(BAND_GROUPS, adaptation.gains[plane], strict=True):
+            values[group] *= 1 / gain
+        unrounded.append(values)
+    lambda_scales = adaptation.lambda_scales(analysis.energies[area.index])
+    np.minimum(lambda_scales[1:], _MAX_CHROMA_LAMBDA_SCALE, out=lambda_scales[1:])
+    return unrounded, lambda_scales
 
 
 def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
-    """The levels, and each tile's bytes."""
-    planes, _, rows, columns = analysis.fine.shape
-    levels = Levels.zeros(analysis.style, planes, (SIDE * rows, SIDE * columns), step)
-    grid = tiles(levels.top.shape, TILE_SIDE)
-    # The eye's fine steps follow the decoded means, also those of the next tile.
-    started = map_threads(
-        lambda tile: (tile, _quantise_coarse(analysis, step, tile, levels.within(tile))),
-        grid,
-        "quantising",
-    )
-    if analysis.style.is_for_eye:
-        details_in = partial(adapted_details, means=levels.means(FINE))
+    """Quantise a picture's coefficients by `step`, and return the levels and each tile's stream."""
+    levels = Levels.zeros(analysis.style, len(analysis.fine), analysis.fine.shape[2:], step)
+    tiles = split_into_tiles(levels.coarse_dc.shape, CODED_TILE_SIDE)
+    # Adaptive quantisation looks at the DC image of the next tile too, so all of that comes first.
+    quantisers = map_threads(partial(_quantise_coarse, analysis, step, levels), tiles, "quantising")
+    if analysis.style.is_perceptual:
+        prepare_ac = partial(prepare_perceptual_ac, dc=levels.dc(FINE))
     else:
-        usual = float(np.log(analysis.energies.sum(axis=0) + _QUIET_PATCH).mean())
-        details_in = partial(_flat_details, usual=usual)
+        mean_log_energy = float(_log_energy(analysis.energies).mean())
+        prepare_ac = partial(_prepare_flat_ac, mean_log_energy=mean_log_energy)
 
-    def finish(job: tuple[Tile, _Choices]) -> bytes:
-        tile, choices = job
-        (exact, prices), own = details_in(analysis, step, tile.finer()), levels.within(tile)
-        _choose(exact, prices, own, FINE, choices)
-        chosen, classes = np.concatenate(choices.levels), np.concatenate(choices.classes)
-        choices.levels.clear()
-        choices.classes.clear()
-        return write_tile(own.top, choices.diagonals, chosen, classes)
+    def finish_tile(quantiser: _TileQuantiser) -> bytes:
+        """Quantise the fine scale of one tile, and return the tile's bit stream."""
+        unrounded, lambda_scales = prepare_ac(analysis, step, quantiser.tile.finer())
+        quantiser.quantise_ac(FINE, unrounded, lambda_scales)
+        return quantiser.entropy_code()
 
-    return levels, map_threads(finish, started, "quantising")
+    return levels, map_threads(finish_tile, quantisers, "quantising")

@@ -1,4 +1,9 @@
-"""The two styles of the patch layout: flat, which is best for PSNR, and the eye's."""
+"""The two styles of the patch layout: flat, which is best for PSNR, and perceptual.
+
+The flat style codes the pixel values with one quantisation step for every coefficient. The
+perceptual style, which is for 8-bit sRGB, codes XYB with a quantisation matrix and adaptive
+quantisation. Each has its own fitted context model and post-filter.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,38 +12,56 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.codec.header import Header
-from svdimg.codec.patch.tables import tables
+from svdimg.codec.patch.tables import load_table
+from svdimg.codec.patch.transform import BANDS
 from svdimg.codec.patch.xyb import from_xyb, to_xyb
 
-FINE, COARSE = 0, 1
+# The two scales, as indices into the fitted tables.
+FINE = 0
+COARSE = 1
+MAX_PLANES = 3
 
 
 @dataclass(frozen=True)
 class Style:
-    """The eye's has XYB for colours, a step for each band and patch, and tables of its own."""
+    """A colour space and a set of fitted tables."""
 
-    is_for_eye: bool
+    is_perceptual: bool
 
     def table(self, name: str) -> dict[str, Array]:
-        return tables(f"eye-{name}" if self.is_for_eye else name)
+        """Return this style's fitted table "contexts", "filter" or, if perceptual, "steps"."""
+        return load_table(f"eye-{name}" if self.is_perceptual else name)
 
     @cached_property
-    def band_steps(self) -> Array:
-        """(2 scales, 3 planes, 64 bands, 1, 1), relative to the file's step. Binary fractions."""
-        steps = self.table("steps")["steps"] if self.is_for_eye else np.ones((2, 3, 64), np.float32)
-        return steps[..., None, None]
+    def quantisation_matrix(self) -> Array:
+        """Return each band's step relative to the file's, as (2 scales, 3 planes, 64, 1, 1).
 
-    def planes_of(self, pixels: Array, mix: Array, header: Header) -> Array:
-        """From (H, W, C) to `mix` times the colours (C, H x W), which run from 0 to 255."""
-        if self.is_for_eye:
-            return to_xyb(pixels, mix)
-        return np.asarray(mix @ header.in_units(pixels).reshape(-1, pixels.shape[2]).T)
+        They are binary fractions, so that dequantising the coarse scale is exact.
+        """
+        if self.is_perceptual:
+            return self.table("steps")["steps"][..., None, None]
+        return np.ones((2, MAX_PLANES, BANDS, 1, 1), np.float32)
 
-    def pixels_of(self, planes: Array, axes: Array, header: Header) -> Array:
-        """From `planes` (C, N), whose colours are the rows of `axes`, to (N, C)."""
-        if self.is_for_eye:
+    def to_planes(self, pixels: Array, colours_to_planes: Array, header: Header) -> Array:
+        """Convert `pixels` (H, W, C) to float32 planes (C, H x W).
+
+        They go to this style's colour space, where white is about 255, and are then multiplied by
+        `colours_to_planes` (C, C).
+        """
+        if self.is_perceptual:
+            return to_xyb(pixels, colours_to_planes)
+        colours = header.to_units(pixels).reshape(-1, pixels.shape[2])
+        return np.asarray(colours_to_planes @ colours.T)
+
+    def to_pixels(self, planes: Array, axes: Array, header: Header) -> Array:
+        """Convert `planes` (C, N) to pixels (N, C) of the picture's type.
+
+        Row i of `axes` (C, C) is the colour of one unit of plane i, in this style's colour space.
+        """
+        if self.is_perceptual:
             return from_xyb(planes, axes.T)
         return header.from_units(planes.T @ axes)
 
 
-FLAT, EYE = Style(is_for_eye=False), Style(is_for_eye=True)
+FLAT = Style(is_perceptual=False)
+PERCEPTUAL = Style(is_perceptual=True)

@@ -1,4 +1,7 @@
-"""The fitted constants that are part of the format. benchmarks/training made them."""
+"""Loads the fitted constants of the patch layout, which benchmarks/training made.
+
+All but `quality.npz` are part of the format. Those of the perceptual style are named `eye-*.npz`.
+"""
 
 from functools import cache
 from importlib.resources import files
@@ -9,6 +12,7 @@ from svdimg._shared.arrays import Array
 
 
 @cache
-def tables(name: str) -> dict[str, Array]:
+def load_table(name: str) -> dict[str, Array]:
+    """Return the arrays in this package's `name.npz`, which all callers share."""
     with files(__package__).joinpath(f"{name}.npz").open("rb") as file, np.load(file) as archive:
         return dict(archive)

@@ -1,7 +1,10 @@
-"""Between 8-bit sRGB and planes in which equal errors are about equally visible.
+"""Converts between 8-bit sRGB and XYB, in which equal errors are about equally visible.
 
-They are those of JPEG XL's XYB space: the cube roots of the three cones' responses, as brightness,
-red against green, and blue against yellow.
+XYB is JPEG XL's colour space. Linear light is mixed into the responses of the three kinds of cone.
+Their cube roots, taken after adding a small bias, are mixed into brightness (Y), red against green
+(X), and blue against yellow (B). The planes here are in the order Y, X, B, and gray has only Y.
+
+Both ways, the curves are looked up in tables, which is several times faster than computing them.
 """
 
 from functools import cache
@@ -14,54 +17,70 @@ from svdimg.image.colour import from_srgb, to_srgb
 BIAS = 0.0037930733
 BIAS_ROOT = BIAS ** (1 / 3)
 _SCALE = 300  # at which white is about 255
-LIGHT_TO_CONES = np.array(
+_LIGHT_TO_CONES = np.array(
     [[0.3, 0.622, 0.078], [0.23, 0.692, 0.078], [0.24342269, 0.20476744, 0.55180987]], np.float32
 )
-ROOTS_TO_PLANES = _SCALE * np.array([[0.5, 0.5, 0], [5, -5, 0], [-0.5, -0.5, 1]], np.float32)
-CONES_TO_LIGHT, PLANES_TO_ROOTS = np.linalg.inv([LIGHT_TO_CONES, ROOTS_TO_PLANES])
-# Light is looked up in this many steps, which near black are a twentieth of a level each.
+_ROOTS_TO_XYB = _SCALE * np.array([[0.5, 0.5, 0], [5, -5, 0], [-0.5, -0.5, 1]], np.float32)
+CONES_TO_LIGHT = np.linalg.inv(_LIGHT_TO_CONES)
+XYB_TO_ROOTS = np.linalg.inv(_ROOTS_TO_XYB)
+
+# Light is looked up in this many steps, which near black are a twentieth of a pixel value each.
 _LIGHT_STEPS = 2**16 - 1
+# A cube root is looked up by a key, which is a float32's bit pattern without its low bits. The keys
+# run from just below the response to black to just above that to white.
 _DROPPED_BITS = 11
-_FIRST_PLACE, _LAST_PLACE = np.array([0.0037, 1.01], np.float32).view(np.int32) >> _DROPPED_BITS
+_FIRST_KEY, _LAST_KEY = np.array([0.0037, 1.01], np.float32).view(np.int32) >> _DROPPED_BITS
 
 
 @cache
-def _biased_light() -> Array:
+def _light_table() -> Array:
+    """Return the linear light of each 8-bit sRGB value, plus the bias."""
     return np.asarray(from_srgb(np.arange(256) / 255) + BIAS, np.float32)
 
 
 @cache
-def _roots() -> Array:
-    """By the leading bits of a float32, which is several times faster than computing them."""
-    places = np.arange(_FIRST_PLACE, _LAST_PLACE, dtype=np.int32)
-    cones = (places << _DROPPED_BITS | 1 << _DROPPED_BITS - 1).view(np.float32)
+def _cube_root_table() -> Array:
+    """Return the cube root of the cone response for each key, less the root of the bias."""
+    keys = np.arange(_FIRST_KEY, _LAST_KEY, dtype=np.int32)
+    half_a_key = 1 << (_DROPPED_BITS - 1)
+    cones = ((keys << _DROPPED_BITS) | half_a_key).view(np.float32)
     return np.asarray(np.cbrt(cones) - np.float32(BIAS_ROOT))
 
 
 @cache
-def _levels() -> Array:
+def _srgb_table() -> Array:
+    """Return the 8-bit sRGB value at the middle of each step of linear light."""
     middles = (np.arange(_LIGHT_STEPS + 1) + 0.5) / _LIGHT_STEPS
     return np.asarray(np.rint(255 * to_srgb(middles)), np.uint8)
 
 
-def to_xyb(colours: Array, mix: Array | None = None) -> Array:
-    """From uint8 (H, W, C) to float32 (C, H x W), for C of 1 or 3, and then times `mix`."""
-    count = colours.shape[2]
-    cones = _biased_light().take(colours, mode="wrap").reshape(-1, count).T
-    places = (LIGHT_TO_CONES @ cones if count == 3 else cones).view(np.int32)
-    places >>= _DROPPED_BITS
-    places -= _FIRST_PLACE
-    roots = _roots().take(places, mode="wrap")
-    to_planes = ROOTS_TO_PLANES if count == 3 else np.full((1, 1), _SCALE, np.float32)
-    return np.asarray((to_planes if mix is None else mix @ to_planes) @ roots)
+def to_xyb(pixels: Array, xyb_to_planes: Array | None = None) -> Array:
+    """Convert uint8 `pixels` (H, W, C) to float32 XYB (C, H x W), for C of 1 or 3.
+
+    If the matrix `xyb_to_planes` (C, C) is given, the result is multiplied by it, at no extra cost.
+    """
+    plane_count = pixels.shape[2]
+    is_colour = plane_count == 3
+    # No index is out of range; "wrap" is just the fastest mode.
+    light = _light_table().take(pixels, mode="wrap").reshape(-1, plane_count).T
+    keys = (_LIGHT_TO_CONES @ light if is_colour else light).view(np.int32)
+    keys >>= _DROPPED_BITS
+    keys -= _FIRST_KEY
+    roots = _cube_root_table().take(keys, mode="wrap")
+    matrix = _ROOTS_TO_XYB if is_colour else np.full((1, 1), _SCALE, np.float32)
+    if xyb_to_planes is not None:
+        matrix = xyb_to_planes @ matrix
+    return np.asarray(matrix @ roots)
 
 
-def from_xyb(planes: Array, to_xyb_planes: Array) -> Array:
-    """From `planes` (C, N), which `to_xyb_planes` (C, C) mixes into XYB, to uint8 (N, C)."""
+def from_xyb(planes: Array, planes_to_xyb: Array) -> Array:
+    """Convert `planes` (C, N), which `planes_to_xyb` (C, C) takes to XYB, to uint8 sRGB (N, C)."""
     is_colour = len(planes) == 3
-    roots = (PLANES_TO_ROOTS @ to_xyb_planes if is_colour else to_xyb_planes / _SCALE) @ planes
-    roots += np.float32(BIAS_ROOT)
-    roots *= np.square(roots)
-    roots -= np.float32(BIAS)
-    light = roots.T @ (CONES_TO_LIGHT.T * _LIGHT_STEPS) if is_colour else roots.T * _LIGHT_STEPS
-    return np.asarray(_levels().take(light.astype(np.int32), mode="clip"))
+    to_roots = XYB_TO_ROOTS @ planes_to_xyb if is_colour else planes_to_xyb / _SCALE
+    # These start as the cube roots, and are cubed in place.
+    cones = to_roots @ planes
+    cones += np.float32(BIAS_ROOT)
+    cones *= np.square(cones)
+    cones -= np.float32(BIAS)
+    light = cones.T @ (CONES_TO_LIGHT.T * _LIGHT_STEPS) if is_colour else cones.T * _LIGHT_STEPS
+    return np.asarray(_srgb_table().take(light.astype(np.int32), mode="clip"))
