@@ -39,6 +39,7 @@ _BRIGHTNESS_FACTOR_RANGE = (0.8, 1.2)
 # does not. Over these ranges of spread in log power, the verdict goes from noise to texture.
 _REGIONAL_SPREAD_RANGE = (0.6, 0.95)
 _LOCAL_SPREAD_RANGE = (0.42, 0.56)
+_QUIETEST_SHARE = 0.03  # the regional spread runs from this quantile to the last quiet block
 # The RMS change that denoising may make at either verdict, on the 0-255 scale.
 _MAX_CHANGE_IF_NOISE = 16
 _MAX_CHANGE_IF_TEXTURE = 1.5
@@ -119,7 +120,7 @@ def _mean_of_neighbours(values: Array, usable: Array) -> Array:
     values = values * usable
     totals = area * uniform_filter(values, _NEIGHBOURHOOD) - values
     counts = area * uniform_filter(usable.astype(np.float64), _NEIGHBOURHOOD) - 1
-    return np.asarray(totals / np.maximum(counts, 0.5))
+    return np.asarray(totals / np.maximum(counts, 0.5))  # a block may have no usable neighbour
 
 
 def _is_white(spectrum: Array) -> bool:
@@ -150,7 +151,7 @@ def _texture_score(log_power: Array, activity: Array, quiet: Array) -> float:
 
     Each array has an entry for each block: its own log power, its neighbours' mean, and a mask.
     """
-    regional_spread = np.ptp(np.quantile(activity, [0.03, _QUIET_SHARE]))
+    regional_spread = np.ptp(np.quantile(activity, [_QUIETEST_SHARE, _QUIET_SHARE]))
     # Half the distance between these quantiles is a robust standard deviation.
     local_spread = np.ptp(np.quantile((log_power - activity)[quiet], [0.16, 0.84])) / 2
     regional_score: float = np.interp(regional_spread, _REGIONAL_SPREAD_RANGE, (0, 1))
@@ -204,7 +205,7 @@ def estimate_correlated_noise(
         gray_level * _MAX_CHANGE_IF_NOISE ** (1 - texture) * _MAX_CHANGE_IF_TEXTURE**texture
     )
     factors = _attenuation(noise, planes, max_change)
-    if len(planes) > 1:
+    if len(planes) > 1:  # chrominance is trusted, and limits how far luminance is attenuated
         chroma_to_luma = spectrum[1:, 1].min() / (spectrum[0, 2] + _TINY)
         lowest = min(_MIN_LUMA_TO_CHROMA * chroma_to_luma, 1)
         factors[0] = np.clip(factors[0], lowest, _MAX_LUMA_TO_CHROMA * chroma_to_luma)

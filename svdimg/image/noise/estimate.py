@@ -46,7 +46,7 @@ def estimate_noise(picture: Picture, scale: ValueScale, planes: Array) -> NoiseM
     if picture.unseen is not None:
         noiseless |= _in_any_channel(picture.unseen)
     black_share = split_blocks_off_grid(black).mean(axis=2)
-    usable_blocks = ~split_blocks_off_grid(noiseless).any(axis=2)
+    usable_blocks = np.asarray(~split_blocks_off_grid(noiseless).any(axis=2))
 
     spectra = [block_spectra(scale.apply(channel)) for channel in np.moveaxis(colours, 2, 0)]
     poisson_gaussian = estimate_poisson_gaussian(

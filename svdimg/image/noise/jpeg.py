@@ -22,6 +22,7 @@ _ROUNDING_SIGMA = 0.45
 # that chance would give.
 _MIN_SHARE_OF_IDEAL = 0.7
 _MIN_TIMES_CHANCE = 4
+_NEAR_LARGEST_STEP = 0.75  # a share of it, above which no step is its divisor
 # The grid is looked for in a corner of this many pixels a side. Capping the third differences there
 # keeps the picture's own edges from outweighing those of the blocks.
 _GRID_SEARCH_SIDE = 1024
@@ -43,7 +44,7 @@ def _step_of_band(coefficients: Array) -> float:
     if not scores:
         return 0
     # The true step's divisors pass too, and its neighbours may. The best of the largest is it.
-    largest_steps = [step for step in scores if step > 0.75 * max(scores)]
+    largest_steps = [step for step in scores if step > _NEAR_LARGEST_STEP * max(scores)]
     return max(largest_steps, key=lambda step: scores[step])
 
 

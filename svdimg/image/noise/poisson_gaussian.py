@@ -25,17 +25,23 @@ _MIN_STABILISED_SIGMA = 0.7
 
 _BIN_COUNT = 12
 _MIN_BIN_SIZE = 12  # blocks
+_BLANK_VARIANCE = 1e-9  # a bin with this share of the highest variance has no noise at all
 _SMOOTHNESS_RINGS = slice(2, 4)  # a smooth block has little power in these
 # The noise is white, so the bands that border the high-frequency corner are about as strong as the
 # corner. These are limits on their ratio. Texture raises it in some bins.
 _MIN_BORDER_RATIO = 0.5
 _MAX_WHITE_BORDER_RATIO = 1.4
 _MAX_TEXTURED_BORDER_RATIO = 2.2
+_MIN_SHARE_USABLE = 0.5  # of the bins, that must keep within those limits
 # The variance must grow by this factor over the picture's range of brightness.
 _MIN_GROWTH = 1.7
 # A bin's variance may be off the line by this factor, or by this many standard errors.
 _MIN_TOLERANCE = 1.3
 _STANDARD_ERRORS = 3.5
+# The variance of a few photons scatters more than that of Gaussian noise does. That widens the
+# tolerance of its logarithm by this many standard errors, up to this limit.
+_COUNTING_STANDARD_ERRORS = 3
+_MAX_COUNTING_TOLERANCE = 0.5
 _GAIN_QUANTILE = 0.4  # below the median, since texture can only add to a bin's variance
 _MIN_SHARE_ON_LINE = 0.9
 # Over this much growth, a line through white noise is no chance, and a lower share is enough.
@@ -137,13 +143,14 @@ def _fit_model(bins: Array, black: float) -> PoissonGaussianNoise | None:
 
     `black` is the value of a pixel of zero, which is the first guess at the dark level.
     """
-    is_blank = bins[:, 3] <= 1e-9 * bins[:, 3].max(initial=0)  # without any noise
+    all_variances = bins[:, -1]
+    is_blank = all_variances <= _BLANK_VARIANCE * all_variances.max(initial=0)
     bins = bins[~is_blank]
     _, _, border, corner = bins.T
     is_usable = border > _MIN_BORDER_RATIO * corner
     is_usable &= border < _MAX_TEXTURED_BORDER_RATIO * corner
     is_white = is_usable & (border < _MAX_WHITE_BORDER_RATIO * corner)
-    if is_white.sum() < 2 or is_usable.mean() < 0.5:
+    if is_white.sum() < 2 or is_usable.mean() < _MIN_SHARE_USABLE:
         return None
     block_counts, means, _, variances = bins[is_usable].T
     standard_errors = np.sqrt(2 / (CORNER_SIZE * block_counts))
@@ -162,9 +169,9 @@ def _fit_model(bins: Array, black: float) -> PoissonGaussianNoise | None:
     for dark in dark_levels:
         bin_gains = variances / np.maximum(means - dark, 1e-30)
         gain = float(np.quantile(bin_gains, _GAIN_QUANTILE))
-        # The variance of a few photons scatters more than that of Gaussian noise does.
         photons = block_counts * BLOCK_SIDE**2 * variances / gain**2
-        log_tolerances = np.hypot(np.log(tolerances), np.minimum(3 / photons**0.5, 0.5))
+        counting = np.minimum(_COUNTING_STANDARD_ERRORS / photons**0.5, _MAX_COUNTING_TOLERANCE)
+        log_tolerances = np.hypot(np.log(tolerances), counting)
         on_line = np.abs(np.log(bin_gains / gain)) < log_tolerances
         is_wide = variances[on_line].max(initial=0) > _WIDE_GROWTH * variances.min()
         is_convincing = is_wide and is_white.mean() > _MIN_SHARE_IF_WIDE

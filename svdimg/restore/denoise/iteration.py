@@ -40,7 +40,7 @@ class Schedule:
     dct_threshold: float = 3.2  # for the pilot estimate, in standard deviations
     # Where the pilot's fine detail has less than this share of the noise's variance, it stands.
     min_detail: float = 0.01
-    filters_chroma: bool = False  # whether it does so at full size, where chroma has little detail
+    filters_chroma: bool = False  # whether groups refine chrominance at full size too
 
 
 def _iterations(*settings: tuple[int, int, int], search_radius: int) -> tuple[Matching, ...]:
