@@ -1,10 +1,11 @@
-"""The patch layout's speed and memory: codec_speed.py PHOTO...
+"""Measures the patch layout's speed and memory: codec_speed.py PHOTO...
 
 Peers encode to the PSNR nearest that of svdimg's default quality.
 """
 
 import io
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,52 +16,89 @@ from size import AVIF, JPEG_2000
 
 import svdimg
 
+AVIF_QUALITIES = (50, 60, 70, 80)
+JPEG_2000_EXTRA_DECIBELS = (0, 0.5, 1)
+DECODING_ROUNDS = 9
 
-def saved(image: Image.Image, name: str, **options: object) -> bytes:
-    image.save(buffer := io.BytesIO(), name, **options)
+
+def encode_with_pillow(image: Image.Image, format_name: str, options: dict) -> bytes:
+    """Return `image` as a file of that format, saved with Pillow's `options`."""
+    buffer = io.BytesIO()
+    image.save(buffer, format_name, **options)
     return buffer.getvalue()
 
 
-def opened(data: bytes) -> np.ndarray:
+def decode_with_pillow(data: bytes) -> np.ndarray:
+    """Return the pixels of the image file `data`."""
     return np.asarray(Image.open(io.BytesIO(data)))
 
 
-def measure(path: Path) -> None:
+def options_nearest(psnr: float, image: Image.Image, format_name: str, choices: list[dict]) -> dict:
+    """Return the one of the `choices` of Pillow's options that comes nearest to `psnr`."""
+    pixels = np.asarray(image)
+
+    def miss(options: dict) -> float:
+        """Return how many decibels these options are off."""
+        decoded = decode_with_pillow(encode_with_pillow(image, format_name, options))
+        return abs(svdimg.psnr(pixels, decoded) - psnr)
+
+    return min(choices, key=miss)
+
+
+def time_with_psnr(source: Path | np.ndarray, options: dict) -> float:
+    """Return the seconds to compress `source` and measure its PSNR, which takes a decoding."""
+    seconds, _ = timed(lambda: svdimg.compress(source, **options).psnr)
+    return seconds
+
+
+def time_decoders(svd_file: bytes, peer_file: bytes) -> tuple[float, float]:
+    """Return the median seconds to decode each of the two files, which take turns."""
+    decoders = [partial(svdimg.decompress, svd_file), partial(decode_with_pillow, peer_file)]
+    rounds = []
+    for _ in range(DECODING_ROUNDS):
+        rounds.append([timed(decode, repeats=1)[0] for decode in decoders])
+    ours, theirs = np.median(rounds, axis=0)
+    return ours, theirs
+
+
+def print_comparison(job: str, seconds: float, against: str, other_seconds: float) -> None:
+    """Print one row of the table: two times and their ratio."""
+    row(job, f"{seconds:.3f}", against, f"{other_seconds:.3f}", f"{seconds / other_seconds:.2f}")
+
+
+def measure_library(path: Path) -> None:
+    """Print a table of the times that the photo at `path` takes within this process."""
     image = Image.open(path).convert("RGB")
     pixels = np.asarray(image)
-    encode, result = timed(lambda: svdimg.compress(pixels))
+    encoding, result = timed(lambda: svdimg.compress(pixels))
     assert np.array_equal(svdimg.decompress(result.data), result.pixels)
 
-    def nearest(name: str, choices: list[dict]) -> dict:
-        def miss(options: dict) -> float:
-            return abs(svdimg.psnr(pixels, opened(saved(image, name, **options))) - result.psnr)
-
-        return min(choices, key=miss)
-
-    avif = nearest("AVIF", [{"quality": q, **AVIF} for q in (50, 60, 70, 80)])
-    layers = [{"quality_layers": [result.psnr + more], **JPEG_2000} for more in (0, 0.5, 1)]
-    jpeg_2000 = saved(image, "JPEG2000", **nearest("JPEG2000", layers))
-    heading(f"{image.width}x{image.height}", "Seconds", "Against", "Seconds", "Time ratio")
-    decoders = (lambda: svdimg.decompress(result.data), lambda: opened(jpeg_2000))
-    decode, rival_decode = np.median([[timed(d, 1)[0] for d in decoders] for _ in range(9)], axis=0)
-    rival = timed(lambda: saved(image, "AVIF", **avif))[0]
-    alone = timed(lambda: svdimg.compress(path, layout="patch").psnr)[0]
-    with_copies = timed(lambda: svdimg.compress(path).psnr)[0]
-    measured = timed(lambda: svdimg.compress(pixels).psnr)[0]
-    rows = [
-        ("encode", encode, "AVIF", rival),
-        ("encode and measure, as the command does", measured, "AVIF", rival),
-        ("the file, weighing exact copies", with_copies, "`layout=patch`", alone),
-        ("decode", decode, "JPEG 2000", rival_decode),
+    choices = [{"quality": quality, **AVIF} for quality in AVIF_QUALITIES]
+    avif_options = options_nearest(result.psnr, image, "AVIF", choices)
+    choices = [
+        {"quality_layers": [result.psnr + extra], **JPEG_2000} for extra in JPEG_2000_EXTRA_DECIBELS
     ]
+    jpeg_2000_options = options_nearest(result.psnr, image, "JPEG2000", choices)
+    jpeg_2000 = encode_with_pillow(image, "JPEG2000", jpeg_2000_options)
+
+    decoding, jpeg_2000_decoding = time_decoders(result.data, jpeg_2000)
+    avif_encoding, _ = timed(lambda: encode_with_pillow(image, "AVIF", avif_options))
+    patches_only = time_with_psnr(path, {"layout": "patch"})
+    any_layout = time_with_psnr(path, {})
+    measured = time_with_psnr(pixels, {})
+    heading(f"{image.width}x{image.height}", "Seconds", "Against", "Seconds", "Time ratio")
+    print_comparison("encode", encoding, "AVIF", avif_encoding)
+    print_comparison("encode and measure, as the command does", measured, "AVIF", avif_encoding)
+    print_comparison("the file, weighing exact copies", any_layout, "`layout=patch`", patches_only)
+    print_comparison("decode", decoding, "JPEG 2000", jpeg_2000_decoding)
     targets = {"psnr": round(result.psnr), "max_size": len(result.data), "effort": "high"}
-    for key, value in targets.items():
-        seconds = timed(lambda key=key, value=value: svdimg.compress(pixels, **{key: value}).psnr)[
-            0
-        ]
-        rows.append((f"`{key}={value}`", seconds, "encode and measure", measured))
-    for job, ours, name, theirs in rows:
-        row(job, f"{ours:.3f}", name, f"{theirs:.3f}", f"{ours / theirs:.2f}")
+    for keyword, value in targets.items():
+        seconds = time_with_psnr(pixels, {keyword: value})
+        print_comparison(f"`{keyword}={value}`", seconds, "encode and measure", measured)
+
+
+def measure_commands(path: Path) -> None:
+    """Print the time and the peak memory of the two commands, on the photo at `path`."""
     with TemporaryDirectory() as scratch:
         file = Path(scratch, "a.svd")
         for command in (["compress", path, "-qo", file], ["decompress", file, "-q"]):
@@ -70,4 +108,5 @@ def measure(path: Path) -> None:
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        measure(Path(name))
+        measure_library(Path(name))
+        measure_commands(Path(name))

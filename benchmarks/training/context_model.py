@@ -1,110 +1,172 @@
-"""`svdimg.codec.patch.contexts`, in a form that has gradients."""
+"""A differentiable copy of the context model in `svdimg.codec.patch.contexts`.
+
+It works in floats on whole crops, with no scan: masks on the weights hide whatever a decoder would
+not yet hold. Its context values are the codec's divided by `CONTEXT_SCALE`. The weights have the
+names of the table's keys, `before`, `beside` and `base`, which the codec's module explains.
+"""
 
 import math
 from functools import cache
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
-from svdimg.codec.patch.contexts import CLUE_OF_SIZE, MEAN_CLUES
-from svdimg.codec.patch.transform import BAND_ORDER, DIAGONALS
+from svdimg.codec.patch.contexts import CONTEXT_OF_MAGNITUDE, CONTEXT_SCALE, DC_CONTEXTS
+from svdimg.codec.patch.style import MAX_PLANES
+from svdimg.codec.patch.transform import AC_BANDS, BAND_ORDER, DIAGONAL_BOUNDS, PATCH_SIDE
 
-POWER = 1.5  # the expected size is (the weighted sum / UNIT) ^ POWER
-UNIT = 2**16
-LOWEST_CLASS = 2**-5  # in UNITs
-_CELLS = torch.tensor([1, 4, 25])[:, None, None]  # own, near and wide
-_DIAGONAL = torch.tensor(np.searchsorted(DIAGONALS, np.arange(63), "right") - 1)
-_EARLIER, _SAME = _DIAGONAL[:, None] > _DIAGONAL, _DIAGONAL[:, None] == _DIAGONAL
-_OFFSET_OF_ONE = 127 + math.log2(UNIT * LOWEST_CLASS)
+MEAN_POWER = 1.5  # a level's mean magnitude is the weighted sum to this power
+FIXED_POINT_ONE = 2**16  # the codec's integer sum that stands for a sum of 1 here
+LOWEST_CLASS = 2**-5  # the sum at which the classes start
+# A table's offset is the exponent field of that sum as a float32, in 32nds of an octave.
+_OFFSETS_PER_OCTAVE = 32
+_FLOAT32_EXPONENT_BIAS = 127
+_LOWEST_EXPONENT = _FLOAT32_EXPONENT_BIAS + math.log2(FIXED_POINT_ONE * LOWEST_CLASS)
+_MAX_EXACT_SUM = 0.95 * 2**24  # in float32, with a margin for rounding the weights
+
+# How many patches each sum covers: the patch itself, its neighbours, and the 5x5.
+_NEIGHBOURS = 4
+_PATCHES_IN_SUM = torch.tensor([1, _NEIGHBOURS, 25])[:, None, None]
+_DIAGONAL_OF_BAND = torch.tensor(np.searchsorted(DIAGONAL_BOUNDS, np.arange(AC_BANDS), "right") - 1)
+# (63, 63): how the diagonal of the column's band compares with that of the row's.
+_IS_EARLIER_DIAGONAL = _DIAGONAL_OF_BAND[:, None] > _DIAGONAL_OF_BAND
+_IS_SAME_DIAGONAL = _DIAGONAL_OF_BAND[:, None] == _DIAGONAL_OF_BAND
 
 
 @cache
-def _within(length: int, reach: int) -> torch.Tensor:
-    return ((torch.arange(length)[:, None] - torch.arange(length)).abs() <= reach).float()
+def _box_matrix(length: int, radius: int) -> Tensor:
+    """Return the matrix that sums, along an axis of `length`, the entries within `radius`."""
+    distances = (torch.arange(length)[:, None] - torch.arange(length)).abs()
+    return (distances <= radius).float()
 
 
-def _near(values: torch.Tensor) -> torch.Tensor:
+def _neighbour_sums(values: Tensor) -> Tensor:
+    """Return the sum of `values` at each patch's four neighbours, over the last two axes."""
     rows, columns = values.shape[-2:]
-    return _within(rows, 1) @ values + values @ _within(columns, 1) - 2 * values
+    return _box_matrix(rows, 1) @ values + values @ _box_matrix(columns, 1) - 2 * values
 
 
-def _wide(values: torch.Tensor) -> torch.Tensor:
-    return _within(values.shape[-2], 2) @ values @ _within(values.shape[-1], 2)
+def _window_sums(values: Tensor) -> Tensor:
+    """Return the sum of `values` over the 5x5 around each patch, over the last two axes."""
+    rows, columns = values.shape[-2:]
+    return _box_matrix(rows, 2) @ values @ _box_matrix(columns, 2)
 
 
-def bits_of(sizes: torch.Tensor, log_means: torch.Tensor) -> torch.Tensor:
-    """Under a geometric distribution, without the signs."""
-    return ((sizes + 1) * functional.softplus(log_means) - sizes * log_means) / math.log(2)
+def code_lengths(magnitudes: Tensor, log_means: Tensor) -> Tensor:
+    """Return the bits of `magnitudes`, without signs, under geometric distributions.
+
+    `log_means` are the natural logarithms of the distributions' means.
+    """
+    nats = (magnitudes + 1) * functional.softplus(log_means) - magnitudes * log_means
+    return nats / math.log(2)
 
 
 class PlaneModel(nn.Module):
-    """Its weights are logarithms, so that they stay positive."""
+    """The context model of one plane. Its parameters are logarithms, so weights stay positive."""
 
     def __init__(self, plane: int) -> None:
+        """Start from weights that fall with the distance between two bands' frequencies."""
         super().__init__()
-        row, column = (torch.tensor(v).float() for v in np.divmod(BAND_ORDER[1:], 8))
-        distance = torch.hypot(row[:, None] - row, column[:, None] - column)
-        guess = [-1 - 0.5 * _DIAGONAL[:, None].expand(63, MEAN_CLUES)]
-        guess += [-1.2 * distance - 2 * (other != plane) for other in range(plane + 1)]
-        self.known = torch.cat([torch.ones(63, MEAN_CLUES + 63 * plane), _EARLIER], 1) / _CELLS
-        self.before = nn.Parameter(torch.cat(guess, 1).repeat(3, 1, 1) - 2)
-        self.beside = nn.Parameter(-distance - 2)
-        self.base = nn.Parameter(torch.full((63, 1, 1), -3.5))
-        self.halves = nn.Parameter(torch.zeros(2, 63, 1, 1))
+        down, along = torch.tensor(np.array(np.divmod(BAND_ORDER[1:], PATCH_SIDE))).float()
+        distance = torch.hypot(down[:, None] - down, along[:, None] - along)
+        on_dc = -1 - 0.5 * _DIAGONAL_OF_BAND[:, None].expand(AC_BANDS, DC_CONTEXTS)
+        on_own_plane = -1.2 * distance
+        on_earlier_planes = [on_own_plane - 2] * plane
+        initial = torch.cat([on_dc, *on_earlier_planes, on_own_plane], 1)
 
-    def weights(self) -> tuple[torch.Tensor, ...]:
-        return self.before.exp() * self.known, self.beside.exp() * _SAME / 4, self.base.exp()
+        # The mask hides this plane's later diagonals, and turns the sums over patches into means.
+        always_known = torch.ones(AC_BANDS, DC_CONTEXTS + AC_BANDS * plane)
+        self.mask = torch.cat([always_known, _IS_EARLIER_DIAGONAL], 1) / _PATCHES_IN_SUM
+        self.log_before = nn.Parameter(initial.repeat(len(_PATCHES_IN_SUM), 1, 1) - 2)
+        self.log_beside = nn.Parameter(-distance - 2)
+        self.log_base = nn.Parameter(torch.full((AC_BANDS, 1, 1), -3.5))
+        # A factor on the sum, for each half of the checkerboard.
+        self.log_gains = nn.Parameter(torch.zeros(2, AC_BANDS, 1, 1))
 
-    def start_from(
-        self, before: np.ndarray, beside: np.ndarray, base: np.ndarray, offsets: np.ndarray
-    ) -> None:
-        before, beside = (torch.tensor(w * (8 / UNIT) + 1e-5).float() for w in (before, beside))
-        self.before.data = (before[..., : self.known.shape[2]] * _CELLS).log()
-        self.beside.data = (4 * beside).log()
-        self.base.data[:, 0, 0] = torch.tensor(np.log((base + 1.0) / UNIT))
-        self.halves.data[..., 0, 0] = torch.tensor((_OFFSET_OF_ONE - offsets / 32) * math.log(2))
+    def weights(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Return `before`, `beside` and `base`, with zeros on what a decoder does not yet hold."""
+        before = self.log_before.exp() * self.mask
+        beside = self.log_beside.exp() * _IS_SAME_DIAGONAL / _NEIGHBOURS
+        return before, beside, self.log_base.exp()
 
-    def forward(self, from_means: torch.Tensor, clues: torch.Tensor) -> torch.Tensor:
-        """The log of each mean size. `clues` (N, planes so far, 63, rows, columns) are over 8."""
-        (before, beside, base), shape = self.weights(), clues[:, -1].shape
-        known = torch.cat([from_means, clues.flatten(1, 2)], 1).flatten(2)
-        own, near, wide = (before.flatten(0, 1) @ known).view(len(clues), 3, *shape[1:]).unbind(1)
-        half = (torch.arange(shape[2])[:, None] + torch.arange(shape[3])) % 2
-        first_half = half * _near((beside @ clues[:, -1].flatten(2)).view(shape))
-        total = own + _near(near) + _wide(wide) + first_half + base
-        return POWER * (total.clamp(min=1e-5).log() + torch.where(half == 0, *self.halves))
+    def forward(self, from_dc: Tensor, from_levels: Tensor) -> Tensor:
+        """Return the log of the mean magnitude (N, 63, rows, columns) of each level in this plane.
 
-    def table(self) -> dict[str, np.ndarray]:
+        The arguments are context values: `from_dc` is (N, 5, rows, columns), and `from_levels` is
+        (N, planes up to this one, 63, rows, columns).
+        """
         before, beside, base = self.weights()
-        halves = self.halves[..., 0, 0]
-        gain = halves[0].exp()[:, None] * UNIT  # folded in, so that all have one scale
-        # The largest possible sum must stay exact in float32.
-        weight = (before * _CELLS).sum((0, 2)) + 4 * beside.sum(1)
-        largest = (weight * float(CLUE_OF_SIZE.max()) / 8 + base.flatten()) * gain.flatten()
-        shrink = (0.95 * 2**24 / largest).clamp(max=1)
-        gain, halves = gain * shrink[:, None], halves - halves[0] - shrink.log()
+        own_plane = from_levels[:, -1]
+        count, _, rows, columns = own_plane.shape
+        contexts = torch.cat([from_dc, from_levels.flatten(1, 2)], 1).flatten(2)
+        weighted = (before.flatten(0, 1) @ contexts).view(count, -1, AC_BANDS, rows, columns)
+        for_patch, for_neighbours, for_window = weighted.unbind(1)
+        half = (torch.arange(rows)[:, None] + torch.arange(columns)) % 2
+        same_diagonal = (beside @ own_plane.flatten(2)).view_as(own_plane)
+        from_first_half = half * _neighbour_sums(same_diagonal)
+        total = for_patch + _neighbour_sums(for_neighbours) + _window_sums(for_window)
+        total = total + from_first_half + base
+        return MEAN_POWER * (total.clamp(min=1e-5).log() + torch.where(half == 0, *self.log_gains))
+
+    def load_table(self, table: dict[str, np.ndarray]) -> None:
+        """Set the parameters from one plane's integer arrays, as `to_table` returns them."""
+        # The small terms keep the logarithms of zero weights finite.
+        to_float = CONTEXT_SCALE / FIXED_POINT_ONE
+        before = torch.tensor(table["before"] * to_float + 1e-5).float()
+        beside = torch.tensor(table["beside"] * to_float + 1e-5).float()
+        self.log_before.data = (before[..., : self.mask.shape[2]] * _PATCHES_IN_SUM).log()
+        self.log_beside.data = (_NEIGHBOURS * beside).log()
+        self.log_base.data[:, 0, 0] = torch.tensor(np.log((table["base"] + 1.0) / FIXED_POINT_ONE))
+        octaves = _LOWEST_EXPONENT - table["offsets"] / _OFFSETS_PER_OCTAVE
+        self.log_gains.data[..., 0, 0] = torch.tensor(octaves * math.log(2))
+
+    def to_table(self) -> dict[str, np.ndarray]:
+        """Return this plane's part of the codec's table, as uint16 arrays by key."""
+        before, beside, base = self.weights()
+        base = base.flatten()
+        log_gains = self.log_gains[..., 0, 0]
+        # The first half's gain is folded into the weights, so that all bands have one scale.
+        scale = log_gains[0].exp() * FIXED_POINT_ONE
+        # Where the largest possible sum would not be exact in float32, the weights are shrunk.
+        total_weight = (before * _PATCHES_IN_SUM).sum((0, 2)) + _NEIGHBOURS * beside.sum(1)
+        max_context = float(CONTEXT_OF_MAGNITUDE.max()) / CONTEXT_SCALE
+        largest_sum = (total_weight * max_context + base) * scale
+        shrink = (_MAX_EXACT_SUM / largest_sum).clamp(max=1)
+        scale = scale * shrink
+        log_gains = log_gains - log_gains[0] - shrink.log()
+
+        later_planes = DC_CONTEXTS + MAX_PLANES * AC_BANDS - before.shape[2]
         arrays = {
-            "before": functional.pad(before, (0, MEAN_CLUES + 189 - before.shape[2])) * gain / 8,
-            "beside": beside * gain / 8,
-            "base": base.flatten() * gain.flatten(),
-            "offsets": (_OFFSET_OF_ONE - halves / math.log(2)) * 32,
+            "before": functional.pad(before, (0, later_planes)) * scale[:, None] / CONTEXT_SCALE,
+            "beside": beside * scale[:, None] / CONTEXT_SCALE,
+            "base": base * scale,
+            "offsets": (_LOWEST_EXPONENT - log_gains / math.log(2)) * _OFFSETS_PER_OCTAVE,
         }
         return {
-            name: a.detach().round().clamp(0, 65535).numpy().astype("u2")
-            for name, a in arrays.items()
+            key: values.detach().round().clamp(0, 2**16 - 1).numpy().astype(np.uint16)
+            for key, values in arrays.items()
         }
 
 
-class ScaleModel(nn.ModuleList):
-    def __init__(self, tables: dict[str, np.ndarray] | None = None, scale: int = 0) -> None:
-        super().__init__(PlaneModel(plane) for plane in range(3))
-        for plane, model in enumerate(self):
-            if tables:
-                model.start_from(**{name: values[scale, plane] for name, values in tables.items()})
+class ContextModel(nn.ModuleList):
+    """The context models of the three planes at one scale."""
 
-    def forward(self, from_means: torch.Tensor, clues: torch.Tensor) -> torch.Tensor:
-        return torch.stack(
-            [model(from_means[:, p], clues[:, : p + 1]) for p, model in enumerate(self)], 1
-        )
+    def __init__(self, table: dict[str, np.ndarray] | None, scale: int) -> None:
+        """Start from the weights for `scale` in a fitted `table`, or without one from a guess."""
+        super().__init__(PlaneModel(plane) for plane in range(MAX_PLANES))
+        if table:
+            for plane, model in enumerate(self):
+                model.load_table({key: values[scale, plane] for key, values in table.items()})
+
+    def forward(self, from_dc: Tensor, from_levels: Tensor) -> Tensor:
+        """Return the log of each level's mean magnitude, in the shape of `from_levels`.
+
+        The arguments are context values: `from_dc` is (N, 3, 5, rows, columns), and `from_levels`
+        is (N, 3, 63, rows, columns).
+        """
+        log_means = []
+        for plane, model in enumerate(self):
+            log_means.append(model(from_dc[:, plane], from_levels[:, : plane + 1]))
+        return torch.stack(log_means, 1)

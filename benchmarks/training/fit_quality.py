@@ -1,81 +1,108 @@
-"""Fits svdimg/codec/patch/quality.npz: fit_quality.py OUTPUT.npz FOLDER... (needs PyTorch).
+"""Fits quality.npz, which predicts SSIMULACRA2's distortion from some patches. It needs PyTorch.
 
-It predicts SSIMULACRA2's distortion from a sample of patches. Only the encoder uses it, so it may
-be fitted again at any time, and should be whenever the eye's other tables are.
+Only the encoder uses it, so it may be fitted again at any time, and should be whenever the
+perceptual style's other tables are.
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 import numpy as np
 import torch
-from corpus import samples
-from metric import distortion, score_of
-from torch import nn
+from corpus import Sample, samples
+from metric import distortion, score
+from torch import Tensor, nn
+from torch.nn import functional
 
-from svdimg.codec.header import Header
-from svdimg.codec.patch.analysis import Analysis, analyse
-from svdimg.codec.patch.payload import Parameters
-from svdimg.codec.patch.quality import USUAL_STEP, sampled_features
+from svdimg.codec.patch.analysis import analyse
+from svdimg.codec.patch.decoder import reconstruct
+from svdimg.codec.patch.quality import REFERENCE_STEP, sampled_features
 from svdimg.codec.patch.quantise import quantise
-from svdimg.codec.patch.render import render
-from svdimg.codec.patch.style import EYE
+from svdimg.codec.patch.style import PERCEPTUAL
 from svdimg.codec.patch.xyb import to_xyb
 
 # `metric` has no dark border to blur with, so this is a score of 80 in the published metric.
-SCORE = 78.8
-HIDDEN, STEPS, BATCH, PATCHES = 12, 2500, 32, 1000
+REFERENCE_SCORE = 78.8
+SAMPLE_COUNT = 600
+DARKENED_SHARE = 0.15
+DARKENING_FACTORS = (0.1, 0.7)
+HIDDEN_UNITS = 12
+ITERATIONS = 2500
+BATCH_SIZE = 32
+PATCHES_PER_PICTURE = 1000
 
 
-def as_planes(pixels: np.ndarray) -> torch.Tensor:
+def xyb_batch(pixels: np.ndarray) -> Tensor:
+    """Return uint8 `pixels` (H, W, 1 or 3) as a batch of one picture in XYB, (1, 3, H, W)."""
     colours = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
     return torch.tensor(to_xyb(colours)).view(1, 3, *pixels.shape[:2])
 
 
-def example(pixels: np.ndarray, analysis: Analysis, rng: np.random.Generator) -> tuple:
-    height, width, planes = pixels.shape
-    header = Header("patch", width, height, planes, planes, pixels.dtype, 0, 255)
-    if rng.random() < 0.15:
-        pixels = np.rint(pixels * rng.uniform(0.1, 0.7)).astype(np.uint8)
-        analysis = analyse(pixels, header, EYE)
-    parameters = Parameters(EYE, USUAL_STEP, analysis.axes, analysis.mixes)
-    decoded = render(parameters, quantise(analysis, USUAL_STEP)[0], header)
-    return sampled_features(analysis).T, distortion(as_planes(pixels), as_planes(decoded)).item()
+def make_example(sample: Sample, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """Return a picture's features (patches, 13), and its true distortion at `REFERENCE_STEP`.
+
+    Some pictures are darkened first.
+    """
+    pixels = sample.pixels
+    analysis = sample.analysis
+    if rng.random() < DARKENED_SHARE:
+        pixels = np.rint(pixels * rng.uniform(*DARKENING_FACTORS)).astype(np.uint8)
+        analysis = analyse(pixels, sample.header, PERCEPTUAL)
+    levels, _ = quantise(analysis, REFERENCE_STEP)
+    decoded = reconstruct(analysis.parameters(REFERENCE_STEP), levels, sample.header)
+    return sampled_features(analysis).T, distortion(xyb_batch(pixels), xyb_batch(decoded)).item()
 
 
-def main(output: Path, folders: list[Path]) -> None:
-    torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    found = [example(pixels, analysis, rng) for pixels, analysis, _ in samples(folders, 600, EYE)]
-    features, distortions = (
-        torch.tensor(np.array(each)).float() for each in zip(*found, strict=True)
-    )
+def reference_distortion() -> Tensor:
+    """Return the distortion that scores `REFERENCE_SCORE`, to a thousandth."""
     candidates = torch.linspace(0.5, 3, 2501)
-    wanted = candidates[(score_of(candidates) - SCORE).abs().argmin()]
+    return candidates[(score(candidates) - REFERENCE_SCORE).abs().argmin()]
+
+
+def train(features: Tensor, distortions: Tensor) -> nn.Sequential:
+    """Return a network that predicts `distortions` (N,) from `features` (N, patches, 13).
+
+    It gives two errors for each patch. One is pooled by its mean and the other by its 4-norm.
+    """
+    picture_count, patch_count, feature_count = features.shape
     network = nn.Sequential(
-        nn.Linear(features.shape[2], HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 2), nn.Softplus()
+        nn.Linear(feature_count, HIDDEN_UNITS), nn.ReLU(), nn.Linear(HIDDEN_UNITS, 2), nn.Softplus()
     )
-    optimiser = torch.optim.AdamW(network.parameters(), 0.02, weight_decay=0.02)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.01, STEPS)
-    for _ in range(STEPS):
-        batch, patches = (
-            torch.randint(len(features), (BATCH, 1)),
-            torch.randint(features.shape[1], (PATCHES,)),
-        )
-        spread, worst = network(features[batch, patches]).unbind(2)
-        guess = spread.mean(1) + (worst**4).mean(1) ** 0.25
-        loss = nn.functional.huber_loss(
-            guess.log(), (distortions[batch[:, 0]] / wanted).log(), delta=0.15
-        )
+    optimiser = torch.optim.AdamW(network.parameters(), lr=0.02, weight_decay=0.02)
+    decay = torch.optim.lr_scheduler.LinearLR(
+        optimiser, start_factor=1, end_factor=0.01, total_iters=ITERATIONS
+    )
+    for _ in range(ITERATIONS):
+        pictures = torch.randint(picture_count, (BATCH_SIZE,))
+        patches = torch.randint(patch_count, (PATCHES_PER_PICTURE,))
+        for_mean, for_norm = network(features[pictures[:, None], patches]).unbind(2)
+        predicted = for_mean.mean(1) + (for_norm**4).mean(1) ** 0.25
+        loss = functional.huber_loss(predicted.log(), distortions[pictures].log(), delta=0.15)
         loss.backward()
         optimiser.step()
         optimiser.zero_grad()
-        schedule.step()
+        decay.step()
+    return network
+
+
+def main(output: Path, folders: list[Path]) -> None:
+    """Fit the network on the photos in `folders`, and save its table."""
+    torch.manual_seed(0)
+    rng = np.random.default_rng(0)
+    examples = [make_example(sample, rng) for sample in samples(folders, SAMPLE_COUNT, PERCEPTUAL)]
+    features, distortions = zip(*examples, strict=True)
+    relative_distortions = torch.tensor(distortions) / reference_distortion()
+    network = train(torch.tensor(np.array(features)).float(), relative_distortions)
     arrays = {}
-    for name, layer in (("first", network[0]), ("second", network[2])):
-        arrays |= {name: layer.weight, f"{name}_bias": layer.bias[:, None]}
-    np.savez(output, **{name: values.detach().numpy() for name, values in arrays.items()})
+    for key, layer in (("first", network[0]), ("second", network[2])):
+        arrays[key] = layer.weight.detach().numpy()
+        arrays[f"{key}_bias"] = layer.bias.detach().numpy()[:, None]
+    np.savez(output, **arrays)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [*map(Path, sys.argv[2:])])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path, help="the .npz file to write")
+    parser.add_argument("folders", type=Path, nargs="+", help="of training photos")
+    arguments = parser.parse_args()
+    main(arguments.output, arguments.folders)

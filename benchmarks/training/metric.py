@@ -1,73 +1,94 @@
-"""SSIMULACRA2 (Sneyers, 2023) with gradients, on the codec's own planes. Only its weighty terms."""
+"""A differentiable SSIMULACRA2 (Sneyers, 2023), with only the terms that have much weight.
+
+It works on batches (N, 3, H, W) of the codec's XYB planes, as `svdimg.codec.patch.xyb` makes them.
+"""
 
 from functools import cache
 
 import torch
 from ssimulacra2.ssimulacra2 import weights
+from torch import Tensor
 from torch.nn import functional
 
 from svdimg.codec.patch import xyb
 
-# By plane (X, Y, B), scale, norm (1, 4) and kind (structure, added edges, lost edges).
+# By plane (X, Y, B), scale, norm (1, 4) and kind of error (structure, added edges, lost edges).
 _WEIGHTS = torch.tensor(weights).float().reshape(3, 6, 2, 3)
 _FIRST_SCALES = (1, 0, 3)  # at which X, Y and B count at all
-_SCALES = 5
-_TO_CONES, _TO_LIGHT = (torch.tensor(m) for m in (xyb.PLANES_TO_ROOTS, xyb.CONES_TO_LIGHT))
+_SCALE_COUNT = 5
+_BLUR_SIGMA = 1.5
+_BLUR_RADIUS = 5
+_SSIM_C2 = 0.0009
+# The metric has an XYB of its own, with other gains and in the order X, Y, B.
+_ROOTS_TO_METRIC_XYB = torch.tensor([[7, -7, 0], [0.5, 0.5, 0], [-0.5, -0.5, 1]])
+_XYB_TO_ROOTS = torch.tensor(xyb.XYB_TO_ROOTS)
+_CONES_TO_LIGHT = torch.tensor(xyb.CONES_TO_LIGHT)
+_SRGB_KNEE = 0.0031308  # the light below which sRGB's curve is a straight line
 
 
-def _mixed(planes: torch.Tensor, matrix: torch.Tensor) -> torch.Tensor:
-    return (matrix @ planes.flatten(2)).view_as(planes)
+def mix_planes(matrix: Tensor, planes: Tensor) -> Tensor:
+    """Multiply each pixel of `planes` (N, 3, H, W) by `matrix`, which is (K, 3) or (N, K, 3)."""
+    return (matrix @ planes.flatten(2)).unflatten(2, planes.shape[2:])
 
 
-def cone_roots(planes: torch.Tensor) -> torch.Tensor:
-    return _mixed(planes, _TO_CONES) + xyb.BIAS_ROOT
+def _cone_roots(planes: Tensor) -> Tensor:
+    """Return the cube roots of the biased cone responses, from XYB `planes`."""
+    return mix_planes(_XYB_TO_ROOTS, planes) + xyb.BIAS_ROOT
 
 
-def srgb_of(planes: torch.Tensor) -> torch.Tensor:
-    """From 0 to 255, and not clipped."""
-    light = _mixed(cone_roots(planes) ** 3 - xyb.BIAS, _TO_LIGHT)
-    curve = 1.055 * (light.clamp(min=0.0031308).log() / 2.4).exp() - 0.055
-    return 255 * torch.where(light < 0.0031308, 12.92 * light, curve)
+def to_srgb(planes: Tensor) -> Tensor:
+    """Convert XYB `planes` to sRGB values from 0 to 255, without clipping them."""
+    light = mix_planes(_CONES_TO_LIGHT, _cone_roots(planes) ** 3 - xyb.BIAS)
+    curve = 1.055 * (light.clamp(min=_SRGB_KNEE).log() / 2.4).exp() - 0.055
+    return 255 * torch.where(light < _SRGB_KNEE, 12.92 * light, curve)
 
 
 @cache
-def _gaussian(length: int) -> torch.Tensor:
+def _blur_matrix(length: int) -> Tensor:
+    """Return the Gaussian blur along an axis of `length`, renormalised at the ends."""
     distances = torch.arange(length)[:, None] - torch.arange(length)
-    rows = torch.exp(-(distances**2) / 4.5) * (distances.abs() <= 5)
+    rows = torch.exp(-(distances**2) / (2 * _BLUR_SIGMA**2)) * (distances.abs() <= _BLUR_RADIUS)
     return rows / rows.sum(1, keepdim=True)
 
 
-def _blurred(planes: torch.Tensor) -> torch.Tensor:
-    return _gaussian(planes.shape[-2]) @ planes @ _gaussian(planes.shape[-1]).T
+def _blur(planes: Tensor) -> Tensor:
+    """Return the Gaussian blur of `planes` over their last two axes."""
+    return _blur_matrix(planes.shape[-2]) @ planes @ _blur_matrix(planes.shape[-1]).T
 
 
-def _opponents(roots: torch.Tensor, wanted: list[int]) -> torch.Tensor:
-    matrix = torch.tensor([[7, -7, 0], [0.5, 0.5, 0], [-0.5, -0.5, 1]])[wanted]
-    return (matrix @ roots.flatten(2)).unflatten(2, roots.shape[2:])
+def _error_maps(original: Tensor, decoded: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Return each pixel's three kinds of error: 1 less the SSIM, added edges, and lost edges."""
+    original_mean = _blur(original)
+    decoded_mean = _blur(decoded)
+    squared_shift = (original_mean - decoded_mean) ** 2
+    mean_squares = _blur(original * original + decoded * decoded)
+    variances = mean_squares - original_mean**2 - decoded_mean**2 + _SSIM_C2
+    error_variance = _blur((original - decoded) ** 2) - squared_shift
+    dissimilarity = 1 - (1 - squared_shift) * (1 - error_variance / variances)
+    edge_gain = (1 + (decoded - decoded_mean).abs()) / (1 + (original - original_mean).abs()) - 1
+    return dissimilarity.relu(), edge_gain.relu(), (-edge_gain).relu()
 
 
-def distortion(original: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
-    """For each of a batch of planes (N, 3, H, W). `score_of` turns it into the score."""
-    pair, total = [cone_roots(original), cone_roots(other)], 0
-    cones = [roots**3 for roots in pair]
-    for scale in range(_SCALES):
-        if scale:
+def distortion(original: Tensor, decoded: Tensor) -> Tensor:
+    """Return the metric's weighted sum of errors (N,), which `score` turns into its score."""
+    roots = [_cone_roots(original), _cone_roots(decoded)]
+    cones = [each**3 for each in roots]
+    total = 0
+    for scale in range(_SCALE_COUNT):
+        if scale:  # the metric downsamples linear light
             cones = [functional.avg_pool2d(each, 2) for each in cones]
-            pair = [(each.clamp(min=1e-4).log() / 3).exp() for each in cones]
-        wanted = [plane for plane, first in enumerate(_FIRST_SCALES) if scale >= first]
-        a, b = (_opponents(roots, wanted) for roots in pair)
-        mean_a, mean_b = _blurred(a), _blurred(b)
-        shift = (mean_a - mean_b) ** 2
-        spreads = _blurred(a * a + b * b) - mean_a**2 - mean_b**2 + 0.0009
-        structure = 1 - (1 - shift) * (1 - (_blurred((a - b) ** 2) - shift) / spreads)
-        edges = (1 + (b - mean_b).abs()) / (1 + (a - mean_a).abs()) - 1
-        for kind, error in enumerate((structure.relu(), edges.relu(), (-edges).relu())):
-            fourth = (error.square().square().mean((2, 3)) + 1e-24) ** 0.25
-            for norm, value in enumerate((error.mean((2, 3)), fourth)):
-                total = total + value @ _WEIGHTS[wanted, scale, norm, kind]
+            roots = [(each.clamp(min=1e-4).log() / 3).exp() for each in cones]
+        planes = [plane for plane, first in enumerate(_FIRST_SCALES) if scale >= first]
+        pair = [mix_planes(_ROOTS_TO_METRIC_XYB[planes], each) for each in roots]
+        for kind, errors in enumerate(_error_maps(*pair)):
+            # The tiny term keeps the root's gradient finite.
+            four_norm = (errors.square().square().mean((2, 3)) + 1e-24) ** 0.25
+            for norm, pooled in enumerate((errors.mean((2, 3)), four_norm)):
+                total = total + pooled @ _WEIGHTS[planes, scale, norm, kind]
     return total
 
 
-def score_of(total: torch.Tensor) -> torch.Tensor:
+def score(total: Tensor) -> Tensor:
+    """Map a `total` distortion to a score, of which 100 is perfect, by the metric's own curve."""
     x = 0.95624 * total
     return 100 - 10 * (2.32677 * x - 0.0208845 * x**2 + 6.2485e-5 * x**3) ** 0.627634

@@ -22,19 +22,19 @@ from svdimg._shared.arrays import Array
 from svdimg.codec.patch.transform import from_patches
 
 BORDER = 8  # pixels on each side that are needed and not filtered
-_CELL_SIDE = 4
-_BORDER_CELLS = 2 * BORDER // _CELL_SIDE  # on both sides together
+CELL_SIDE = 4
+_BORDER_CELLS = 2 * BORDER // CELL_SIDE  # on both sides together
 # A cell holds its 4x4 of luma, and then 2x2 values at half resolution for each chroma plane.
-_LUMA_VALUES = 16
-_CHROMA_VALUES = 4
-CELL_VALUES = _LUMA_VALUES + 2 * _CHROMA_VALUES
+LUMA_VALUES = 16
+CHROMA_VALUES = 4
+CELL_VALUES = LUMA_VALUES + 2 * CHROMA_VALUES
 
 
 def _cell_to_pixel_matrices() -> Array:
     """Return the matrices (3 planes, 24 values, 16 pixels) that copy a cell to its pixels."""
     quarter = np.array([[0, 1], [2, 3]]).repeat(2, axis=0).repeat(2, axis=1).ravel()
     value_of_pixel = np.array(
-        [np.arange(_LUMA_VALUES), _LUMA_VALUES + quarter, _LUMA_VALUES + _CHROMA_VALUES + quarter]
+        [np.arange(LUMA_VALUES), LUMA_VALUES + quarter, LUMA_VALUES + CHROMA_VALUES + quarter]
     )
     return np.eye(CELL_VALUES, dtype=np.float32)[value_of_pixel].swapaxes(1, 2).copy()
 
@@ -64,16 +64,16 @@ def _polyphase(planes: Array, side: int) -> Array:
 
 def _to_cells(planes: Array) -> Array:
     """Return `planes` (C, H, W) as cells (24, H / 4, W / 4). For gray, the chroma is zero."""
-    rows = planes.shape[1] // _CELL_SIDE
-    columns = planes.shape[2] // _CELL_SIDE
+    rows = planes.shape[1] // CELL_SIDE
+    columns = planes.shape[2] // CELL_SIDE
     cells = np.zeros((CELL_VALUES, rows, columns), np.float32)
-    luma = cells[:_LUMA_VALUES].reshape(_CELL_SIDE, _CELL_SIDE, rows, columns)
-    luma[:] = _polyphase(planes[:1], _CELL_SIDE)[0]
+    luma = cells[:LUMA_VALUES].reshape(CELL_SIDE, CELL_SIDE, rows, columns)
+    luma[:] = _polyphase(planes[:1], CELL_SIDE)[0]
     if len(planes) > 1:
         row_pairs = planes[1:, ::2] + planes[1:, 1::2]
         # Half the sum of a 2x2, not its mean, keeps the energy of a smooth plane.
         downsampled = (row_pairs[..., ::2] + row_pairs[..., 1::2]) / 2
-        chroma = cells[_LUMA_VALUES:].reshape(2, 2, 2, rows, columns)
+        chroma = cells[LUMA_VALUES:].reshape(2, 2, 2, rows, columns)
         chroma[:] = _polyphase(downsampled, 2)
     return cells
 
