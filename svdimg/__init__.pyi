@@ -1,9 +1,9 @@
-from .compression.compress import Compressed as Compressed
 from .compression.compress import compress as compress
 from .compression.decompress import Decompressed as Decompressed
 from .compression.decompress import decompress as decompress
 from .compression.decompress import decompress_picture as decompress_picture
 from .compression.info import info as info
+from .compression.result import Compressed as Compressed
 from .errors import SvdimgError as SvdimgError
 from .faces.dataset.load import FaceFolder as FaceFolder
 from .faces.dataset.load import read_faces as read_faces
@@ -24,8 +24,8 @@ from .image.picture import Picture as Picture
 from .inputs import read_image as read_image
 from .inputs import read_picture as read_picture
 from .io.results import Animation as Animation
+from .linalg.factors import Factors as Factors
 from .linalg.rules import Spectrum as Spectrum
-from .linalg.svd import Factors as Factors
 from .outputs import write_image as write_image
 from .pillow_plugin import register_pillow as register_pillow
 from .plot.compare import plot_comparison as plot_comparison

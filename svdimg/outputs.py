@@ -1,12 +1,13 @@
-"""Reading, writing and comparing images."""
+"""Writes whatever a user holds as an image, a result too, to an image file."""
+
+from __future__ import annotations
 
 import os
 from pathlib import Path
 
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg.codec.targets import MaxSize
-from svdimg.compression.decompress import Decompressed
-from svdimg.errors import SvdimgError, errors_name_file
+from svdimg.errors import errors_name_file
 from svdimg.image.bare_arrays import as_array, frame_axis_count
 from svdimg.image.picture import Picture
 from svdimg.inputs import (
@@ -18,58 +19,32 @@ from svdimg.inputs import (
     read_picture,
     warn_of,
 )
-from svdimg.io.convert import convert_for_format
-from svdimg.io.formats.capabilities import IMAGE_FORMATS, natural_extension
+from svdimg.io.formats.capabilities import IMAGE_FORMATS
 from svdimg.io.formats.pillow import PillowImage
-from svdimg.io.originals.kinds import KINDS
+from svdimg.io.image_file import image_file as image_file  # TEMPORARY: the `as`
 from svdimg.io.output import write_files
-from svdimg.io.size_limit import check_sized, encode_within
-from svdimg.io.write import encode_image
+from svdimg.io.results import ImageResult
+from svdimg.io.size_limit import check_sized
 
 IMAGE_EXTENSIONS = tuple(IMAGE_FORMATS)
-ORIGINAL_EXTENSIONS = tuple(extension for kind in KINDS for extension in kind.extensions)
-
-
-def image_file(
-    picture: Picture, extension: str | None, max_size: int | None = None
-) -> tuple[bytes, tuple[str, ...]]:
-    """Return the bytes, and notices of what they could not hold: by default PNG, or else TIFF."""
-    extension = extension or natural_extension(picture.dtype, picture.metadata)
-    if extension not in IMAGE_FORMATS:
-        raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
-    if max_size is None or picture.axes:  # which these formats refuse
-        return encode_image(picture, extension)
-    held = convert_for_format(picture, IMAGE_FORMATS[extension])
-    return encode_within(held.picture, IMAGE_FORMATS[extension], max_size), held.notices
-
-
-def decompressed_file(
-    result: Decompressed, extension: str, max_size: int | None = None
-) -> tuple[bytes, tuple[str, ...]]:
-    """Return the bytes and notices. An image file that was stored as it was comes back so."""
-    own_file = result.own_file(extension)
-    if own_file and (max_size is None or len(own_file) <= max_size):
-        return own_file, ()
-    if extension in ORIGINAL_EXTENSIONS and extension not in IMAGE_FORMATS:
-        raise SvdimgError(f".{extension} is written only for a file that was stored as one")
-    data, notices = image_file(result.picture, extension, max_size)
-    return data, result.picture.notices + notices
+_UNKNOWN_AXIS = "Q"  # tifffile's letter for an axis with no stated meaning
 
 
 def check_max_size(extension: str, max_size: int | None) -> None:
-    """Refuse a `max_size` that is no size, or is for a type of file that has no quality."""
+    """Raise an error if `max_size` is no size, or the format `extension` has no quality to set."""
     if max_size is not None:
         MaxSize(max_size)
         check_sized(extension)
 
 
-def _to_write(image: ImageLike) -> Picture:
+def _picture_to_write(image: ImageLike) -> Picture:
+    """Return `image` as a picture. Unlike an input of other functions, an array may be a stack."""
     if is_path(image) or isinstance(image, PillowImage):
         return read_picture(image)  # which leaves out where it was taken
     if not is_bare_array(image):
         return picture_in_memory(image)
     shape = as_array(image).shape  # type: ignore[arg-type]
-    return picture_in_memory(image, axes="Q" * frame_axis_count(shape))
+    return picture_in_memory(image, axes=_UNKNOWN_AXIS * frame_axis_count(shape))
 
 
 @with_shared_parameters
@@ -96,11 +71,13 @@ def write_image(path: AnyPath, image: ImageLike, *, max_size: int | None = None)
     --------
     >>> svdimg.write_image("rank20.png", svdimg.approximate("photo.jpg", rank=20))
     """
-    picture, extension = _to_write(image), Path(path).suffix[1:].lower() or "none"
+    picture = _picture_to_write(image)
+    # An empty extension would choose a format by default, where a name without one is an error.
+    extension = Path(path).suffix[1:].lower() or "none"
     with errors_name_file(path):
         check_max_size(extension, max_size)
-        if isinstance(image, Decompressed):
-            data, notices = decompressed_file(image, extension, max_size)
+        if isinstance(image, ImageResult):
+            data, notices = image.encode(extension, max_size)
         else:
             data, notices = image_file(picture, extension, max_size)
     write_files({os.fspath(path): data}, force=True)

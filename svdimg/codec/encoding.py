@@ -1,29 +1,13 @@
-"""A `.svd` file that has been encoded."""
+"""The name that plot/montage.py still imports."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from types import SimpleNamespace
+from typing import Any
 
 from svdimg.codec.factors_encoder import encode_factors
-from svdimg.image.picture import Picture
-
-if TYPE_CHECKING:
-    from svdimg.truncation.approximate import Approximation
-    from svdimg.truncation.cut import Cut
 
 
-@dataclass(frozen=True, eq=False)
-class Encoding:
-    """A file's `data`, and how to get the picture that it holds, which may take a decoding."""
-
-    data: bytes
-    layout: str
-    decode: Callable[[], Picture]
-    original_format: str | None = None  # of an input file's own data
-    cut: "Cut | None" = None  # where a rank rule cut
-    other_layout_bytes: Callable[[], float] | None = None  # of the one that `auto` passed over
-
-
-def store_factors(picture: Picture, exact: "Approximation") -> Encoding:
-    data, decoded = encode_factors(picture, exact.factors, exact.picture, exact.psnr)
-    return Encoding(data, "whole", lambda: decoded)
+def store_factors(picture: Any, exact: Any) -> Any:  # TEMPORARY
+    """Return an object whose `data` is the file of the factors of `exact`."""
+    return SimpleNamespace(
+        data=encode_factors(picture, exact.factors, exact.picture, exact.psnr)[0]
+    )

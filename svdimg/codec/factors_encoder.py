@@ -1,4 +1,8 @@
-"""Quantises rank-r factors as coarsely as the picture allows."""
+"""Encodes the whole layout: quantises rank-r factors as coarsely as the picture allows.
+
+Each singular vector is scaled by its singular value, so that one quantiser step suits all terms,
+and is then transformed by the DCT. docs/format.md describes what is stored.
+"""
 
 import math
 from dataclasses import dataclass
@@ -16,130 +20,203 @@ from svdimg.image.colour import colour_axes
 from svdimg.image.dtypes import precision_for
 from svdimg.image.metrics import squared_error, squared_error_at
 from svdimg.image.picture import Picture
-from svdimg.linalg.svd import Factors, Solution
+from svdimg.linalg.factors import Factors
+from svdimg.linalg.svd import Solution
 
-# The promise is 0.25 dB below the exact picture or above 50 dB, and 40 dB from that picture.
-ALLOWED_LOSS = 0.245
-AMPLE_PSNR = 50.05
-LIKENESS = 40.02
+# The decoded picture is promised to be at most 0.25 dB worse than the exact rank-r picture, or
+# else above 50 dB, and to have a PSNR of 40 dB against that picture. Each has a small margin here.
+MAX_PSNR_LOSS = 0.245
+SUFFICIENT_PSNR = 50.05
+MIN_PSNR_TO_EXACT = 40.02
 # Rounding up only from 0.62 makes more zeros, which saves more bits than its error costs.
-ROUNDING = 0.38
+ROUNDING_OFFSET = 0.38
+
 # Rounding and clipping bend the error away from its estimate; one retry is nearly always enough.
-MAX_TRIALS = 12
-_RUN = 64
+MAX_ATTEMPTS = 12
+# The first attempt aims at this share of the error budget. A retry backs off by this factor beyond
+# what it overshot, and the factor is squared at each further retry.
+_FIRST_BUDGET_SHARE = 0.96
+_BACKOFF = 0.97
+
+# The finest step keeps the levels this many times below the format's limit, for the refit to use.
+_LEVEL_HEADROOM = 4
+# The step is found by this many bisections, on a sample of about this many coefficients.
+_STEP_BISECTIONS = 14
+_SAMPLED_COEFFICIENTS = 50_000
+# The ridge of a term in the refit is (_RIDGE_SCALE x step / sigma) squared, up to a limit.
+_RIDGE_SCALE = 0.1
+_MAX_RIDGE = 0.1
+
+# The size is estimated from about this many terms, whose levels are modelled in runs of a length.
+_SAMPLED_TERMS = 24
+_RUN_LENGTH = 64
+_MIN_RUN_MEAN = 1e-9  # keeps the entropy of a run of zeros finite
 
 
 @dataclass(frozen=True, eq=False)
-class _Spectra:
-    """Cosine spectra of sigma u and of sigma v along the colour `axes`, as rows."""
+class _Coefficients:
+    """The DCT coefficients of the factors, a term to a row, and the range of usable steps."""
 
-    left: Array
-    right: Array
-    values: Array
-    axes: Array
+    left: Array  # of sigma u: (r, short)
+    right: Array  # of sigma v along each colour axis in turn: (r, planes x long)
+    singular_values: Array  # in the unit that the step is counted in
+    colour_axes: Array  # as integers, the way they are stored
     finest_step: float  # at which the levels still fit the format
     coarsest_step: float
 
 
 def _quantise(values: Array, step: float) -> Array:
-    sizes = np.floor(np.abs(values) / step + ROUNDING)
-    return np.copysign(sizes, values).astype(np.int32 if values.dtype == np.float32 else np.int64)
+    """Return the integer levels of `values`, from a uniform quantiser with a dead zone at zero."""
+    magnitudes = np.floor(np.abs(values) / step + ROUNDING_OFFSET)
+    level_type = np.int32 if values.dtype == np.float32 else np.int64
+    return np.copysign(magnitudes, values).astype(level_type)
 
 
-def _spectra(factors: Factors, header: Header) -> _Spectra:
-    precision, planes, long = precision_for(header.dtype), header.planes, max(header.size)
-    values = factors.singular_values / whole.value_unit(header)
-    scales = values.astype(precision)[:, None]
-    colours = (factors.right.astype(precision) * scales).reshape(factors.rank, long, planes)
+def _transform(factors: Factors, header: Header) -> _Coefficients:
+    """Scale the singular vectors, decorrelate the colours of the right ones, and take their DCT."""
+    precision = precision_for(header.dtype)
+    planes = header.planes
+    long_side = max(header.size)
+    singular_values = factors.singular_values / whole.value_unit(header)
+    scales = singular_values.astype(precision)[:, None]
+
+    colours = (factors.right.astype(precision) * scales).reshape(factors.rank, long_side, planes)
     # The first term is mostly the mean colour, and costs few bits whatever the axes.
     detail = colours[1:] if factors.rank > 1 else colours
     axes = np.rint(colour_axes(detail.reshape(-1, planes)) * whole.AXIS_DIVISOR)
     along_axes = colours @ np.linalg.inv(axes / whole.AXIS_DIVISOR).astype(precision)
+
     left = dct(factors.left.T.astype(precision) * scales)
-    right = dct(along_axes.swapaxes(1, 2)).reshape(factors.rank, planes * long)
-    sizes = np.abs(np.hstack([left, right]))
-    sizes[:1, whole.carried_places(header)] /= whole.CARRY_UNIT
-    largest = float(sizes.max(initial=1))
-    return _Spectra(left, right, values, axes.astype(int), 4 * largest / MAX_LEVEL, largest)
+    right = dct(along_axes.swapaxes(1, 2)).reshape(factors.rank, planes * long_side)
+    magnitudes = np.abs(np.hstack([left, right]))
+    # The format gives these levels more bits, so they need not hold the step up.
+    magnitudes[:1, whole.carried_places(header)] /= whole.CARRY_UNIT
+    largest = float(magnitudes.max(initial=1))
+    return _Coefficients(
+        left=left,
+        right=right,
+        singular_values=singular_values,
+        colour_axes=axes.astype(int),
+        finest_step=_LEVEL_HEADROOM * largest / MAX_LEVEL,
+        coarsest_step=largest,
+    )
 
 
-def _step_for(spectra: _Spectra, rank: int, total_error: float) -> float:
-    """The step at which quantising adds `total_error` to the squares, judged on a sample."""
-    stride = (spectra.left.size + spectra.right.size) // 50_000 | 1
-    left, right = spectra.left.ravel()[::stride], spectra.right.ravel()[::stride]
+def _step_for_error(coefficients: _Coefficients, rank: int, total_error: float) -> float:
+    """Find the coarsest step at which quantising adds at most `total_error` to the sum of squares.
+
+    `rank` is that of the whole approximation, of which `coefficients` may hold only some terms.
+    """
+    count = coefficients.left.size + coefficients.right.size
+    stride = count // _SAMPLED_COEFFICIENTS | 1  # odd, so as not to hit the same frequencies
+    left = coefficients.left.ravel()[::stride]
+    right = coefficients.right.ravel()[::stride]
     sample = np.abs(np.concatenate([left, right]))
     weights = np.full(len(sample), stride, sample.dtype)
     # The refit cancels the part of the left error that lies in the span of the left vectors.
-    weights[: len(left)] *= 1 - rank / spectra.left.shape[1]
-    fine, coarse = spectra.finest_step, spectra.coarsest_step
-    for _ in range(14):
+    weights[: len(left)] *= 1 - rank / coefficients.left.shape[1]
+
+    fine = coefficients.finest_step
+    coarse = coefficients.coarsest_step
+    for _ in range(_STEP_BISECTIONS):
         step = math.sqrt(fine * coarse)
         error = weights @ (sample - _quantise(sample, step) * step) ** 2
-        fine, coarse = (step, coarse) if error <= total_error else (fine, step)
-    return float(np.float32(fine))
+        if error <= total_error:
+            fine = step
+        else:
+            coarse = step
+    return float(np.float32(fine))  # as it is stored
 
 
-def _terms(spectra: _Spectra, step: float) -> whole.Terms:
-    """Quantise the left vectors, then fit the right ones to what is left of them."""
-    left_levels, precision = _quantise(spectra.left, step), spectra.left.dtype
-    kept = whole.unit_rows(left_levels, precision).astype(np.float64)
-    overlap = kept @ (spectra.left / spectra.values[:, None]).T
+def _quantise_terms(coefficients: _Coefficients, step: float) -> whole.Terms:
+    """Quantise the left vectors, refit the right ones to them by least squares, quantise those."""
+    precision = coefficients.left.dtype
+    sigmas = coefficients.singular_values
+    left_levels = _quantise(coefficients.left, step)
+    decoded_left = whole.unit_rows(left_levels, precision).astype(np.float64)
+    overlap = decoded_left @ (coefficients.left / sigmas[:, None]).T
     # The ridge matters only for weak vectors, which may quantise to zero or to each other.
-    ridge = np.minimum((0.1 * step / spectra.values) ** 2, 0.1)
-    refit = np.linalg.solve(kept @ kept.T + np.diag(ridge), overlap).astype(precision)
-    right_levels = _quantise(refit @ spectra.right, step)
-    return whole.Terms(np.hstack([left_levels, right_levels]), step, spectra.axes)
+    ridge = np.minimum((_RIDGE_SCALE * step / sigmas) ** 2, _MAX_RIDGE)
+    refit = np.linalg.solve(decoded_left @ decoded_left.T + np.diag(ridge), overlap)
+    right_levels = _quantise(refit.astype(precision) @ coefficients.right, step)
+    return whole.Terms(np.hstack([left_levels, right_levels]), step, coefficients.colour_axes)
 
 
-def _allowances(exact_psnr: float, peak: float) -> tuple[float, float]:
-    """The mean squared error that may be added, and that allowed from the exact picture."""
-    worst = squared_error_at(min(exact_psnr - ALLOWED_LOSS, AMPLE_PSNR), peak)
-    return worst - squared_error_at(exact_psnr, peak), squared_error_at(LIKENESS, peak)
+def _error_limits(exact_psnr: float, peak: float) -> tuple[float, float]:
+    """Return two limits on the mean squared error, for an exact picture of `exact_psnr` decibels.
+
+    The first is what may be added to the error from the original. The second is the error that is
+    allowed from the exact picture.
+    """
+    lowest_psnr = min(exact_psnr - MAX_PSNR_LOSS, SUFFICIENT_PSNR)
+    max_added = squared_error_at(lowest_psnr, peak) - squared_error_at(exact_psnr, peak)
+    return max_added, squared_error_at(MIN_PSNR_TO_EXACT, peak)
 
 
-def _budget(original: Picture, exact_psnr: float, header: Header) -> float:
-    """The sum of the squared errors that quantising may add, in the step's unit."""
-    # Above the ample PSNR there is room to spare, but using it would make a higher rank the
+def _error_budget(original: Picture, exact_psnr: float, header: Header) -> float:
+    """Return the sum of the squared errors that quantising may add, in the unit of the step."""
+    # Above the sufficient PSNR there is room to spare, but using it would make a higher rank the
     # smaller and the worse file.
-    allowances = _allowances(min(exact_psnr, AMPLE_PSNR + ALLOWED_LOSS), original.peak)
-    return min(allowances) / whole.value_unit(header) ** 2 * original.planes.size
+    limits = _error_limits(min(exact_psnr, SUFFICIENT_PSNR + MAX_PSNR_LOSS), original.peak)
+    return min(limits) / whole.value_unit(header) ** 2 * original.planes.size
 
 
-def estimate_bytes(
+def _estimate_bits(levels: Array) -> float:
+    """Estimate the bits that entropy coding takes for `levels`.
+
+    The magnitudes of each run are taken to be geometrically distributed, and a sign costs a bit.
+    """
+    magnitudes = np.abs(levels).ravel()
+    run_starts = np.arange(0, len(magnitudes), _RUN_LENGTH)
+    means = np.add.reduceat(magnitudes, run_starts, dtype=float) / _RUN_LENGTH + _MIN_RUN_MEAN
+    entropies = np.log2(1 + means) + means * np.log2(1 + 1 / means)
+    return float(_RUN_LENGTH * np.sum(entropies) + np.count_nonzero(magnitudes))
+
+
+def estimate_payload_bytes(
     original: Picture, solution: Solution, exact_psnr: float, header: Header
 ) -> float:
-    """About what `encode_factors` would take, from a few of the terms."""
-    if (rank := solution.rank) == 0:
+    """Estimate the size of the payload that `encode_factors` would write, from a few terms.
+
+    `solution` is the SVD of `original`, and `exact_psnr` that of its rank-r picture.
+    """
+    rank = solution.rank
+    if rank == 0:
         return 0
-    stride = rank // 24 + 1
-    some = np.arange(stride // 2, rank, stride)
-    share, spectra = len(some) / rank, _spectra(solution.factors(some), header)
-    step = _step_for(spectra, rank, share * _budget(original, exact_psnr, header))
-    sizes = np.abs(_quantise(np.hstack([spectra.left, spectra.right]), step)).ravel()
-    # The entropy of a geometric law with each run's mean, and a bit for each sign.
-    means = np.add.reduceat(sizes, np.arange(0, len(sizes), _RUN), dtype=float) / _RUN + 1e-9
-    bits = _RUN * np.sum(np.log2(1 + means) + means * np.log2(1 + 1 / means))
-    return float(bits + np.count_nonzero(sizes)) / 8 / share
+    stride = rank // _SAMPLED_TERMS + 1
+    sampled_terms = np.arange(stride // 2, rank, stride)
+    sampled_share = len(sampled_terms) / rank
+    coefficients = _transform(solution.factors(sampled_terms), header)
+    budget = sampled_share * _error_budget(original, exact_psnr, header)
+    step = _step_for_error(coefficients, rank, budget)
+    levels = _quantise(np.hstack([coefficients.left, coefficients.right]), step)
+    return _estimate_bits(levels) / 8 / sampled_share
 
 
 def encode_factors(
     original: Picture, factors: Factors, exact: Picture, exact_psnr: float
 ) -> tuple[bytes, Picture]:
-    """Return the `.svd` file of `factors`, and the picture that it decodes to."""
+    """Return the `.svd` file of `factors`, and the picture that it decodes to.
+
+    `factors` are a truncated SVD of `original`. `exact` is their product as a picture, and
+    `exact_psnr` its PSNR. The quantiser's step is refined until the file keeps close to both.
+    """
     container = container_for(original, "whole")
     header = container.header
     report("quantising")
     exact_error = squared_error_at(exact_psnr, original.peak)
-    room, distance = _allowances(exact_psnr, original.peak)
-    spectra, budget = _spectra(factors, header), 0.96 * _budget(original, exact_psnr, header)
-    for trial in range(MAX_TRIALS):
-        terms = _terms(spectra, _step_for(spectra, factors.rank, budget))
+    max_added_error, max_error_to_exact = _error_limits(exact_psnr, original.peak)
+    coefficients = _transform(factors, header)
+    budget = _FIRST_BUDGET_SHARE * _error_budget(original, exact_psnr, header)
+    for attempt in range(MAX_ATTEMPTS):
+        step = _step_for_error(coefficients, factors.rank, budget)
+        terms = _quantise_terms(coefficients, step)
         decoded = original.with_planes(whole.render(terms, header))
-        used = max(
-            (squared_error(original, decoded) - exact_error) / room,
-            squared_error(exact, decoded) / distance,
+        share_of_limit = max(
+            (squared_error(original, decoded) - exact_error) / max_added_error,
+            squared_error(exact, decoded) / max_error_to_exact,
         )
-        if used <= 1:
+        if share_of_limit <= 1:
             break
-        budget *= 0.97**2**trial / used
+        budget *= _BACKOFF ** (2**attempt) / share_of_limit
     return container.pack(whole.write(terms, header)), decoded

@@ -1,4 +1,4 @@
-"""What a user can ask of the encoder, besides a rank rule."""
+"""The targets that compression can aim at. A rank rule is one too."""
 
 import math
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ class OutOfReachError(SvdimgError):
 
 @dataclass(frozen=True)
 class Quality:
+    """A perceptual quality `level` from 1 to 100."""
+
     level: float
 
     def __post_init__(self) -> None:
@@ -23,8 +25,10 @@ class Quality:
 
 @dataclass(frozen=True)
 class Psnr:
+    """A PSNR of at least `decibels`, or with a `leeway`, within that many decibels either way."""
+
     decibels: float
-    leeway: float = 0  # either way; with none, `decibels` is the least
+    leeway: float = 0
 
     def __post_init__(self) -> None:
         if not 0 < self.decibels < math.inf:
@@ -33,6 +37,8 @@ class Psnr:
 
 @dataclass(frozen=True)
 class MaxSize:
+    """A file of at most `byte_count` bytes."""
+
     byte_count: int
 
     def __post_init__(self) -> None:
@@ -42,8 +48,8 @@ class MaxSize:
 
 @dataclass(frozen=True)
 class Lossless:
-    pass
+    """An exact copy of every value."""
 
 
 PatchTarget: TypeAlias = Quality | Psnr | MaxSize
-Target: TypeAlias = RankRule | PatchTarget
+Target: TypeAlias = RankRule | PatchTarget | Lossless

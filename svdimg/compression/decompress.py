@@ -1,5 +1,7 @@
 """Gets the picture of a `.svd` file back."""
 
+from __future__ import annotations
+
 import io
 import os
 import zlib
@@ -11,61 +13,102 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg.codec.decompress import stored_rank
 from svdimg.codec.svd_file import decode_svd, read_svd
-from svdimg.compression.compress import (
-    Compressed,
-)
+from svdimg.compression.result import Compressed
+from svdimg.errors import SvdimgError
 from svdimg.image.picture import Picture
 from svdimg.inputs import AnyPath
-from svdimg.io.originals.kinds import extensions_of
+from svdimg.io.formats.capabilities import IMAGE_FORMATS
+from svdimg.io.originals.kinds import KINDS, extensions_of
 from svdimg.io.results import PictureResult
 from svdimg.io.source import open_source, stream_size
 from svdimg.linalg.rule_keywords import rank_notices
 from svdimg.linalg.rules import Rank
 
+# The formats that svdimg cannot encode, and writes only by giving back a stored file.
+STORED_ONLY_EXTENSIONS = tuple(
+    extension for kind in KINDS for extension in kind.extensions if extension not in IMAGE_FORMATS
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decompressed(PictureResult):
-    """The picture of a `.svd` file. `rank` is that of the terms decoded; None for patches."""
+    """The `pixels` of a `.svd` file, and as `picture` the same with their metadata.
+
+    Attributes
+    ----------
+    layout : str
+        "whole", "patch", "lossless" or "original".
+    rank : int or None
+        The number of terms that were decoded, in the whole layout.
+    input_bytes : int
+        The size of the `.svd` file.
+    original_data : bytes
+        The image file that was stored, in the original layout.
+    """
 
     layout: str
     rank: int | None
     input_bytes: int
-    original_data: bytes = b""  # the image file that was stored, in the layout "original"
-    _checksum: int = 0  # of the pixels that `original_data` shows
+    original_data: bytes = b""
+    _original_checksum: int = 0  # of the pixels that `original_data` shows
 
-    def own_file(self, extension: str) -> bytes:
-        """Return the stored image file if it suits `extension` and still shows `pixels`."""
+    def _can_write_original(self, extension: str, max_size: int | None) -> bool:
+        """Return whether a stored image file suits the arguments and still shows `pixels`."""
+        if not self.original_data:
+            return False
         if extension and extension not in extensions_of(self.original_data):
-            return b""
-        return self.original_data if _checksum(self.picture) == self._checksum else b""
+            return False
+        if max_size is not None and len(self.original_data) > max_size:
+            return False
+        return _checksum(self.picture) == self._original_checksum
+
+    def encode(self, extension: str, max_size: int | None = None) -> tuple[bytes, tuple[str, ...]]:
+        """Return the bytes of an image file, and notices. A stored file comes back as it was."""
+        if self._can_write_original(extension, max_size):
+            return self.original_data, ()
+        if extension in STORED_ONLY_EXTENSIONS:
+            raise SvdimgError(f".{extension} is written only for a file that was stored as one")
+        data, notices = super().encode(extension, max_size)
+        return data, self.picture.notices + notices
 
 
 def _checksum(picture: Picture) -> int:
-    """Return a number that changes when a caller changes the pixels."""
+    """Return a number that changes when a caller changes the pixels of `picture`."""
     return zlib.crc32(np.ascontiguousarray(picture.pixels).data)
 
 
-def _decompressed(stream: IO[bytes], rule: Rank | None) -> Decompressed:
-    size = stream_size(stream)
-    shell, payload = read_svd(stream)
-    rank, layout = stored_rank(shell, payload), shell.header.layout
-    picture, original_data = decode_svd(shell, payload, rule.count if rule else None)
+def _decode(stream: IO[bytes], rule: Rank | None) -> Decompressed:
+    """Decode the `.svd` file in `stream`: all of it, or only the terms that `rule` keeps."""
+    input_bytes = stream_size(stream)
+    container, payload = read_svd(stream)
+    rank = stored_rank(container, payload)
+    picture, original_data = decode_svd(container, payload, rule.count if rule else None)
+    # With writable pixels, a caller's change to the result's `pixels` shows in its `picture`.
     picture = replace(picture, pixels=np.require(picture.pixels, requirements="W"))
-    if original_data:
-        return Decompressed(picture, (), layout, rank, size, original_data, _checksum(picture))
-    if rule is None or rank is None:
-        return Decompressed(picture, (), layout, rank, size)
-    return Decompressed(picture, rank_notices(rule, rank), layout, min(rule.count, rank), size)
+    notices: tuple[str, ...] = ()
+    if rule is not None and rank is not None:
+        notices = rank_notices(rule, rank)
+        rank = min(rule.count, rank)
+    return Decompressed(
+        picture=picture,
+        notices=notices,
+        layout=container.header.layout,
+        rank=rank,
+        input_bytes=input_bytes,
+        original_data=original_data,
+        _original_checksum=_checksum(picture) if original_data else 0,
+    )
 
 
 def decompress_picture(
     data: bytes | Compressed | AnyPath, *, rank: int | None = None
 ) -> Decompressed:
-    """Like `decompress`, but the result keeps the profile, rights and units, for `write_image`.
+    """Decode a ``.svd`` file with its profile, rights and units, which `write_image` then keeps.
 
     Parameters
     ----------
     data : bytes, Compressed or path
+        The file, or its path.
     rank : int, optional
         Decode only the first terms of a file in the whole layout.
 
@@ -83,16 +126,18 @@ def decompress_picture(
     rule = None if rank is None else Rank(rank)
     if isinstance(data, str | os.PathLike):
         with open_source(os.fspath(data)) as stream:
-            return _decompressed(stream, rule)
-    return _decompressed(io.BytesIO(data.data if isinstance(data, Compressed) else data), rule)
+            return _decode(stream, rule)
+    content = data.data if isinstance(data, Compressed) else data
+    return _decode(io.BytesIO(content), rule)
 
 
 def decompress(data: bytes | Compressed | AnyPath, *, rank: int | None = None) -> Array:
-    """The pixels of a ``.svd`` file.
+    """Return the pixels of a ``.svd`` file.
 
     Parameters
     ----------
     data : bytes, Compressed or path
+        The file, or its path.
     rank : int, optional
         Decode only the first terms of a file in the whole layout.
 

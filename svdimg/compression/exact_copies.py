@@ -1,4 +1,9 @@
-"""Makes the `.svd` files that lose no pixel. Each is read back before it is trusted."""
+"""Makes the `.svd` files that lose no pixel. Each is read back before it is trusted.
+
+An exact copy is either the pixels in the lossless layout, or the input file's own data in the
+original layout, stripped of the metadata that must go. Throughout, `below` is a number of bytes
+that a copy must stay under to be of any use.
+"""
 
 import io
 import math
@@ -7,12 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from svdimg.codec.container import unpack
-from svdimg.codec.encoding import Encoding
 from svdimg.codec.header import MAGIC
 from svdimg.codec.lossless import fewest_bytes
 from svdimg.codec.original import original_file, read_original
 from svdimg.codec.svd_file import decode_svd, lossless_file
-from svdimg.codec.targets import MaxSize
+from svdimg.compression.result import Compressed
 from svdimg.errors import SvdimgError
 from svdimg.image.metadata import COLOUR_FIELDS, Metadata
 from svdimg.image.picture import Picture
@@ -22,154 +26,171 @@ from svdimg.io.originals import kinds
 from svdimg.io.originals.kinds import extensions_of, kind_of
 from svdimg.io.originals.strip import has_hidden_bytes, may_hold_more, strip
 
-# Whatever a lossless file holds, its own size shows that an exact copy can be about that small.
-NEAR_THE_INPUT = 1.5
+# A lossless input shows that an exact copy can be about its size, whatever it holds. So the
+# lossless coder is tried if the input is less than this many times the size to beat.
+MAX_INPUT_RATIO = 1.5
 _LOSSY_KINDS = (kinds.JPEG, kinds.WEBP, kinds.AVIF, kinds.HEIC, kinds.JPEG_2000)
+_UPRIGHT = 1  # the EXIF orientation that turns nothing
 
 
-def _read_back(file: bytes) -> Picture | None:
-    """Decode a `.svd` file as `decompress` will. Return None if that fails."""
+def _decode_if_exact(svd_file: bytes, expected: Picture) -> Picture | None:
+    """Decode `svd_file`. Return None unless it has the values, colours and units of `expected`."""
     try:
-        return decode_svd(*unpack(file))[0]
+        decoded, _ = decode_svd(*unpack(svd_file))
     except SvdimgError:
         return None
+    if decoded.dtype != expected.dtype:
+        return None
+    if not np.array_equal(decoded.pixels, expected.pixels, equal_nan=decoded.dtype.kind == "f"):
+        return None
+    for name in (*COLOUR_FIELDS, *Metadata.UNIT_FIELDS):
+        if getattr(decoded.metadata, name) != getattr(expected.metadata, name):
+            return None
+    return decoded
 
 
-def _is_same(picture: Picture, other: Picture) -> bool:
-    """Return whether two pictures have the same values, colours and units."""
-    fields = (*COLOUR_FIELDS, *Metadata.UNIT_FIELDS)
-    return (
-        picture.dtype == other.dtype
-        and np.array_equal(picture.pixels, other.pixels, equal_nan=picture.dtype.kind == "f")
-        and all(getattr(picture.metadata, name) == getattr(other.metadata, name) for name in fields)
+def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compressed | None:
+    """Return `picture` in the lossless layout, or None if that is not under `below` bytes.
+
+    The coder is slow, so it is not run where a sample shows that it cannot win. `input_file` is
+    the image file that the picture came from, or empty.
+    """
+    is_from_lossless = kind_of(input_file) not in _LOSSY_KINDS
+    is_promising = is_from_lossless and 0 < len(input_file) < MAX_INPUT_RATIO * below
+    if not is_promising and fewest_bytes(picture.pixels, may_be_drawing=is_from_lossless) >= below:
+        return None
+    svd_file = lossless_file(picture)
+    if len(svd_file) >= below or _decode_if_exact(svd_file, picture) is None:
+        return None
+    return Compressed(svd_file, "lossless", picture, lambda: picture)
+
+
+def _store_image_file(source: Input, image_file: bytes, below: float) -> Compressed | None:
+    """Return `image_file` in the original layout, if it is under `below` and reads as `source`."""
+    kind = kind_of(image_file)
+    if kind is None:
+        return None
+    svd_file = original_file(source.picture, image_file, source.policy, source.is_made_gray)
+    if len(svd_file) >= below:
+        return None
+    decoded = _decode_if_exact(svd_file, source.picture)
+    if decoded is None:
+        return None
+    return Compressed(
+        svd_file, "original", source.picture, lambda: decoded, original_format=kind.name
     )
 
 
-def _stored_original(source: Input, data: bytes | None, below: float) -> Encoding | None:
-    """Return a `.svd` file of the image file `data`, if it is small enough and reads back right."""
-    kind = kind_of(data or b"")
-    if not data or not kind:
-        return None
-    file = original_file(source.picture, data, source.policy, source.is_made_gray)
-    if len(file) >= below:
-        return None
-    decoded = _read_back(file)
-    if decoded is None or not _is_same(decoded, source.picture):
-        return None
-    return Encoding(file, "original", lambda: decoded, kind.name)
-
-
-def _orientation(data: bytes, upright: Picture) -> int:
-    """Return the EXIF orientation that turns the picture of `data` into `upright`, or else 1."""
+def _find_orientation(image_file: bytes, upright: Picture) -> int:
+    """Return the EXIF orientation that turns the picture of `image_file` into `upright`, or 1."""
     try:
-        stored = decode_image(io.BytesIO(data), "none")
+        stored = decode_image(io.BytesIO(image_file), "none")
     except SvdimgError:
-        return 1
+        return _UPRIGHT
     return orientation_between(stored.pixels, upright.pixels)
 
 
-def _checked_original(source: Input, content: bytes, data: bytes, below: float) -> Encoding | None:
-    """Return a `.svd` file of `data`, which is `content` stripped, with the right orientation."""
-    if has_hidden_bytes(data):
+def _store_stripped_file(
+    source: Input, input_file: bytes, stripped: bytes, below: float
+) -> Compressed | None:
+    """Return `input_file` in the original layout, stripped and upright, or None if it cannot be.
+
+    `stripped` is that file as `strip` gives it with no orientation, which is tried first.
+    """
+    if has_hidden_bytes(stripped):
         return None
-    if copy := _stored_original(source, data, below):
+    copy = _store_image_file(source, stripped, below)
+    if copy is not None:
         return copy
     # A file can give its orientation in many places. Its pixels show which one the reader obeyed.
-    orientation = _orientation(data, source.as_read)
-    if orientation == 1:
+    orientation = _find_orientation(stripped, source.as_read)
+    if orientation == _UPRIGHT:
         return None
-    turned = strip(content, source.as_read, source.policy, orientation)
-    return _stored_original(source, turned, below)
+    oriented = strip(input_file, source.as_read, source.policy, orientation)
+    return _store_image_file(source, oriented, below) if oriented else None
 
 
-def _without_hidden_colour(picture: Picture) -> Picture:
-    """Return `picture` with black under its fully transparent pixels, unless they are alike."""
-    if picture.alpha is None:
-        return picture
-    clear = picture.alpha == 0
-    hidden = picture.pixels[clear]
-    if (hidden == hidden[:1]).all():
-        return picture
-    return replace(picture, pixels=np.where(clear[..., None], 0, picture.pixels))
-
-
-def _recoded(picture: Picture, content: bytes, below: float) -> Encoding | None:
-    """Return `picture` in the lossless layout, if that has fewer bytes than `below`.
-
-    The coder is slow, so it is not run where a sample shows that it cannot win.
-    """
-    is_from_lossless = kind_of(content) not in _LOSSY_KINDS
-    is_promising = is_from_lossless and 0 < len(content) < NEAR_THE_INPUT * below
-    if not is_promising and fewest_bytes(picture.pixels, may_be_drawing=is_from_lossless) >= below:
-        return None
-    file = lossless_file(picture)
-    decoded = _read_back(file) if len(file) < below else None
-    if decoded is None or not _is_same(decoded, picture):
-        return None
-    return Encoding(file, "lossless", lambda: picture)
-
-
-def _smaller_copy(source: Input, content: bytes, below: float) -> Encoding | None:
-    """Return the smaller exact copy that reads back right, if it has fewer bytes than `below`."""
-    data = strip(content, source.as_read, source.policy, orientation=1)
-    if data is None or len(data) >= below:
-        return _recoded(source.picture, content, below)
+def _smaller_copy(source: Input, input_file: bytes, below: float) -> Compressed | None:
+    """Return the smaller of the two kinds of exact copy, or None if neither is under `below`."""
+    stripped = strip(input_file, source.as_read, source.policy, orientation=_UPRIGHT)
+    if stripped is None or len(stripped) >= below:
+        return _store_pixels(source.picture, input_file, below)
     return (
-        _recoded(source.picture, content, below=len(data))
-        or _checked_original(source, content, data, below)
-        or _recoded(source.picture, content, below)
+        _store_pixels(source.picture, input_file, below=len(stripped))
+        or _store_stripped_file(source, input_file, stripped, below)
+        or _store_pixels(source.picture, input_file, below)
     )
 
 
-def _image_file(source: Input) -> tuple[Input, bytes]:
-    """Return `source` and its file's bytes; for a `.svd` file, those of the image file in it."""
+def _image_file_inside(svd_file: bytes) -> bytes:
+    """Return the image file that `svd_file` holds in the original layout, or else no bytes."""
+    container, payload = unpack(svd_file)
+    if container.header.layout != "original":
+        return b""
+    return read_original(container.header, payload).data
+
+
+def _with_input_file(source: Input) -> tuple[Input, bytes]:
+    """Return `source`, and the bytes of the image file that it was read from, if there is one.
+
+    For a `.svd` file that is the image file inside it, and `source.as_read` becomes that file's.
+    """
     content = source.content()
     if not content.startswith(MAGIC):
         return source, content
-    shell, payload = unpack(content)
-    if shell.header.layout != "original":
-        return source, b""
-    inner = read_original(shell.header, payload).data
-    as_read = decode_image(io.BytesIO(inner), "all")
-    return replace(source, as_read=as_read), inner
+    image_file = _image_file_inside(content)
+    if image_file:
+        source = replace(source, as_read=decode_image(io.BytesIO(image_file), "all"))
+    return source, image_file
 
 
-def exact_copy(source: Input, below: float) -> Encoding | None:
-    """Return the smallest copy of all that can be seen, if it has fewer bytes than `below`."""
-    source, content = _image_file(source)
+def _without_hidden_colour(picture: Picture) -> Picture:
+    """Return `picture` with black under its fully transparent pixels, unless they are all alike."""
+    if picture.alpha is None:
+        return picture
+    is_transparent = picture.alpha == 0
+    hidden = picture.pixels[is_transparent]
+    if (hidden == hidden[:1]).all():
+        return picture
+    return replace(picture, pixels=np.where(is_transparent[..., None], 0, picture.pixels))
+
+
+def visible_copy(source: Input, below: float) -> Compressed | None:
+    """Return the smallest exact copy of all that can be seen, if it is under `below` bytes."""
+    source, input_file = _with_input_file(source)
     visible = _without_hidden_colour(source.picture)
-    if visible is not source.picture:
-        return _recoded(visible, content, below)
-    return _smaller_copy(source, content, below)
+    if visible is source.picture:
+        return _smaller_copy(source, input_file, below)
+    copy = _store_pixels(visible, input_file, below)
+    return replace(copy, original=source.picture) if copy else None
 
 
-def lossless_copy(source: Input) -> Encoding:
+def lossless_copy(source: Input) -> Compressed:
     """Return the smallest copy of every value. Under the policy "all" it loses nothing else."""
-    source, content = _image_file(source)
+    source, input_file = _with_input_file(source)
     keeps_everything = source.policy == "all" and not source.is_made_gray
-    if keeps_everything and kind_of(content) and may_hold_more(content, source.as_read):
-        copy = _stored_original(source, content, math.inf)
+    if keeps_everything and kind_of(input_file) and may_hold_more(input_file, source.as_read):
+        copy = _store_image_file(source, input_file, math.inf)
     else:
-        copy = _smaller_copy(source, content, math.inf)
+        copy = _smaller_copy(source, input_file, math.inf)
     if copy is None:
         raise SvdimgError("no exact copy of it reads back as it should; keep the file itself")
     return copy
 
 
-def own_file_within(source: Input, extension: str, limit: MaxSize) -> Encoding | None:
-    """Return the input file itself, less all that must go, if it is within the `limit`.
+def stripped_input_file(source: Input, extension: str, max_size: int) -> Compressed | None:
+    """Return the input file itself, stripped, if it suits `extension` and fits `max_size` bytes.
 
-    It has to be of the type that `extension` names. Encoding it again could only lose more.
+    The result's data is that image file, not a `.svd` file. Encoding it again could only lose more.
     """
-    source, content = _image_file(source)
-    if source.is_made_gray or extension not in extensions_of(content):
+    source, input_file = _with_input_file(source)
+    if source.is_made_gray or extension not in extensions_of(input_file):
         return None
-    data = strip(content, source.as_read, source.policy, orientation=1)
-    if data is None or len(data) > limit.byte_count:
+    stripped = strip(input_file, source.as_read, source.policy, orientation=_UPRIGHT)
+    if stripped is None or len(stripped) > max_size:
         return None
-    copy = _checked_original(source, content, data, math.inf)
+    copy = _store_stripped_file(source, input_file, stripped, math.inf)
     if copy is None:
         return None
-    shell, payload = unpack(copy.data)
-    file = read_original(shell.header, payload).data
-    return replace(copy, data=file) if len(file) <= limit.byte_count else None
+    image_file = _image_file_inside(copy.data)
+    return replace(copy, data=image_file) if len(image_file) <= max_size else None

@@ -1,5 +1,7 @@
 """Says what a `.svd` file, a model or a gallery holds."""
 
+from __future__ import annotations
+
 import os
 from typing import Any
 
@@ -13,17 +15,16 @@ from svdimg.faces.files.archive import ZIP_MAGIC, Archive, read_archive
 from svdimg.faces.files.gallery_file import gallery_from
 from svdimg.faces.files.model_file import model_from
 from svdimg.faces.files.sniff import may_be_model
-from svdimg.faces.files.store import (
-    model_path,
-)
+from svdimg.faces.files.store import model_path
 from svdimg.inputs import AnyPath
 from svdimg.io.folders import list_folder
 from svdimg.io.source import open_source, starts_with, stream_size
 from svdimg.listing import probe_svd
 
 
-def _describe_svd(shell: Container, payload: bytes) -> dict[str, Any]:
-    header = shell.header
+def _describe_svd(container: Container, payload: bytes) -> dict[str, Any]:
+    """Return the facts that `info` reports of the `.svd` file with these parts."""
+    header = container.header
     is_original = header.layout == "original"
     return {
         "kind": "svd",
@@ -35,12 +36,13 @@ def _describe_svd(shell: Container, payload: bytes) -> dict[str, Any]:
         "type": header.dtype.name,
         "layout": header.layout,
         "original_format": read_original(header, payload).kind.name if is_original else None,
-        "rank": stored_rank(shell, payload),
-        "metadata": metadata_of(shell, payload).names,
+        "rank": stored_rank(container, payload),
+        "metadata": metadata_of(container, payload).names,
     }
 
 
 def _describe_model(archive: Archive) -> dict[str, Any]:
+    """Check the face model in `archive`, and return the facts that `info` reports of it."""
     model = model_from(archive)
     return {
         "kind": "model",
@@ -57,6 +59,7 @@ def _describe_model(archive: Archive) -> dict[str, Any]:
 
 
 def _describe_gallery(archive: Archive) -> dict[str, Any]:
+    """Check the gallery in `archive`, and return the facts that `info` reports of it."""
     gallery = gallery_from(archive)
     return {
         "kind": "gallery",
@@ -73,15 +76,17 @@ def _describe_gallery(archive: Archive) -> dict[str, Any]:
     }
 
 
-def _is_stored(path: str) -> bool:
-    """Say whether a file is, or ought to be, a `.svd` file, a model or a gallery."""
+def _is_svdimg_file(path: str) -> bool:
+    """Return whether a file is, or ought to be, a `.svd` file, a model or a gallery."""
     return path.lower().endswith(".svd") or may_be_model(path) or probe_svd(path) is not None
 
 
-def stored_in(folder: str, *, recursive: bool) -> tuple[list[str], list[str]]:
+def list_svdimg_files(folder: str, *, recursive: bool) -> tuple[list[str], list[str]]:
     """List a folder's `.svd` files, models and galleries, and the subfolders not looked into."""
     listing = list_folder(folder, lambda names: set(), recursive=recursive)
-    return list(filter(_is_stored, listing.files)), list(filter(os.path.isdir, listing.skipped))
+    files = [path for path in listing.files if _is_svdimg_file(path)]
+    subfolders = [path for path in listing.skipped if os.path.isdir(path)]
+    return files, subfolders
 
 
 def info(path: AnyPath) -> dict[str, Any]:
@@ -90,6 +95,7 @@ def info(path: AnyPath) -> dict[str, Any]:
     Parameters
     ----------
     path : path
+        The file, or the folder that ``svdimg eigenfaces`` wrote.
 
     Returns
     -------
@@ -105,10 +111,10 @@ def info(path: AnyPath) -> dict[str, Any]:
     path = model_path(path)
     with open_source(path) as stream:
         size = {"bytes": stream_size(stream)}
-        if not starts_with(stream, ZIP_MAGIC):
-            if path.lower().endswith(".npz") and not starts_with(stream, MAGIC):
-                raise SvdimgError("not a model or a gallery, or damaged at its start")
-            return _describe_svd(*read_svd(stream)) | size
-        archive = read_archive(stream)
-        describe = _describe_gallery if archive.kind == "gallery" else _describe_model
-        return describe(archive) | size
+        if starts_with(stream, ZIP_MAGIC):
+            archive = read_archive(stream)
+            describe = _describe_gallery if archive.kind == "gallery" else _describe_model
+            return describe(archive) | size
+        if path.lower().endswith(".npz") and not starts_with(stream, MAGIC):
+            raise SvdimgError("not a model or a gallery, or damaged at its start")
+        return _describe_svd(*read_svd(stream)) | size

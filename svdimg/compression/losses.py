@@ -5,29 +5,32 @@ from svdimg.inputs import Input
 from svdimg.io.metadata.extras import names_a_picture
 from svdimg.io.metadata.personal import has_caption, has_location
 
-_PERSONAL = {"location": has_location, "caption": has_caption}
+_PERSONAL_METADATA = {"location": has_location, "caption": has_caption}
 
 
-def left_out(source: Input, stored: Picture | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the notices, and which of "location", "caption" and "further picture" are lost.
+def find_losses(
+    source: Input, stored_original: Picture | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return notices of what is lost of `source`, and the names for `Compressed.losses`.
 
-    `stored` is what the input's own data reads as, where that was stored. Whatever reading it
-    passes over is still in the file.
+    Where the input file's own data was stored, `stored_original` is what that data reads as. Its
+    notices are of things that reading passes over, and that are thus still in the file.
     """
     picture = source.picture
-    still_there = stored.notices if stored else ()
-    notices = [
-        f"{notice}; `lossless` `metadata=all` keeps the whole file"
-        if notice in picture.extras
-        else notice
-        for notice in picture.notices
-        if notice not in still_there
-    ]
+    still_in_file = stored_original.notices if stored_original else ()
+    notices = []
+    for notice in picture.notices:
+        if notice in still_in_file:
+            continue
+        if notice in picture.extras:
+            notice += "; `lossless` `metadata=all` keeps the whole file"
+        notices.append(notice)
+
     losses = []
-    for name, is_in in _PERSONAL.items():
-        if is_in(source.as_read.metadata) and not is_in(picture.metadata):
+    for name, is_present in _PERSONAL_METADATA.items():
+        if is_present(source.as_read.metadata) and not is_present(picture.metadata):
             notices.append(f"its {name} is left out; `metadata=all` keeps it")
             losses.append(name)
-    if any(names_a_picture(extra) and extra not in still_there for extra in picture.extras):
+    if any(names_a_picture(extra) and extra not in still_in_file for extra in picture.extras):
         losses.append("further picture")
     return tuple(notices), tuple(losses)

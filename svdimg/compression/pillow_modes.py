@@ -1,4 +1,4 @@
-"""A `.svd` file in the terms of Pillow, which has fewer types than svdimg."""
+"""Describes a `.svd` file in the terms of Pillow, which has fewer types than svdimg."""
 
 from typing import Any
 
@@ -6,17 +6,24 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.codec.container import unpack
-from svdimg.codec.header import MAGIC as MAGIC
+from svdimg.codec.header import MAGIC
 from svdimg.codec.lossless import BYTE_MODES
 from svdimg.codec.svd_file import metadata_of
 from svdimg.image.display import Window
 from svdimg.image.picture import Picture
 from svdimg.io.write import pillow_info
 
-_DEEP_TYPES = {"I;16": "<u2", "I": "i4", "F": "f4"}
+# Pillow's gray modes of more than 8 bits, and the numpy type of each.
+_HIGH_BIT_DEPTH_TYPES = {"I;16": "<u2", "I": "i4", "F": "f4"}
 
 
-def _mode(dtype: np.dtype, channels: int) -> str:
+def is_svd_file(start: bytes) -> bool:
+    """Return whether `start`, the first bytes of a file, are those of a `.svd` file."""
+    return start.startswith(MAGIC)
+
+
+def _pillow_mode(dtype: np.dtype, channels: int) -> str:
+    """Return the Pillow mode that comes closest to holding `channels` values of `dtype` a pixel."""
     if dtype == np.uint8 or channels > 1:
         return BYTE_MODES[channels]
     if dtype == np.uint16:
@@ -25,15 +32,20 @@ def _mode(dtype: np.dtype, channels: int) -> str:
 
 
 def pillow_header(data: bytes) -> tuple[str, tuple[int, int], dict[str, Any]]:
-    """The mode, the size and the info."""
-    shell, payload = unpack(data)
-    header = shell.header
-    mode = _mode(header.dtype, header.channels)
-    return mode, (header.width, header.height), pillow_info(metadata_of(shell, payload))
+    """Return the `mode`, `size` and `info` of a Pillow image of the `.svd` file `data`."""
+    container, payload = unpack(data)
+    header = container.header
+    mode = _pillow_mode(header.dtype, header.channels)
+    return mode, (header.width, header.height), pillow_info(metadata_of(container, payload))
 
 
 def pillow_pixels(picture: Picture) -> Array:
-    """Deep colour becomes 8-bit, as it does when Pillow opens a PNG."""
-    if (mode := _mode(picture.dtype, picture.channels)) in _DEEP_TYPES:
-        return picture.pixels.astype(_DEEP_TYPES[mode], copy=False)
-    return Window.of(picture, picture.range_less_outliers).apply(picture, np.dtype(np.uint8)).pixels
+    """Return the pixels of `picture` in the type of its Pillow mode.
+
+    Colour of more than 8 bits becomes 8-bit, as it does when Pillow opens a PNG.
+    """
+    mode = _pillow_mode(picture.dtype, picture.channels)
+    if mode in _HIGH_BIT_DEPTH_TYPES:
+        return picture.pixels.astype(_HIGH_BIT_DEPTH_TYPES[mode], copy=False)
+    window = Window.of(picture, picture.range_less_outliers)
+    return window.apply(picture, np.dtype(np.uint8)).pixels

@@ -1,63 +1,89 @@
-"""Turns the keywords of `compress` into a target, with their defaults."""
+"""Checks the keywords of `compress`, and turns them into one target."""
 
 from dataclasses import dataclass
-from typing import Unpack
 
 from svdimg._shared.choices import DEFAULT_EFFORT, Effort, Layout, check_choice
 from svdimg.codec.targets import Lossless, MaxSize, PatchTarget, Psnr, Quality, Target
 from svdimg.errors import SvdimgError
-from svdimg.linalg.rule_keywords import RankOptions, _rules_among, refuse_unknown
+from svdimg.io.formats.capabilities import IMAGE_FORMATS
+from svdimg.io.size_limit import check_sized
+from svdimg.linalg.rule_keywords import RankOptions, rank_rule
 
+FILE_FORMATS = ("svd", *IMAGE_FORMATS)
+DEFAULT_FORMAT = "svd"
+DEFAULT_LAYOUT: Layout = "auto"
 DEFAULT_QUALITY = Quality(75)
-
-
-class TargetOptions(RankOptions, total=False):
-    """The keywords that choose what `compress` aims at."""
-
-    quality: float | None
-    psnr: float | None
-    max_size: int | None
-
-
-class CodingOptions(TargetOptions, total=False):
-    lossless: bool
-    layout: Layout
-    effort: Effort
 
 
 @dataclass(frozen=True)
 class Request:
-    target: Target | Lossless
+    """What `compress` is asked for: the one `target`, and how to store the result."""
+
+    target: Target
     layout: Layout
     effort: Effort
-    max_size: int | None = None  # of a JPEG, WebP or AVIF output, which holds the target's picture
+    file_format: str
+    max_image_bytes: int | None  # of a JPEG, WebP or AVIF, which holds the target's picture
 
 
-def request_of(options: CodingOptions) -> Request:
-    refuse_unknown(options, CodingOptions)
-    targets: list[Target | Lossless] = [*_rules_among(options)]
-    if (quality := options.get("quality")) is not None:
+def parse_request(
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+    quality: float | None = None,
+    psnr: float | None = None,
+    max_size: int | None = None,
+    lossless: bool = False,
+    layout: Layout = DEFAULT_LAYOUT,
+    effort: Effort = DEFAULT_EFFORT,
+    file_format: str = DEFAULT_FORMAT,
+) -> Request:
+    """Return the request that these keywords of `compress` make. Raise an error if they conflict.
+
+    It reads no image, so a command can call it to find a usage error before any work.
+    """
+    if file_format not in FILE_FORMATS:
+        raise SvdimgError(f"`file_format` must be one of {', '.join(FILE_FORMATS)}")
+    max_image_bytes = None
+    if file_format != "svd" and max_size is not None:
+        check_sized(file_format)
+        max_image_bytes = MaxSize(max_size).byte_count
+
+    rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
+    targets: list[Target] = [rule] if rule else []
+    if quality is not None:
         targets.append(Quality(quality))
-    if (psnr := options.get("psnr")) is not None:
+    if psnr is not None:
         targets.append(Psnr(psnr))
-    if (max_size := options.get("max_size")) is not None:
+    # Beside a rank rule, the size limits only the image file that shows the rank-r picture.
+    if max_size is not None and not (rule and max_image_bytes):
         targets.append(MaxSize(max_size))
-    if options.get("lossless"):
+    if lossless:
         targets.append(Lossless())
     if len(targets) > 1:
         raise SvdimgError(
             "give only one target: a rank rule, `quality`, `psnr`, `max_size` or `lossless`"
         )
     target = targets[0] if targets else DEFAULT_QUALITY
-    layout, effort = options.get("layout", "auto"), options.get("effort", DEFAULT_EFFORT)
+
     check_choice("layout", layout, Layout)
     check_choice("effort", effort, Effort)
     if layout == "whole" and isinstance(target, PatchTarget):
         raise SvdimgError("`layout=whole` needs a rank rule, such as `rank` or `energy`")
     if layout != "auto" and isinstance(target, Lossless):
         raise SvdimgError("`lossless` has a layout of its own; leave out `layout`")
-    return Request(target, layout, effort)
+    return Request(target, layout, effort, file_format, max_image_bytes)
 
 
-def check_target(**options: Unpack[CodingOptions]) -> None:
-    request_of(options)
+check_target = parse_request  # TEMPORARY
+
+
+class TargetOptions(RankOptions, total=False):  # TEMPORARY
+    """The keywords that choose what `compress` aims at."""
+
+    quality: float | None
+    psnr: float | None
+    max_size: int | None

@@ -1,4 +1,6 @@
-"""What the results that hold a picture, or a file, have in common."""
+"""The base classes of the results that hold a picture or a file, which Jupyter can show."""
+
+from __future__ import annotations
 
 import base64
 import html
@@ -7,62 +9,81 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from svdimg._shared.arrays import Array
 from svdimg._shared.units import bytes_text
 from svdimg.errors import SvdimgError
 from svdimg.image.bare_arrays import to_array
 from svdimg.image.picture import Picture
 from svdimg.image.resize import preview
+from svdimg.io.image_file import image_file
 from svdimg.io.output import write_files
-from svdimg.io.write import encode_image
 
 
 def notebook_png(picture: Picture) -> bytes:
-    """Of a stack, the first frame."""
+    """Return a PNG preview of `picture`, or of its first frame if it is a stack."""
     if picture.axes:
         picture = Picture(picture.strip[: picture.height], picture.metadata)
-    return encode_image(Picture(preview(picture)), "png")[0]
+    data, _ = image_file(Picture(preview(picture)), "png")
+    return data
 
 
 class ImageResult:
-    """A result whose `picture` Jupyter shows, and which any function takes as an image."""
+    """A result that stands for its `picture`: in svdimg's functions, numpy, matplotlib, Jupyter."""
 
     picture: Picture
 
     @cached_property
     def pixels(self) -> Array:
-        """The picture's values, in the input's own type and units."""
+        """Return the picture's values, in the input's own type and units."""
         return to_array(self.picture)
 
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """Return `pixels`, so that `np.asarray` and `plt.imshow` take the result."""
+        return np.asarray(self.pixels, dtype=dtype, copy=copy)
+
+    def encode(self, extension: str, max_size: int | None = None) -> tuple[bytes, tuple[str, ...]]:
+        """Return the bytes of an image file of the result, and notices of what it cannot hold."""
+        return image_file(self.picture, extension, max_size)
+
     def _repr_png_(self) -> bytes:
+        """Return the preview that Jupyter shows."""
         return notebook_png(self.picture)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PictureResult(ImageResult):
+    """An image result whose `picture` is already computed, with the `notices` of that work."""
+
     picture: Picture
     notices: tuple[str, ...]
 
     def __repr__(self) -> str:
+        """Return the class, the size and the type, and then the subclass's details."""
         size = f"{self.picture.width}x{self.picture.height}"
         return f"<{type(self).__name__} {size} {self.picture.dtype}{self._details()}>"
 
     def _details(self) -> str:
+        """Return the end of the repr, which a subclass fills in."""
         return ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FileResult:
-    """An animation or a page."""
+    """The `data` of an animation or a web page, whose file type is `extension`."""
 
     data: bytes
     extension: str
     notices: tuple[str, ...]
 
     def __repr__(self) -> str:
+        """Return the class, the size and the file type."""
         return f"<{type(self).__name__}: {bytes_text(len(self.data))} of {self.extension.upper()}>"
 
     def _repr_html_(self) -> str:
+        """Return the HTML that embeds the file in a Jupyter notebook."""
         if self.extension == "html":
             page = html.escape(self.data.decode())
             return f'<iframe srcdoc="{page}" width="100%" height="620" frameborder="0"></iframe>'
@@ -70,7 +91,7 @@ class FileResult:
         return f'<img src="data:image/{self.extension};base64,{encoded}">'
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write or replace the file."""
+        """Write or replace the file at `path`, whose extension must be the result's own."""
         if Path(path).suffix.lower() != f".{self.extension}":
             raise SvdimgError(f"the name must end in .{self.extension}", os.fspath(path))
         write_files({os.fspath(path): self.data}, force=True)

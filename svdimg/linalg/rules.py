@@ -1,4 +1,6 @@
-"""Rank rules: each is a pure function from a spectrum to the number of terms to keep."""
+"""The singular value spectrum, and the rank rules that say how many of its terms to keep."""
+
+from __future__ import annotations
 
 import math
 from dataclasses import dataclass
@@ -11,56 +13,88 @@ from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.linalg.threshold import hard_threshold
 
-# The power of the singular values that each kind of share sums.
-ENERGY, VARIANCE = 1, 2
+# Energy sums the singular values, and variance their squares. These are the two powers.
+ENERGY = 1
+VARIANCE = 2
 TOO_LARGE = "this rule needs the whole spectrum, and the set is too large; use `rank` or `variance`"
+
+_VALUES_IN_REPR = 3
+# A share that is reached exactly must not be missed by rounding.
+_SHARE_TOLERANCE = 1e-14
+_MAX_NOISE = 1e100
+
+# The round numbers of one decade, for a short and for a long series of ranks.
+_COARSE_STEPS = (1, 2, 5)
+_FINE_STEPS = (1, 1.5, 2, 3, 5, 7)
+_MIN_COUNT_FOR_FINE_STEPS = 10
+_DECADES = 6
+# The last rank of a series is at least this many times the one before it.
+_MIN_LAST_RATIO = 1.2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Spectrum:
-    """The singular values of a matrix of `shape`, largest first. Rounding noise is zero."""
+    """The singular values of a matrix.
+
+    Attributes
+    ----------
+    singular_values : ndarray
+        Largest first. Those that are only rounding error are set to zero.
+    shape : (int, int)
+        The rows and columns of the matrix.
+    remainder : float
+        If only the leading values were computed, the sum of the squares of the rest.
+    """
 
     singular_values: Array
     shape: tuple[int, int]
-    # If only the leading values were computed, the sum of the squares of the rest.
     remainder: float = 0
 
     def __repr__(self) -> str:
-        first = ", ".join(f"{value:.6g}" for value in self.singular_values[:3])
-        more = ", ..." if len(self.singular_values) > 3 else ""
+        """Return the shape, the rank and the first few values."""
+        first = ", ".join(f"{value:.6g}" for value in self.singular_values[:_VALUES_IN_REPR])
+        more = ", ..." if len(self.singular_values) > _VALUES_IN_REPR else ""
         return f"<Spectrum of {self.shape[0]}x{self.shape[1]}: rank {self.rank}; {first}{more}>"
 
     def require_all(self) -> Array:
+        """Return the singular values, or raise an error if only the leading ones are known."""
         if self.remainder:
             raise SvdimgError(TOO_LARGE)
         return self.singular_values
 
     @property
     def rank(self) -> int:
+        """Return the number of singular values that are not zero."""
         return int(np.count_nonzero(self.singular_values))
 
     def shares(self, power: int) -> Array:
-        """The cumulative share of the values (`power` 1, energy) or their squares (2, variance)."""
+        """Return the cumulative share of the energy (`power` 1) or the variance (2), by rank."""
         values = self.singular_values if power == VARIANCE else self.require_all()
         sums = np.cumsum(values**power)
-        return sums / (sums[-1] + self.remainder) if sums[-1] else np.ones_like(sums)
+        if sums[-1] == 0:
+            return np.ones_like(sums)
+        return np.asarray(sums / (sums[-1] + self.remainder))
+
+    def share(self, rank: int, power: int) -> float:
+        """Return the share of the energy (`power` 1) or variance (2) in the first `rank` terms."""
+        return float(self.shares(power)[max(rank, 1) - 1])
 
     @property
     def own_variances(self) -> Array:
-        """Each value's own share of the variance, where `shares` gives the running total."""
+        """Return each term's explained variance ratio, of which `shares(2)` is the running sum."""
         squares = self.singular_values**2
-        return np.asarray(squares / (squares.sum() + self.remainder or 1))
+        total = squares.sum() + self.remainder
+        return np.asarray(squares / (total or 1))
 
     def stored_values(self, rank: int) -> int:
-        """r(m + n + 1)."""
+        """Count the numbers in U, S and Vt at `rank`, which is r(m + n + 1)."""
         return rank * (sum(self.shape) + 1)
-
-    def share(self, rank: int, power: int) -> float:
-        return float(self.shares(power)[max(rank, 1) - 1])
 
 
 @dataclass(frozen=True)
 class Rank:
+    """The rule that keeps a fixed `count` of terms."""
+
     count: int
 
     def __post_init__(self) -> None:
@@ -68,64 +102,83 @@ class Rank:
             raise SvdimgError(f"`rank` must be a whole number from 1 up, not {self.count}")
 
     def __str__(self) -> str:
+        """Return the rule's label in figures and reports."""
         return "fixed rank"
 
     def cut(self, spectrum: Spectrum) -> int:
+        """Return `count`, or the rank of `spectrum` if that is lower."""
         return min(int(self.count), spectrum.rank)
 
 
 @dataclass(frozen=True)
 class Share:
-    """The fewest values whose powers sum to `fraction` of the sum of all."""
+    """The base of the rules that keep the fewest terms that hold a `fraction` of a total."""
 
     fraction: float
     name: ClassVar[str]
-    power: ClassVar[int]
+    power: ClassVar[int]  # to which the singular values are raised before they are summed
 
     def __post_init__(self) -> None:
         if not 0 < self.fraction <= 1:
             raise SvdimgError(f"`{self.name}` must be above 0 and at most 1, not {self.fraction}")
 
     def __str__(self) -> str:
+        """Return the rule's label in figures and reports, such as "90% energy"."""
         return f"{100 * self.fraction:g}% {self.name}"
 
     def cut(self, spectrum: Spectrum) -> int:
-        if spectrum.shares(self.power)[-1] < self.fraction:
+        """Return the lowest rank whose cumulative share of `spectrum` reaches `fraction`."""
+        shares = spectrum.shares(self.power)
+        if shares[-1] < self.fraction:
             spectrum.require_all()
         if self.fraction == 1:
             return spectrum.rank
-        # A share that is reached exactly must not be missed by rounding.
-        short = np.searchsorted(spectrum.shares(self.power), self.fraction - 1e-14)
-        return min(int(short) + 1, spectrum.rank)
+        ranks_below = np.searchsorted(shares, self.fraction - _SHARE_TOLERANCE)
+        return min(int(ranks_below) + 1, spectrum.rank)
 
 
 class Energy(Share):
-    name, power = "energy", ENERGY
+    """The rule that keeps a share of the sum of the singular values."""
+
+    name = "energy"
+    power = ENERGY
 
 
 class Variance(Share):
-    name, power = "variance", VARIANCE
+    """The rule that keeps a share of the sum of the squared singular values."""
+
+    name = "variance"
+    power = VARIANCE
 
 
 def check_noise(noise: float | None) -> None:
-    if noise is not None and not 0 <= noise <= 1e100:
+    """Raise an error unless `noise` is None or a usable standard deviation."""
+    if noise is not None and not 0 <= noise <= _MAX_NOISE:
         raise SvdimgError(f"`noise` must be from 0 to 1e100, not {noise}")
 
 
 @dataclass(frozen=True)
 class Threshold:
+    """The rule that keeps the terms above the optimal hard threshold of Gavish and Donoho.
+
+    `noise` is the standard deviation of the noise. Without it, the median singular value is used.
+    """
+
     noise: float | None = None
 
     def __post_init__(self) -> None:
         check_noise(self.noise)
 
     def __str__(self) -> str:
-        return "threshold" + ("" if self.noise is None else f" for noise {self.noise:g}")
+        """Return the rule's label in figures and reports."""
+        return "threshold" if self.noise is None else f"threshold for noise {self.noise:g}"
 
     def level(self, spectrum: Spectrum) -> float:
+        """Return the singular value above which the terms of `spectrum` count as signal."""
         return hard_threshold(spectrum.require_all(), spectrum.shape, self.noise)
 
     def cut(self, spectrum: Spectrum) -> int:
+        """Count the singular values above the threshold. There may be none."""
         return int(np.count_nonzero(spectrum.singular_values > self.level(spectrum)))
 
 
@@ -135,11 +188,11 @@ ALL_TERMS = Energy(1)
 
 
 class NothingKeptError(SvdimgError):
-    pass
+    """No singular value stands above the threshold, though the matrix is not zero."""
 
 
 def rank_to_keep(rule: RankRule, spectrum: Spectrum) -> int:
-    """The rule's cut, which is 0 only for a matrix of zeros."""
+    """Return the rank that `rule` chooses. A rank of 0 is an error, unless the matrix is zero."""
     rank = rule.cut(spectrum)
     if rank == 0 and spectrum.rank:
         raise NothingKeptError(
@@ -150,10 +203,12 @@ def rank_to_keep(rule: RankRule, spectrum: Spectrum) -> int:
 
 
 def rising_ranks(highest: int, count: int = 7) -> list[int]:
-    """At most `count` round numbers, near evenly spaced on a log scale, that end at `highest`."""
-    firsts = (1, 2, 5) if count < 10 else (1, 1.5, 2, 3, 5, 7)
-    round_numbers = sorted({round(first * 10**power) for power in range(6) for first in firsts})
-    below = [rank for rank in round_numbers if rank * 1.2 <= highest]
-    picks = np.linspace(0, len(below) - 1, min(count - 1, len(below)))
+    """Return up to `count` ranks: round numbers spread over a log scale, and then `highest`."""
+    steps = _COARSE_STEPS if count < _MIN_COUNT_FOR_FINE_STEPS else _FINE_STEPS
+    round_numbers = {round(step * 10**decade) for decade in range(_DECADES) for step in steps}
+    candidates = sorted(rank for rank in round_numbers if rank * _MIN_LAST_RATIO <= highest)
+    positions = np.linspace(0, len(candidates) - 1, min(count - 1, len(candidates)))
     # Rounding up favours the higher ranks, where the picture still visibly changes.
-    return [below[math.ceil(pick - 1e-9)] for pick in picks] + [highest]
+    rounding_error = 1e-9
+    ranks = [candidates[math.ceil(position - rounding_error)] for position in positions]
+    return [*ranks, highest]

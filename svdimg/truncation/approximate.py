@@ -13,10 +13,11 @@ from svdimg.image.metrics import psnr
 from svdimg.image.picture import Picture
 from svdimg.inputs import ImageLike, open_input
 from svdimg.io.results import PictureResult
+from svdimg.linalg.factors import Factors
 from svdimg.linalg.rule_keywords import USUAL_SHARE, rank_notices, rank_rule
 from svdimg.linalg.rules import ENERGY, Energy
-from svdimg.linalg.svd import Factors, decompose
-from svdimg.truncation.arguments import snapshot
+from svdimg.linalg.svd import decompose
+from svdimg.truncation.arguments import snapshot, unrounded
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,6 +99,7 @@ def approximate(
     Parameters
     ----------
     {image}
+        A 2-D list, or array of 64-bit integers, is a matrix: its approximation is not rounded.
     {rule}
     {gray}
 
@@ -111,12 +113,15 @@ def approximate(
     >>> low = svdimg.approximate("camera.png", energy=0.9)
     >>> low.rank, round(low.psnr)
     (161, 37)
+    >>> svdimg.approximate([[3, 0], [4, 5]], rank=1).pixels
+    array([[1.5, 1.5],
+           [4.5, 4.5]])
     """
     rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
     if rule is None:
         rule = Energy(USUAL_SHARE)
-    with open_input(image, gray) as source:
+    with open_input(unrounded(image), gray) as source:
         original = snapshot(source.picture, image)
-        factors = decompose(image_matrix(original.planes), rule, care="fast")
+        factors = decompose(image_matrix(original.planes), rule, solver="randomized")
         result = Approximation.from_factors(original, factors)
     return replace(result, notices=result.notices + rank_notices(rule, result.rank))

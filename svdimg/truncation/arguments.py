@@ -2,8 +2,16 @@
 
 from dataclasses import replace
 
+from svdimg.image.bare_arrays import integer_matrix_as_floats
 from svdimg.image.picture import Picture
-from svdimg.inputs import ImageLike, is_path
+from svdimg.inputs import ImageLike, is_bare_array, is_path
+
+
+def unrounded(image: ImageLike) -> ImageLike:
+    """Return `image`, as floats if it is a matrix typed as a list or held as 64-bit integers."""
+    if is_bare_array(image):
+        return integer_matrix_as_floats(image)  # type: ignore[arg-type]
+    return image
 
 
 def snapshot(picture: Picture, image: ImageLike) -> Picture:

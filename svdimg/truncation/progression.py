@@ -12,7 +12,7 @@ from svdimg.linalg.rule_keywords import USUAL_SHARE, check_ranks_or_rule, rank_r
 from svdimg.linalg.rules import Energy, Rank, RankRule, Spectrum, rising_ranks
 from svdimg.linalg.svd import decompose
 from svdimg.truncation.approximate import Approximation
-from svdimg.truncation.arguments import snapshot
+from svdimg.truncation.arguments import snapshot, unrounded
 
 # The documented name for the items of a progression.
 Stage = Approximation
@@ -89,6 +89,6 @@ def progression(
     [16, 37]
     """
     rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
-    with open_input(image, gray) as source:
+    with open_input(unrounded(image), gray) as source:
         original = snapshot(source.picture, image)
         return list(rising_approximations(original, ranks, rule, DEFAULT_RANK_COUNT))

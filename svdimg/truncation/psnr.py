@@ -1,5 +1,7 @@
 """The peak signal-to-noise ratio between two images."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
 
@@ -8,20 +10,22 @@ import numpy as np
 from svdimg.errors import SvdimgError
 from svdimg.image.metrics import decibels, squared_error
 from svdimg.image.picture import Picture
-from svdimg.inputs import (
-    ImageLike,
-    is_bare_array,
-    read_picture,
-)
+from svdimg.inputs import ImageLike, is_bare_array, read_picture
+from svdimg.truncation.arguments import unrounded
+
+_RGB_CHANNELS = 3
 
 
-def _in_colour(picture: Picture) -> Picture:
-    channels = [picture.colour] * 3 + ([] if picture.alpha is None else [picture.alpha])
-    return replace(picture, pixels=np.dstack(channels))
+def _as_rgb(gray: Picture) -> Picture:
+    """Return the `gray` picture with three equal colour channels, and its alpha if it has one."""
+    channels = [gray.colour] * _RGB_CHANNELS
+    if gray.alpha is not None:
+        channels.append(gray.alpha)
+    return replace(gray, pixels=np.dstack(channels))
 
 
 def psnr(original: ImageLike, other: ImageLike, *, peak: float | None = None) -> float:
-    """The peak signal-to-noise ratio, over the colour values that are not missing or transparent.
+    """Return the peak signal-to-noise ratio, over the values that are not missing or transparent.
 
     Parameters
     ----------
@@ -43,10 +47,12 @@ def psnr(original: ImageLike, other: ImageLike, *, peak: float | None = None) ->
     """
     if peak is not None and not 0 < peak < math.inf:
         raise SvdimgError(f"`peak` must be a number above 0, not {peak}")
-    first, second = read_picture(original), read_picture(other)
+    second = read_picture(other)
+    # Beside floats a list is a matrix, as `approximate` takes it, and not an 8-bit image.
+    first = read_picture(unrounded(original) if second.dtype.kind == "f" else original)
     # A file with three equal channels was read as gray.
-    if first.channels < 3 <= second.channels and not is_bare_array(original):
-        first = _in_colour(first)
-    if second.channels < 3 <= first.channels and not is_bare_array(other):
-        second = _in_colour(second)
+    if first.channels < _RGB_CHANNELS <= second.channels and not is_bare_array(original):
+        first = _as_rgb(first)
+    if second.channels < _RGB_CHANNELS <= first.channels and not is_bare_array(other):
+        second = _as_rgb(second)
     return decibels(squared_error(first, second), peak or first.peak)

@@ -1,8 +1,9 @@
 """The SVD and the singular values of a matrix or an image."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Unpack
 
 import numpy as np
 
@@ -11,25 +12,33 @@ from svdimg._shared.docstrings import with_shared_parameters
 from svdimg.image.bare_arrays import as_array
 from svdimg.image.matrix import image_matrix
 from svdimg.inputs import ImageLike, is_bare_array, open_input
-from svdimg.linalg.rule_keywords import RankOptions, rank_rule
+from svdimg.linalg.factors import Factors
+from svdimg.linalg.rule_keywords import rank_rule
 from svdimg.linalg.rules import ALL_TERMS, Spectrum
-from svdimg.linalg.svd import Factors, as_matrix, decompose, spectrum_of
+from svdimg.linalg.svd import as_matrix, decompose, spectrum_of
+from svdimg.truncation.arguments import unrounded
 
 
 @contextmanager
-def _matrix_of(values: ImageLike, gray: bool) -> Iterator[Array]:
+def _open_matrix(values: ImageLike, gray: bool) -> Iterator[Array]:
+    """Yield a plain matrix as it is, and for anything else the matrix of the image.
+
+    An error inside the block names the image's file.
+    """
+    values = unrounded(values)
     if is_bare_array(values) and not np.ma.is_masked(values):
         array = as_array(values)  # type: ignore[arg-type]
+        # The second test finds a list of masked rows.
         if array.ndim != 3 and not np.ma.is_masked(array):
             yield as_matrix(array)
             return
-    with open_input(values, gray) as found:
-        yield image_matrix(found.picture.planes)
+    with open_input(values, gray) as source:
+        yield image_matrix(source.picture.planes)
 
 
 @with_shared_parameters
 def spectrum(values: ImageLike, *, gray: bool = False) -> Spectrum:
-    """All the singular values of a matrix or an image.
+    """Return all the singular values of a matrix or an image.
 
     Parameters
     ----------
@@ -48,31 +57,41 @@ def spectrum(values: ImageLike, *, gray: bool = False) -> Spectrum:
     >>> svdimg.spectrum([[3, 0], [0, 2], [0, 0]]).singular_values
     array([3., 2.])
     """
-    with _matrix_of(values, gray) as matrix:
+    with _open_matrix(values, gray) as matrix:
         return spectrum_of(matrix)
 
 
 @with_shared_parameters
-def svd(values: ImageLike, *, gray: bool = False, **rule: Unpack[RankOptions]) -> Factors:
-    """The truncated SVD of a matrix or an image; with no rule, every term.
+def svd(
+    values: ImageLike,
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+    gray: bool = False,
+) -> Factors:
+    """Return the truncated SVD of a matrix or an image; with no rule, every term that is not zero.
 
     Parameters
     ----------
     values : matrix, path, Pillow image, Picture or array (H, W, C)
         As for `spectrum`.
-    {gray}
     {rule}
+    {gray}
 
     Returns
     -------
     Factors
-        ``left * singular_values @ right`` is the rank-r matrix.
+        It unpacks as ``U, S, Vt``, and ``U * S @ Vt`` is the rank-r matrix.
 
     Examples
     --------
-    >>> svdimg.svd("photo.jpg", rank=5).right.shape
-    (5, 1800)
+    >>> U, S, Vt = svdimg.svd("photo.jpg", rank=5)
+    >>> U.shape, S.shape, Vt.shape
+    ((400, 5), (5,), (5, 1800))
     """
-    chosen = rank_rule(**rule) or ALL_TERMS
-    with _matrix_of(values, gray) as matrix:
-        return decompose(matrix, chosen)
+    rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
+    with _open_matrix(values, gray) as matrix:
+        return decompose(matrix, rule or ALL_TERMS)

@@ -45,7 +45,7 @@ def test_every_file_decodes_to_its_picture_and_holds_no_secret(
         picture = svdimg.read_picture(path)
         with monkeypatch.context() as patch:
             if extension == "png":  # which the lossless coder would beat
-                patch.setattr(exact_copies, "NEAR_THE_INPUT", 0)
+                patch.setattr(exact_copies, "MAX_INPUT_RATIO", 0)
                 patch.setattr(exact_copies, "fewest_bytes", lambda *_, **__: 10**9)
             result = svdimg.compress(path, lossless=True, metadata=policy)
         layouts.append(result.layout)

@@ -73,7 +73,7 @@ def test_ranks_equal_lapacks(name, photo, camera):
 def test_a_fixed_rank_is_within_a_twentieth_of_a_decibel_of_the_best(
     name, rank, photo, camera, rng, monkeypatch
 ):
-    monkeypatch.setattr("svdimg.linalg.svd.MIN_ITERATED", 0)
+    monkeypatch.setattr("svdimg.linalg.svd.MIN_ITERATED_SIZE", 0)
     image = {
         "photo": photo,
         "portrait": camera[:, :400],

@@ -1,4 +1,4 @@
-"""`svdimg compress`."""
+"""The command `svdimg compress`."""
 
 from functools import partial
 from typing import Any, get_args
@@ -13,84 +13,93 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.compression import compress as compression
-from svdimg.compression.compress import FILE_FORMATS, Compressed
+from svdimg.compression.compress import compress as compress_image
+from svdimg.compression.request import DEFAULT_FORMAT, FILE_FORMATS, parse_request
+from svdimg.compression.result import Compressed
+from svdimg.linalg.rules import Energy, Variance
 from svdimg.listing import probe_uncompressed
 
 
-def _describe(result: Compressed, target: Keywords) -> tuple[dict[str, Any], str]:
-    """What was kept, for the record and for the summary."""
-    stored = {
-        "lossless": "an exact copy",
-        "original": f"its own {result.original_format} data",
-    }.get(result.layout)
+def _exact_copy_text(result: Compressed) -> str:
+    """Name the kind of exact copy that `result` is. Return no text if it is not one."""
+    if result.layout == "lossless":
+        return "an exact copy"
+    if result.layout == "original":
+        return f"its own {result.original_format} data"
+    return ""
+
+
+def _describe_kept(result: Compressed, keywords: Keywords) -> tuple[dict[str, Any], str]:
+    """Describe what was kept and how it is stored, as JSON fields and as the summary's start."""
+    exact_copy = _exact_copy_text(result)
     if result.rank is None or result.spectrum is None:
-        if stored:
-            return {"rank": None}, f"stored as {stored}"
-        kind = "patches" if result.layout == "patch" else "the picture itself"
-        return {"rank": None}, f"quality {result.quality:g}" if result.quality else kind
-    name, power = ("energy", 1) if "energy" in target else ("variance", 2)
-    share = result.spectrum.share(result.rank, power)
-    record = {"rank": result.rank, name: share}
-    text = f"rank {result.rank}, {share_text(share)} of the {name}"
+        if exact_copy:
+            text = f"stored as {exact_copy}"
+        elif result.quality:
+            text = f"quality {result.quality:g}"
+        else:
+            text = "patches" if result.layout == "patch" else "the picture itself"
+        return {"rank": None}, text
+
+    measure = Energy if "energy" in keywords else Variance
+    share = result.spectrum.share(result.rank, measure.power)
+    fields = {"rank": result.rank, measure.name: share}
+    text = f"rank {result.rank}, {share_text(share)} of the {measure.name}"
+    if exact_copy:
+        return fields, f"{text}, stored as {exact_copy}"
     if result.layout == "patch":
-        stored = "patches of the same PSNR"
-    if stored:
-        return record, f"{text}, stored as {stored}"
+        return fields, f"{text}, stored as patches of the same PSNR"
     if result.layout == "whole":
         text += ", stored as factors"
-    return record | {"stored_values": result.spectrum.stored_values(result.rank)}, text
+    fields["stored_values"] = result.spectrum.stored_values(result.rank)
+    return fields, text
 
 
-def _other_layout(result: Compressed) -> str:
+def _other_layout_text(result: Compressed) -> str:
     """Say what the layout that was passed over would take, if there was a choice."""
     if result.other_layout_bytes is None:
         return ""
-    size = bytes_text(int(float(f"{result.other_layout_bytes:.2g}")))  # it is an estimate
+    two_digits = float(f"{result.other_layout_bytes:.2g}")  # it is an estimate
+    size = bytes_text(int(two_digits))
     if result.layout == "patch":
         return f" (its factors would take about {size}; --layout whole stores them)"
     return f" (patches of the same PSNR would take about {size}; --layout patch stores them)"
 
 
-def _advice(result: Compressed, extension: str) -> str:
-    """Say what else could have been stored, and how to shrink a file that grew."""
-    advice = _other_layout(result)
-    if len(result.data) < (result.input_bytes or 0) or result.layout in ("lossless", "original"):
-        return advice
+def _growth_advice(result: Compressed, extension: str) -> str:
+    """Say how to shrink an output of the type `extension`, if it is no smaller than its input."""
+    if len(result.data) < (result.input_bytes or 0) or _exact_copy_text(result):
+        return ""
     if extension != "svd" and result.quality:
         return (
             " (it grew: it shows svdimg's quality, not this format's; .svd is the compressed form)"
         )
     if extension != "svd":
         return " (it grew: this is the picture itself; a .svd output is the compressed form)"
-    other = "a lower rank, or --quality," if result.layout == "whole" else "a lower --quality"
-    return f"{advice} (it grew; {other} or --max-size would shrink it)"
+    cure = "a lower rank, or --quality," if result.layout == "whole" else "a lower --quality"
+    return f" (it grew; {cure} or --max-size would shrink it)"
 
 
-def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
-    result = compression.compress(job.source, file_format=extension, **target)
-    kept, text = _describe(result, target)
+def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
+    """Compress one image to the type `extension`, with the `keywords` of `svdimg.compress`."""
+    result = compress_image(job.source, file_format=extension, **keywords)
+    kept_fields, kept_text = _describe_kept(result, keywords)
     record = {
         "width": result.original.width,
         "height": result.original.height,
         "channels": result.original.channels,
         "type": result.original.dtype.name,
         "layout": result.layout,
-        **kept,
+        **kept_fields,
         "psnr": result.psnr,
         "input_bytes": result.input_bytes,
         "output_bytes": len(result.data),
         "other_layout_bytes": result.other_layout_bytes,
     }
     sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(len(result.data))}"
-    summary = f"{text}, {psnr_text(result.psnr)}, {sizes}{_advice(result, extension)}"
-    return Outcome(
-        record,
-        summary,
-        {job.target: result.data},
-        result.notices,
-        losses=result.losses,
-    )
+    advice = _other_layout_text(result) + _growth_advice(result, extension)
+    summary = f"{kept_text}, {psnr_text(result.psnr)}, {sizes}{advice}"
+    return Outcome(record, summary, {job.target: result.data}, result.notices, losses=result.losses)
 
 
 @click.command()
@@ -119,7 +128,9 @@ def _compress(job: Job, target: Keywords, extension: str) -> Outcome:
 )
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
 @options.settings(*FILE_FORMATS, batch=True)
-def compress(images: tuple[str, ...], target: Any, reading: Keywords, settings: Settings) -> None:
+def compress(
+    images: tuple[str, ...], target: Keywords, reading: Keywords, settings: Settings
+) -> None:
     """Compress images, or folders of them, into .svd files.
 
     Give one target; with none it is --quality 75. Where an exact copy is smaller, as for a
@@ -135,9 +146,9 @@ def compress(images: tuple[str, ...], target: Any, reading: Keywords, settings: 
       svdimg compress faces/ --recursive --max-size 2k -o small/
     """
     plan = plan_files(
-        images, settings, "compressed", FILE_FORMATS, probe_uncompressed, default="svd"
+        images, settings, "compressed", FILE_FORMATS, probe_uncompressed, default=DEFAULT_FORMAT
     )
-    extension = plan.extension or "svd"
+    extension = plan.extension or DEFAULT_FORMAT
     with options.as_usage_error():
-        compression.checked_request(extension, target)
-    run(partial(_compress, target=target | reading, extension=extension), plan, settings)
+        parse_request(file_format=extension, **target)
+    run(partial(_compress_file, keywords=target | reading, extension=extension), plan, settings)

@@ -1,4 +1,4 @@
-"""`svdimg decompress`."""
+"""The command `svdimg decompress`."""
 
 from functools import partial
 
@@ -12,17 +12,18 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.compression.decompress import decompress_picture
+from svdimg.compression.decompress import STORED_ONLY_EXTENSIONS, decompress_picture
 from svdimg.listing import probe_svd
-from svdimg.outputs import IMAGE_EXTENSIONS, ORIGINAL_EXTENSIONS, check_max_size, decompressed_file
+from svdimg.outputs import IMAGE_EXTENSIONS, check_max_size
 
-FORMATS = tuple(dict.fromkeys(IMAGE_EXTENSIONS + ORIGINAL_EXTENSIONS))
+FORMATS = IMAGE_EXTENSIONS + STORED_ONLY_EXTENSIONS
 
 
-def _decompress(job: Job, rank: int | None, max_size: int | None) -> Outcome:
+def _decompress_file(job: Job, rank: int | None, max_size: int | None) -> Outcome:
+    """Decode one `.svd` file, or its first `rank` terms, into an image file within `max_size`."""
     result = decompress_picture(job.source, rank=rank)
     picture = result.picture
-    data, lost = decompressed_file(result, job.extension, max_size)
+    data, format_notices = result.encode(job.extension, max_size)
     record = {
         "width": picture.width,
         "height": picture.height,
@@ -37,7 +38,7 @@ def _decompress(job: Job, rank: int | None, max_size: int | None) -> Outcome:
     if data is result.original_data:
         detail = ", the file that was stored"
     summary = f"{picture.width}x{picture.height}{detail}, {bytes_text(len(data))}"
-    return Outcome(record, summary, {job.target: data}, lost + result.notices)
+    return Outcome(record, summary, {job.target: data}, format_notices + result.notices)
 
 
 @click.command()
@@ -67,4 +68,4 @@ def decompress(
     plan = plan_files(files, settings, "decoded", FORMATS, probe_svd, default=default)
     with options.as_usage_error():
         check_max_size(plan.extension, max_size)
-    run(partial(_decompress, rank=rank, max_size=max_size), plan, settings)
+    run(partial(_decompress_file, rank=rank, max_size=max_size), plan, settings)

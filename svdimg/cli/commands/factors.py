@@ -1,4 +1,4 @@
-"""`svdimg factors`."""
+"""The command `svdimg factors`."""
 
 from functools import partial
 
@@ -10,18 +10,19 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.io.factor_file import FACTOR_FORMATS
 from svdimg.listing import probe_image
-from svdimg.truncation import factors as image_factors
-from svdimg.truncation.factors import FACTOR_FORMATS
+from svdimg.truncation.factors import factors as image_factors
 
 
-def _factors(job: Job, rule: Keywords, gray: bool) -> Outcome:
-    result = image_factors.factors(job.source, gray=gray, **rule)
-    rank, rows, columns = len(result.S), len(result.U), result.Vt.shape[1]
+def _factorise_file(job: Job, keywords: Keywords) -> Outcome:
+    """Compute the factors of one image, with the `keywords` of `svdimg.factors`."""
+    result = image_factors(job.source, **keywords)
+    rows, columns = result.spectrum.shape
     return Outcome(
-        {"rank": rank, "rows": rows, "columns": columns},
-        f"rank {rank} of a {rows}x{columns} matrix",
-        {job.target: result.file_bytes(job.extension)},
+        {"rank": result.rank, "rows": rows, "columns": columns},
+        f"rank {result.rank} of a {rows}x{columns} matrix",
+        {job.target: result.encode(job.extension)},
         result.notices,
     )
 
@@ -29,9 +30,9 @@ def _factors(job: Job, rule: Keywords, gray: bool) -> Outcome:
 @click.command()
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @options.rank_rules
-@options.gray
+@options.keywords("reading", options.gray)
 @options.settings(*FACTOR_FORMATS, batch=True)
-def factors(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Settings) -> None:
+def factors(images: tuple[str, ...], rule: Keywords, reading: Keywords, settings: Settings) -> None:
     """Write an image's U, S and Vt as numbers, for numpy or MATLAB.
 
     With no rank rule it keeps every term. U * S @ Vt is the rank-r matrix, and for a gray image
@@ -43,4 +44,4 @@ def factors(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Setti
       svdimg factors photo.jpg -o photo.mat
     """
     plan = plan_files(images, settings, "factors", FACTOR_FORMATS, probe_image, default="npz")
-    run(partial(_factors, rule=rule, gray=gray), plan, settings)
+    run(partial(_factorise_file, keywords=rule | reading), plan, settings)

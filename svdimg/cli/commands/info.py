@@ -1,4 +1,4 @@
-"""`svdimg info`."""
+"""The command `svdimg info`."""
 
 import os
 from dataclasses import replace
@@ -14,36 +14,37 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.report import Outcome
 from svdimg.compression.info import info as describe
-from svdimg.compression.info import stored_in
+from svdimg.compression.info import list_svdimg_files
 from svdimg.errors import SvdimgError
-from svdimg.faces.files import store as stored
+from svdimg.faces.files.store import holds_model
 
 
-def _shown(value: Any) -> str:
+def _value_text(value: Any) -> str:
+    """Format one value of a record for the terminal."""
     if isinstance(value, list):
         return printable(", ".join(value)) or "none"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _plan(names: tuple[str, ...], recursive: bool) -> Plan:
-    """Plan a job for each stored file. A folder with none is a job too, which will fail."""
+    """Plan a job for each file that `names` stand for. A folder with none is a job that fails."""
     paths = []
     subfolders = []
     for name in names:
         found: list[str] = []
-        if os.path.isdir(name) and (recursive or not stored.holds_model(name)):
-            found, unseen = stored_in(name, recursive=recursive)
-            subfolders += unseen
+        if os.path.isdir(name) and (recursive or not holds_model(name)):
+            found, skipped = list_svdimg_files(name, recursive=recursive)
+            subfolders += skipped
         paths += found or [name]
     return Plan(names, [Job(path) for path in paths], skipped=subfolders)
 
 
-def _info(job: Job) -> Outcome:
+def _describe_file(job: Job) -> Outcome:
     """Check one file, and list what it holds."""
-    if os.path.isdir(job.source) and not stored.holds_model(job.source):
+    if os.path.isdir(job.source) and not holds_model(job.source):
         raise SvdimgError("found no .svd file, model or gallery in this folder")
     record = describe(job.source)
-    lines = [f"  {key}: {_shown(value)}" for key, value in record.items() if value is not None]
+    lines = [f"  {key}: {_value_text(value)}" for key, value in record.items() if value is not None]
     return Outcome(record, lines=[printable(job.source), *lines])
 
 
@@ -64,4 +65,4 @@ def info(files: tuple[str, ...], settings: Settings) -> None:
     """
     with exit_on_error(settings, files[0]):
         plan = _plan(files, settings.recursive)
-    run(_info, plan, replace(settings, jobs=1))
+    run(_describe_file, plan, replace(settings, jobs=1))

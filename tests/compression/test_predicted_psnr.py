@@ -9,7 +9,7 @@ import svdimg
 from svdimg.codec.patch import encoder, pilot
 from svdimg.linalg import eigen
 from svdimg.linalg.rules import Energy
-from svdimg.truncation import cut as truncation
+from svdimg.truncation.lazy import LazyApproximation
 from tests.helpers import lapack_psnr, plain_matrix, plain_psnr
 
 
@@ -32,15 +32,15 @@ def test_the_rank_is_lapacks_and_the_psnr_is_kept(photo, gain, share):
     exact, result = lapack_psnr(image, rank), svdimg.compress(image, energy=share, layout="patch")
     assert result.rank == result.exact.rank == rank
     assert plain_psnr(image, svdimg.decompress(result.data)) == pytest.approx(exact, abs=0.25)
-    foreseen = truncation.Cut.of(svdimg.Picture(image), Energy(share)).foreseen_psnr
-    assert foreseen == pytest.approx(exact, abs=0.1) or (foreseen is None and gain > 1)
-    assert foreseen is None or gain < 100
+    predicted = LazyApproximation.for_rule(svdimg.Picture(image), Energy(share)).predicted_psnr
+    assert predicted == pytest.approx(exact, abs=0.1) or (predicted is None and gain > 1)
+    assert predicted is None or gain < 100
 
 
-def test_an_error_that_the_sample_misses_is_not_foreseen(rng):
+def test_an_error_that_the_sample_misses_is_not_predicted(rng):
     image = np.zeros((60, 9000), "u1")
     image[:, 100:140] = 255 * (rng.random((60, 40)) < 0.3)
-    assert truncation.Cut.of(svdimg.Picture(image), Energy(0.5)).foreseen_psnr is None
+    assert LazyApproximation.for_rule(svdimg.Picture(image), Energy(0.5)).predicted_psnr is None
 
 
 def test_patches_need_no_rank_r_picture_and_one_trial(photo, monkeypatch):
@@ -65,5 +65,5 @@ def test_a_result_comes_back_from_another_process(small, options):
 @pytest.mark.parametrize("share", [0.93, 0.945, 0.95])
 def test_a_flat_background_has_no_rounding_error(photo, share):
     image = np.pad(photo[100:300, 100:500], [(300, 300), (100, 100), (0, 0)], constant_values=120)
-    cut = truncation.Cut.of(svdimg.Picture(image), Energy(share))
-    assert cut.foreseen_psnr == pytest.approx(lapack_psnr(image, cut.solution.rank), abs=0.05)
+    lazy = LazyApproximation.for_rule(svdimg.Picture(image), Energy(share))
+    assert lazy.predicted_psnr == pytest.approx(lapack_psnr(image, lazy.solution.rank), abs=0.05)
