@@ -1,4 +1,7 @@
-"""A slow decoder written from docs/format.md alone, in Python integers and float64."""
+"""A slow decoder written from docs/format.md alone, in Python integers and float64.
+
+It shares no code with `svdimg.codec`. Its one-letter names and its numbers are those of that page.
+"""
 
 import io
 import math
@@ -22,319 +25,421 @@ TABLES = {
     name: dict(np.load(files("svdimg") / f"codec/patch/{name}.npz"))
     for name in ("contexts", "filter", "eye-contexts", "eye-filter", "eye-steps")
 }
+# The overlap filter's matrix is read from the page, so that a misprint there fails the tests.
 _PRINTED = (ROOT / "docs/format.md").read_text(encoding="utf-8").split("T = 1/128")[1]
-EDGE = np.array(re.findall(r"-?\d+", _PRINTED)[:16], int).reshape(4, 4) / 128
+T = np.array(re.findall(r"-?\d+", _PRINTED)[:16], int).reshape(4, 4) / 128
 BANDS = sorted(product(range(8), repeat=2), key=lambda band: (sum(band), band[0]))
+NEIGHBOURS = np.array([[[0, 1, 0], [1, 0, 1], [0, 1, 0]]])
+WINDOW = np.ones((1, 5, 5), int)
+FINE = 0
+COARSE = 1
+
+# The layouts.
+WHOLE = 0
+LOSSLESS = 2
+ORIGINAL = 3
+
+# The sections' tags.
+PAYLOAD = 0
+ALPHA = 1
 NO_DATA = 16
-NEAR, WIDE = np.array([[[0, 1, 0], [1, 0, 1], [0, 1, 0]]]), np.ones((1, 5, 5), int)
+EXACT_MASK = 64
+EXACT_VALUES = 65
+BACKGROUND_COLOURS = 66
+BACKGROUND_LABELS = 67
+
+
+def bits_of(data):
+    """Yield the bits of `data`, from the highest of each byte down."""
+    for byte in data:
+        for bit in reversed(range(8)):
+            yield byte >> bit & 1
 
 
 class Stream:
+    """A bit stream, with a method for each of the page's reads."""
+
     def __init__(self, data):
+        """Split `data` into its unary part and its plain part."""
         split = 4 + int.from_bytes(data[:4], "little")
-        self.marks, self.plain = (
-            iter([byte >> bit & 1 for byte in part for bit in range(7, -1, -1)])
-            for part in (data[4:split], data[split:])
-        )
+        self.unary_bits = bits_of(data[4:split])
+        self.plain_bits = bits_of(data[split:])
 
     def unary(self):
-        return sum(1 for _ in iter(self.marks.__next__, 1))
+        """Read the number of zeros before the next one."""
+        zeros = 0
+        while next(self.unary_bits) == 0:
+            zeros += 1
+        return zeros
 
     def fixed(self, n, w):
+        """Read `n` numbers of `w` bits, which are stored by bit planes."""
         values = [0] * n
         for _ in range(w):
-            values = [2 * value + next(self.plain) for value in values]
+            values = [2 * value + next(self.plain_bits) for value in values]
         return values
 
+    def number(self, w):
+        """Read one number of `w` bits."""
+        return self.fixed(1, w)[0]
+
     def count(self):
-        [w] = self.fixed(1, 5)
-        return w and 2 ** (w - 1) + self.fixed(1, w - 1)[0]
+        """Read a number that is stored as its width, and then its bits after the leading 1."""
+        w = self.number(5)
+        return 2 ** (w - 1) + self.number(w - 1) if w else 0
 
     def real(self):
-        return struct.unpack(">f", self.fixed(1, 32)[0].to_bytes(4))[0]
+        """Read a float32."""
+        return struct.unpack(">f", self.number(32).to_bytes(4))[0]
 
-    def golomb(self, n):
-        widths, values = [self.unary() for _ in range(n)], [1] * n
+    def exp_golomb(self, n):
+        """Read `n` exponential Golomb codes."""
+        widths = [self.unary() for _ in range(n)]
+        values = [1] * n
         for b in range(max(widths, default=0), 0, -1):
-            values = [
-                2 * v + next(self.plain) if widths[i] >= b else v for i, v in enumerate(values)
-            ]
+            for i in range(n):
+                if widths[i] >= b:
+                    values[i] = 2 * values[i] + next(self.plain_bits)
         return [value - 1 for value in values]
 
-    def signs(self, sizes):
-        return [-size if size and next(self.plain) else size for size in sizes]
+    def signs(self, magnitudes):
+        """Read a sign for each of `magnitudes` that is not zero, and return the signed values."""
+        return [-x if x and next(self.plain_bits) else x for x in magnitudes]
 
     def signed(self, n):
-        return self.signs(self.golomb(n))
+        """Read `n` signed integers."""
+        return self.signs(self.exp_golomb(n))
 
     def flags(self, n):
-        [k] = self.fixed(1, n.bit_length())
-        m, flags = min(k, n - k), []
+        """Read `n` run-length coded flags."""
+        k = self.number(n.bit_length())
+        m = min(k, n - k)
+        rare = m == k
+        flags = []
         if m:
             d = max((710 * n + 157 * m) // (1024 * m), 1)
             w = d.bit_length() - 1
             s = 2 ** (w + 1) - d
             quotients = [self.unary() for _ in range(m)]
             for q, r in zip(quotients, self.fixed(m, w), strict=True):
-                flags += [m != k] * (q * d + (2 * r - s + next(self.plain) if r >= s else r))
-                flags += [m == k]
-        return flags + [m != k] * (n - len(flags))
+                if r >= s:
+                    r = 2 * r - s + next(self.plain_bits)
+                flags += [not rare] * (q * d + r) + [rare]
+        return flags + [not rare] * (n - len(flags))
 
     def one_class(self, n):
+        """Read the `n` levels of one context class."""
         if n == 0:
             return []
         shift = self.unary()
-        low, sizes, still_open = self.fixed(n, shift), [0] * n, range(n)
+        low_bits = self.fixed(n, shift)
+        magnitudes = [0] * n
+        still_open = range(n)
         for _ in range(12):
             if len(still_open) >= 16:
                 flags = self.flags(len(still_open))
                 still_open = [i for i, flag in zip(still_open, flags, strict=True) if flag]
                 for i in still_open:
-                    sizes[i] += 1
-        for i, more in zip(still_open, self.golomb(len(still_open)), strict=True):
-            sizes[i] += more
-        return self.signs([size * 2**shift + low[i] for i, size in enumerate(sizes)])
+                    magnitudes[i] += 1
+        for i, more in zip(still_open, self.exp_golomb(len(still_open)), strict=True):
+            magnitudes[i] += more
+        return self.signs([x * 2**shift + low for x, low in zip(magnitudes, low_bits, strict=True)])
 
     def classes(self):
-        queues = [deque(self.one_class(self.count())) for _ in range(32)]
-
-        def take(e, offset):
-            bits = int.from_bytes(struct.pack(">f", e))
-            return queues[min(max((bits - offset) // 2**22, 0), 31)].popleft()
-
-        return take
+        """Read the queues of all 32 context classes."""
+        return [deque(self.one_class(self.count())) for _ in range(32)]
 
 
-def whole(payload, height, width, planes, has_carries):
-    stream, (m, n) = Stream(payload), sorted((height, width))
-    rank, step = stream.count(), stream.real()
-    axes = np.reshape(stream.signed(planes**2), (planes, planes)) / 4096
-    carries = stream.signed(planes + 1) if has_carries and rank else []
-    take = stream.classes()
-    running = np.array([1_047_552 // (f + 1) for size in [m] + [n] * planes for f in range(size)])
-    picture = np.zeros((m, n, planes))
+def context_class(e, o):
+    """Return the class of the expected magnitude `e`, under the offset `o`."""
+    bits = int.from_bytes(struct.pack(">f", e))
+    return min(max((bits - o) // 2**22, 0), 31)
+
+
+def decode_whole(payload, height, width, plane_count, has_carries):
+    """Return the colour values (H, W, C) of a payload in the whole layout, before its unit."""
+    stream = Stream(payload)
+    m, n = sorted((height, width))
+    rank = stream.count()
+    step = stream.real()
+    axes = np.reshape(stream.signed(plane_count**2), (plane_count, plane_count)) / 4096
+    carries = stream.signed(1 + plane_count) if has_carries and rank else []
+    queues = stream.classes()
+    running = np.concatenate([1_047_552 // (np.arange(x) + 1) for x in [m] + [n] * plane_count])
+    picture = np.zeros((m, n, plane_count))
     for t in range(rank):
-        sums = np.convolve(running, np.ones(9, int))[4:-4]
-        levels = np.array([take(e // 9, 131 * 2**23) for e in sums])
+        expected = np.convolve(running, np.ones(9, int))[4:-4] // 9
+        levels = np.array([queues[context_class(e, 131 * 2**23)].popleft() for e in expected])
         running += (4096 * np.minimum(abs(levels), 1023) - running) // min(t // 2 + 1, 8)
-        for start, carry in zip([0, *range(m, len(levels), n)], carries, strict=False):
-            levels[start] += 2**30 * carry * (t == 0)
+        if t == 0 and carries:
+            levels[[0, *range(m, len(levels), n)]] += 2**30 * np.array(carries)
         u = idct(levels[:m] / (np.linalg.norm(levels[:m]) or 1), norm="ortho")
-        v = idct(levels[m:].reshape(planes, n) * step, norm="ortho")
+        v = idct(levels[m:].reshape(plane_count, n) * step, norm="ortho")
         picture += u[:, None, None] * (v.T @ axes)
     return picture.swapaxes(0, 1) if height > width else picture
 
 
-def edge_filter(lines):
-    lines = lines.copy()
-    for edge in range(8, len(lines), 8):
-        before, after = lines[edge - 4 : edge], lines[edge : edge + 4][::-1]
-        change = EDGE @ (before - after)
-        before += change
-        after -= change
-    return lines
+def inverse_overlap_filter(samples):
+    """Return `samples` filtered across every inner patch edge of their first axis."""
+    samples = samples.copy()
+    for edge in range(8, len(samples), 8):
+        a = samples[edge - 4 : edge]
+        b = samples[edge : edge + 4][::-1]
+        change = T @ (a - b)
+        a += change
+        b -= change
+    return samples
 
 
-def patterns(mixes):
+def basis_functions(rotations):
+    """Return the basis functions (64 bands, 8, 8) for the 50 entries of the two `rotations`."""
     bases = []
-    for mix in np.reshape(mixes, (2, 25)):
+    for entries in np.reshape(rotations, (2, 25)):
         rotation = np.eye(8)
-        rotation[1::2, 1::2] = polar(np.eye(4) + mix[:16].reshape(4, 4) / 32)[0]
-        rotation[2::2, 2::2] = polar(np.eye(3) + mix[16:].reshape(3, 3) / 32)[0]
+        rotation[1::2, 1::2] = polar(np.eye(4) + entries[:16].reshape(4, 4) / 32)[0]
+        rotation[2::2, 2::2] = polar(np.eye(3) + entries[16:].reshape(3, 3) / 32)[0]
         basis = rotation @ dct(np.eye(8), norm="ortho", axis=0)
-        bases.append([v / np.linalg.norm(edge_filter(np.pad(v, 8))) for v in basis])
-    found = [np.outer(bases[0][i], bases[1][j]) for i, j in BANDS]
-    return np.array([np.full((8, 8), 9 / 64), *found[1:]])
+        bases.append([v / np.linalg.norm(inverse_overlap_filter(np.pad(v, 8))) for v in basis])
+    down, along = bases
+    ac_functions = [np.outer(down[i], along[j]) for i, j in BANDS[1:]]
+    return np.array([np.full((8, 8), 9 / 64), *ac_functions])
 
 
-def synthesise(means, levels, shapes):
-    blocks = np.einsum("pbrc,byx->prycx", np.concatenate([means[:, None], levels], 1), shapes)
-    planes = blocks.reshape(len(means), 8 * means.shape[1], -1)
-    return np.array([edge_filter(edge_filter(plane).T).T for plane in planes])
+def inverse_transform(dc, ac, functions):
+    """Return the planes of `dc` (C, rows, columns) and `ac` (C, 63, rows, columns)."""
+    patches = np.einsum("pbrc,byx->prycx", np.concatenate([dc[:, None], ac], 1), functions)
+    planes = patches.reshape(len(dc), 8 * dc.shape[1], -1)
+    return np.array([inverse_overlap_filter(inverse_overlap_filter(x).T).T for x in planes])
 
 
-def means_of(top, coarse, fine, style):
-    if style:
-        steps = TABLES["eye-steps"]["steps"][1, : len(top), :, None, None].astype(float)
-        top, coarse = top * steps[:, 0], coarse * steps[:, 1:]
-    shapes = np.round(patterns([0] * 50) * 1024) / 1024
-    return synthesise(top, coarse, shapes)[:, : fine.shape[2], : fine.shape[3]]
+def fine_dc(coarse_dc, coarse_ac, fine_grid, is_perceptual):
+    """Return the fine DC image of the coarse levels, cut to the rows and columns of `fine_grid`."""
+    if is_perceptual:
+        steps = TABLES["eye-steps"]["steps"][COARSE, : len(coarse_dc), :, None, None].astype(float)
+        coarse_dc = coarse_dc * steps[:, 0]
+        coarse_ac = coarse_ac * steps[:, 1:]
+    functions = np.round(basis_functions([0] * 50) * 1024) / 1024
+    return inverse_transform(coarse_dc, coarse_ac, functions)[:, : fine_grid[0], : fine_grid[1]]
 
 
-def clue(sizes):
-    return np.round(8 * np.minimum(abs(sizes), 255) ** 0.7).astype(int)
+def context(values):
+    """Return the context value for the magnitude of each of `values`."""
+    return np.round(8 * np.minimum(abs(values), 255) ** 0.7).astype(int)
 
 
-def decode_scale(scale, levels, means, counts, take, style):
-    rows, columns = levels.shape[2:]
-    half = np.indices((rows, columns)).sum(axis=0) % 2
-    for plane, count in enumerate(counts):
-        table = {
-            name: values[scale, plane].astype(int)
-            for name, values in TABLES[style + "contexts"].items()
-        }
-        around = np.pad(means[plane], 1, "edge")
-        al, above, ar, left, m, right, bl, below, br = (
-            around[y : y + rows, x : x + columns] for y, x in product(range(3), repeat=2)
-        )
-        changes = [right - left, below - above, left + right - 2 * m, above + below - 2 * m]
-        from_means = clue(np.floor(4 * abs(np.array([*changes, (br - bl) - (ar - al)]))))
-        for diagonal in range(1, count + 1):
+def dc_contexts(dc):
+    """Return the five context values of each patch, from one plane's `dc` (rows, columns)."""
+    rows, columns = dc.shape
+    padded = np.pad(dc, 1, "edge")
+    shifted = [padded[y : y + rows, x : x + columns] for y, x in product(range(3), repeat=2)]
+    above_left, above, above_right, left, _, right, below_left, below, below_right = shifted
+    derivatives = [
+        right - left,
+        below - above,
+        left + right - 2 * dc,
+        above + below - 2 * dc,
+        (below_right - below_left) - (above_right - above_left),
+    ]
+    return context(np.floor(4 * abs(np.array(derivatives))))
+
+
+def decode_scale(scale, ac, dc, diagonal_counts, queues, is_perceptual):
+    """Fill in one tile's levels `ac` (C, 63, rows, columns) at `scale`, from the `queues`."""
+    grid = ac.shape[2:]
+    halves = np.indices(grid).sum(axis=0) % 2
+    tables = TABLES["eye-contexts" if is_perceptual else "contexts"]
+    for plane, diagonal_count in enumerate(diagonal_counts):
+        table = {name: values[scale, plane].astype(int) for name, values in tables.items()}
+        for diagonal in range(1, diagonal_count + 1):
             bands = [b for b in range(63) if sum(BANDS[b + 1]) == diagonal]
-            clues = np.zeros((194, rows, columns), int)
-            clues[:5], clues[5 : 5 + 63 * len(levels)] = from_means, np.concatenate(clue(levels))
-            sums = [clues, *(correlate(clues, around, mode="constant") for around in (NEAR, WIDE))]
-            e = np.tensordot(table["before"][:, bands], sums, ([0, 2], [0, 1]))
-            for which in (0, 1):
-                first = correlate(clue(levels[plane, bands]), NEAR, mode="constant")
-                for band, known in zip(bands, e, strict=True):
-                    total = (
-                        table["base"][band]
-                        + known
-                        + np.tensordot(table["beside"][band, bands], first, 1)
-                    )
-                    offset = int(table["offsets"][which, band]) * 2**18
-                    levels[plane, band][half == which] = [
-                        take(v, offset) for v in total[half == which]
-                    ]
+            c = np.zeros((194, *grid), int)
+            c[:5] = dc_contexts(dc[plane])
+            c[5 : 5 + 63 * len(ac)] = np.concatenate(context(ac))
+            sums = [c, *(correlate(c, kernel, mode="constant") for kernel in (NEIGHBOURS, WINDOW))]
+            from_before = np.tensordot(table["before"][:, bands], sums, ([0, 2], [0, 1]))
+            for half in (0, 1):
+                beside = correlate(context(ac[plane, bands]), NEIGHBOURS, mode="constant")
+                for band, before in zip(bands, from_before, strict=True):
+                    from_beside = np.tensordot(table["beside"][band, bands], beside, 1)
+                    expected = (table["base"][band] + before + from_beside)[halves == half]
+                    offset = int(table["offsets"][half, band]) * 2**18
+                    levels = [queues[context_class(e, offset)].popleft() for e in expected]
+                    ac[plane, band][halves == half] = levels
 
 
-def decode_tile(stream, top, coarse, fine, style):
-    planes, rows, columns = top.shape
-    counts = stream.fixed(2 * planes, 4)
-    for plane in top:
+def decode_tile(stream, coarse_dc, coarse_ac, fine_ac, is_perceptual):
+    """Fill in the three arrays of one tile's levels from its `stream`."""
+    plane_count, rows, columns = coarse_dc.shape
+    counts = stream.fixed(2 * plane_count, 4)
+    for plane in coarse_dc:
         plane[:, 0] = np.cumsum(stream.signed(rows))
         plane[:, 1:] = np.reshape(stream.one_class(rows * (columns - 1)), (rows, columns - 1))
         plane[:] = plane.cumsum(axis=1)
-    take = stream.classes()
-    decode_scale(1, coarse, top, counts[:planes], take, style)
-    decode_scale(0, fine, means_of(top, coarse, fine, style), counts[planes:], take, style)
+    queues = stream.classes()
+    decode_scale(COARSE, coarse_ac, coarse_dc, counts[:plane_count], queues, is_perceptual)
+    dc = fine_dc(coarse_dc, coarse_ac, fine_ac.shape[2:], is_perceptual)
+    decode_scale(FINE, fine_ac, dc, counts[plane_count:], queues, is_perceptual)
 
 
-def quad(grid):
+def corners(grid):
+    """Join the values of each 2x2 in `grid` (rows, columns, values)."""
     return np.concatenate([grid[:-1, :-1], grid[:-1, 1:], grid[1:, :-1], grid[1:, 1:]], axis=2)
 
 
-def filter_change(planes, step, table):
-    wide = np.pad(planes, ((0, 0), (8, 8), (8, 8)), "symmetric")
-    wide = np.pad(wide, ((0, 3 - len(planes)), (0, 0), (0, 0)))
-    rows, columns = wide.shape[1] // 4, wide.shape[2] // 4
-    blocks = wide.reshape(3, rows, 4, columns, 4).transpose(1, 3, 0, 2, 4)
-    colour = blocks[:, :, 1:].reshape(rows, columns, 2, 2, 2, 2, 2).sum(axis=(4, 6)) / 2
-    cells = np.dstack([part.reshape(rows, columns, -1) for part in (blocks[:, :, 0], colour)])
-    z = (quad(cells) @ table["measure"].T).clip(-1, 1)
+def post_filter_correction(planes, step, table):
+    """Return the post-filter's correction to `planes` (C, H, W), at full strength."""
+    padded = np.pad(planes, ((0, 0), (8, 8), (8, 8)), "symmetric")
+    padded = np.pad(padded, ((0, 3 - len(planes)), (0, 0), (0, 0)))
+    rows = padded.shape[1] // 4
+    columns = padded.shape[2] // 4
+    blocks = padded.reshape(3, rows, 4, columns, 4).transpose(1, 3, 0, 2, 4)
+    chroma = blocks[:, :, 1:].reshape(rows, columns, 2, 2, 2, 2, 2).sum(axis=(4, 6)) / 2
+    cells = np.dstack([part.reshape(rows, columns, -1) for part in (blocks[:, :, 0], chroma)])
+
+    z = (corners(cells) @ table["measure"].T).clip(-1, 1)
     y, x = np.indices(z.shape[:2]) % 2
     s = abs(z) @ table["look"].T + np.moveaxis(table["place"][:, y, x], 0, 2)
-    t = s = np.maximum(s + table["by_step"].ravel() * (np.clip(math.log(step), 1.5, 4.5) - 3), 0)
-    for layer in (0, 1):
-        t = np.maximum(quad(t) @ table["mix"][layer].T + table["mix_bias"][layer].T, 0)
+    s = np.maximum(s + table["by_step"].ravel() * (np.clip(math.log(step), 1.5, 4.5) - 3), 0)
+    t = np.maximum(corners(s) @ table["mix"][0].T + table["mix_bias"][0].T, 0)
+    t = np.maximum(corners(t) @ table["mix"][1].T + table["mix_bias"][1].T, 0)
     g = ((t + s[1:-1, 1:-1]) @ table["gain"].T + table["gain_bias"].T).clip(-1, 1)
-    p, change = (g * z[1:-1, 1:-1]) @ table["spread"].T, np.zeros_like(cells)
+    p = (g * z[1:-1, 1:-1]) @ table["spread"].T
+
+    by_cell = np.zeros_like(cells)
     for (y, x), part in zip(product((1, 2), repeat=2), np.split(p, 4, axis=2), strict=True):
-        change[y : y + rows - 3, x : x + columns - 3] += part
+        by_cell[y : y + rows - 3, x : x + columns - 3] += part
     blocks = np.empty_like(blocks)
-    blocks[:, :, 0] = change[..., :16].reshape(rows, columns, 4, 4)
-    blocks[:, :, 1:] = change[..., 16:].reshape(rows, columns, 2, 2, 2).repeat(2, 3).repeat(2, 4)
-    return blocks.transpose(2, 0, 3, 1, 4).reshape(wide.shape)[: len(planes), 8:-8, 8:-8]
+    blocks[:, :, 0] = by_cell[..., :16].reshape(rows, columns, 4, 4)
+    blocks[:, :, 1:] = by_cell[..., 16:].reshape(rows, columns, 2, 2, 2).repeat(2, 3).repeat(2, 4)
+    return blocks.transpose(2, 0, 3, 1, 4).reshape(padded.shape)[: len(planes), 8:-8, 8:-8]
 
 
-def adapted(fine, means, step):
-    table, (planes, _, h, w) = TABLES["eye-steps"], fine.shape
-    m = np.pad(means, ((0, 0), (4, 4), (4, 4)), "edge")
-    values = np.pad(m * step * 9 / 64, ((0, 3 - planes), (0, 0), (0, 0)))
+def box(values):
+    """Return the mean of each 3x3 in the last two axes of `values`."""
+    return uniform_filter(values, 3, axes=(-2, -1))
 
-    def box(x):
-        return uniform_filter(x, 3, axes=(-2, -1))
 
-    v, b = box(values**2) - box(values) ** 2, (values[0] - box(values[0])) ** 2
+def dequantise_perceptual(ac, dc, step):
+    """Return the fine `ac` levels times their steps and gains, plus their prediction from `dc`."""
+    table = TABLES["eye-steps"]
+    plane_count, _, h, w = ac.shape
+    padded_dc = np.pad(dc, ((0, 0), (4, 4), (4, 4)), "edge")
+    values = np.pad(padded_dc * step * 9 / 64, ((0, 3 - plane_count), (0, 0), (0, 0)))
+    v = box(values**2) - box(values) ** 2
+    b = (values[0] - box(values[0])) ** 2
     f = [np.log(x + 1) / 2 - 1.2 for x in (v[0], box(box(box(v[0]))), b, box(b), *box(v))]
     f += [values[0] / 100 - 1.2, np.full_like(b, np.clip(math.log(step), 1, 4) - 2.5)]
     f = np.array(f)[:, 4:-4, 4:-4].reshape(9, -1)
     hidden = np.maximum(table["gain_in"] @ f + table["gain_in_bias"], 0)
     gains = np.exp((table["gain_out"] @ hidden + table["gain_out_bias"]).clip(-1.5, 1.5))
-    groups = [sum(sum(band) >= first for first in (2, 3, 5, 7)) for band in BANDS[1:]]
-    result = fine * gains.reshape(3, 5, h, w)[:planes, groups]
-    result *= table["steps"][0, :planes, 1:, None, None]
-    for band, kernel in enumerate(table["prediction"]):
-        result[:, band] += correlate(m, kernel.reshape(1, 5, 5).astype(float))[:, 4:-4, 4:-4]
+    group_of_band = np.digitize([sum(band) for band in BANDS[1:]], (2, 3, 5, 7))
+    result = ac * gains.reshape(3, 5, h, w)[:plane_count, group_of_band]
+    result *= table["steps"][FINE, :plane_count, 1:, None, None]
+    for band, kernel in enumerate(table["prediction"].astype(float)):
+        result[:, band] += correlate(padded_dc, kernel.reshape(1, 5, 5))[:, 4:-4, 4:-4]
     return result
 
 
-def srgb_of(planes):
-    y, x, b = np.moveaxis(np.pad(planes, ((0, 0), (0, 0), (0, 3 - planes.shape[2]))), 2, 0)
-    bias = 0.0037930733
-    cones = (np.dstack([y + x / 10, y - x / 10, y + b]) / 300 + bias ** (1 / 3)) ** 3 - bias
+def xyb_to_srgb(colours):
+    """Convert `colours` (H, W, C) from XYB to sRGB values from 0 to 255."""
+    plane_count = colours.shape[2]
+    y, x, b = np.moveaxis(np.pad(colours, ((0, 0), (0, 0), (0, 3 - plane_count))), 2, 0)
+    beta = 0.0037930733
+    cones = (np.dstack([y + x / 10, y - x / 10, y + b]) / 300 + beta ** (1 / 3)) ** 3 - beta
     matrix = [[0.3, 0.622, 0.078], [0.23, 0.692, 0.078], [0.24342269, 0.20476744, 0.55180987]]
-    light = (cones @ np.linalg.inv(matrix).T).clip(0, 1)[..., : planes.shape[2]]
+    light = (cones @ np.linalg.inv(matrix).T).clip(0, 1)[..., :plane_count]
     return 255 * np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
-def patch(payload, height, width, planes, version):
-    h, w = math.ceil(height / 8), math.ceil(width / 8)
-    top = np.zeros((planes, math.ceil(h / 8), math.ceil(w / 8)), int)
-    coarse, fine = (np.zeros((planes, 63, *shape), int) for shape in (top.shape[1:], (h, w)))
-    cuts = [
-        [n * i // math.ceil(n / 24) for i in range(math.ceil(n / 24) + 1)] for n in top.shape[1:]
-    ]
-    areas, streams = list(product(*map(pairwise, cuts))), []
-    for _ in areas:
+def tile_spans(length):
+    """Return the start and the stop of each tile along an axis of `length` coarse patches."""
+    k = math.ceil(length / 24)
+    return pairwise(length * i // k for i in range(k + 1))
+
+
+def split_streams(payload, count):
+    """Return the `count` streams of a payload, in which each but the last follows its length."""
+    streams = []
+    for _ in range(count - 1):
         end = 4 + int.from_bytes(payload[:4], "little")
         streams.append(Stream(payload[4:end]))
         payload = payload[end:]
-    first, *streams = *streams, Stream(payload)
-    step, numbers = first.real(), first.signed(planes**2 + 50)
-    style = "eye-" if version > 1 and first.fixed(1, 1) == [1] else ""
-    for stream, ((a, b), (c, d)) in zip(streams, areas, strict=True):
-        area = np.s_[..., a:b, c:d]
-        decode_tile(stream, top[area], coarse[area], fine[..., 8 * a : 8 * b, 8 * c : 8 * d], style)
-    means = means_of(top, coarse, fine, style)
-    result = synthesise(
-        means, adapted(fine, means, step) if style else fine, patterns(numbers[-50:])
-    )
-    result += filter_change(result, step, TABLES[style + "filter"]) * np.clip((step - 2) / 2, 0, 1)
-    axes = np.reshape(numbers[:-50], (planes, planes)) / 128
-    colours = np.moveaxis(result, 0, 2)[:height, :width] @ axes * step
-    return srgb_of(colours) if style else colours
+    return [*streams, Stream(payload)]
 
 
-def sections_of(rest):
+def decode_patches(payload, height, width, plane_count, version):
+    """Return the colour values (H, W, C) of a payload in the patch layout, in units."""
+    fine_grid = (math.ceil(height / 8), math.ceil(width / 8))
+    coarse_grid = [math.ceil(length / 8) for length in fine_grid]
+    coarse_dc = np.zeros((plane_count, *coarse_grid), int)
+    coarse_ac = np.zeros((plane_count, 63, *coarse_grid), int)
+    fine_ac = np.zeros((plane_count, 63, *fine_grid), int)
+    tiles = list(product(*map(tile_spans, coarse_grid)))
+    parameters, *streams = split_streams(payload, 1 + len(tiles))
+    step = parameters.real()
+    entries = parameters.signed(plane_count**2 + 50)
+    axes = np.reshape(entries[:-50], (plane_count, plane_count)) / 128
+    is_perceptual = version > 1 and parameters.number(1) == 1
+    for stream, ((top, bottom), (left, right)) in zip(streams, tiles, strict=True):
+        coarse = np.s_[..., top:bottom, left:right]
+        fine = np.s_[..., 8 * top : 8 * bottom, 8 * left : 8 * right]
+        decode_tile(stream, coarse_dc[coarse], coarse_ac[coarse], fine_ac[fine], is_perceptual)
+
+    dc = fine_dc(coarse_dc, coarse_ac, fine_grid, is_perceptual)
+    ac = dequantise_perceptual(fine_ac, dc, step) if is_perceptual else fine_ac
+    planes = inverse_transform(dc, ac, basis_functions(entries[-50:]))
+    table = TABLES["eye-filter" if is_perceptual else "filter"]
+    planes += post_filter_correction(planes, step, table) * np.clip((step - 2) / 2, 0, 1)
+    colours = np.moveaxis(planes, 0, 2)[:height, :width] @ axes * step
+    return xyb_to_srgb(colours) if is_perceptual else colours
+
+
+def read_sections(data):
+    """Return the bodies of the sections that fill `data`, by tag."""
     sections = {}
-    while rest:
-        end = 5 + int.from_bytes(rest[1:5], "little")
-        sections[rest[0]], rest = rest[5:end], rest[end:]
+    while data:
+        end = 5 + int.from_bytes(data[1:5], "little")
+        sections[data[0]] = data[5:end]
+        data = data[end:]
     return sections
 
 
-def inflated(section, dtype):
+def inflate(section, dtype):
+    """Return the flat array that a deflated `section` holds."""
     return np.frombuffer(zlib.decompress(section), dtype)
 
 
-def finished(values, dtype, channels, sections):
-    limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    values = (values if dtype.kind == "f" else np.rint(values)).clip(limits.min, limits.max)
-    if 67 in sections:
-        owners = inflated(sections[67], "u1").reshape(math.ceil(len(values) / 8), -1)
-        for (row, column), owner in np.ndenumerate(owners):
-            if owner:
-                colours = inflated(sections[66], dtype).reshape(-1, values.shape[2])
-                values[8 * row : 8 * row + 8, 8 * column : 8 * column + 8] = colours[owner - 1]
-    colour = values.astype(dtype).repeat(3 if channels > 2 and values.shape[2] == 1 else 1, 2)
-    if NO_DATA in sections and dtype.kind != "f":
-        marker = int(zlib.decompress(sections[NO_DATA]))
-        colour[colour == marker] = marker + (-1 if marker == limits.max else 1)
-    if 64 in sections:
-        places = np.flatnonzero(np.unpackbits(inflated(sections[64], "u1")))
-        colour.flat[places] = inflated(sections[65], dtype)
+def assemble_picture(values, dtype, channels, sections):
+    """Return the pixels, from a lossy layout's real `values` (H, W, C) and the other sections."""
+    is_float = dtype.kind == "f"
+    limits = np.finfo(dtype) if is_float else np.iinfo(dtype)
+    values = (values if is_float else np.rint(values)).clip(limits.min, limits.max)
+    if BACKGROUND_LABELS in sections:
+        labels = inflate(sections[BACKGROUND_LABELS], "u1").reshape(math.ceil(len(values) / 8), -1)
+        palette = inflate(sections[BACKGROUND_COLOURS], dtype).reshape(-1, values.shape[2])
+        for (row, column), label in np.ndenumerate(labels):
+            if label:
+                values[8 * row : 8 * row + 8, 8 * column : 8 * column + 8] = palette[label - 1]
+    colour = values.astype(dtype)
+    if channels > 2 and colour.shape[2] == 1:
+        colour = colour.repeat(3, axis=2)
+    if NO_DATA in sections and not is_float:
+        no_data = int(zlib.decompress(sections[NO_DATA]))
+        colour[colour == no_data] = no_data + (-1 if no_data == limits.max else 1)
+    if EXACT_MASK in sections:
+        positions = np.flatnonzero(np.unpackbits(inflate(sections[EXACT_MASK], "u1")))
+        colour.flat[positions] = inflate(sections[EXACT_VALUES], dtype)
     if channels in (1, 3):
         return colour[..., 0] if channels == 1 else colour
-    alpha = np.full(colour.shape[:2], 1 if dtype.kind == "f" else limits.max, dtype)
-    if 1 in sections:
-        changes = inflated(sections[1], f"<u{dtype.itemsize}").reshape(alpha.shape)
-        alpha = changes.cumsum(axis=0, dtype=changes.dtype).view(dtype)
+    alpha = np.full(colour.shape[:2], 1 if is_float else limits.max, dtype)
+    if ALPHA in sections:
+        differences = inflate(sections[ALPHA], f"<u{dtype.itemsize}").reshape(alpha.shape)
+        alpha = differences.cumsum(axis=0, dtype=differences.dtype).view(dtype)
     return np.dstack([colour, alpha])
 
 
-def lossless(payload, shape, dtype):
+def decode_lossless(payload, shape, dtype):
+    """Return the pixels of a payload in the lossless layout. `shape` is (H, W, channels)."""
     if payload[0] == 3:
         mode = ("L", "LA", "RGB", "RGBA")[shape[2] - 1]
         return np.asarray(Image.open(io.BytesIO(payload[1:])).convert(mode))
@@ -346,24 +451,41 @@ def lossless(payload, shape, dtype):
     return values[..., 0] if shape[2] == 1 else values
 
 
+def decode_original(payload, version):
+    """Return the upright pixels of a payload in the original layout, as Pillow reads its file."""
+    data = payload[2:] if version == 2 else payload[7:]
+    if version > 2 and int.from_bytes(payload[3:7], "little"):
+        data = imagecodecs.zstd_decode(data)
+    return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
+
+
 def decode(data):
+    """Return the pixels of the `.svd` file `data`."""
     assert data[:4] == b"\x89SVD"
     assert zlib.crc32(data[:-4]) == int.from_bytes(data[-4:], "little")
     version, layout, width, height, channels, planes, code = struct.unpack_from("<BBIIBBB", data, 4)
     dtype = np.dtype(f"<{'uif'[code % 8]}{code // 8}")
-    form = "<HH" if version == 1 else "" if code == 8 else "<dd"
-    black, white = struct.unpack_from(form, data, 17) or (0, 255)
-    unit = (white - black or (dtype.kind == "f" and abs(white)) or 1) / 255
-    sections = sections_of(data[17 + struct.calcsize(form) : -4])
-    if layout == 2:
-        return lossless(sections[0], (height, width, channels), dtype)
-    if layout == 3:
-        return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(sections[0][2:]))))
-    if layout == 0:
-        is_wide = code not in (8, 16)
-        values = whole(sections[0], height, width, planes, is_wide) * (unit if is_wide else 1)
+    if version == 1:
+        range_fields = "<HH"
+    elif dtype == np.uint8:
+        range_fields = ""
     else:
-        values = (black + patch(sections[0], height, width, planes, version) * unit).clip(
-            black, white
-        )
-    return finished(values, dtype, channels, sections)
+        range_fields = "<dd"
+    black, white = struct.unpack_from(range_fields, data, 17) or (0, 255)
+    unit = (white - black) / 255
+    if black == white:
+        unit = (abs(white) if dtype.kind == "f" and white else 1) / 255
+    sections = read_sections(data[17 + struct.calcsize(range_fields) : -4])
+    payload = sections[PAYLOAD]
+    if layout == LOSSLESS:
+        return decode_lossless(payload, (height, width, channels), dtype)
+    if layout == ORIGINAL:
+        return decode_original(payload, version)
+    if layout == WHOLE:
+        has_carries = code not in (8, 16)
+        values = decode_whole(payload, height, width, planes, has_carries)
+        values = values * unit if has_carries else values
+    else:
+        units = decode_patches(payload, height, width, planes, version)
+        values = (black + units * unit).clip(black, white)
+    return assemble_picture(values, dtype, channels, sections)

@@ -9,6 +9,7 @@ from tests.helpers import true_psnr
 
 
 def round_trip(image, **target):
+    """Compress `image` to `target`, check what its file decodes to, and return the result."""
     layout = "patch" if target.keys() <= {"quality", "psnr", "max_size", "effort"} else "whole"
     result = svdimg.compress(image, layout=layout, **target)
     decoded = svdimg.decompress(result.data)

@@ -1,3 +1,5 @@
+"""A damaged file gives a clear error, and never a huge allocation."""
+
 import io
 import struct
 import tracemalloc
@@ -14,6 +16,7 @@ from tests import fuzz
 
 @pytest.fixture(params=[{"rank": 2}, {"quality": 30}], ids=["whole", "patch"])
 def data(request, photo):
+    """Return a small `.svd` file in each lossy layout."""
     return svdimg.compress(photo[:24, :24], **request.param).data
 
 

@@ -1,3 +1,5 @@
+"""The entropy coder gives back any levels, in nearly the fewest bits."""
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from svdimg.codec.entropy import CLASS_COUNT, MAX_LEVEL, LevelReader, write_leve
 
 
 def encoded(levels, classes):
+    """Return the bit stream of `levels`, which are in the context `classes`."""
     writer = BitWriter()
     write_levels(writer, levels, classes)
     return writer.to_bytes()

@@ -1,6 +1,7 @@
 """The golden files pin decoding. They were written once, and are never written again."""
 
 import hashlib
+import io
 import json
 import os
 import subprocess
@@ -9,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import svdimg
 from svdimg.codec.container import unpack
 from svdimg.codec.factors import read_terms
+from svdimg.codec.original import original_file
 from svdimg.codec.patch import contexts, payload
 from svdimg.codec.patch.tables import load_table
 from tests.codec import reference_decoder
@@ -23,6 +26,7 @@ FILES = sorted(GOLDEN.glob("*.svd"))
 
 
 def level_digests():
+    """Return a hash of the entropy-decoded levels of each golden file of version 1, by name."""
     digests = {}
     for path in FILES:
         container, body = unpack(path.read_bytes())
@@ -41,7 +45,8 @@ def level_digests():
     "decode", [svdimg.decompress, reference_decoder.decode], ids=["ours", "spec"]
 )
 def test_golden_files_decode_to_their_pictures(path, decode):
-    expected, decoded = load(path.with_suffix(".png")), decode(path.read_bytes())
+    expected = load(path.with_suffix(".png"))
+    decoded = decode(path.read_bytes())
     assert decoded.shape == expected.shape
     difference = np.abs(decoded.astype(int) - expected)
     assert difference.max() <= 1
@@ -82,11 +87,12 @@ def test_the_specification_decodes_every_type(dtype, target):
     if dtype == "i2":
         image = np.ma.masked_array(image, rng.random(image.shape) < 0.1)
     result = svdimg.compress(image, **target)
-    ours, theirs = np.asarray(result.pixels), reference_decoder.decode(result.data)
+    ours = np.asarray(result.pixels)
+    theirs = reference_decoder.decode(result.data)
     assert theirs.dtype == ours.dtype
-    slack = (
-        1 if ours.dtype.kind != "f" else np.finfo(dtype).eps * np.nanmax(abs(image[image < np.inf]))
-    )
+    slack = 1
+    if ours.dtype.kind == "f":
+        slack = np.finfo(dtype).eps * np.nanmax(abs(image[image < np.inf]))
     assert np.allclose(ours.astype(float), theirs, 0, slack + 1e-4 * peak_of(image), equal_nan=True)
 
 
@@ -105,7 +111,20 @@ def test_the_specification_decodes_a_photo_on_a_plain_background_across_tiles(ph
     image = np.hstack([photo[100:124, :]] * 2 + [np.full((24, 500, 3), 255, np.uint8)])
     result = svdimg.compress(image, quality=50)
     difference = np.abs(reference_decoder.decode(result.data).astype(int) - result.pixels)
-    assert (result.layout, difference.max() <= 1, difference.mean() < 0.03) == ("patch", True, True)
+    assert result.layout == "patch"
+    assert difference.max() <= 1
+    assert difference.mean() < 0.03
+
+
+@pytest.mark.parametrize("format_name", ["JPEG", "BMP"], ids=["as it is", "packed"])
+def test_the_specification_decodes_an_original(format_name, photo):
+    file = io.BytesIO()
+    Image.fromarray(np.tile(photo[:10, :10], (4, 6, 1))).save(file, format_name)
+    pixels = np.asarray(Image.open(file))
+    data = original_file(svdimg.Picture(pixels), file.getvalue(), "all", gray=False)
+    assert (file.getvalue() in data) == (format_name == "JPEG")
+    assert np.array_equal(reference_decoder.decode(data), pixels)
+    assert np.array_equal(svdimg.decompress(data), pixels)
 
 
 def test_the_perceptual_steps_keep_the_dc_image_exact():
@@ -124,20 +143,31 @@ def test_expected_magnitudes_are_always_exact_in_float32(style):
 
 def test_no_rounded_constant_is_near_a_tie():
     context_values = 8 * np.arange(256) ** 0.7
-    for values in (context_values, reference_decoder.patterns([0] * 50) * 1024):
+    for values in (context_values, reference_decoder.basis_functions([0] * 50) * 1024):
         assert np.abs(values % 1 - 0.5).min() > 1e-6
 
 
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("version-2/*.svd")), ids=lambda p: p.stem)
 def test_golden_files_of_version_2_decode_to_their_pictures(path):
-    expected, decoded = np.load(path.with_suffix(".npy")), svdimg.decompress(path)
+    expected = np.load(path.with_suffix(".npy"))
+    decoded = svdimg.decompress(path)
     assert (svdimg.info(path)["version"], decoded.dtype) == (2, expected.dtype)
     assert np.allclose(decoded, expected, 0, peak_of(expected) / 255, equal_nan=True)
     assert np.nanmean(np.abs(decoded.astype(float) - expected)) < peak_of(expected) / 10_000
 
 
+@pytest.mark.parametrize(
+    "name", ["eye-colour", "eye-gray", "lossless-16-bit", "original-jpeg", "whole-signed"]
+)
+def test_the_specification_decodes_golden_files_of_version_2(name):
+    path = GOLDEN / "version-2" / f"{name}.svd"
+    decoded = reference_decoder.decode(path.read_bytes())
+    assert np.abs(decoded.astype(int) - np.load(path.with_suffix(".npy"))).max() <= 1
+
+
 def test_the_golden_model_and_gallery_of_version_2_open(faces):
-    deep, folder = faces[:, ::4, ::4].astype("u2") * 200, GOLDEN / "version-2"
+    deep = faces[:, ::4, ::4].astype("u2") * 200
+    folder = GOLDEN / "version-2"
     assert svdimg.load_model(folder / "model.npz").reconstruct(deep[0]).psnr > 60
     assert svdimg.load_gallery(folder / "gallery.npz").identify(deep[10])[0].person == "b"
     assert {svdimg.info(folder / name)["version"] for name in ("model.npz", "gallery.npz")} == {2}

@@ -1,3 +1,5 @@
+"""The patch layout meets its targets, and beats JPEG and AVIF where it says that it does."""
+
 import io
 import re
 
@@ -48,7 +50,8 @@ def test_any_image_meets_any_target(seed):
     if seed % 3 == 0:
         assert round_trip(image, quality=int(rng.integers(75, 101))).psnr > 23
     elif seed % 3 == 1:
-        assert round_trip(image, psnr=(psnr := rng.uniform(15, 75))).psnr >= psnr
+        psnr = rng.uniform(15, 75)
+        assert round_trip(image, psnr=psnr).psnr >= psnr
     else:
         size = int(rng.integers(250, 3000)) + image[..., -1].size * (image.shape[-1] in (2, 4))
         assert len(round_trip(image, max_size=size).data) <= size
@@ -78,10 +81,13 @@ def test_it_takes_well_under_the_bytes_of_jpeg():
 
 def test_quality_75_looks_like_jpeg_at_85_and_avif_needs_more_bytes():
     def saved(pixels, name="BMP", **options):
-        Image.fromarray(pixels).save(buffer := io.BytesIO(), name, **options)
+        """Return `pixels` as a file of the format `name`, in memory."""
+        buffer = io.BytesIO()
+        Image.fromarray(pixels).save(buffer, name, **options)
         return buffer
 
     def score(file):
+        """Return the SSIMULACRA2 score of `file` against the photo."""
         return compute_ssimulacra2(saved(image), file)
 
     gains = []
@@ -112,7 +118,8 @@ def test_high_effort_is_better_at_the_same_size(photo):
 
 
 def test_a_search_takes_at_most_two_encodings_of_a_photo(photo, monkeypatch):
-    steps, real = [], encoder.quantise
+    steps = []
+    real = encoder.quantise
     monkeypatch.setattr(encoder, "quantise", lambda a, step: steps.append(step) or real(a, step))
     for target in ({"psnr": 34}, {"max_size": 30_000}):
         steps.clear()

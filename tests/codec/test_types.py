@@ -17,7 +17,8 @@ def test_type_shape_and_error_are_true_in_both_layouts(dtype, channels):
         whole = round_trip(image, rank=int(rng.choice([1, 4, 99])))
         assert whole.layout == "whole"
         assert whole.psnr >= min(true_psnr(image, whole.exact.pixels) - 0.25, 50)
-        assert round_trip(image, psnr=(psnr := rng.uniform(20, 60))).psnr >= psnr
+        psnr = rng.uniform(20, 60)
+        assert round_trip(image, psnr=psnr).psnr >= psnr
         assert round_trip(image).psnr > 26
 
 

@@ -1,3 +1,5 @@
+"""The whole layout stays near the exact truncation, in a small file."""
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from tests.helpers import lapack_psnr, plain_psnr, random_image, true_psnr
 
 
 def check_promises(image, **rule):
+    """Compress `image` by a rank rule, check both bounds on its PSNR, and return the result."""
     result = round_trip(image, **rule)
     assert result.psnr >= min(true_psnr(image, result.exact.pixels) - 0.25, 50)
     assert true_psnr(result.exact.pixels, result.pixels, like=image) >= 40
