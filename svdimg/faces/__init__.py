@@ -1,1 +1,1 @@
-"""Eigenfaces."""
+"""Eigenfaces, finding faces in photos, and recognising people."""

@@ -1,8 +1,9 @@
-"""Aligns faces to each other by shift, turn and scale, with no detector.
+"""Aligns faces to each other by similarity transforms, with no detector.
 
-A point is a complex number, measured from the centre in half-sizes. A warp is a pair (a, b): the
-aligned face at z is the face at az + b. Warps are found by inverse-compositional Gauss-Newton steps
-towards the mean face, from coarse to fine (Baker and Matthews, 2004).
+A face's warp takes a point of the aligned face to the point of the original that it shows, in the
+normalised coordinates of `similarity`. Warps are found by inverse-compositional Gauss-Newton steps
+towards the mean face, from coarse to fine (Baker and Matthews, 2004). Such a step is one matrix
+product, and the matrix depends only on the mean face, so an `Aligner` is one matrix for each level.
 """
 
 import math
@@ -10,125 +11,159 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, sample_of
+from svdimg._shared.arrays import Array, Rows, sample_of, spans
+from svdimg._shared.progress import tracked
 from svdimg._shared.threads import map_blocks
 from svdimg.faces.features import (
-    brighten_shadows,
-    contrast_pixels,
-    dark_features,
+    alignment_features,
+    gamma_correct,
+    local_contrast,
     to_working_size,
     working_shape,
 )
-from svdimg.image.filters import blurred, sampled
+from svdimg.faces.scale import IntensityScale
+from svdimg.faces.similarity import Similarity, pixel_grid, warp_images
+from svdimg.image.dtypes import stored_as
+from svdimg.image.filters import blurred
 
-BLURS = (3.0, 1.8, 1.1)
+LEVEL_BLURS = (3.0, 1.8, 1.1)  # from coarse to fine, in a thumbnail's pixels
+STEPS_PER_LEVEL = 5
 SPACING = 2  # of the points that are compared
-STEPS = 5
-# The comparison fades out at this share of the half-size, so that the background counts little.
-WINDOW = 0.65
-# A weak pull to no warp at all, which holds a face that matches nothing.
-PULL = 0.01
-FURTHEST = 0.4
-MAX_FITTED = 400
+PARAMETERS = 4  # of a warp: the real and imaginary parts of its linear part and its translation
+# The width of a Gaussian window on the comparison, so that the background counts little.
+WINDOW_SIGMA = 0.65
+# Each step shrinks a warp towards the identity by this share, to hold a face that matches nothing.
+SHRINKAGE = 0.01
+MAX_STEP = 0.15  # in any one parameter
+MAX_DEVIATION = 0.4  # of a warp from the identity
+MAX_FITTED_FACES = 400
 # Aligning must cut the sum of the faces' singular values to this share, or it is not done.
-WORTHWHILE, _MAX_COMPARED = 0.97, 200
-_BLOCK_PIXELS = 2**16
+MAX_NUCLEAR_NORM_RATIO = 0.97
+_MAX_COMPARED_FACES = 200
+_COMPARISON_BLUR = 0.7  # so that the blur of warping does not pass for a gain
+_BLOCK_PIXELS = 2**16  # for one thread
+_BATCH_PIXELS = 2**23  # in memory at once, of a set that may be on disk
 
 
-def grid(shape: tuple[int, ...], spacing: int = 1) -> Array:
-    down, along = (np.arange(side // spacing) - (side // spacing - 1) / 2 for side in shape)
-    points: Array = (along + 1j * down[:, None]) * (spacing / half_size(shape))
-    return points.astype(np.complex64)
+def _update_matrix(warped: Array, points: Array) -> Array:
+    """Return the matrix (points, 4) that maps a face's features to the error of its warp.
 
-
-def half_size(shape: tuple[int, ...]) -> float:
-    return math.sqrt(math.prod(shape)) / 2
-
-
-def warped(faces: Array, warps: Array, spacing: int = 1) -> Array:
-    shape = faces.shape[1:]
-    turns, shifts = (warps.T * half_size(shape)).astype(np.complex64)[..., None, None]
-    at = turns * grid(shape, spacing) + shifts
-    return sampled(faces, at.imag + (shape[0] - 1) / 2, at.real + (shape[1] - 1) / 2)
-
-
-def _solver(seen: Array, points: Array) -> Array:
-    """The matrix (points, 4) from a face like those `seen` to how far it is off their mean."""
-    mean = seen.mean(axis=0)
+    It is the weighted pseudo-inverse of the Jacobian of the mean of `warped` (N, h, w), which holds
+    the faces' features at `points` (h, w).
+    """
+    mean = warped.mean(axis=0)
     mean = (mean + mean[:, ::-1]) / 2
-    down, along = np.gradient(mean, abs(points[0, 1] - points[0, 0]))
-    moves = [((along - 1j * down) * move).real for move in (points, 1j * points, 1, 1j)]
-    # The mean is fitted too, so that a face's contrast does not pass for a move.
-    window = np.exp(-(np.abs(points).reshape(-1, 1) ** 2) / (2 * WINDOW**2))
-    design = np.stack([*moves, mean], axis=2).reshape(-1, 5) * window
-    solver: Array = (np.linalg.pinv(design)[:4].T * window).astype(np.float32)
-    return solver
+    gradient_y, gradient_x = np.gradient(mean, abs(points[0, 1] - points[0, 0]))
+    # How each point moves under a scaling, a rotation, and translations in x and y.
+    motions = (points, 1j * points, 1, 1j)
+    jacobian = [((gradient_x - 1j * gradient_y) * motion).real for motion in motions]
+    weights = np.exp(-(np.abs(points).reshape(-1, 1) ** 2) / (2 * WINDOW_SIGMA**2))
+    # The mean is fitted too, so that a face's contrast does not pass for a motion.
+    design = np.stack([*jacobian, mean], axis=2).reshape(-1, PARAMETERS + 1) * weights
+    return np.asarray(np.linalg.pinv(design)[:PARAMETERS].T * weights, np.float32)
 
 
-def _stepped(warps: Array, seen: Array, solver: Array) -> Array:
-    off = np.ascontiguousarray(seen.reshape(len(seen), -1) @ solver, float).clip(-0.15, 0.15)
-    off_turn, off_shift = off.view(complex).T
-    turns = warps[:, 0] / (1 + off_turn)
-    change = np.stack([turns - 1, warps[:, 1] - turns * off_shift], axis=1) * (1 - PULL)
-    return _from_change(change)
+def _to_deviations(warps: Similarity) -> Array:
+    """Return how far the linear part and the translation are from the identity's, as (N, 2)."""
+    return np.stack([warps.linear - 1, warps.translation], axis=1)
 
 
-def _from_change(change: Array) -> Array:
-    warps: Array = change / np.maximum(np.abs(change) / FURTHEST, 1) + np.array([1, 0])
-    return warps
+def _from_deviations(deviations: Array) -> Similarity:
+    """Invert `_to_deviations`, after limiting each deviation to `MAX_DEVIATION`."""
+    limited = deviations / np.maximum(np.abs(deviations) / MAX_DEVIATION, 1)
+    return Similarity.from_linear(1 + limited[:, 0], limited[:, 1])
 
 
-def _start(small: Array) -> tuple[Array, Array]:
-    return dark_features(brighten_shadows(small)), _from_change(np.zeros((len(small), 2), complex))
+def _gauss_newton_step(warps: Similarity, warped: Array, update_matrix: Array) -> Similarity:
+    """Improve N `warps`, given the features (N, h, w) of the faces as they warp them."""
+    errors = warped.reshape(len(warped), -1) @ update_matrix
+    errors = np.ascontiguousarray(errors, float).clip(-MAX_STEP, MAX_STEP)
+    linear_error, translation_error = errors.view(complex).T
+    improved = warps @ Similarity.from_linear(1 + linear_error, translation_error).inverse()
+    return _from_deviations(_to_deviations(improved) * (1 - SHRINKAGE))
+
+
+def _nuclear_norm(thumbnails: Array) -> float:
+    """Return the sum of the singular values of the faces' centred local contrast."""
+    rows = local_contrast(gamma_correct(blurred(thumbnails, _COMPARISON_BLUR)))
+    return float(np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False).sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Aligner:
-    solvers: Array  # one for each of BLURS
+    """Aligns any face to the mean of the faces that it was fitted on."""
+
+    update_matrices: Array  # (levels, points, 4)
 
     @staticmethod
-    def shape_for(face_shape: tuple[int, ...]) -> tuple[int, ...]:
-        return len(BLURS), grid(working_shape(face_shape), SPACING).size, 4
+    def matrices_shape(face_shape: tuple[int, ...]) -> tuple[int, ...]:
+        """Return the shape of `update_matrices` for faces of `face_shape`."""
+        return len(LEVEL_BLURS), pixel_grid(working_shape(face_shape), SPACING).size, PARAMETERS
 
-    def warps(self, small: Array) -> Array:
-        """Complex (N, 2), for faces at the working size."""
-        contrast, warps = _start(small)
-        for blur, solver in zip(BLURS, self.solvers, strict=True):
-            smooth = blurred(contrast, blur)
-            for _ in range(STEPS):
-                warps = _stepped(warps, warped(smooth, warps, SPACING), solver)
+    def find_warps(self, thumbnails: Array) -> Similarity:
+        """Return the warp that aligns each of `thumbnails` (N, h, w)."""
+        features = alignment_features(gamma_correct(thumbnails))
+        warps = Similarity(scale=np.ones(len(features)))
+        for blur, update_matrix in zip(LEVEL_BLURS, self.update_matrices, strict=True):
+            smoothed = blurred(features, blur)
+            for _ in range(STEPS_PER_LEVEL):
+                warped = warp_images(smoothed, warps, SPACING)
+                warps = _gauss_newton_step(warps, warped, update_matrix)
         return warps
 
-    def helps(self, small: Array) -> bool:
-        """Whether it lowers the faces' rank. Side light pulls faces askew that were aligned."""
+    def lowers_rank(self, thumbnails: Array) -> bool:
+        """Say whether aligning makes the faces more alike, by their nuclear norm.
 
-        def spread(faces: Array) -> float:
-            rows = contrast_pixels(brighten_shadows(blurred(faces, 0.7)))
-            return float(np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False).sum())
+        It may not: light from the side pulls faces askew that were aligned.
+        """
+        sample = sample_of(thumbnails, _MAX_COMPARED_FACES)
+        aligned = warp_images(sample, self.find_warps(sample))
+        return _nuclear_norm(aligned) < MAX_NUCLEAR_NORM_RATIO * _nuclear_norm(sample)
 
-        sample = sample_of(small, _MAX_COMPARED)
-        return spread(warped(sample, self.warps(sample))) < WORTHWHILE * spread(sample)
-
-    def align(self, faces: Array) -> Array:
-        """The aligned faces, in the type that they came in."""
+    def align(self, faces: Array, scale: IntensityScale) -> Array:
+        """Align `faces` (N, H, W), which are in the units of `scale`, and keep their type."""
 
         def align_block(block: Array) -> Array:
-            moved = warped(block, self.warps(to_working_size(block)))
-            return (moved if block.dtype.kind == "f" else np.rint(moved)).astype(block.dtype)
+            """Align faces that run from 0 to 255."""
+            warped = warp_images(block, self.find_warps(to_working_size(block)))
+            if block.dtype.kind != "f":
+                warped = np.rint(warped)
+            return warped.astype(block.dtype)
 
-        return map_blocks(align_block, faces, _BLOCK_PIXELS, "aligning")
+        brightness = map_blocks(align_block, scale.to_brightness(faces), _BLOCK_PIXELS, "aligning")
+        aligned = scale.from_brightness(brightness)
+        return aligned if aligned.dtype == faces.dtype else stored_as(faces.dtype, aligned)
 
 
-def fit_aligner(small: Array) -> Aligner:
-    """Aligns faces at the working size jointly, with their mean warp held at none."""
-    (contrast, warps), solvers = _start(sample_of(small, MAX_FITTED)), []
-    points = grid(contrast.shape[1:], SPACING)
-    for blur in BLURS:
-        smooth = blurred(contrast, blur)
-        for _ in range(STEPS):
-            seen = warped(smooth, warps, SPACING)
-            solver = _solver(seen, points)
-            warps = _stepped(warps, seen, solver)
-            warps = _from_change(warps - warps.mean(axis=0))
-        solvers.append(solver)
-    return Aligner(np.array(solvers))
+def fit_aligner(thumbnails: Array) -> Aligner:
+    """Fit an aligner by aligning `thumbnails` (N, h, w) jointly to their own changing mean."""
+    features = alignment_features(gamma_correct(sample_of(thumbnails, MAX_FITTED_FACES)))
+    warps = Similarity(scale=np.ones(len(features)))
+    points = pixel_grid(features.shape[1:], SPACING)
+    update_matrices = []
+    for blur in LEVEL_BLURS:
+        smoothed = blurred(features, blur)
+        for _ in range(STEPS_PER_LEVEL):
+            warped = warp_images(smoothed, warps, SPACING)
+            update_matrix = _update_matrix(warped, points)
+            warps = _gauss_newton_step(warps, warped, update_matrix)
+            # The mean warp is held at the identity, or all the faces could drift together.
+            deviations = _to_deviations(warps)
+            warps = _from_deviations(deviations - deviations.mean(axis=0))
+        update_matrices.append(update_matrix)
+    return Aligner(np.array(update_matrices))
+
+
+def align_in_place(faces: Rows, scale: IntensityScale) -> Aligner | None:
+    """Align `faces` (N, H, W) to each other, and return the aligner that did it.
+
+    If that would not make them more alike, they are left as they are, and None is returned.
+    """
+    thumbnails = to_working_size(scale.to_brightness(sample_of(faces, MAX_FITTED_FACES)))
+    aligner = fit_aligner(thumbnails)
+    if not aligner.lowers_rank(thumbnails):
+        return None
+    batches = spans(len(faces), _BATCH_PIXELS // math.prod(faces.shape[1:]))
+    for batch in tracked(batches, "aligning", len(batches)):
+        faces[batch] = aligner.align(faces[batch], scale)
+    return aligner

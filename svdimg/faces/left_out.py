@@ -1,36 +1,51 @@
-"""How far from face space faces lie that had no part in making it."""
+"""Cross-validates the distance from face space: how far do faces lie that were not trained on?
+
+Each tenth of the training faces is left out in turn, and projected onto the eigenfaces of the
+others. The tenths are consecutive, so they are mostly whole people. No pixels are needed: if the
+model kept every component, the training scores give the exact answer. What it dropped is modelled
+as a residual that is as large in each face, and uncorrelated between faces.
+"""
 
 import numpy as np
 
 from svdimg._shared.arrays import Array, sample_of, spans
 from svdimg.linalg.rules import Spectrum
 
-FOLDS, MAX_OF_A_FOLD = 10, 100
+FOLDS = 10
+MAX_FACES_PER_FOLD = 100  # that are projected, which is plenty for a median
+_RELATIVE_EPSILON = 1e-9
 
 
-def left_out_distances(scores: Array, spectrum: Spectrum) -> Array:
-    """(faces, r): of training faces from the first 1 to r eigenfaces of those outside their tenth.
+def cross_validated_distances(scores: Array, spectrum: Spectrum) -> Array:
+    """Return the distances (faces, r) of left-out faces from face space at ranks 1 to r.
 
-    The tenths are consecutive, so they are mostly whole people. The `scores` (N, r) say all that is
-    needed if the model kept every component. What it dropped is taken to be as large in each face,
-    and to have nothing in common between faces.
+    `scores` (N, r) and `spectrum` are those of the model of all N faces.
     """
-    count, kept = scores.shape
-    squares = spectrum.singular_values.astype(float) ** 2
-    own = (squares[kept:].sum() + spectrum.remainder) / max(count - 1 - kept, 1)
-    shared = scores * np.sqrt(np.maximum(1 - own / squares[:kept], 0))
-    total, scatter = shared.sum(axis=0), shared.T @ shared
-    distances = []
-    for fold in spans(count, count // FOLDS):
-        held, others = shared[fold], count - len(shared[fold])
-        mean = (total - held.sum(axis=0)) / others
-        energies, axes = np.linalg.eigh(scatter - held.T @ held - others * np.outer(mean, mean))
-        # N faces span N - 1 directions, and those also follow what is each face's own.
-        energies = energies[::-1].clip(0) * (np.arange(kept) < others - 1)
-        useful = energies / (energies + own + 1e-9 * squares[0])
-        centred = sample_of(held, MAX_OF_A_FOLD) - mean
-        explained = np.cumsum((centred @ axes[:, ::-1]) ** 2 * useful, axis=1)
-        lengths = np.sum(centred**2, axis=1, keepdims=True) + own * (1 + 1 / others)
-        distances.append(lengths - explained)
-    result: Array = np.sqrt(np.concatenate(distances).clip(0))
-    return result
+    face_count, rank = scores.shape
+    energies = spectrum.singular_values.astype(float) ** 2
+    dropped_energy = energies[rank:].sum() + spectrum.remainder
+    residual_energy = dropped_energy / max(face_count - 1 - rank, 1)  # of one face
+    signal = scores * np.sqrt(np.maximum(1 - residual_energy / energies[:rank], 0))
+    total = signal.sum(axis=0)
+    gram = signal.T @ signal
+
+    squared_distances = []
+    for fold in spans(face_count, face_count // FOLDS):
+        left_out = signal[fold]
+        train_count = face_count - len(left_out)
+        mean = (total - left_out.sum(axis=0)) / train_count
+        scatter = gram - left_out.T @ left_out - train_count * np.outer(mean, mean)
+        eigenvalues, eigenvectors = np.linalg.eigh(scatter)
+        eigenvalues = eigenvalues[::-1].clip(0)
+        eigenvalues[train_count - 1 :] = 0  # N faces span only N - 1 directions
+        # A component also follows the training faces' residuals, which explain no other face.
+        signal_shares = eigenvalues / (
+            eigenvalues + residual_energy + _RELATIVE_EPSILON * energies[0]
+        )
+
+        centred = sample_of(left_out, MAX_FACES_PER_FOLD) - mean
+        explained = np.cumsum((centred @ eigenvectors[:, ::-1]) ** 2 * signal_shares, axis=1)
+        squared_norms = np.sum(centred**2, axis=1, keepdims=True)
+        squared_norms += residual_energy * (1 + 1 / train_count)
+        squared_distances.append(squared_norms - explained)
+    return np.asarray(np.sqrt(np.concatenate(squared_distances).clip(0)))

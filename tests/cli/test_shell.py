@@ -222,7 +222,7 @@ def test_closed_streams_that_are_not_needed_do_no_harm():
 def test_a_full_temporary_folder_is_named(face_folder, here):
     (scratch := here / "scratch").mkdir()
     command = patched(
-        "import resource, svdimg.faces.dataset.folder as f; f.BYTES_IN_MEMORY = 100\n"
+        "import resource, svdimg.faces.dataset.reader as f; f.BYTES_IN_MEMORY = 100\n"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))"
     )
     environment = os.environ | {"TMPDIR": str(scratch)}

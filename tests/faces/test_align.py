@@ -4,21 +4,20 @@ import pytest
 import svdimg
 from svdimg.faces.align import fit_aligner
 from svdimg.faces.features import to_working_size
+from svdimg.faces.similarity import Similarity
 from tests.helpers import jittered
 
 
 def test_a_known_jitter_is_undone_to_within_a_pixel(faces):
     moved, turns, shifts = jittered(faces)
     before, after = (
-        fit_aligner(small).warps(small) for small in map(to_working_size, (faces, moved))
+        fit_aligner(small).find_warps(small) for small in map(to_working_size, (faces, moved))
     )
-    points = np.add.outer(1j * np.linspace(-55, 55, 9), np.linspace(-45, 45, 9)).ravel()
+    points = np.add.outer(1j * np.linspace(-55, 55, 9), np.linspace(-45, 45, 9))
     half = np.sqrt(92 * 112) / 2
-    direct = before[:, :1] * points + before[:, 1:] * half
-    through_jitter = (
-        turns[:, None] * (after[:, :1] * points + after[:, 1:] * half) + shifts[:, None]
-    )
-    assert np.median(np.abs(direct - through_jitter).mean(axis=1)) < 1
+    direct = half * before.apply(points / half)
+    through_jitter = Similarity.from_linear(turns, shifts).apply(half * after.apply(points / half))
+    assert np.median(np.abs(direct - through_jitter).mean(axis=(1, 2))) < 1
 
 
 def test_the_model_aligns_new_faces_and_remembers_how(faces, tmp_path):

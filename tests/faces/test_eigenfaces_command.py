@@ -32,7 +32,7 @@ def test_the_output_folder_agrees_with_scikit_learn(cli, face_folder):
     samples = np.array([load(face_folder / row[0]).ravel() for row in rows], float)
     pca = PCA(29, svd_solver="full").fit(samples)
     with np.load("faces.eigenfaces/model.npz") as model:
-        assert model["version"] == 1
+        assert model["version"] == 2
         assert model["eigenfaces"].shape == (29, 112, 92)
         assert np.allclose(model["mean"].ravel(), pca.mean_)
         assert np.allclose(model["singular_values"], pca.singular_values_)

@@ -88,11 +88,11 @@ def test_crops_keep_their_type_and_units(convert):
     assert np.abs((other.mean - low) * 255 / (high - low) - plain.mean).mean() < 4
 
 
-def test_a_view_of_the_whole_is_the_photo_and_a_small_one_its_local_mean(camera):
+def test_a_patch_of_the_whole_is_the_photo_and_a_small_one_its_local_mean(camera):
     photo = Photo(camera)
-    assert np.abs(photo.views(photo.whole[None], camera.shape)[0] - camera).max() < 0.1
+    assert np.abs(photo.patches(photo.full_pose[None], camera.shape)[0] - camera).max() < 0.1
     means = camera.reshape(64, 8, 64, 8).mean(axis=(1, 3))
-    assert np.abs(photo.views(photo.whole[None], (64, 64))[0] - means).max() < 0.1
+    assert np.abs(photo.patches(photo.full_pose[None], (64, 64))[0] - means).max() < 0.1
 
 
 def test_eigenfaces_of_photos_are_faces_with_no_flag(cli, photo_folder):

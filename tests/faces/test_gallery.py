@@ -5,7 +5,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import svdimg
 from svdimg.faces.features import to_working_size
-from svdimg.faces.recognise.views import plain_views, spaces_of
+from svdimg.faces.recognise.descriptors import describe_unaligned
+from svdimg.faces.recognise.matcher import fit_descriptor_pca
 from tests.helpers import jittered
 
 PERSON, SHOT = np.divmod(np.arange(130), 10)
@@ -117,18 +118,18 @@ def test_evaluate_reports_what_identify_says(faces):
     assert result.strangers_named == np.mean(named[~known] != "")
 
 
-def test_mirrored_descriptions_have_scikit_learns_components(faces):
-    views = plain_views(to_working_size(faces[:20]), mirrored=True)
-    for view, space in zip(views, spaces_of(views, 12), strict=True):
-        expected = PCA(12, svd_solver="full").fit_transform(view.reshape(40, -1))
-        assert np.allclose(np.abs(space.scores), np.abs(expected), atol=1e-3)
+def test_mirrored_descriptors_have_scikit_learns_components(faces):
+    for descriptors in describe_unaligned(to_working_size(faces[:20]), mirrored=True):
+        expected = PCA(12, svd_solver="full").fit_transform(descriptors.reshape(40, -1))
+        scores = fit_descriptor_pca(descriptors, 12).scores
+        assert np.allclose(np.abs(scores), np.abs(expected), atol=1e-3)
 
 
-def test_made_up_views_help_where_each_person_has_one_image(faces, monkeypatch):
+def test_synthetic_views_help_where_each_person_has_one_image(faces, monkeypatch):
     def named():
         test = faces[SHOT > 0], NAMES[SHOT > 0]
         return svdimg.evaluate(faces[SHOT == 0], NAMES[SHOT == 0], test).named
 
     with_views = named()
-    monkeypatch.setattr("svdimg.faces.recognise.enrolling.FEW_IMAGES", 0)
+    monkeypatch.setattr("svdimg.faces.recognise.training.MIN_IMAGES_PER_PERSON", 0)
     assert with_views > named() + 0.05

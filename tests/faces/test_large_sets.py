@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 import svdimg
 from svdimg.cli.commands import face_input
-from svdimg.faces.dataset import folder as reader
+from svdimg.faces.dataset import reader
 from svdimg.io.formats import png
 from svdimg.linalg import svd
 from tests.helpers import SAMPLES, save
@@ -21,7 +21,7 @@ def test_faces_on_disk_give_the_same_model(cli, face_folder, faces, monkeypatch,
     save(face_folder / "odd.png", faces[-1, :100].astype(np.uint16) * 257)
     cli(f"eigenfaces faces -r 9 -o memory {flags}")
     monkeypatch.setattr(reader, "BYTES_IN_MEMORY", 100)
-    monkeypatch.setattr(face_input, "MIN_FOR_PROCESSES", 2)
+    monkeypatch.setattr(face_input, "MIN_FILES_FOR_PROCESSES", 2)
     cli(f"eigenfaces faces -r 9 -o disk {flags}")
     first, second = map(svdimg.load_model, ("memory", "disk"))
     assert np.allclose(first.eigenfaces, second.eigenfaces, atol=1e-5)

@@ -1,11 +1,11 @@
 import pytest
 
 from svdimg import SvdimgError
-from svdimg.faces.dataset.people import people_of
+from svdimg.faces.dataset.people import infer_people
 
 
 def people(paths, level=None):
-    return people_of([f"./faces/{path}" for path in paths], "./faces/", level)
+    return infer_people([f"./faces/{path}" for path in paths], "./faces/", level)
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_frames_of_two_types_are_refused():
 
 def test_two_ranks_are_refused(faces):
     with pytest.raises(svdimg.SvdimgError, match="only one"):
-        svdimg.eigenfaces(faces[:9]).reconstruct(faces[0], 3, rank=7)
+        svdimg.eigenfaces(faces[:9]).reconstruct(faces[0], 3, energy=0.5)
     with pytest.raises(svdimg.SvdimgError, match="only one"):
         svdimg.stack(faces[:3], rank=0, energy=0.5)
 

@@ -14,7 +14,7 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces.dataset.load import reading_of
+from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.io.folders import Listing
 from svdimg.listing import FIGURE_FORMATS, eigenface_names, list_folder
 from svdimg.plot.face_reports import ReportOptions, crops_file, eigenface_files
@@ -22,14 +22,15 @@ from svdimg.plot.face_sheets import MAX_DRAWN
 
 
 def _eigenfaces(
-    job: Job, listing: Listing, reading: Keywords, align: bool, wishes: ReportOptions
+    job: Job, listing: Listing, loading: Keywords, align: bool, report: ReportOptions
 ) -> Outcome:
-    with face_input.faces_in(listing, reading_of(**reading)) as folder:
+    """Fit a model to the faces of `listing`, and make the files of its output folder."""
+    with face_input.open_listing(listing, FaceLoadOptions(**loading)) as folder:
         crops = crops_file(folder)
-        model, files, notices = eigenface_files(folder, align, wishes)
-    count, (width, height) = len(folder.paths), model.size
+        model, files, notices = eigenface_files(folder, align, report)
+    width, height = model.size
     record = {
-        "faces": count,
+        "faces": len(folder.paths),
         "width": width,
         "height": height,
         "rank": model.rank,
@@ -49,10 +50,10 @@ def _eigenfaces(
 @click.command()
 @click.argument("folder", type=options.PATH)
 @options.rank_rules
-@face_input.reading
+@face_input.load_options
 @click.option("--align", is_flag=True, help="Shift, turn and scale the faces to match each other.")
 @options.keywords(
-    "shown",
+    "figures",
     click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds."),
     click.option(
         "--draw",
@@ -68,9 +69,9 @@ def _eigenfaces(
 def eigenfaces(
     folder: str,
     rule: Keywords,
-    reading: Keywords,
+    loading: Keywords,
     align: bool,
-    shown: Keywords,
+    figures: Keywords,
     settings: Settings,
 ) -> None:
     """Build eigenfaces from a folder of photos or cropped faces.
@@ -83,9 +84,10 @@ def eigenfaces(
       svdimg eigenfaces faces/
       svdimg eigenfaces faces/ --variance 0.95 --resize 64x64 -o small/
     """
-    wishes = ReportOptions(**shown, extension=settings.file_format or "png", rule=rule)
-    plan = plan_folder(folder, settings, "eigenfaces", eigenface_names(wishes.extension))
+    report = ReportOptions(**figures, extension=settings.file_format or "png", rule=rule)
+    plan = plan_folder(folder, settings, "eigenfaces", eigenface_names(report.extension))
     with exit_on_error(settings, folder):
         listing = list_folder(folder, recursive=True)
-    work = partial(_eigenfaces, listing=listing, reading=reading, align=align, wishes=wishes)
-    run(work, plan, settings, listing.files + ([shown["probe"]] if "probe" in shown else []))
+    work = partial(_eigenfaces, listing=listing, loading=loading, align=align, report=report)
+    probes = [figures["probe"]] if "probe" in figures else []
+    run(work, plan, settings, listing.files + probes)

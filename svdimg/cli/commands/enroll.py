@@ -12,16 +12,17 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces.dataset.load import reading_of
-from svdimg.faces.files.store import model_file
-from svdimg.faces.recognise import recognition
+from svdimg.faces.dataset.options import FaceLoadOptions
+from svdimg.faces.files.gallery_file import encode_gallery
+from svdimg.faces.recognise.enroll import enroll as enroll_faces
 from svdimg.io.folders import Listing
 from svdimg.listing import list_folder
 
 
-def _enroll(job: Job, listing: Listing, reading: Keywords, given: Keywords) -> Outcome:
-    with face_input.faces_in(listing, reading_of(**reading)) as folder:
-        gallery = recognition.enroll(folder, **given)
+def _enroll(job: Job, listing: Listing, loading: Keywords, method: Keywords) -> Outcome:
+    """Build a gallery of the faces of `listing`, and make its file."""
+    with face_input.open_listing(listing, FaceLoadOptions(**loading)) as folder:
+        gallery = enroll_faces(folder, **method)
     counts = Counter(folder.people)
     record = {
         "faces": counts.total(),
@@ -32,18 +33,20 @@ def _enroll(job: Job, listing: Listing, reading: Keywords, given: Keywords) -> O
         "detected": folder.detected,
         "skipped": folder.skipped,
     }
-    found = ", ".join(f"{name} ({count})" for name, count in counts.items())
-    size_text = f"{face_input.faces_text(folder)}, threshold {gallery.threshold:.3f}"
-    summary = f"{size_text}, {len(counts)} people: {found}"
-    return Outcome(record, summary, {job.target: model_file(gallery)}, gallery.notices)
+    people = ", ".join(f"{name} ({count})" for name, count in counts.items())
+    summary = (
+        f"{face_input.faces_text(folder)}, threshold {gallery.threshold:.3f}, "
+        f"{len(counts)} people: {people}"
+    )
+    return Outcome(record, summary, {job.target: encode_gallery(gallery)}, gallery.notices)
 
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@options.keywords("given", *face_input.METHOD)
-@face_input.reading
+@options.keywords("method", *face_input.METHOD_OPTIONS)
+@face_input.load_options
 @options.settings()
-def enroll(folder: str, given: Keywords, reading: Keywords, settings: Settings) -> None:
+def enroll(folder: str, method: Keywords, loading: Keywords, settings: Settings) -> None:
     """Build a gallery of known people from a folder of photos or cropped faces.
 
     The person is the name of the image's folder or, in a flat folder, of the file:
@@ -56,5 +59,5 @@ def enroll(folder: str, given: Keywords, reading: Keywords, settings: Settings) 
     plan = plan_files([folder], settings, "gallery", ["npz"], default="npz")
     with exit_on_error(settings, folder):
         listing = list_folder(folder, recursive=True)
-    work = partial(_enroll, listing=listing, reading=reading, given=given)
+    work = partial(_enroll, listing=listing, loading=loading, method=method)
     run(work, plan, settings, listing.files)

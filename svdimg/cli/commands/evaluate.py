@@ -1,7 +1,6 @@
 """`svdimg face evaluate`."""
 
 import os
-from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
@@ -16,20 +15,20 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder, plan_printing
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces.dataset.load import reading_of
-from svdimg.faces.recognise import recognition
-from svdimg.faces.recognise.recognition import Evaluation
+from svdimg.faces.dataset.options import FaceLoadOptions
+from svdimg.faces.recognise.evaluate import Evaluation, options_for_test_set
+from svdimg.faces.recognise.evaluate import evaluate as evaluate_faces
 from svdimg.io.folders import Listing
 from svdimg.listing import FIGURE_FORMATS, list_folder, listings_apart, report_names
 from svdimg.plot.face_reports import crops_file, report_files, report_ranks
 
-MAX_CONFUSIONS = 5
-_KEYS = ("accuracy", "tested", "people", "untested", "named", "unknown", "misnamed")
+MAX_PRINTED_CONFUSIONS = 5
 
 
 def _lines(result: Evaluation) -> list[str]:
+    """Return the lines that the command prints without --json."""
     lines = [f"accuracy {result.accuracy:.1%} on {result.tested} images of {result.people} people"]
-    for true, named, count in result.confusions[:MAX_CONFUSIONS]:
+    for true, named, count in result.confusions[:MAX_PRINTED_CONFUSIONS]:
         lines.append(printable(f"  {true} taken for {named}: {count}"))
     lines.append(
         f"with its threshold, identify names {result.named:.1%} rightly and "
@@ -42,26 +41,46 @@ def _lines(result: Evaluation) -> list[str]:
 
 
 def _record(result: Evaluation) -> Keywords:
-    keys = ("person", "named", "count")
-    return {key: getattr(result, key) for key in (*_KEYS, "strangers_named")} | {
-        "confusions": [dict(zip(keys, each, strict=True)) for each in result.confusions],
+    """Return what --json prints of an evaluation."""
+    return {
+        "accuracy": result.accuracy,
+        "tested": result.tested,
+        "people": result.people,
+        "untested": result.untested,
+        "named": result.named,
+        "unknown": result.unknown,
+        "misnamed": result.misnamed,
+        "strangers_named": result.strangers_named,
+        "confusions": [
+            {"person": true, "named": nearest, "count": count}
+            for true, nearest, count in result.confusions
+        ],
         "ranks": [{"rank": rank, "accuracy": share} for rank, share in result.by_rank.items()],
     }
 
 
 def _evaluate(
-    job: Job, listings: Sequence[Listing], reading: Keywords, given: Keywords, extension: str
+    job: Job,
+    train_listing: Listing,
+    test_listing: Listing | None,
+    loading: Keywords,
+    method: Keywords,
+    extension: str,
 ) -> Outcome:
-    how, test = reading_of(**reading), None
+    """Evaluate on the test folder or else by cross-validation, and make any report's files."""
+    load_options = FaceLoadOptions(**loading)
+    test = None
+    files = {}
     with ExitStack() as folders:
-        train = folders.enter_context(face_input.faces_in(listings[0], how))
-        if listings[1:]:
-            alike = recognition.reading_like(train, how)
-            test = folders.enter_context(face_input.faces_in(listings[1], alike))
+        train = folders.enter_context(face_input.open_listing(train_listing, load_options))
+        if test_listing:
+            test_options = options_for_test_set(train, load_options)
+            test = folders.enter_context(face_input.open_listing(test_listing, test_options))
         if job.target:
-            given = {"ranks": report_ranks(train)} | given
-        result = recognition.evaluate(train, test=test, **given)
-        files = report_files(result, extension) | crops_file(train) if job.target else {}
+            method = {"ranks": report_ranks(train)} | method
+        result = evaluate_faces(train, test=test, **method)
+        if job.target:
+            files = report_files(result, extension) | crops_file(train)
     return Outcome(
         _record(result) | {"detected": train.detected},
         face_input.faces_text(train) if train.detected or files else "",
@@ -75,17 +94,17 @@ def _evaluate(
 @click.argument("folder", type=options.PATH)
 @click.option("--test", type=options.PATH, help="Test on this folder, and train on all of FOLDER.")
 @options.keywords(
-    "given",
-    *face_input.METHOD,
+    "method",
+    *face_input.METHOD_OPTIONS,
     click.option(
         "--ranks", type=values.rank_list, help="Also measure with each of these, such as 1,5,20,50."
     ),
     click.option("--seed", type=click.IntRange(min=0), help="Chooses the five folds."),
 )
-@face_input.reading
+@face_input.load_options
 @options.settings(*FIGURE_FORMATS)
 def evaluate(
-    folder: str, test: str | None, given: Keywords, reading: Keywords, settings: Settings
+    folder: str, test: str | None, method: Keywords, loading: Keywords, settings: Settings
 ) -> None:
     """Measure how often held-out faces are named correctly, by cross-validation.
 
@@ -97,12 +116,25 @@ def evaluate(
       svdimg face evaluate faces/
       svdimg face evaluate faces/ --features pixels --ranks 1,5,20,50 -o report/
     """
-    extension, plan = settings.file_format or "png", plan_printing([folder], settings)
+    extension = settings.file_format or "png"
     if settings.output is not None:
         plan = plan_folder(folder, settings, "report", report_names(extension))
     elif settings.file_format:
         raise click.UsageError("--format is for the figures of a report; name its folder with -o")
+    else:
+        plan = plan_printing([folder], settings)
+    test_listing = None
     with exit_on_error(settings, folder):
-        listings = listings_apart(folder, test) if test else [list_folder(folder, recursive=True)]
-    work = partial(_evaluate, listings=listings, reading=reading, given=given, extension=extension)
-    run(work, plan, settings, [path for listing in listings for path in listing.files])
+        if test:
+            train_listing, test_listing = listings_apart(folder, test)
+        else:
+            train_listing = list_folder(folder, recursive=True)
+    work = partial(
+        _evaluate,
+        train_listing=train_listing,
+        test_listing=test_listing,
+        loading=loading,
+        method=method,
+        extension=extension,
+    )
+    run(work, plan, settings, train_listing.files + (test_listing.files if test_listing else []))

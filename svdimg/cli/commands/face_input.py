@@ -1,6 +1,6 @@
-"""What the commands that take a folder of faces share."""
+"""The options and the reader that the commands which take a folder of faces share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, get_args
 
@@ -14,14 +14,16 @@ from svdimg.cli import options
 from svdimg.cli import types as values
 from svdimg.cli.runner.pool import in_processes
 from svdimg.cli.runner.signals import cleaning_up_first
-from svdimg.faces.dataset.load import FaceFolder, FaceLoadOptions, open_folder
+from svdimg.faces.dataset.folder import FaceFolder
+from svdimg.faces.dataset.load import open_faces
+from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.io.folders import Listing
 
 # Reading a small file is mostly Python, so threads gain little; from here on processes pay.
-MIN_FOR_PROCESSES = 5000
+MIN_FILES_FOR_PROCESSES = 5000
 
-reading = options.keywords(
-    "reading",
+load_options = options.keywords(
+    "loading",
     click.option("--resize", "size", type=values.dimensions, help="Fit every face to this size."),
     click.option(
         "--detect",
@@ -35,7 +37,7 @@ reading = options.keywords(
         help="The level of subfolders that names the person: 1 for ann/day1, 2 for train/ann.",
     ),
 )
-METHOD = (
+METHOD_OPTIONS = (
     click.option(
         "--features",
         type=click.Choice(get_args(Features)),
@@ -46,24 +48,33 @@ METHOD = (
 
 
 def faces_text(folder: FaceFolder[Rows]) -> str:
+    """Return the start of a summary: how many faces were read, how, and at what size."""
     width, height = folder.size
-    done = " found in photos, cropped and aligned to" if folder.detected else " of"
-    return f"{len(folder.paths):,} faces{done} {width}x{height}"
+    how = "found in photos, cropped and aligned to" if folder.detected else "of"
+    return f"{len(folder.paths):,} faces {how} {width}x{height}"
 
 
 @contextmanager
-def faces_in(listing: Listing, how: FaceLoadOptions) -> Iterator[FaceFolder[Rows]]:
-    if len(listing.files) < MIN_FOR_PROCESSES or thread_count() == 1:
-        with open_folder(listing, how) as folder:
+def open_listing(listing: Listing, loading: FaceLoadOptions) -> Iterator[FaceFolder[Rows]]:
+    """Yield a folder's faces as `open_faces` does, but have processes read a large folder.
+
+    The library itself starts no processes, since they would import its caller's script again.
+    """
+    if len(listing.files) < MIN_FILES_FOR_PROCESSES or thread_count() == 1:
+        with open_faces(listing, loading) as folder:
             yield folder
         return
-    with ExitStack() as files:
+    # The workers end once the folder is read, whereas its temporary files last for the block.
+    with ExitStack() as temporary_files:
         with cleaning_up_first(), ExitStack() as workers:
 
-            def mapper(work: Any, batches: Any, stage: str) -> Iterator[Any]:
+            def map_processes(
+                work: Callable[[Any], Any], batches: Sequence[Any], stage: str
+            ) -> Iterator[Any]:
+                """Yield `work` of each batch in order, with a progress bar for `stage`."""
                 count = thread_count() + 1  # one more, for while the others wait for the disk
                 results = workers.enter_context(closing(in_processes(work, batches, count)))
                 return tracked(results, stage, len(batches))
 
-            folder = files.enter_context(open_folder(listing, how, mapper))
+            folder = temporary_files.enter_context(open_faces(listing, loading, map_processes))
         yield folder

@@ -14,36 +14,48 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
 from svdimg.faces.files.store import load_gallery
-from svdimg.faces.recognise.recognition import Gallery, Match
+from svdimg.faces.recognise.gallery import Gallery, Match
 from svdimg.listing import probe_image
 
 # A cropped face takes a few milliseconds, so only this much is worth starting workers for.
-MIN_TO_SHARE, MIN_PIXELS = 200, 5_000_000
+MIN_FILES_FOR_WORKERS = 200
+MIN_PIXELS_FOR_WORKERS = 5_000_000
 
 
 def _record(match: Match, top: int) -> Keywords:
-    record = {"person": match.person, "best": match.best, "score": match.score, "box": match.box}
-    nearest = [{"person": name, "score": score} for name, score in match.ranking[:top]]
-    return {**record, "top": nearest} if top else record
+    """Return what --json prints of a match, with the `top` nearest people if that is not 0."""
+    record: Keywords = {
+        "person": match.person,
+        "best": match.best,
+        "score": match.score,
+        "box": match.box,
+    }
+    if top:
+        record["top"] = [{"person": name, "score": score} for name, score in match.ranking[:top]]
+    return record
 
 
-def _line(source: str, match: Match, top: int, all_faces: bool) -> str:
+def _line(source: str, match: Match, top: int, with_box: bool) -> str:
+    """Return a match in the file `source` as cells between tabs, with the `top` nearest people."""
     cells = [source, match.person or "unknown", f"{match.score:.3f}"]
-    cells += [",".join(map(str, match.box or ()))] if all_faces else []
-    cells += [cell for name, score in match.ranking[:top] for cell in (name, f"{score:.3f}")]
+    if with_box:
+        cells.append(",".join(map(str, match.box or ())))
+    for name, score in match.ranking[:top]:
+        cells += [name, f"{score:.3f}"]
     return "\t".join(map(printable, cells))
 
 
 def _identify(
     job: Job, gallery: Gallery, top: int, min_score: float | None, all_faces: bool
 ) -> Outcome:
+    """Name the main face in one file, or all its faces."""
     matches = gallery.identify(job.source, min_score, all_faces=all_faces)
-    first, *more = (_record(match, top) for match in matches)
+    records = [_record(match, top) for match in matches]
     return Outcome(
-        first,
-        notices=["no face was found"] if matches[0].best is None else [],
-        lines=[_line(job.source, match, top, all_faces) for match in matches],
-        more_records=more,
+        records[0],
+        notices=matches[0].notices,
+        lines=[_line(job.source, match, top, with_box=all_faces) for match in matches],
+        more_records=records[1:],
     )
 
 
@@ -78,7 +90,8 @@ def identify(
     plan = plan_printing(images, settings, probe_image)
     with exit_on_error(settings, gallery):
         loaded = load_gallery(gallery)
-    if len(plan.jobs) < MIN_TO_SHARE and sum(job.pixels for job in plan.jobs) < MIN_PIXELS:
+    pixel_count = sum(job.pixels for job in plan.jobs)
+    if len(plan.jobs) < MIN_FILES_FOR_WORKERS and pixel_count < MIN_PIXELS_FOR_WORKERS:
         settings = replace(settings, jobs=settings.jobs or 1)
     work = partial(
         _identify, gallery=loaded, top=top or 0, min_score=min_score, all_faces=all_faces

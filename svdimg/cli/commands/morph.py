@@ -11,8 +11,8 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces.eigenfaces import MAX_STEPS, FaceModel
 from svdimg.faces.files.store import load_model, model_path
+from svdimg.faces.model import MAX_STEPS, FaceModel
 from svdimg.listing import FIGURE_FORMATS
 from svdimg.plot.faces import morph_file
 
@@ -20,6 +20,7 @@ FORMATS = FIGURE_FORMATS + ANIMATION_FORMATS
 
 
 def _morph(job: Job, model: FaceModel, second: str, steps: int | None, rule: Keywords) -> Outcome:
+    """Make the strip or the animation from the job's face to the `second`."""
     result, data = morph_file(model, (job.source, second), steps, job.extension, **rule)
     return Outcome(
         {"steps": len(result.scores), "rank": result.rank},

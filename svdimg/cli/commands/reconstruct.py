@@ -11,8 +11,8 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.faces.eigenfaces import FaceModel, Reconstruction
 from svdimg.faces.files.store import load_model, model_path
+from svdimg.faces.model import FaceModel, Reconstruction
 from svdimg.linalg.rule_keywords import check_ranks_or_rule
 from svdimg.listing import FIGURE_FORMATS, probe_image
 from svdimg.outputs import image_file
@@ -24,6 +24,7 @@ PICTURE_FORMATS = ("png", "tif", "tiff", "npy", "pgm", "bmp", "webp")
 
 
 def _verdict(result: Reconstruction) -> str:
+    """Return whether the picture is a face, in words that say which test it failed."""
     if result.is_face:
         return "a face"
     return "near enough, but without a face's edges: not a face" if result.is_near else "not a face"
@@ -32,21 +33,28 @@ def _verdict(result: Reconstruction) -> str:
 def _reconstruct(
     job: Job, model: FaceModel, rule: Keywords, ranks: tuple[int, ...] | None
 ) -> Outcome:
-    lost: tuple[str, ...] = ()
+    """Rebuild one face by `rule`, or draw it at each of `ranks` and report the highest."""
+    format_notices: tuple[str, ...] = ()
     if ranks:
-        sheet, best = reconstruction_steps(model, job.source, ranks)
+        sheet, result = reconstruction_steps(model, job.source, ranks)
         data = figure_file(sheet, job.extension)
     else:
-        best = model.reconstruct(job.source, **rule)
-        data, lost = image_file(best.picture, job.extension)
-    keys = ("rank", "psnr", "distance", "left_out_distance", "is_face", "box")
-    return Outcome(
-        {key: getattr(best, key) for key in keys} | {"scores": best.scores.tolist()},
-        f"rank {best.rank}, {psnr_text(best.psnr)}, {best.distance:.5g} from face space "
-        f"(faces left out of training: {best.left_out_distance:.5g}): " + _verdict(best),
-        {job.target: data},
-        best.notices + lost,
+        result = model.reconstruct(job.source, **rule)
+        data, format_notices = image_file(result.picture, job.extension)
+    record = {
+        "rank": result.rank,
+        "psnr": result.psnr,
+        "distance": result.distance,
+        "left_out_distance": result.left_out_distance,
+        "is_face": result.is_face,
+        "box": result.box,
+        "scores": result.scores.tolist(),
+    }
+    summary = (
+        f"rank {result.rank}, {psnr_text(result.psnr)}, {result.distance:.5g} from face space "
+        f"(faces left out of training: {result.left_out_distance:.5g}): {_verdict(result)}"
     )
+    return Outcome(record, summary, {job.target: data}, result.notices + format_notices)
 
 
 @click.command()
@@ -75,7 +83,8 @@ def reconstruct(
         check_ranks_or_rule(ranks or (), rule)
     with exit_on_error(settings, model):
         loaded = load_model(model)
-    formats, default = (FIGURE_FORMATS, "png") if ranks else (PICTURE_FORMATS, loaded.extension)
+    formats = FIGURE_FORMATS if ranks else PICTURE_FORMATS
+    default = "png" if ranks else loaded.extension
     plan = plan_files(images, settings, "reconstructed", formats, probe_image, default=default)
     work = partial(_reconstruct, model=loaded, rule=rule, ranks=ranks)
     run(work, plan, settings, [model_path(model)])

@@ -1,164 +1,89 @@
-"""Whatever a user passes as a set of faces becomes gray arrays of one size here."""
+"""Turns whatever a user passes as a set of faces into a `FaceFolder`."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from svdimg._shared.arrays import Array, Rows
-from svdimg._shared.choices import Detect, check_choice
+from svdimg._shared.choices import Detect
 from svdimg._shared.docstrings import with_shared_parameters
-from svdimg._shared.threads import imap_threads, map_threads
+from svdimg._shared.threads import imap_threads
 from svdimg.errors import SvdimgError, errors_name_file
-from svdimg.faces.dataset import folder as face_folder
-from svdimg.faces.dataset.files import FaceLoadOptions as FaceLoadOptions
-from svdimg.faces.dataset.files import NoFaceError, face_of, read_photo
-from svdimg.faces.dataset.folder import FaceFolder as FaceFolder
-from svdimg.faces.dataset.folder import Mapper, no_faces_error, stacked
-from svdimg.faces.detect.photo import Photo
-from svdimg.image.bare_arrays import as_array
-from svdimg.image.picture import Picture, check_size
-from svdimg.image.resize import fitted, size_of
-from svdimg.inputs import (
-    AnyPath,
-    ImageLike,
-    are_alike_arrays,
-    is_bare_array,
-    is_path,
-    open_input,
-    picture_in_memory,
-)
+from svdimg.faces.dataset.folder import FaceFolder as FaceFolder  # TEMPORARY: the re-export
+from svdimg.faces.dataset.options import DEFAULT_DETECT, FaceLoadOptions, Size
+from svdimg.faces.dataset.reader import Mapper, needs_cropping, read_pictures
+from svdimg.faces.dataset.stacking import to_gray_stack
+from svdimg.image.resize import fitted
+from svdimg.inputs import AnyPath, ImageLike, are_alike_arrays, is_path
 from svdimg.io.folders import Listing
-from svdimg.linalg.rule_keywords import refuse_unknown
 from svdimg.listing import list_folder
 
-Size: TypeAlias = tuple[int, int]
 FacesLike: TypeAlias = AnyPath | Listing | FaceFolder[Any] | Sequence[ImageLike] | Array
 
-DEFAULT_DETECT: Detect = "auto"
+
+def _is_one_array(faces: Any) -> bool:
+    """Say whether `faces` is an array, or a list of bare arrays of one shape and type."""
+    if not isinstance(faces, list | tuple):
+        return True
+    shapes = {getattr(face, "shape", ()) for face in faces}
+    return len(shapes) < 2 and are_alike_arrays(faces)
 
 
-class ReadingOptions(TypedDict, total=False):
-    """The keywords that say how a set of pictures becomes faces."""
-
-    size: Size | None
-    detect: Detect
-    person_level: int | None
-
-
-def reading_of(**options: Unpack[ReadingOptions]) -> FaceLoadOptions:
-    refuse_unknown(options, ReadingOptions)
-    reading = FaceLoadOptions(
-        options.get("size"), options.get("detect", DEFAULT_DETECT), options.get("person_level")
-    )
-    check_choice("detect", reading.detect, Detect)
-    if reading.size:
-        check_size(*reading.size)
-    if reading.person_level is not None and reading.person_level < 1:
-        raise SvdimgError(f"`person_level` must be 1 or more, not {reading.person_level}")
-    return reading
-
-
-def as_photo(image: ImageLike, size: Size | None, *, to_crop: bool) -> Photo:
-    if is_path(image):
-        return read_photo(os.fspath(image), size, to_crop=to_crop)
-    with open_input(image) as found:
-        return Photo(face_of(found.picture))
-
-
-def gray_stack(faces: Any) -> Array:
-    """From bare arrays of one shape, or one array (N, H, W[, C])."""
-    if (array := as_array(faces)).ndim not in (3, 4) or not len(array):
-        raise SvdimgError(f"expected at least two faces, (N, H, W), not {array.shape}")
-    if isinstance(faces, list | tuple) and not are_alike_arrays(faces):
-        return stacked([as_photo(face, None, to_crop=False).pixels for face in faces])
-    stack = picture_in_memory(faces if np.ma.is_masked(faces) else array, axes="I")
-    if stack.channels == 1 and stack.missing is None:
-        return stack.pixels
-    return np.stack([face_of(Picture(pixels, stack.metadata)) for pixels in stack.pixels])
-
-
-def _cropped(
-    images: Sequence[Any], read: Callable[[Any], Photo], reading: FaceLoadOptions
-) -> FaceFolder[Rows]:
-    def crop(image: Any) -> Array | None:
-        try:
-            return reading.crop(read(image))
-        except NoFaceError:
-            return None
-
-    crops = dict(enumerate(map_threads(crop, images, "finding faces")))
-    found = {index: face for index, face in crops.items() if face is not None}
-    if not found:
-        raise no_faces_error()
-    missed = tuple(index for index in crops if index not in found)
-    names = [images[i] if is_path(images[i]) else f"picture {i + 1}" for i in missed]
-    notices = [f"skipped {name}: no face was found" for name in names]
-    return FaceFolder(stacked([*found.values()]), [], "", [], notices, True, faceless=missed)
-
-
-def _whole(images: Sequence[Any], size: Size | None) -> Array:
-    faces: list[Array] = []
-    for image in images:
-        face = as_photo(image, size, to_crop=False).pixels
-        size = size or size_of(face)
-        if is_bare_array(image) and size_of(face) != size:
-            raise SvdimgError(f"face {len(faces) + 1} has shape {face.shape}, not {size[::-1]}")
-        faces.append(fitted(face, size))
-    return stacked(faces)
-
-
-def _in_memory(images: Any, reading: FaceLoadOptions) -> FaceFolder[Rows]:
-    is_mixed = isinstance(images, list | tuple) and (
-        not all(map(is_bare_array, images)) or len({getattr(i, "shape", ()) for i in images}) > 1
-    )
-    images = images if is_mixed else gray_stack(images)
-
-    def read(image: Any) -> Photo:
-        return as_photo(image, reading.size, to_crop=True) if is_mixed else Photo(image)
-
-    if reading.needs_cropping(images, read):
-        return _cropped(images, read, reading)
-    return FaceFolder(_whole(images, reading.size) if is_mixed else images, [], "", [], [])
-
-
-def _read_again(folder: FaceFolder[Any], reading: FaceLoadOptions) -> FaceFolder[Rows]:
-    if reading.detect == "always" and not folder.detected:
+def _apply_options(face_set: FaceFolder[Any], options: FaceLoadOptions) -> FaceFolder[Rows]:
+    """Return faces that are in memory already, with the size and the person level of `options`."""
+    if options.detect == "always" and not face_set.detected:
         raise SvdimgError("these faces were read whole; give `detect=always` to read_faces")
-    return replace(folder, person_level=reading.person_level or folder.person_level)
+    if options.person_level:
+        face_set = replace(face_set, person_level=options.person_level)
+    if options.size and options.size != face_set.size:
+        resized = [fitted(face, options.size) for face in face_set.faces[:]]
+        face_set = replace(face_set, faces=np.stack(resized))
+    return face_set
 
 
 @contextmanager
-def open_folder(
-    listing: Listing, reading: FaceLoadOptions, mapper: Mapper = imap_threads
+def open_faces(
+    faces: FacesLike, options: FaceLoadOptions, mapper: Mapper = imap_threads
 ) -> Iterator[FaceFolder[Rows]]:
-    """A large set stays in a temporary file while the block runs. `mapper` reads the files."""
-    with errors_name_file(listing.root), face_folder.open_faces(listing, reading, mapper) as found:
-        yield found
+    """Yield `faces` as gray arrays of one size and type. An error in the block names their folder.
 
-
-@contextmanager
-def taking_faces(faces: FacesLike, reading: FaceLoadOptions) -> Iterator[FaceFolder[Rows]]:
-    """Faces that come from no folder have no paths."""
+    A large set stays in a temporary file while the block runs. `mapper` shares out the reading.
+    """
     if is_path(faces):
         faces = list_folder(os.fspath(faces), recursive=True)
-    if isinstance(faces, Listing):
-        with open_folder(faces, reading) as found:
-            yield found
+    if isinstance(faces, FaceFolder):
+        yield _apply_options(faces, options)
         return
-    found = (
-        _read_again(faces, reading) if isinstance(faces, FaceFolder) else _in_memory(faces, reading)
-    )
-    if (size := reading.size) and size != found.size:
-        found = replace(found, faces=np.stack([fitted(face, size) for face in found.faces[:]]))
-    yield found
+    if isinstance(faces, Listing):
+        with errors_name_file(faces.root), read_pictures(faces, options, mapper) as face_set:
+            yield face_set
+        return
+
+    pictures: Any = faces
+    if _is_one_array(pictures):
+        pictures = to_gray_stack(pictures)
+        if not needs_cropping(pictures, options.detect):
+            yield _apply_options(FaceFolder(pictures), options)  # which copies nothing
+            return
+        options = replace(options, detect="always")
+    with read_pictures(pictures, options, mapper) as face_set:
+        yield face_set
 
 
 @with_shared_parameters
-def read_faces(folder: AnyPath, **reading: Unpack[ReadingOptions]) -> FaceFolder[Array]:
+def read_faces(
+    folder: AnyPath,
+    *,
+    size: Size | None = None,
+    detect: Detect = DEFAULT_DETECT,
+    person_level: int | None = None,
+) -> FaceFolder[Array]:
     """Read the faces in a folder and its subfolders, gray and at one size.
 
     Parameters
@@ -177,6 +102,7 @@ def read_faces(folder: AnyPath, **reading: Unpack[ReadingOptions]) -> FaceFolder
     >>> svdimg.read_faces("faces")
     <FaceFolder 'faces': 130 faces of 92x112>
     """
-    with taking_faces(folder, reading_of(**reading)) as found:
-        in_memory: FaceFolder[Any] = replace(found, faces=np.require(found.faces[:], None, "W"))
+    with open_faces(folder, FaceLoadOptions(size, detect, person_level)) as face_set:
+        writable = np.require(face_set.faces[:], requirements="W")
+        in_memory: FaceFolder[Any] = replace(face_set, faces=writable)
     return in_memory

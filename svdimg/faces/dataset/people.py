@@ -1,4 +1,8 @@
-"""Whose face a file holds, from its place and its name."""
+"""Infers whose face each file of a folder holds, from its subfolders and its name.
+
+A file's parts are its folders below the root, and then its stem: `train/ann/1.png` has the parts
+("train", "ann", "1"). Levels count those from 1.
+"""
 
 import os
 import re
@@ -7,8 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import PurePath
+from typing import NamedTuple, TypeAlias
 
 from svdimg.errors import SvdimgError
+
+_Parts: TypeAlias = tuple[str, ...]
 
 # Folders that name a split, an occasion or a date, and so no person.
 _NO_PERSON = re.compile(
@@ -18,94 +25,142 @@ _NO_PERSON = re.compile(
     | (19|20)\d\d ([-_.] \d\d){0,2}""",
     re.IGNORECASE | re.VERBOSE,
 )
+# The number at the end of `Ann_Lee_0003`, `ann-2` or `ann (2)`.
+_TRAILING_NUMBER = re.compile(r"(?<=.)[-_ ]([0-9]+|\([0-9]+\))$")
 
 
-def _stems(names: Sequence[str]) -> list[str]:
-    """What follows a dot is a pose where it recurs, as in `ann.sad`, but not in `J.Smith`."""
-    stems = [os.path.splitext(name)[0] for name in names]
-    dotted = {stem.partition(".")[::2] for stem in stems if "." in stem}
-    uses = Counter(tail for _, tail in dotted)
-    poses = sum(
-        uses[tail] > 1 or tail.isdecimal() or head[-1:].isdecimal() for head, tail in dotted
-    )
-    return [stem.split(".")[0] for stem in stems] if 2 * poses > len(dotted) else stems
+class _PersonFolder(NamedTuple):
+    """A folder that is taken for a person, below others that could be, as in `staff/ann`."""
+
+    path: str
+    group_level: int  # of the nearest folder above it that could name a person, or 0
+    person_level: int
 
 
-def _places(paths: Sequence[str], root: str) -> list[tuple[str, ...]]:
-    """Each file's folders below `root`, and its stem."""
-
-    @cache
-    def folders(folder: str) -> tuple[str, ...]:
-        return tuple(map(_composed, PurePath(folder).relative_to(root).parts))
-
-    split = [os.path.split(path) for path in paths]
-    stems = _stems([_composed(name) for _, name in split])
-    return [(*folders(folder), stem) for (folder, _), stem in zip(split, stems, strict=True)]
-
-
-def _composed(name: str) -> str:
-    """macOS spells accented names in another form than other systems do."""
+def _normalise(name: str) -> str:
+    """Compose accents, since macOS spells accented names in another form than other systems do."""
     return unicodedata.normalize("NFC", name)
 
 
-def _at_level(parts: tuple[str, ...], level: int) -> str:
-    """The file `Ann_Lee_0003` is Ann_Lee's."""
+def _stems(file_names: Sequence[str]) -> list[str]:
+    """Return each name without its extension and, if most names have one, without its pose.
+
+    What follows a dot is a pose if it recurs, as in `ann.sad` and `bob.sad`, or if a number is on
+    either side of the dot. So it is none in `J.Smith`.
+    """
+    stems = [os.path.splitext(name)[0] for name in file_names]
+    dotted = {tuple(stem.split(".", 1)) for stem in stems if "." in stem}
+    suffix_counts = Counter(suffix for _, suffix in dotted)
+    pose_count = sum(
+        suffix_counts[suffix] > 1 or suffix.isdecimal() or prefix[-1:].isdecimal()
+        for prefix, suffix in dotted
+    )
+    if pose_count > len(dotted) / 2:
+        return [stem.split(".")[0] for stem in stems]
+    return stems
+
+
+def _split_paths(paths: Sequence[str], root: str) -> list[_Parts]:
+    """Return the parts of each of `paths`, which lie below `root`."""
+
+    @cache
+    def folder_parts(folder: str) -> _Parts:
+        """Return the names of the folders from below the root down to `folder`."""
+        return tuple(_normalise(name) for name in PurePath(folder).relative_to(root).parts)
+
+    folders = [folder_parts(os.path.dirname(path)) for path in paths]
+    stems = _stems([_normalise(os.path.basename(path)) for path in paths])
+    return [(*folder, stem) for folder, stem in zip(folders, stems, strict=True)]
+
+
+def _name_at_level(parts: _Parts, level: int) -> str:
+    """Return the folder at `level` or, if there is none so deep, the stem less its number."""
     if level < len(parts):
         return parts[level - 1]
-    return re.sub(r"(?<=.)[-_ ]([0-9]+|\([0-9]+\))$", "", parts[-1])
+    return _TRAILING_NUMBER.sub("", parts[-1])
 
 
-def _impersonal(places: Sequence[tuple[str, ...]]) -> set[tuple[str, ...]]:
-    """The folders that name no person. Among people, Val is one too."""
-    children = defaultdict[tuple[str, ...], set[str]](set)
-    for folder in {parts[:-1] for parts in places}:
+def _find_impersonal_folders(files: Sequence[_Parts]) -> set[_Parts]:
+    """Return the folders that name a split, an occasion or a date.
+
+    Most of a folder's siblings must do so too: among other people, Val is a person.
+    """
+    children = defaultdict[_Parts, set[str]](set)
+    for folder in {parts[:-1] for parts in files}:
         for depth, name in enumerate(folder):
             children[folder[:depth]].add(name)
-    found: set[tuple[str, ...]] = set()
+    impersonal: set[_Parts] = set()
     for parent, names in children.items():
-        if len(matching := [*filter(_NO_PERSON.fullmatch, names)]) > len(names) / 2:
-            found.update((*parent, name) for name in matching)
-    return found
+        matching = [name for name in names if _NO_PERSON.fullmatch(name)]
+        if len(matching) > len(names) / 2:
+            impersonal.update((*parent, name) for name in matching)
+    return impersonal
 
 
-def _possible_levels(parts: tuple[str, ...], impersonal: set[tuple[str, ...]]) -> list[int]:
-    """Those whose folders could name a person, from the top down."""
+def _candidate_levels(parts: _Parts, impersonal: set[_Parts]) -> list[int]:
+    """Return the levels that could name a file's person, from the top down; there is always one."""
     levels = [level for level in range(1, len(parts)) if parts[:level] not in impersonal]
     return levels or [max(len(parts) - 1, 1)]
 
 
-def people_of(paths: Sequence[str], root: str, level: int | None) -> tuple[list[str], list[str]]:
-    """The person of each path, and notices. Level 1 is the folders directly in `root`.
-
-    With no `level` it is the deepest folder that could name a person.
-    """
-    places = _places(paths, root)
-    if level and level > max(map(len, places), default=level):
-        raise SvdimgError(f"it has no level as deep as `person_level={level}`", root)
-    if level:
-        return [_at_level(parts, level) for parts in places], []
-    impersonal = _impersonal(places)
-    names = (_at_level(parts, _possible_levels(parts, impersonal)[-1]) for parts in places)
+def _has_one_person(files: Sequence[_Parts], impersonal: set[_Parts]) -> bool:
+    """Say whether all files would be of one person, if the `impersonal` folders named nobody."""
+    names = (_name_at_level(parts, _candidate_levels(parts, impersonal)[-1]) for parts in files)
     first_name = next(names, None)
-    if all(name == first_name for name in names):
-        impersonal = set()  # as in photos/cam1 and photos/cam2, which must then be the people
-    people, homes = [], defaultdict[str, dict[tuple[str, ...], tuple[str, int, int]]](dict)
-    for parts in places:
-        *above, own = _possible_levels(parts, impersonal)
-        people.append(_at_level(parts, own))
-        groups = tuple(parts[level - 1] for level in above)
-        homes[people[-1]].setdefault(groups, ("/".join(parts[:own]), max(above, default=0), own))
-    for own_homes in homes.values():
-        if len(grouped := [home for groups, home in own_homes.items() if groups]) > 1:
-            (first, upper, lower), (second, *_) = grouped[:2]
+    return all(name == first_name for name in names)
+
+
+def _check_groups(folders: dict[str, dict[_Parts, _PersonFolder]], root: str) -> list[str]:
+    """Refuse a layout with one name in two groups, and return a notice if there are groups at all.
+
+    A group is the folders above a person's that could be people themselves, as `north` in
+    `north/ann`. `folders` gives each person's folders by their group, which is () for none.
+    """
+    folder_of_group: dict[_Parts, _PersonFolder] = {}
+    for own_folders in folders.values():
+        in_groups = [folder for group, folder in own_folders.items() if group]
+        if len(in_groups) > 1:
+            first, second = in_groups[:2]
             raise SvdimgError(
-                f"{first} and {second} may be two people or one; "
-                f"say `person_level={upper}` for two, or `person_level={lower}` for one",
+                f"{first.path} and {second.path} may be two people or one; "
+                f"say `person_level={first.group_level}` for two, "
+                f"or `person_level={first.person_level}` for one",
                 root,
             )
-    grouped_homes = {groups: home for own in homes.values() for groups, home in own.items()}
-    if len(grouped_homes) < 2:
-        return people, []
-    folder, upper, _ = grouped_homes[max(grouped_homes)]
-    other = folder.split("/")[upper - 1]
-    return people, [f"{folder} is taken for a person; if {other} is, say `person_level={upper}`"]
+        folder_of_group.update(own_folders)
+    if len(folder_of_group) < 2:
+        return []
+    example = folder_of_group[max(folder_of_group)]
+    group_name = example.path.split("/")[example.group_level - 1]
+    return [
+        f"{example.path} is taken for a person; "
+        f"if {group_name} is, say `person_level={example.group_level}`"
+    ]
+
+
+def infer_people(paths: Sequence[str], root: str, level: int | None) -> tuple[list[str], list[str]]:
+    """Return the person of each of `paths`, and notices if the layout can be read in another way.
+
+    The person is the name at `level`, where 1 is the folders directly in `root`. With no level, it
+    is the deepest folder that could name a person.
+    """
+    files = _split_paths(paths, root)
+    if level:
+        if files and level > max(len(parts) for parts in files):
+            raise SvdimgError(f"it has no level as deep as `person_level={level}`", root)
+        return [_name_at_level(parts, level) for parts in files], []
+
+    impersonal = _find_impersonal_folders(files)
+    if _has_one_person(files, impersonal):
+        impersonal = set()  # as in photos/cam1 and photos/cam2, which must then be the people
+    people = []
+    folders = defaultdict[str, dict[_Parts, _PersonFolder]](dict)
+    for parts in files:
+        *group_levels, person_level = _candidate_levels(parts, impersonal)
+        person = _name_at_level(parts, person_level)
+        people.append(person)
+        group = tuple(parts[group_level - 1] for group_level in group_levels)
+        if group not in folders[person]:
+            path = "/".join(parts[:person_level])
+            folders[person][group] = _PersonFolder(path, max(group_levels, default=0), person_level)
+    return people, _check_groups(folders, root)

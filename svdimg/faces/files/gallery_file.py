@@ -1,6 +1,5 @@
-"""A gallery as an `.npz` archive."""
+"""Converts between a gallery and the arrays of its `.npz` archive."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,53 +7,74 @@ import numpy as np
 from svdimg.errors import SvdimgError
 from svdimg.faces.features import working_shape
 from svdimg.faces.files.archive import Archive, encode_archive
-from svdimg.faces.files.model_file import aligner_from
-from svdimg.faces.recognise.gallery import Enrolment, Matcher
-from svdimg.faces.recognise.views import View, description_lengths
+from svdimg.faces.files.model_file import decode_aligner
+from svdimg.faces.recognise.descriptors import descriptor_lengths
+from svdimg.faces.recognise.gallery import Gallery
+from svdimg.faces.recognise.matcher import Embedding, Matcher
 from svdimg.image.picture import check_size
 
 
-def encode_gallery(gallery: Enrolment) -> bytes:
+def encode_gallery(gallery: Gallery) -> bytes:
+    """Return the content of a gallery's `.npz` file."""
     arrays: dict[str, Any] = {
         "people": gallery.people,
         "size": gallery.size,
         "threshold": gallery.threshold,
-        "owners": gallery.matcher.owners,
-        "face_pattern": gallery.face_pattern,
+        "owners": gallery.matcher.labels,
+        "face_pattern": gallery.template,
     }
     if gallery.aligner:
-        arrays["aligner"] = gallery.aligner.solvers
-    for index, view in enumerate(gallery.matcher.views):
-        arrays |= {f"{name}_{index}": values for name, values in asdict(view).items()}
+        arrays["aligner"] = gallery.aligner.update_matrices
+    for index, embedding in enumerate(gallery.matcher.embeddings):
+        arrays[f"mean_{index}"] = embedding.mean
+        arrays[f"components_{index}"] = embedding.components
+        arrays[f"gains_{index}"] = embedding.gains
+        arrays[f"points_{index}"] = embedding.points
     return encode_archive("gallery", gallery.scale, gallery.detected, arrays)
 
 
-def _view(archive: Archive, index: int, length: int, points: int) -> View:
+def _decode_embedding(archive: Archive, index: int, length: int, point_count: int) -> Embedding:
+    """Return embedding number `index`, which must be of descriptors of `length`."""
     components = archive.get(f"components_{index}", (None, length))
-    return View(
-        archive.get(f"mean_{index}", (length,)),
-        components,
-        archive.get(f"gains_{index}", (len(components),)),
-        archive.get(f"points_{index}", (points, len(components))),
+    rank = len(components)
+    return Embedding(
+        mean=archive.get(f"mean_{index}", (length,)),
+        components=components,
+        gains=archive.get(f"gains_{index}", (rank,)),
+        points=archive.get(f"points_{index}", (point_count, rank)),
     )
 
 
-def gallery_from(archive: Archive) -> Enrolment:
+def gallery_from(archive: Archive) -> Gallery:
+    """Return the gallery in `archive`, after checking that its arrays fit each other."""
     width, height = archive.get("size", (2,), "iu").tolist()
     check_size(width, height)
-    people, owners = archive.get("people", (None,), "U"), archive.get("owners", (None,), "i")
-    in_order = (np.diff(owners) >= 0).all() and np.array_equal(
-        np.unique(owners), range(len(people))
-    )
-    if len(people) < 2 or not in_order:
+    people = archive.get("people", (None,), "U")
+    labels = archive.get("owners", (None,), "i")
+    is_sorted = (np.diff(labels) >= 0).all()
+    covers_everyone = np.array_equal(np.unique(labels), range(len(people)))
+    if len(people) < 2 or not is_sorted or not covers_everyone:
         raise SvdimgError("damaged archive: its images and people do not match")
-    aligner = aligner_from(archive, (height, width))
-    maps, pixels = description_lengths(working_shape((height, width)))
-    lengths, copies = ((maps, maps, pixels), 2) if aligner else ((pixels,), 1)
-    views = (_view(archive, i, length, copies * len(owners)) for i, length in enumerate(lengths))
-    matcher = Matcher(tuple(views), owners, is_textbook=aligner is None)
-    threshold, pattern = float(archive.get("threshold", ())), archive.get("face_pattern", (maps,))
-    names, size = tuple(people.tolist()), (width, height)
-    return Enrolment(
-        names, size, threshold, matcher, aligner, pattern, archive.scale, archive.detected
+
+    aligner = decode_aligner(archive, (height, width))
+    histogram_length, pixel_count = descriptor_lengths(working_shape((height, width)))
+    if aligner:
+        lengths = [histogram_length, histogram_length, pixel_count]
+        point_count = 2 * len(labels)  # each face and its mirror image
+    else:
+        lengths = [pixel_count]
+        point_count = len(labels)
+    embeddings = tuple(
+        _decode_embedding(archive, index, length, point_count)
+        for index, length in enumerate(lengths)
+    )
+    return Gallery(
+        people=tuple(people.tolist()),
+        size=(width, height),
+        threshold=float(archive.get("threshold", ())),
+        matcher=Matcher(embeddings, labels, is_textbook=aligner is None),
+        aligner=aligner,
+        template=archive.get("face_pattern", (histogram_length,)),
+        scale=archive.scale,
+        detected=archive.detected,
     )

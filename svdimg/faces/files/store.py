@@ -1,13 +1,15 @@
-"""Models and galleries as files, and what any of svdimg's files holds."""
+"""Saves and loads models and galleries."""
+
+from __future__ import annotations
 
 import os
 
 from svdimg.errors import SvdimgError
-from svdimg.faces.eigenfaces import FaceModel
-from svdimg.faces.files.archive import not_a, read_archive
+from svdimg.faces.files.archive import read_archive, wrong_file_error
 from svdimg.faces.files.gallery_file import encode_gallery, gallery_from
 from svdimg.faces.files.model_file import encode_model, model_from
-from svdimg.faces.recognise.recognition import Gallery
+from svdimg.faces.model import FaceModel
+from svdimg.faces.recognise.gallery import Gallery
 from svdimg.inputs import AnyPath
 from svdimg.io.output import write_files
 from svdimg.io.source import open_source
@@ -22,10 +24,6 @@ def model_path(path: AnyPath) -> str:
         cause = f"is a folder with no {MODEL_FILE} in it; svdimg eigenfaces makes one"
         raise SvdimgError(cause, os.fspath(path))
     return os.path.join(path, MODEL_FILE)
-
-
-def model_file(model: FaceModel | Gallery) -> bytes:
-    return encode_gallery(model) if isinstance(model, Gallery) else encode_model(model)
 
 
 def save_model(path: AnyPath, model: FaceModel | Gallery) -> None:
@@ -44,7 +42,8 @@ def save_model(path: AnyPath, model: FaceModel | Gallery) -> None:
     --------
     >>> svdimg.save_model("people.npz", svdimg.enroll("faces", features="pixels"))
     """
-    write_files({os.fspath(path): model_file(model)}, force=True)
+    data = encode_gallery(model) if isinstance(model, Gallery) else encode_model(model)
+    write_files({os.fspath(path): data}, force=True)
 
 
 def load_model(path: AnyPath) -> FaceModel:
@@ -66,7 +65,7 @@ def load_model(path: AnyPath) -> FaceModel:
     9
     """
     with open_source(model_path(path)) as stream:
-        return FaceModel(**vars(model_from(read_archive(stream, "model"))))
+        return model_from(read_archive(stream, "model"))
 
 
 def load_gallery(path: AnyPath) -> Gallery:
@@ -88,9 +87,9 @@ def load_gallery(path: AnyPath) -> Gallery:
     13
     """
     if os.path.isdir(path):
-        raise not_a("gallery", os.fspath(path))
+        raise wrong_file_error("gallery", os.fspath(path))
     with open_source(os.fspath(path)) as stream:
-        return Gallery(**vars(gallery_from(read_archive(stream, "gallery"))))
+        return gallery_from(read_archive(stream, "gallery"))
 
 
 def holds_model(folder: AnyPath) -> bool:

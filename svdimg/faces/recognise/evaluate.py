@@ -1,17 +1,40 @@
-"""How often held-out faces are named correctly. Nothing is fitted on them."""
+"""Measures how often held-out faces are named correctly. Nothing is fitted on them."""
 
+from __future__ import annotations
+
+import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, Rows
+from svdimg._shared.arrays import Array, Rows, sample_of
+from svdimg._shared.choices import Detect, Features, check_choice
+from svdimg._shared.docstrings import with_shared_parameters
+from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
-from svdimg.faces.recognise.enrolling import FOLDS, Matching, TrainingSet, enrolled, lessons_from
-from svdimg.faces.recognise.gallery import Match, working_faces
-from svdimg.faces.recognise.views import describe, plain_views
-from svdimg.faces.scale import Scale
+from svdimg.faces.dataset.folder import FaceFolder
+from svdimg.faces.dataset.load import FacesLike, open_faces
+from svdimg.faces.dataset.options import DEFAULT_DETECT, FaceLoadOptions, Size
+from svdimg.faces.features import edge_features, make_thumbnails
+from svdimg.faces.recognise.descriptors import describe, describe_unaligned
+from svdimg.faces.recognise.enroll import DEFAULT_FEATURES, fit_gallery, gallery_rank
+from svdimg.faces.recognise.gallery import Gallery, Match
+from svdimg.faces.recognise.training import TrainingSet, make_training_set
+from svdimg.faces.scale import IntensityScale
+from svdimg.inputs import is_path
+from svdimg.io.source import identities
+from svdimg.linalg.rule_keywords import rank_notices
+from svdimg.linalg.rules import Rank
+from svdimg.listing import listings_apart
+
+NamedFaces: TypeAlias = tuple[FacesLike, Sequence[str]]
+
+FOLDS = 5
+_NEVER_HELD_OUT = -1  # in place of a fold, for a person's only face
+_FRAME_SAMPLE_SIZE = 50  # the training faces from which their frame is estimated
 
 
 @dataclass(frozen=True)
@@ -51,101 +74,254 @@ class Evaluation:
 
     @property
     def matrix(self) -> Array:
-        """Counts by true person (rows) and nearest person, in the order of `correct`."""
-        numbers = {name: number for number, name in enumerate(self.correct)}
+        """Return the counts by true person (rows) and nearest person, in the order of `correct`."""
+        index_of = {name: index for index, name in enumerate(self.correct)}
         counts = np.diag(np.array(list(self.correct.values()), np.int32))
         for true, nearest, count in self.confusions:
-            counts[numbers[true], numbers[nearest]] = count
+            counts[index_of[true], index_of[nearest]] = count
         return counts
 
 
-@dataclass(frozen=True)
-class _Answer:
-    person: str
-    match: Match
-    best_by_rank: Sequence[str]
+class _Method(NamedTuple):
+    """The recogniser to measure: that of `enroll`, and the further `ranks` to try, sorted."""
 
-
-@dataclass(frozen=True)
-class Trial:
-    method: Matching
+    features: Features
+    rank: int
     ranks: Sequence[int]
-    reframe: bool = False  # the test faces were cut out of photos, and the others were not
-
-    def answers(
-        self, lessons: TrainingSet, test: Array, truth: Sequence[str], plain: Sequence[Array] = ()
-    ) -> tuple[list[_Answer], int]:
-        """One for each of `test`, and how many components there were to choose from."""
-        gallery = enrolled(lessons, self.method.rank)
-        test = gallery.reframed(test) if self.reframe else test
-        descriptions = describe(test, gallery.aligner, plain=plain)
-        matches = gallery.match_described(test, descriptions, gallery.threshold, ranked=1)
-        matchers = lessons.matchers(self.ranks)
-        bests, most = np.empty((len(self.ranks), len(test)), object), 0
-        for row, matcher in zip(bests, matchers, strict=True):
-            row[:] = np.array(gallery.people, object)[matcher.scores(descriptions).argmax(axis=1)]
-            most = max(most, matcher.rank)
-        return [_Answer(*each) for each in zip(truth, matches, bests.T.tolist(), strict=True)], most
-
-    def summary(
-        self, results: Sequence[tuple[list[_Answer], int]], names: Sequence[str], offered: int
-    ) -> Evaluation:
-        people, most = dict.fromkeys(names, 0), max(most for _, most in results)
-        answers = [answer for answers, _ in results for answer in answers]
-        strangers = [a.match.person is not None for a in answers if a.person not in people]
-        answers = [answer for answer in answers if answer.person in people]
-        pairs, count = Counter((a.person, str(a.match.best)) for a in answers), len(answers)
-        correct = {name: pairs[name, name] for name in people}
-        named = sum(answer.match.person == answer.person for answer in answers)
-        unknown = sum(answer.match.person is None for answer in answers)
-        by_rank = {
-            min(rank, most): sum(a.best_by_rank[index] == a.person for a in answers) / count
-            for index, rank in enumerate(self.ranks)
-        }
-        return Evaluation(
-            accuracy=sum(correct.values()) / count,
-            tested=count,
-            people=len(people),
-            untested=offered - count,
-            named=named / count,
-            unknown=unknown / count,
-            misnamed=(count - named - unknown) / count,
-            strangers_named=float(np.mean(strangers)) if strangers else None,
-            by_rank=by_rank,
-            confusions=tuple((*pair, n) for pair, n in pairs.most_common() if pair[0] != pair[1]),
-            correct=correct,
-        )
 
 
-def cross_validate(faces: Rows, names: Sequence[str], trial: Trial, seed: int) -> Evaluation:
-    """Each person's faces are shuffled and dealt into five folds."""
-    small, labels = working_faces(faces, Scale.of(faces)), np.array(names, object)
-    rng, folds, dealt = np.random.default_rng(seed), np.full(len(labels), -1), 0
-    for person in dict.fromkeys(labels):
-        if len(own := np.flatnonzero(labels == person)) > 1:
+class _Prediction(NamedTuple):
+    """What a gallery made of one test face."""
+
+    truth: str
+    match: Match
+    nearest_by_rank: Sequence[str]  # the nearest person at each of the further ranks
+    reached_rank: int  # the most components that there were for those ranks
+
+
+def _predict(
+    gallery: Gallery,
+    training: TrainingSet,
+    ranks: Sequence[int],
+    thumbnails: Array,
+    truths: Sequence[str],
+    unaligned: Sequence[Array] = (),
+) -> list[_Prediction]:
+    """Match test `thumbnails` with `gallery`, and with a matcher of `training` at each of `ranks`.
+
+    `truths` are their people, and `unaligned` is their `describe_unaligned`, if that is at hand.
+    """
+    descriptors = describe(thumbnails, gallery.aligner, unaligned=unaligned)
+    matches = gallery.match_descriptors(thumbnails, descriptors, gallery.threshold, top=1)
+    people = np.array(gallery.people, object)
+    nearest = np.empty((len(thumbnails), len(ranks)), object)
+    reached_rank = 0
+    for column, matcher in enumerate(training.fit_matchers(ranks)):
+        nearest[:, column] = people[matcher.scores(descriptors).argmax(axis=1)]
+        reached_rank = max(reached_rank, matcher.rank)
+    return [
+        _Prediction(truth, match, nearest_by_rank, reached_rank)
+        for truth, match, nearest_by_rank in zip(truths, matches, nearest.tolist(), strict=True)
+    ]
+
+
+def _summarise(
+    predictions: list[_Prediction], names: Sequence[str], ranks: Sequence[int], face_count: int
+) -> Evaluation:
+    """Count the `predictions` for some of `face_count` faces; the training faces are of `names`."""
+    people = dict.fromkeys(names)
+    known = [each for each in predictions if each.truth in people]
+    strangers = [each for each in predictions if each.truth not in people]
+    tested = len(known)
+
+    outcomes = Counter((each.truth, str(each.match.best)) for each in known)
+    correct = {name: outcomes[name, name] for name in people}
+    confusions = tuple(
+        (truth, nearest, count)
+        for (truth, nearest), count in outcomes.most_common()
+        if truth != nearest
+    )
+    named = sum(each.match.person == each.truth for each in known)
+    unknown = sum(each.match.person is None for each in known)
+    strangers_named = sum(each.match.person is not None for each in strangers)
+
+    reached_rank = max(each.reached_rank for each in predictions)
+    by_rank = {}
+    for column, rank in enumerate(ranks):
+        right = sum(each.nearest_by_rank[column] == each.truth for each in known)
+        by_rank[min(rank, reached_rank)] = right / tested
+    return Evaluation(
+        accuracy=sum(correct.values()) / tested,
+        tested=tested,
+        people=len(people),
+        untested=face_count - tested,
+        named=named / tested,
+        unknown=unknown / tested,
+        misnamed=(tested - named - unknown) / tested,
+        strangers_named=strangers_named / len(strangers) if strangers else None,
+        by_rank=by_rank,
+        confusions=confusions,
+        correct=correct,
+    )
+
+
+def _assign_folds(names: Array, seed: int) -> Array:
+    """Return a fold for each face: each person's faces are shuffled, and dealt round the folds."""
+    rng = np.random.default_rng(seed)
+    folds = np.full(len(names), _NEVER_HELD_OUT)
+    dealt = 0
+    for person in dict.fromkeys(names):
+        own = np.flatnonzero(names == person)
+        if len(own) > 1:
             folds[rng.permutation(own)] = (dealt + np.arange(len(own))) % FOLDS
             dealt += len(own)
     if not dealt:
         raise SvdimgError(
             "nobody has two images, so none can be held out; keep a folder for each person"
         )
-
-    features, results = trial.method.features, []
-    plain = plain_views(small, mirrored=True) if features == "gradients" else []
-    for fold in range(min(FOLDS, dealt)):
-        held = folds == fold
-        known, asked = [view[~held] for view in plain], [view[held] for view in plain]
-        lessons = lessons_from(small[~held], labels[~held].tolist(), features, known)
-        results.append(trial.answers(lessons, small[held], labels[held].tolist(), asked))
-    return trial.summary(results, names, len(labels))
+    return folds
 
 
-def evaluate_on(
-    faces: Rows, names: Sequence[str], test: Rows, test_names: Sequence[str], trial: Trial
+def _cross_validate(
+    face_set: FaceFolder[Rows], names: Sequence[str], method: _Method, seed: int
 ) -> Evaluation:
-    if set(names).isdisjoint(test_names):
-        raise SvdimgError("nobody in the test set is in the training set; the names must match")
-    scale = Scale.of(faces)
-    lessons = lessons_from(working_faces(faces, scale), names, trial.method.features)
-    answers = trial.answers(lessons, working_faces(test, scale), test_names)
-    return trial.summary([answers], names, len(test_names))
+    """Test each fold of the faces, whose people are `names`, on a gallery of the other folds."""
+    scale = IntensityScale.from_faces(face_set.faces)
+    thumbnails = make_thumbnails(face_set.faces, scale)
+    name_array = np.array(names, object)
+    folds = _assign_folds(name_array, seed)
+    # These descriptors depend on nothing that is fitted, so all the folds share them.
+    unaligned = []
+    if method.features == "gradients":
+        unaligned = describe_unaligned(thumbnails, mirrored=True)
+
+    predictions = []
+    for fold in range(folds.max() + 1):
+        is_test = folds == fold
+        training = make_training_set(
+            thumbnails[~is_test],
+            name_array[~is_test].tolist(),
+            method.features,
+            [kind[~is_test] for kind in unaligned],
+        )
+        predictions += _predict(
+            fit_gallery(training, method.rank, face_set, scale),
+            training,
+            method.ranks,
+            thumbnails[is_test],
+            name_array[is_test].tolist(),
+            [kind[is_test] for kind in unaligned],
+        )
+    return _summarise(predictions, names, method.ranks, len(names))
+
+
+def options_for_test_set(train: FaceFolder[Rows], options: FaceLoadOptions) -> FaceLoadOptions:
+    """Return `options`, changed so that a test set's faces are cut as those of `train` are."""
+    if train.detected:
+        return replace(options, size=train.size, detect="always")
+    sample = sample_of(train.faces, _FRAME_SAMPLE_SIZE)
+    edges = edge_features(make_thumbnails(sample, IntensityScale.from_faces(sample)))
+    return replace(options, size=train.size, mean_edges=edges.mean(axis=0))
+
+
+def _count_faceless_as_unknown(result: Evaluation, faceless_count: int) -> Evaluation:
+    """Add the pictures in which no face was found to the unknown ones, as `identify` would."""
+    share_found = result.tested / (result.tested + faceless_count)
+    return replace(
+        result,
+        named=result.named * share_found,
+        misnamed=result.misnamed * share_found,
+        unknown=result.unknown * share_found + (1 - share_found),
+    )
+
+
+def _evaluate_on_test_set(
+    train: FaceFolder[Rows],
+    names: Sequence[str],
+    test: Any,
+    options: FaceLoadOptions,
+    method: _Method,
+) -> Evaluation:
+    """Test `test`, as `evaluate` takes it, on a gallery of `train`, whose people are `names`."""
+    has_names = isinstance(test, tuple) and len(test) == 2 and np.ndim(test[1]) == 1
+    test_faces, test_people = test if has_names else (test, None)
+    with open_faces(test_faces, options_for_test_set(train, options)) as test_set:
+        if identities(train.paths) & identities(test_set.paths):
+            raise SvdimgError("it shares files with the training folder", test_set.root)
+        truths, _ = test_set.name_faces(test_people)
+        if set(names).isdisjoint(truths):
+            raise SvdimgError("nobody in the test set is in the training set; the names must match")
+        scale = IntensityScale.from_faces(train.faces)
+        training = make_training_set(make_thumbnails(train.faces, scale), names, method.features)
+        gallery = fit_gallery(training, method.rank, train, scale)
+        thumbnails = make_thumbnails(test_set.faces, scale)
+        if test_set.detected and not train.detected:
+            thumbnails = gallery.reframe(thumbnails)
+        predictions = _predict(gallery, training, method.ranks, thumbnails, truths)
+    result = _summarise(predictions, names, method.ranks, len(truths))
+    result = _count_faceless_as_unknown(result, len(test_set.faceless))
+    return replace(result, notices=tuple(test_set.notices))
+
+
+@with_shared_parameters
+def evaluate(
+    faces: FacesLike,
+    people: Sequence[str] | None = None,
+    test: FacesLike | NamedFaces | None = None,
+    *,
+    features: Features = DEFAULT_FEATURES,
+    rank: int | None = None,
+    ranks: Sequence[int] = (),
+    seed: int = 0,
+    size: Size | None = None,
+    detect: Detect = DEFAULT_DETECT,
+    person_level: int | None = None,
+) -> Evaluation:
+    """Measure how often faces that nothing was fitted on are named correctly.
+
+    Parameters
+    ----------
+    {faces}
+    people : sequence of str, optional
+        Whose each face is, as for `enroll`.
+    test : folder, result of `read_faces`, or (faces, people), optional
+        Test on these. Without them, five folds of `faces` take turns.
+    {method}
+    ranks : sequence of int, optional
+        Also measure the accuracy with each of these numbers of components.
+    seed : int
+        Chooses the folds.
+    {reading}
+
+    Returns
+    -------
+    Evaluation
+        With ``accuracy``, the share ``named`` by `identify`, ``by_rank`` and ``confusions``.
+
+    Examples
+    --------
+    >>> result = svdimg.evaluate("faces", features="pixels", ranks=[1, 20])
+    >>> result.by_rank[1] < 0.9 < result.by_rank[20]
+    True
+    """
+    check_choice("features", features, Features)
+    further_ranks = sorted({Rank(each).count for each in ranks})
+    method = _Method(features, gallery_rank(rank).count, further_ranks)
+    if seed < 0:
+        raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
+    options = FaceLoadOptions(size, detect, person_level)
+    if is_path(faces) and is_path(test):
+        faces, test = listings_apart(os.fspath(faces), os.fspath(test))
+
+    with open_faces(faces, options) as face_set:
+        names, name_notices = face_set.name_faces(people)
+        if test is None:
+            result = _cross_validate(face_set, names, method, seed)
+        else:
+            result = _evaluate_on_test_set(face_set, names, test, options, method)
+    notices = [*face_set.notices, *name_notices, *result.notices]
+    if result.untested:
+        notices.append(f"left out {count_text(result.untested, 'image')} with none to learn from")
+    if further_ranks:
+        notices += rank_notices(Rank(further_ranks[-1]), max(result.by_rank))
+    return replace(result, notices=tuple(notices))

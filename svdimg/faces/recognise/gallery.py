@@ -1,27 +1,39 @@
 """A gallery of known people, which names a face or says that it is a stranger's."""
 
+from __future__ import annotations
+
 import itertools
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, Rows, spans
+from svdimg._shared.arrays import Array, Rows
 from svdimg._shared.choices import Features
-from svdimg._shared.threads import map_blocks
-from svdimg.faces.align import Aligner, warped
-from svdimg.faces.detect.framing import Box, Framer
-from svdimg.faces.features import edge_maps, to_working_size
-from svdimg.faces.recognise.views import View, describe
-from svdimg.faces.scale import BYTES, Scale
+from svdimg._shared.units import count_text
+from svdimg.errors import SvdimgError
+from svdimg.faces.align import Aligner
+from svdimg.faces.dataset.load import FacesLike
+from svdimg.faces.dataset.probes import read_probes
+from svdimg.faces.dataset.stacking import stack_faces
+from svdimg.faces.detect.crops import NO_FACE, Box, FaceCropper
+from svdimg.faces.features import make_thumbnails
+from svdimg.faces.recognise.descriptors import describe, edges_of
+from svdimg.faces.recognise.matcher import Matcher
+from svdimg.faces.scale import IntensityScale
+from svdimg.faces.similarity import Similarity, warp_images
+from svdimg.inputs import ImageLike, is_path
 
-# The score is the best similarity less the mean of this many runners-up.
-RUNNERS_UP = 5
-# Against the typical enrolled face's likeness to the mean: no face at all, and surely a face.
+# Scores are weighted by the picture's likeness to a face. The weight rises linearly from the
+# likeness of what is no face at all to that of what surely is one.
 LIKENESS_RAMP = (0.35, 0.6)
-_NUDGES = np.array(
-    [(1 + 0.08 * z, 0.1 * x + 0.08j * y) for z, x, y in itertools.product((-1, 0, 1), repeat=3)]
+_WEIGHT_RAMP = (1e-3, 1)
+# `Gallery.reframe` tries every combination of a step either way, or none, in scale, x and y.
+_STEPS = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
+_REFRAMINGS = Similarity(
+    scale=1 + 0.08 * _STEPS[:, 0], translation=0.1 * _STEPS[:, 1] + 0.08j * _STEPS[:, 2]
 )
 
 
@@ -41,6 +53,8 @@ class Match:
         Left, top, width and height, if the face was cut out of a larger picture.
     image : int
         Which of the pictures that were given the face is in, from 0.
+    notices : tuple of str
+        The notes that ``svdimg face identify`` prints about that picture.
     """
 
     person: str | None
@@ -49,100 +63,133 @@ class Match:
     ranking: tuple[tuple[str, float], ...] = field(repr=False)
     box: Box | None = None
     image: int = field(default=0, repr=False, compare=False)
+    notices: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
 
-@dataclass(frozen=True, eq=False)
-class Matcher:
-    views: tuple[View, ...]
-    owners: Array  # for each enrolled image, its person's number; sorted
-    is_textbook: bool
-
-    @property
-    def rank(self) -> int:
-        return max(len(view.components) for view in self.views)
-
-    def similarities(self, descriptions: Sequence[Array]) -> Array:
-        """(N, people): the best of each person's images, averaged over the views."""
-        compare = View.nearness if self.is_textbook else View.cosines
-        copies = len(self.views[0].points) // len(self.owners)
-        starts = copies * np.flatnonzero(np.diff(self.owners, prepend=-1))
-        similarity = np.zeros((len(descriptions[0]), len(starts)))
-        for view, described in zip(self.views, descriptions, strict=True):
-            for part in spans(len(described), 1024):
-                similarity[part] += np.maximum.reduceat(
-                    compare(view, described[part, 0]), starts, 1
-                )
-        return similarity / len(self.views)
-
-    def scores(self, descriptions: Sequence[Array]) -> Array:
-        """(N, people): each person's similarity, less the mean of the runners-up's."""
-        similarity = self.similarities(descriptions)
-        runners_up = np.sort(similarity, axis=1)[:, -1 - RUNNERS_UP : -1]
-        scores: Array = similarity - runners_up.mean(axis=1, keepdims=True)
-        return scores
+_NO_MATCH = Match(person=None, best=None, score=0.0, ranking=(), notices=(NO_FACE,))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Enrolment:
+class Gallery:
+    """Known people, and what is needed to recognise them.
+
+    Attributes
+    ----------
+    people : tuple of str
+        Each person's name, once.
+    threshold : float
+        A face that scores less is a stranger's.
+    """
+
     people: tuple[str, ...]
-    size: tuple[int, int]  # width and height of the faces
+    size: tuple[int, int]  # the width and height of the enrolled faces
     threshold: float
     matcher: Matcher
-    aligner: Aligner | None
-    face_pattern: Array  # its product with a typical face's maps is 1
-    scale: Scale = BYTES
-    detected: bool = False  # whether the faces were cut out of photos
+    aligner: Aligner | None  # None for the textbook method
+    template: Array  # see `features.face_template`
+    scale: IntensityScale
+    detected: bool  # whether the enrolled faces were cut out of photos
+    notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        """Return the numbers of faces and of people, and the threshold."""
+        faces = f"{count_text(len(self.matcher.labels), 'face')} of {len(self.people)} people"
+        return f"<Gallery: {faces}, threshold {self.threshold:.3f}>"
 
     @property
     def features(self) -> Features:
+        """Return the `features` with which the gallery was enrolled."""
         return "pixels" if self.matcher.is_textbook else "gradients"
 
     @cached_property
-    def framer(self) -> Framer:
-        return Framer(self.size, self.scale, self.face_pattern, self.detected)
+    def cropper(self) -> FaceCropper:
+        """Return the cropper that cuts new faces as the enrolled ones are cut."""
+        return FaceCropper(self.size, self.scale, self.template, self.detected)
 
-    def reframed(self, small: Array) -> Array:
-        """Faces that svdimg cut out, each moved to where it is most like an enrolled one.
-
-        Crops that were made elsewhere follow the head's outline or a hand, and not the eyes.
-        """
-        if self.detected:
-            return small
-        result = np.empty_like(small)
-        for index, face in enumerate(small):
-            tries = warped(np.broadcast_to(face, (len(_NUDGES), *face.shape)), _NUDGES)
-            likeness = self.matcher.similarities(describe(tries, self.aligner)).max(axis=1)
-            result[index] = tries[likeness.argmax()]
-        return result
-
-    def match(self, faces: Rows, were_cut: Array, least: float) -> list[Match]:
-        """For each of `faces` (N, H, W). A score below `least` is a stranger's."""
-        small = working_faces(faces, self.scale)
-        small[were_cut] = self.reframed(small[were_cut])
-        return self.match_described(small, describe(small, self.aligner), least, len(self.people))
-
-    def match_described(
-        self, small: Array, descriptions: Sequence[Array], least: float, ranked: int
+    def identify(
+        self,
+        faces: ImageLike | FacesLike,
+        min_score: float | None = None,
+        *,
+        all_faces: bool = False,
     ) -> list[Match]:
-        maps = maps_of(small, descriptions, self.aligner)
+        """Name the person in each picture, or nobody. In an uncropped one the face is found.
+
+        Parameters
+        ----------
+        faces : one picture or several
+            A path, a Pillow image or an array, a list of those, a folder, or an array (N, H, W).
+        min_score : float, optional
+            Use this threshold, not the gallery's own.
+        all_faces : bool
+            Give a match for every face in a picture, from left to right, not for the main one.
+
+        Returns
+        -------
+        list of Match
+            With ``person``, which is None for a stranger, ``best``, ``score``, ``ranking`` and
+            ``box``. A picture with no face has one too.
+
+        Examples
+        --------
+        >>> svdimg.enroll("faces").identify("faces/s6/3.png")[0].person
+        's6'
+        """
+        probes = read_probes(faces, self.cropper, all_faces=all_faces)
+        crops_by_picture = [crops for _, crops in probes if crops]
+        if not crops_by_picture:
+            raise SvdimgError("no images found", os.fspath(faces) if is_path(faces) else None)
+        crops = list(itertools.chain.from_iterable(crops_by_picture))
+        picture_numbers = [number for number, own in enumerate(crops_by_picture) for _ in own]
+        matches = self.match(
+            stack_faces([crop.face for crop in crops]),
+            np.array([crop.box is not None for crop in crops]),
+            self.threshold if min_score is None else min_score,
+        )
+        results = []
+        for number, crop, match in zip(picture_numbers, crops, matches, strict=True):
+            result = _NO_MATCH if crop.is_faceless else match
+            notices = (*crop.notices, *result.notices)
+            results.append(replace(result, box=crop.box, image=number, notices=notices))
+        return results
+
+    def match(self, faces: Rows, were_cut_out: Array, min_score: float) -> list[Match]:
+        """Match `faces` (N, H, W) of the gallery's size; below `min_score` they are strangers.
+
+        The mask `were_cut_out` (N) selects those that svdimg cut out of photos.
+        """
+        thumbnails = make_thumbnails(faces, self.scale)
+        if not self.detected:
+            thumbnails[were_cut_out] = self.reframe(thumbnails[were_cut_out])
+        descriptors = describe(thumbnails, self.aligner)
+        return self.match_descriptors(thumbnails, descriptors, min_score, top=len(self.people))
+
+    def reframe(self, thumbnails: Array) -> Array:
+        """Move and scale each of `thumbnails` a little, to where it is most like an enrolled face.
+
+        This is for faces that svdimg cut out, against a gallery that was cropped elsewhere: such
+        crops follow the head's outline or a hand, and not the eyes.
+        """
+        reframed = np.empty_like(thumbnails)
+        for index, thumbnail in enumerate(thumbnails):
+            repeated = np.broadcast_to(thumbnail, (len(_REFRAMINGS), *thumbnail.shape))
+            candidates = warp_images(repeated, _REFRAMINGS)
+            similarities = self.matcher.similarities(describe(candidates, self.aligner))
+            reframed[index] = candidates[similarities.max(axis=1).argmax()]
+        return reframed
+
+    def match_descriptors(
+        self, thumbnails: Array, descriptors: Sequence[Array], min_score: float, top: int
+    ) -> list[Match]:
+        """Match `thumbnails` by their `descriptors`, and rank the `top` nearest people for each."""
+        likenesses = edges_of(thumbnails, descriptors, self.aligner) @ self.template
         # What is not a face can still be much more like one person than like the rest.
-        trust = np.interp(maps @ self.face_pattern, LIKENESS_RAMP, (1e-3, 1))
+        weights = np.interp(likenesses, LIKENESS_RAMP, _WEIGHT_RAMP)
         matches = []
-        for scores in self.matcher.scores(descriptions) * trust[:, None]:
-            nearest = np.argsort(-scores)[:ranked]
-            ranking = tuple((self.people[index], float(scores[index])) for index in nearest)
+        for scores in self.matcher.scores(descriptors) * weights[:, np.newaxis]:
+            nearest = np.argsort(-scores)[:top]
+            ranking = tuple((self.people[label], float(scores[label])) for label in nearest)
             best, score = ranking[0]
-            matches.append(Match(best if score >= least else None, best, score, ranking))
+            person = best if score >= min_score else None
+            matches.append(Match(person, best, score, ranking))
         return matches
-
-
-def working_faces(faces: Rows, scale: Scale) -> Array:
-    def shrink(block: Array) -> Array:
-        return to_working_size(scale.to_brightness(scale.adopt(block)))
-
-    return map_blocks(shrink, faces, 2**20, "shrinking")
-
-
-def maps_of(small: Array, descriptions: Sequence[Array], aligner: Aligner | None) -> Array:
-    """The edge maps, which only textbook matching has not computed already."""
-    return descriptions[0][:, 0] if aligner else map_blocks(edge_maps, small, 2**16, "describing")

@@ -1,0 +1,45 @@
+"""The options that say how a set of pictures becomes faces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from svdimg._shared.arrays import Array
+from svdimg._shared.choices import Detect, check_choice
+from svdimg.errors import SvdimgError
+from svdimg.faces.detect.crops import DEFAULT_FRAME, estimate_frame
+from svdimg.faces.similarity import Similarity
+from svdimg.image.picture import check_size
+
+Size: TypeAlias = tuple[int, int]  # width and height
+
+DEFAULT_DETECT: Detect = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class FaceLoadOptions:
+    """The `size`, `detect` and `person_level` of `read_faces`, checked."""
+
+    size: Size | None = None
+    detect: Detect = DEFAULT_DETECT
+    person_level: int | None = None
+    # The mean edge features of a set that was cropped elsewhere, if its frame is to be matched.
+    mean_edges: Array | None = None
+
+    def __post_init__(self) -> None:
+        """Refuse options that make no sense."""
+        check_choice("detect", self.detect, Detect)
+        if self.size:
+            check_size(*self.size)
+        if self.person_level is not None and self.person_level < 1:
+            raise SvdimgError(f"`person_level` must be 1 or more, not {self.person_level}")
+
+    @cached_property
+    def frame(self) -> Similarity:
+        """Return the frame in which faces are to be cut out of photos."""
+        if self.mean_edges is None or self.size is None:
+            return DEFAULT_FRAME
+        frame = estimate_frame(self.mean_edges, self.size)
+        return DEFAULT_FRAME if frame is None else frame
