@@ -4,7 +4,6 @@ Each singular vector is scaled by its singular value, so that one quantiser step
 and is then transformed by the DCT. docs/format.md describes what is stored.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.progress import report
 from svdimg.codec import factors as whole
+from svdimg.codec.bisection import bisect_step
 from svdimg.codec.container import container_for
 from svdimg.codec.cosine import dct
 from svdimg.codec.entropy import MAX_LEVEL
@@ -116,15 +116,13 @@ def _step_for_error(coefficients: _Coefficients, rank: int, total_error: float) 
     # The refit cancels the part of the left error that lies in the span of the left vectors.
     weights[: len(left)] *= 1 - rank / coefficients.left.shape[1]
 
-    fine = coefficients.finest_step
-    coarse = coefficients.coarsest_step
-    for _ in range(_STEP_BISECTIONS):
-        step = math.sqrt(fine * coarse)
-        error = weights @ (sample - _quantise(sample, step) * step) ** 2
-        if error <= total_error:
-            fine = step
-        else:
-            coarse = step
+    def is_fine_enough(step: float) -> bool:
+        """Return whether the error at `step`, scaled up from the sample, is within the total."""
+        return bool(weights @ (sample - _quantise(sample, step) * step) ** 2 <= total_error)
+
+    fine, _ = bisect_step(
+        is_fine_enough, coefficients.finest_step, coefficients.coarsest_step, _STEP_BISECTIONS
+    )
     return float(np.float32(fine))  # as it is stored
 
 

@@ -10,7 +10,6 @@ from svdimg.codec.container import Container, unpack
 from svdimg.codec.factors import decode_whole, read_rank
 from svdimg.codec.header import MAGIC
 from svdimg.codec.lossless import decode_lossless
-from svdimg.codec.lossless import lossless_file as lossless_file  # TEMPORARY
 from svdimg.codec.original import decode_original
 from svdimg.codec.patch.decoder import decode_patches
 from svdimg.errors import SvdimgError

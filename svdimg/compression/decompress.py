@@ -11,8 +11,7 @@ from typing import IO
 import numpy as np
 
 from svdimg._shared.arrays import Array
-from svdimg.codec.decompress import stored_rank
-from svdimg.codec.svd_file import decode_svd, read_svd
+from svdimg.codec.svd_file import decode_svd, read_svd, stored_rank
 from svdimg.compression.result import Compressed
 from svdimg.errors import SvdimgError
 from svdimg.image.picture import Picture

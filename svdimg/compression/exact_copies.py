@@ -13,9 +13,9 @@ import numpy as np
 
 from svdimg.codec.container import unpack
 from svdimg.codec.header import MAGIC
-from svdimg.codec.lossless import fewest_bytes
+from svdimg.codec.lossless import fewest_bytes, lossless_file
 from svdimg.codec.original import original_file, read_original
-from svdimg.codec.svd_file import decode_svd, lossless_file
+from svdimg.codec.svd_file import decode_svd
 from svdimg.compression.result import Compressed
 from svdimg.errors import SvdimgError
 from svdimg.image.metadata import COLOUR_FIELDS, Metadata

@@ -6,10 +6,9 @@ import os
 from typing import Any
 
 from svdimg.codec.container import Container
-from svdimg.codec.decompress import stored_rank
 from svdimg.codec.header import MAGIC
 from svdimg.codec.original import read_original
-from svdimg.codec.svd_file import metadata_of, read_svd
+from svdimg.codec.svd_file import metadata_of, read_svd, stored_rank
 from svdimg.errors import SvdimgError
 from svdimg.faces.files.archive import ZIP_MAGIC, Archive, read_archive
 from svdimg.faces.files.gallery_file import gallery_from

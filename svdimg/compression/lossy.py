@@ -7,7 +7,7 @@ from svdimg.codec.backdrop import find_backdrop
 from svdimg.codec.container import Container, container_for
 from svdimg.codec.factors_encoder import encode_factors, estimate_payload_bytes
 from svdimg.codec.patch.encoder import encode_patches
-from svdimg.codec.patch.sampled_size import sampled_bytes
+from svdimg.codec.patch.pilot import sampled_bytes
 from svdimg.codec.targets import MaxSize, PatchTarget, Psnr
 from svdimg.compression.result import Compressed, with_rank_of
 from svdimg.image.picture import Picture

@@ -1,5 +1,6 @@
 """The command `svdimg compress`."""
 
+import os
 from functools import partial
 from typing import Any, get_args
 
@@ -145,9 +146,10 @@ def compress(
       svdimg compress photo.jpg --max-size 20k -o send.webp
       svdimg compress faces/ --recursive --max-size 2k -o small/
     """
-    plan = plan_files(
-        images, settings, "compressed", FILE_FORMATS, probe_uncompressed, default=DEFAULT_FORMAT
-    )
+    # Headers are read ahead to pick a folder's images, and to share memory out among several files.
+    is_one_file = len(images) == 1 and not os.path.isdir(images[0])
+    sniff = None if is_one_file else probe_uncompressed
+    plan = plan_files(images, settings, "compressed", FILE_FORMATS, sniff, default=DEFAULT_FORMAT)
     extension = plan.extension or DEFAULT_FORMAT
     with options.as_usage_error():
         parse_request(file_format=extension, **target)

@@ -1,1 +1,0 @@
-from svdimg.codec.patch.pilot import sampled_bytes as sampled_bytes  # TEMPORARY
