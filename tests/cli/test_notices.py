@@ -69,10 +69,10 @@ def test_a_record_with_nothing_to_note_has_an_empty_list(cli):
 
 def outcomes_with(monkeypatch, changes):
     """Have compress change each outcome by the keywords that `changes` has for its input."""
-    work = compress._compress
+    work = compress._compress_file
     monkeypatch.setattr(
         compress,
-        "_compress",
+        "_compress_file",
         lambda job, **given: replace(work(job, **given), **changes[job.source]),
     )
 
