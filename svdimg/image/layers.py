@@ -1,4 +1,4 @@
-"""Pictures of signed things, in which gray is zero: a rank-1 term, and an approximation's error."""
+"""Signed images, such as one rank-1 term or an approximation's error, shown with gray as zero."""
 
 from dataclasses import dataclass
 
@@ -9,46 +9,77 @@ from svdimg.image.dtypes import precision_for
 from svdimg.image.filters import resized
 from svdimg.image.picture import Picture
 
+_MID_GRAY = 127.5
+_QUANTILE_SAMPLE_SIZE = 10**5
 
-def about_gray(values: Array, reach: float) -> Array:
-    """8 bits, in which `-reach` is black and `reach` is white. One plane is (H, W)."""
-    shades = np.rint(values * (127.5 / (reach or 1)) + 127.5).clip(0, 255).astype(np.uint8)
-    return shades[..., 0] if shades.shape[2] == 1 else shades
+
+def about_gray(values: Array, limit: float) -> Array:
+    """Map signed `values` (H, W, planes) to uint8: `-limit` is black, 0 gray and `limit` white.
+
+    One plane is returned as (H, W).
+    """
+    gain = _MID_GRAY / (limit or 1)
+    pixels = np.rint(values * gain + _MID_GRAY).clip(0, 255).astype(np.uint8)
+    return pixels[..., 0] if pixels.shape[2] == 1 else pixels
 
 
 def reach_of(values: Array, share: float) -> float:
-    """The size that a `share` of `values` keep within, so that the others do not dull them."""
-    sizes = np.abs(values.ravel()[:: values.size // 10**5 | 1])
-    return float(np.quantile(sizes, share) or np.abs(values).max())
+    """Return the magnitude that a `share` of `values` stay within, or the largest if that is 0.
+
+    As the limit of a colour scale, it keeps a few outliers from washing out the rest.
+    """
+    # An odd stride is less likely to fall on the same columns in every row.
+    stride = (values.size // _QUANTILE_SAMPLE_SIZE) | 1
+    magnitudes = np.abs(values.ravel()[::stride])
+    return float(np.quantile(magnitudes, share) or np.abs(values).max())
 
 
 def error_of(original: Picture, approximation: Picture) -> Array:
-    """(H, W, planes): the original less its approximation, and zero where nothing is seen."""
-    precision = precision_for(original.dtype)
-    error = np.atleast_3d(original.colour).astype(precision) - np.atleast_3d(approximation.colour)
+    """Return `original` minus `approximation` as floats (H, W, planes), and 0 where masked."""
+    float_dtype = precision_for(original.dtype)
+    error = np.atleast_3d(original.colour).astype(float_dtype) - np.atleast_3d(approximation.colour)
     if original.unseen is not None:
         error[np.atleast_3d(original.unseen)] = 0
-    return np.asarray(error[..., : original.planes.shape[2]])
+    plane_count = original.planes.shape[2]
+    return np.asarray(error[..., :plane_count])
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """One term of an image's SVD. The vector along the longer side has a column for each plane."""
+    """One rank-1 term of an image's SVD: a singular value times the product of two vectors.
 
-    size: float
-    down: Array  # (H, 1 or 3)
-    across: Array  # (W, 1 or 3)
+    The vector along the image's longer side has a column for each plane, and the other has one.
+    """
+
+    singular_value: float
+    down: Array  # the vertical vector, (H, 1 or 3)
+    across: Array  # the horizontal vector, (W, 1 or 3)
 
     @classmethod
-    def of(cls, left: Array, size: float, right: Array, shape: tuple[int, ...]) -> "Layer":
-        short, long = left[:, np.newaxis], right.reshape(max(shape[:2]), -1)
-        return cls(size, long, short) if shape[0] > shape[1] else cls(size, short, long)
+    def of(
+        cls, left: Array, singular_value: float, right: Array, shape: tuple[int, ...]
+    ) -> "Layer":
+        """Build a layer from one singular triplet of the matrix of an image of `shape` (H, W, ...).
+
+        In that matrix, `left` runs along the image's shorter side and `right` along the longer.
+        """
+        height, width = shape[:2]
+        along_short_side = left[:, np.newaxis]
+        along_long_side = right.reshape(max(height, width), -1)
+        if height > width:
+            return cls(singular_value, along_long_side, along_short_side)
+        return cls(singular_value, along_short_side, along_long_side)
 
     def values(self, longest_side: int) -> Array:
-        """(H, W, planes). Scaling the two vectors scales their product."""
-        zoom = min(longest_side / max(len(self.down), len(self.across)), 1)
-        down, across = (
-            resized(vector, (max(round(len(vector) * zoom), 1), vector.shape[1]))
-            for vector in (self.down, self.across)
-        )
-        return np.asarray(down[:, np.newaxis] * across * np.float64(self.size))
+        """Return the term as floats (H, W, planes), shrunk to at most `longest_side` a side."""
+        # Resizing the two vectors resizes their product, which is never built at full size.
+        scale = min(longest_side / max(len(self.down), len(self.across)), 1)
+        vertical = _resize_vector(self.down, scale)
+        horizontal = _resize_vector(self.across, scale)
+        return np.asarray(vertical[:, np.newaxis] * horizontal * np.float64(self.singular_value))
+
+
+def _resize_vector(vector: Array, scale: float) -> Array:
+    """Resample `vector` (length, planes) to `scale` times its length, and at least 1."""
+    length, plane_count = vector.shape
+    return resized(vector, (max(round(length * scale), 1), plane_count))

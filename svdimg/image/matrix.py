@@ -1,4 +1,8 @@
-"""An image as one matrix: its shorter side runs down, and a pixel's channels are adjacent."""
+"""Conversion between an image and the one matrix that its SVD works on.
+
+The image's shorter side runs down the matrix, and a pixel's planes are adjacent columns.
+So a 600x400 colour image and a 400x600 one are both 400 x 1800 matrices.
+"""
 
 import numpy as np
 
@@ -6,32 +10,45 @@ from svdimg._shared.arrays import Array, spans
 from svdimg._shared.threads import map_threads
 from svdimg.image.dtypes import precision_for, store
 
+_TRANSPOSE_BLOCK_ROWS = 256  # few enough to stay in the cache
+_PRODUCT_BLOCK_VALUES = 2**21  # bounds each thread's float temporaries
+
 
 def transposed(planes: Array) -> Array:
-    """(H, W, planes) to (W, H, planes), moving whole pixels, which is several times faster."""
+    """Return a contiguous copy of `planes` (H, W, C) as (W, H, C)."""
     height, width, count = planes.shape
-    pixels = np.ascontiguousarray(planes).view(f"V{count * planes.itemsize}")[..., 0]
-    result = np.empty((width, height), pixels.dtype)
-    for rows in spans(height, 256):
+    # Moving each pixel as one opaque item is several times faster than moving its values.
+    pixel_dtype = f"V{count * planes.itemsize}"
+    pixels = np.ascontiguousarray(planes).view(pixel_dtype)[..., 0]
+    result = np.empty((width, height), pixel_dtype)
+    for rows in spans(height, _TRANSPOSE_BLOCK_ROWS):
         result[:, rows] = pixels[rows].T
     return result.view(planes.dtype).reshape(width, height, count)
 
 
 def image_matrix(planes: Array) -> Array:
-    """From (H, W, planes) to (short, long x planes)."""
-    if planes.shape[0] > planes.shape[1]:
+    """Arrange `planes` (H, W, C) as a matrix of shape (shorter side, longer side * C)."""
+    height, width = planes.shape[:2]
+    if height > width:
         planes = transposed(planes)
     return planes.reshape(len(planes), -1)
 
 
 def factors_to_planes(left: Array, right: Array, size: tuple[int, int], dtype: np.dtype) -> Array:
-    """The product `left @ right`, an image matrix, as (H, W, planes) of `size` (H, W)."""
-    left, right = (factor.astype(precision_for(dtype), copy=False) for factor in (left, right))
+    """Multiply the factors `left @ right` of an image's matrix, and return planes (H, W, C).
+
+    `size` is (H, W). The values are rounded and clipped to `dtype`.
+    """
+    left = left.astype(precision_for(dtype), copy=False)
+    right = right.astype(precision_for(dtype), copy=False)
     matrix = np.empty((len(left), right.shape[1]), dtype)
 
-    def fill(columns: slice) -> None:
+    def fill_columns(columns: slice) -> None:
+        """Compute one block of columns of the product, and store it in `matrix`."""
         store(matrix[:, columns], left @ right[:, columns])
 
-    map_threads(fill, spans(right.shape[1], 2**21 // len(left)), "rebuilding")
-    planes = matrix.reshape(len(left), max(size), -1)
-    return transposed(planes) if size[0] > size[1] else planes
+    blocks = spans(right.shape[1], _PRODUCT_BLOCK_VALUES // len(left))
+    map_threads(fill_columns, blocks, "rebuilding")
+    height, width = size
+    planes = matrix.reshape(len(left), max(height, width), -1)
+    return transposed(planes) if height > width else planes

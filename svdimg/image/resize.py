@@ -1,4 +1,4 @@
-"""Resampling, for faces and for the panels of figures. Sizes are (width, height)."""
+"""Lanczos resizing of one image with Pillow, for faces and figures. Sizes are (width, height)."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,37 +17,50 @@ _FILTER = Image.Resampling.LANCZOS
 
 
 def size_of(pixels: Array) -> tuple[int, int]:
+    """Return the (width, height) of an (H, W) or (H, W, C) array."""
     return pixels.shape[1], pixels.shape[0]
 
 
-def _resampled(pixels: Array, resample: Callable[[Image.Image], Image.Image]) -> Array:
+def _resample_with_pillow(pixels: Array, resample: Callable[[Image.Image], Image.Image]) -> Array:
+    """Apply the Pillow operation `resample` to `pixels`, and keep their dtype.
+
+    uint8 may have any channels. Other dtypes must be gray, (H, W).
+    """
     if pixels.dtype == np.uint8:
         return np.asarray(resample(Image.fromarray(pixels)))
-    # Pillow resamples in float32, in which an offset would cost precision.
+    # Pillow resamples in float32, where an offset would cost precision, so scale to 0..1 first.
     low = float(pixels.min())
     span = span_of(low, float(pixels.max()), pixels.dtype)
-    unit = Image.fromarray(((pixels.astype(np.float64) - low) / span).astype(np.float32))
-    return stored_as(pixels.dtype, np.asarray(resample(unit), np.float64) * span + low)
+    normalised = Image.fromarray(((pixels.astype(np.float64) - low) / span).astype(np.float32))
+    return stored_as(pixels.dtype, np.asarray(resample(normalised), np.float64) * span + low)
 
 
 def fitted(pixels: Array, size: tuple[int, int]) -> Array:
-    """Scaled to cover `size` and cropped about the centre, so nothing is distorted."""
+    """Scale `pixels` to cover `size`, (width, height), and crop the excess about the centre."""
     if size_of(pixels) == size:
         return pixels
-    return _resampled(pixels, lambda image: ImageOps.fit(image, size, _FILTER))
+    return _resample_with_pillow(pixels, lambda image: ImageOps.fit(image, size, _FILTER))
 
 
 def limited(pixels: Array, longest_side: int) -> Array:
+    """Shrink `pixels`, keeping the aspect ratio, until neither side exceeds `longest_side`."""
+    if max(size_of(pixels)) <= longest_side:
+        return pixels
+
     def shrink(image: Image.Image) -> Image.Image:
+        """Shrink `image` in place, and return it."""
         image.thumbnail((longest_side, longest_side), _FILTER)
         return image
 
-    return pixels if max(size_of(pixels)) <= longest_side else _resampled(pixels, shrink)
+    return _resample_with_pillow(pixels, shrink)
 
 
 def preview(picture: Picture, original: Picture | None = None, side: int = PREVIEW_SIDE) -> Array:
-    """As a figure shows it: small, opaque, 8-bit and sRGB, on the scale of `original`."""
+    """Return `picture` as opaque 8-bit sRGB pixels for a figure, at most `side` pixels a side.
+
+    If `original` is given, its display window is used, so that the two can be compared.
+    """
     original = original or picture
-    shown = Window.of(original, original.range_in_use).apply(picture, np.dtype(np.uint8))
-    shown = over_white(shown)
-    return in_srgb(replace(shown, pixels=limited(shown.pixels, side))).pixels
+    window = Window.of(original, original.range_in_use)
+    opaque = over_white(window.apply(picture, np.dtype(np.uint8)))
+    return in_srgb(replace(opaque, pixels=limited(opaque.pixels, side))).pixels
