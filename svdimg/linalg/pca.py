@@ -1,4 +1,7 @@
-"""Principal components: the SVD of samples less their mean."""
+"""Principal component analysis of a matrix of samples: the SVD of its rows minus their mean.
+
+It serves faces and frames. tables/pca.py adds the scalings and the names that a table needs.
+"""
 
 import math
 from dataclasses import dataclass
@@ -13,37 +16,41 @@ from svdimg.linalg.svd import Factors, decompose
 
 @dataclass(frozen=True, eq=False)
 class Subspace:
-    """The `mean` sample (p) and the `factors` of the N samples less that mean."""
+    """The PCA of N samples of p values: their `mean` (p,), and the `factors` of the centred rows.
+
+    The samples are approximately `mean + scores @ components`.
+    """
 
     mean: Array
     factors: Factors
 
     @property
     def components(self) -> Array:
-        """Orthonormal rows (r, p)."""
+        """Return the principal axes as orthonormal rows, (rank, p)."""
         return self.factors.right
 
     @property
     def scores(self) -> Array:
-        """Each sample's coordinates (N, r)."""
-        scores: Array = self.factors.left * self.factors.singular_values.astype(
-            self.factors.left.dtype
-        )
+        """Return each sample's coordinates along the components, (N, rank)."""
+        left = self.factors.left
+        scores: Array = left * self.factors.singular_values.astype(left.dtype)
         return scores
 
 
 def mean_of(samples: Rows) -> Array:
-    parts = spans(len(samples), BLOCK_VALUES // math.prod(samples.shape[1:]))
+    """Return the mean of `samples` (N, ...) over the first axis as float64, reading in blocks."""
+    blocks = spans(len(samples), BLOCK_VALUES // math.prod(samples.shape[1:]))
     if samples.dtype.itemsize < 8:
-        return np.asarray(
-            sum(samples[p].sum(axis=0, dtype=np.float64) for p in parts) / len(samples)
-        )
-    # Measured from the first sample, so that a constant column leaves exactly nothing.
+        total = sum(samples[rows].sum(axis=0, dtype=np.float64) for rows in blocks)
+        return np.asarray(total / len(samples))
+    # Sums of 64-bit values round. Summing differences from the first sample makes the mean of a
+    # constant column exact, so that centring leaves zeros and no false component.
     first = samples[:1][0].astype(np.float64)
-    return np.asarray(first + sum((samples[p] - first).sum(axis=0) for p in parts) / len(samples))
+    total = sum((samples[rows] - first).sum(axis=0) for rows in blocks)
+    return np.asarray(first + total / len(samples))
 
 
 def principal_components(samples: Rows, rule: RankRule) -> Subspace:
-    """`samples` is (N, p), with N at least 2."""
+    """Return the mean of `samples` (N, p), with N at least 2, and the components `rule` keeps."""
     mean = mean_of(samples)
     return Subspace(mean, decompose(samples, rule, mean))
