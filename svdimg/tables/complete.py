@@ -1,152 +1,199 @@
-"""Fills a table's empty cells, and recommends the best of them."""
+"""`complete`: fills a table's empty cells from a low-rank fit to the known ones."""
 
-from dataclasses import dataclass, field, replace
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from svdimg._shared.arrays import Array, spans
-from svdimg._shared.progress import report
 from svdimg.errors import SvdimgError
-from svdimg.linalg.completion import Fit, Known, fit_known, starting_factors
-from svdimg.tables.table import check_dense
+from svdimg.linalg.completion import FactorModel, KnownCells, fit_factor_model, initial_factors
+from svdimg.linalg.rule_keywords import rank_notices
+from svdimg.linalg.rules import Rank
+from svdimg.linalg.svd import as_matrix
+from svdimg.tables.cross_validation import choose_rank
+from svdimg.tables.inputs import TableLike, as_table
+from svdimg.tables.scaling import ColumnScaling, scale_columns
+from svdimg.tables.table import check_dense_size
 
-RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
-# A higher rank has to lower the held-out error by this share; after three that do not, stop.
-WORTHWHILE, PATIENCE = 0.002, 3
-# A tenth of the cells is held out, and a small table takes turns until this many have been.
-FOLDS, ENOUGH_HELD = 10, 200
-# A column is in other units if its spread is off the usual by this factor, or its mean by this
-# many spreads.
-OTHER_UNITS = 3
-RECOMMENDED = 5
+DEFAULT_TOP = 5  # recommendations for a row
+
+_CANDIDATE_RANKS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)  # 0 is the biases alone
+_MIN_KNOWN_CELLS = 4
+# Values are ratings if they have at most this many levels, with this many cells to a level.
 _MAX_RATING_LEVELS = 11
-
-
-@dataclass(frozen=True, eq=False)
-class _Scaling:
-    """Between a table's values and the cells near 1 that are fitted, which may be of logarithms."""
-
-    zeros: Array
-    units: Array
-    shift: float | None  # what is added before the logarithm is taken
-
-    def restored(self, cells: Array, columns: Array | slice = slice(None)) -> Array:
-        values: Array = cells * self.units[columns] + self.zeros[columns]
-        return values if self.shift is None else np.exp(np.minimum(values, 300)) - self.shift
+_MIN_CELLS_PER_LEVEL = 4
+_LONG_TAIL_RATIO = 1.1  # of the mean to the median
+_BLOCK_CELLS = 2**20  # bounds the temporaries while a large table is filled
 
 
 @dataclass(frozen=True, eq=False)
 class Completion:
-    """`error` is the root mean square error on held-out cells, in the table's own units."""
+    """A low-rank fit to a table, as `complete` returns it. `values` is the filled table.
+
+    Attributes
+    ----------
+    rank : int
+        The number of factors, besides the row and column biases.
+    error : float
+        The root mean square error on held-out cells, in the table's own units.
+    notices : tuple of str
+        Messages for the user, such as that the rank asked for was too high.
+    """
 
     rank: int
     error: float
-    _known: Known = field(repr=False)
-    _fit: Fit = field(repr=False)
-    _scaling: _Scaling = field(repr=False)
-    _limits: tuple[float, float] = field(repr=False)
+    _known: KnownCells = field(repr=False)
+    _model: FactorModel = field(repr=False)
+    _scaling: ColumnScaling = field(repr=False)
+    _limits: tuple[float, float] = field(repr=False)  # the lowest and highest value to fill in
     notices: tuple[str, ...] = ()
 
     def _predict(self, rows: slice) -> Array:
-        return self._scaling.restored(self._fit.of_rows(rows))
+        """Predict every cell of some `rows` in the table's units, without clipping to limits."""
+        return self._scaling.invert(self._model.predict_rows(rows))
 
     @cached_property
     def blank_columns(self) -> Array:
-        """The indices of the columns that have no known cell, and stay empty."""
-        return np.setdiff1d(np.arange(self._known.shape[1]), self._known.columns)
+        """Return the indices of the columns that have no known cell, and so stay empty."""
+        return np.flatnonzero(self._known.column_counts() == 0)
+
+    @property
+    def filled_count(self) -> int:
+        """Return the number of empty cells that `values` fills."""
+        row_count, column_count = self._known.shape
+        return row_count * (column_count - len(self.blank_columns)) - len(self._known)
 
     @cached_property
     def values(self) -> Array:
-        """The table, with its empty cells filled."""
-        check_dense(shape := self._known.shape)
-        filled = np.empty(shape)
-        for rows in spans(shape[0], 2**20 // shape[1]):
+        """Return the table as a matrix, with its known cells unchanged and the others filled."""
+        check_dense_size(self._known.shape)
+        row_count, column_count = self._known.shape
+        filled = np.empty((row_count, column_count))
+        for rows in spans(row_count, _BLOCK_CELLS // column_count):
             filled[rows] = self._predict(rows).clip(*self._limits)
         filled[:, self.blank_columns] = np.nan
-        return self._known.over(filled)
+        self._known.write_into(filled)
+        return filled
 
-    def recommend(self, row: int, top: int = RECOMMENDED) -> list[tuple[int, float]]:
-        """The columns and values of the row's best empty cells."""
-        if not -(count := self._known.shape[0]) <= row < count:
-            raise SvdimgError(f"it has no row {row}; they run from 0 to {count - 1}")
-        row %= count
-        [fit], own = (
-            self._predict(slice(row, row + 1)),
-            np.searchsorted(self._known.rows, [row, row + 1]),
-        )
-        fit[self._known.columns[slice(*own)]] = fit[self.blank_columns] = -np.inf
-        best, values = np.argsort(-fit, kind="stable")[:top].tolist(), fit.clip(*self._limits)
-        return [(column, float(values[column])) for column in best if fit[column] > -np.inf]
+    def recommend(self, row: int, top: int = DEFAULT_TOP) -> list[tuple[int, float]]:
+        """Return (column index, predicted value) for the `top` best empty cells of `row`.
 
-
-def _scaled(known: Known, shift: float | None) -> tuple[Known, _Scaling]:
-    """Columns that are alike share their zero and unit, which ratings need."""
-    values = known.values if shift is None else np.log(known.values + shift)
-    counts = known.column_sums(np.ones(len(values)))
-    means = known.column_sums(values) / np.maximum(counts, 1)
-    squares = known.column_sums((values - means[known.columns]) ** 2)
-    spreads = np.sqrt(squares / np.maximum(counts - 1, 1))
-    varies = spreads > 1e-12 * np.abs(means)
-    usual = np.quantile(spreads[varies], 0.5, method="lower") if varies.any() else 1.0
-    middle = np.quantile(means[counts > 0], 0.5, method="lower")
-    ratios = np.where(varies, spreads / usual, 1)
-    own_unit = np.maximum(ratios, 1 / ratios) > OTHER_UNITS
-    own_zero = own_unit | ((np.abs(means - middle) > OTHER_UNITS * usual) & (counts > 0))
-    zeros, units = np.where(own_zero, means, middle), np.where(own_unit, spreads, usual)
-    cells = (values - zeros[known.columns]) / units[known.columns]
-    return replace(known, values=cells), _Scaling(zeros, units, shift)
+        `row` is an index from 0. The highest prediction comes first.
+        """
+        row_count = self._known.shape[0]
+        if not -row_count <= row < row_count:
+            raise SvdimgError(f"it has no row {row}; they run from 0 to {row_count - 1}")
+        row %= row_count
+        predictions = self._predict(slice(row, row + 1))[0]
+        first, stop = np.searchsorted(self._known.rows, [row, row + 1])
+        is_candidate = np.ones(len(predictions), bool)
+        is_candidate[self._known.columns[first:stop]] = False
+        is_candidate[self.blank_columns] = False
+        candidates = np.flatnonzero(is_candidate)
+        # Sort before clipping, which would make ties of all that exceed the top of the scale.
+        best = candidates[np.argsort(-predictions[candidates], kind="stable")[:top]]
+        scores = predictions[best].clip(*self._limits)
+        return list(zip(best.tolist(), scores.tolist(), strict=True))
 
 
-def _choose_rank(cells: Known, ranks: list[int]) -> tuple[int, Array, Array]:
-    """The rank, the indices of the held-out cells, and what it predicts for them."""
-    order = np.random.default_rng(0).permutation(len(cells.values))
-    turns = min(FOLDS, len(order), -(-ENOUGH_HELD * FOLDS // len(order)))
-    folds, trials = [order[turn::FOLDS] for turn in range(turns)], []
-    for held in folds:
-        seen = cells.without(held)
-        trials.append((held, seen, starting_factors(seen, ranks[-1])))
-    best, least, best_guesses, tested = 0, np.inf, cells.values, np.concatenate(folds)
-    for index, rank in enumerate(ranks):
-        report("choosing the rank", index, len(ranks))
-        guesses = np.concatenate(
-            [
-                fit_known(seen, start, rank).at(cells.rows[held], cells.columns[held])
-                for held, seen, start in trials
-            ]
-        )
-        error = np.sqrt(np.mean((guesses - cells.values[tested]) ** 2))
-        if error < least * (1 - WORTHWHILE) - 1e-4:
-            best, least, best_guesses = index, error, guesses
-        if index - best == PATIENCE:
-            break
-    return ranks[best], tested, best_guesses
+def complete(table: TableLike, *, rank: int | None = None) -> Completion:
+    """Fill a table's empty cells from a low-rank fit to the known ones.
 
+    Parameters
+    ----------
+    table : path of a CSV file, result of `read_table`, or array (rows, columns)
+        NaN and masked cells are empty. A column that is wholly empty stays so.
+    rank : int, optional
+        The number of factors. By default, the one that best predicts held-out cells.
 
-def _shifts_to_try(values: Array, is_scale: bool) -> list[float | None]:
-    """Amounts, which cannot be negative and have a long tail, may fit better as logarithms."""
-    if is_scale or values.min() < 0 or values.mean() <= 1.1 * np.median(values):
-        return [None]
-    return [None, 0.0 if values.min() > 0 else float(values[values > 0].min())]
+    Returns
+    -------
+    Completion
+        With ``values``, ``rank``, the held-out ``error`` and ``recommend(row, top)``.
 
-
-def complete(known: Known, rank: int | None) -> Completion:
-    if min(known.shape) < 2 or len(known.values) < 4:
+    Examples
+    --------
+    >>> table = np.outer(np.arange(1.0, 9), np.arange(1.0, 7))
+    >>> table[3, 2] = np.nan
+    >>> round(svdimg.complete(table).values[3, 2])
+    12
+    """
+    rule = None if rank is None else Rank(rank)
+    table = as_table(table)
+    known = table.known_cells
+    if min(known.shape) < 2 or len(known) < _MIN_KNOWN_CELLS:
         raise SvdimgError("at least two rows, two columns and four known cells are needed")
-    # Ratings cannot leave their scale, whereas a measurement may well exceed those seen.
-    levels, most = np.unique(known.values), min(known.shape) - 1
-    is_scale = len(levels) <= min(_MAX_RATING_LEVELS, len(known.values) // 4)
-    ranks = [r for r in RANKS if r <= most] if rank is None else [min(rank, most)]
-    units, attempts = _scaled(known, None)[1].units, []
-    for shift in _shifts_to_try(known.values, is_scale):
-        cells, scaling = _scaled(known, shift)
-        chosen, held, guesses = _choose_rank(cells, ranks)
-        errors = scaling.restored(guesses, known.columns[held]) - known.values[held]
-        attempts.append(
-            (np.mean(np.abs(errors) / units[known.columns[held]]), chosen, errors, cells, scaling)
-        )
-    _, rank, errors, cells, scaling = min(attempts, key=lambda attempt: attempt[0])
-    fit = fit_known(cells, starting_factors(cells, rank), rank)
-    # Where no known cell is negative, no filled one is.
-    limits = (levels[0], levels[-1]) if is_scale else (0 if levels[0] >= 0 else -np.inf, np.inf)
-    return Completion(rank, float(np.sqrt(np.mean(errors**2))), known, fit, scaling, limits)
+    as_matrix(known.values[np.newaxis])  # raises if a value is infinite or too large to square
+
+    max_rank = min(known.shape) - 1
+    if rank is None:
+        ranks = [candidate for candidate in _CANDIDATE_RANKS if candidate <= max_rank]
+    else:
+        ranks = [min(rank, max_rank)]
+    are_ratings = _are_ratings(known.values)
+    best = _select_model(known, ranks, [None] if are_ratings else _log_shifts_to_try(known.values))
+    model = fit_factor_model(best.cells, initial_factors(best.cells, best.rank), best.rank)
+    rmse = float(np.sqrt(np.mean(best.errors**2)))
+    limits = _prediction_limits(known.values, are_ratings)
+    notices = table.notices + rank_notices(rule, best.rank)
+    return Completion(best.rank, rmse, known, model, best.scaling, limits, notices)
+
+
+def _are_ratings(values: Array) -> bool:
+    """Return whether `values` take only a few levels, often repeated, as on a rating scale."""
+    return len(np.unique(values)) <= min(_MAX_RATING_LEVELS, len(values) // _MIN_CELLS_PER_LEVEL)
+
+
+def _prediction_limits(values: Array, are_ratings: bool) -> tuple[float, float]:
+    """Return the lowest and the highest value that may be filled in beside the known `values`.
+
+    Ratings cannot leave their scale. A measurement may well exceed those seen, but if none of
+    them is negative, no prediction is.
+    """
+    if are_ratings:
+        return values.min(), values.max()
+    return (0 if values.min() >= 0 else -np.inf), np.inf
+
+
+def _log_shifts_to_try(values: Array) -> list[float | None]:
+    """List the transforms to try: None for the plain `values`, or c for `log(value + c)`.
+
+    Amounts, which cannot be negative and have a long tail, may fit better as logarithms.
+    """
+    if values.min() < 0 or values.mean() <= _LONG_TAIL_RATIO * np.median(values):
+        return [None]
+    if values.min() > 0:
+        return [None, 0.0]
+    return [None, float(values[values > 0].min())]  # zero has no logarithm
+
+
+class _Candidate(NamedTuple):
+    """One way to scale a table, with the rank that suits it and its errors on held-out cells."""
+
+    cells: KnownCells  # after scaling
+    scaling: ColumnScaling
+    rank: int
+    errors: Array  # in the table's own units
+    loss: float  # their mean size, each relative to its column's scale
+
+
+def _select_model(
+    known: KnownCells, ranks: Sequence[int], log_shifts: Sequence[float | None]
+) -> _Candidate:
+    """Return the transform among `log_shifts`, and the rank among `ranks`, that predict best."""
+    # Every transform is judged on the plain values, with all columns counting alike.
+    plain_scales = scale_columns(known, None)[1].scales
+    candidates = []
+    for log_shift in log_shifts:
+        cells, scaling = scale_columns(known, log_shift)
+        choice = choose_rank(cells, ranks)
+        columns = known.columns[choice.held_out]
+        errors = scaling.invert(choice.predictions, columns) - known.values[choice.held_out]
+        loss = float(np.mean(np.abs(errors) / plain_scales[columns]))
+        candidates.append(_Candidate(cells, scaling, choice.rank, errors, loss))
+    return min(candidates, key=lambda candidate: candidate.loss)

@@ -1,104 +1,106 @@
-"""PCA and completion of tables, from arrays or from CSV files."""
+"""`table_pca`: the principal components of a table, correspondence analysis, and LSI."""
 
-import os
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from svdimg._shared.arrays import Array
 from svdimg._shared.choices import Method, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
+from svdimg._shared.units import share_text
 from svdimg.errors import SvdimgError
-from svdimg.inputs import AnyPath, is_path
-from svdimg.linalg.completion import Known
-from svdimg.linalg.rule_keywords import (
-    RankOptions,
-    rank_notices,
-    rank_rule,
-    refuse_unknown,
-)
-from svdimg.linalg.rules import ALL_TERMS, Rank
-from svdimg.linalg.svd import as_matrix
-from svdimg.tables import complete as completing
-from svdimg.tables.analysis import TableAnalysis as TableAnalysis
-from svdimg.tables.analysis import analyse
-from svdimg.tables.complete import Completion as Completion
-from svdimg.tables.csv import reader
-from svdimg.tables.csv.reader import TableOptions
-from svdimg.tables.csv.writer import as_text, encode_filled, encode_rows
-from svdimg.tables.table import Table as Table
-from svdimg.tables.table import check_dense
-
-if TYPE_CHECKING:
-    pass
-
-TableLike: TypeAlias = Table | AnyPath | ArrayLike
+from svdimg.linalg.pca import mean_of
+from svdimg.linalg.rule_keywords import rank_rule
+from svdimg.linalg.rules import ALL_TERMS, VARIANCE, RankRule, Spectrum
+from svdimg.linalg.svd import Factors, as_matrix, decompose
+from svdimg.tables.inputs import TableLike, as_table
+from svdimg.tables.table import Table
 
 _PCA_TABLES = ("scores.csv", "loadings.csv", "variance.csv")
 PCA_FILES = (*_PCA_TABLES, "spectrum.png", "biplot.png")
-RECOMMENDATION_COLUMNS = ("row", "column", "score")
-DEFAULT_METHOD: Method = "covariance"
-MAX_GROUPS = 12  # in a column that colours the biplot unasked
+MAX_GROUPS = 12  # the most distinct labels in a column that colours the biplot by default
+
+# A smaller residual is only rounding, as in a table whose rows and columns are independent.
+_MIN_RESIDUAL = 1e-14
 
 
-def read_table(path: AnyPath, **options: Any) -> Table:
-    """Read a CSV file as the ``svdimg table`` commands do.
+@dataclass(frozen=True, eq=False, repr=False)
+class TableAnalysis:
+    """The components of a table, as `table_pca` returns them.
 
-    Parameters
+    Attributes
     ----------
-    path : path
-    **options
-        Those of the commands, for what the file does not tell: ``encoding``, ``delimiter``,
-        ``header``, ``labels``, ``long``, ``decimal``, ``ignore``, ``group`` and ``missing``.
-
-    Returns
-    -------
-    Table
-        With ``values``, and the names of its ``rows`` and ``columns``.
-
-    Examples
-    --------
-    >>> np.savetxt("marks.csv", [[1, 2], [4, 3]], delimiter=";", header="maths;art", comments="")
-    >>> svdimg.read_table("marks.csv").columns
-    ['maths', 'art']
+    scores : ndarray (rows, rank)
+        Each row's coordinates along the components.
+    loadings : ndarray (columns, rank)
+        Each column's weights: unit vectors for "covariance" and "lsi", correlations with the
+        scores for "correlation", and principal coordinates for "correspondence".
+    variances : ndarray (rank,)
+        Each component's variance, or for "correspondence" its inertia.
+    spectrum : Spectrum
+        All the singular values, including those of the components that were not kept.
+    method : str
+    rows : ndarray of int
+        The index in the table of each row of `scores`.
     """
-    refuse_unknown(options, TableOptions)
-    if isinstance(options.get("ignore"), str):
-        options["ignore"] = (options["ignore"],)
-    return reader.read_table(os.fspath(path), TableOptions(**options))
 
+    scores: Array
+    loadings: Array
+    variances: Array
+    spectrum: Spectrum
+    method: Method
+    rows: Array
 
-def _taken(table: TableLike) -> Table | Array:
-    """What is masked in an array is empty."""
-    if isinstance(table, Table):
-        return table
-    if is_path(table):
-        return read_table(table)
-    try:
-        if np.iscomplexobj(np.asarray(table)):
-            raise TypeError
-        return np.asarray(np.ma.filled(np.ma.asarray(table, np.float64), np.nan))
-    except (ValueError, TypeError) as error:
-        raise SvdimgError("a table holds real numbers, in rows of one length") from error
+    def __repr__(self) -> str:
+        """Describe the table's size and what was kept, in one line."""
+        size = f"{len(self.scores)}x{len(self.loadings)}"
+        share = share_text(self.variance)
+        return f"<TableAnalysis of {size}: rank {self.rank}, {share} of the variance>"
+
+    @property
+    def rank(self) -> int:
+        """Return the number of components."""
+        return len(self.variances)
+
+    @property
+    def singular_values(self) -> Array:
+        """Return each component's singular value, largest first."""
+        return self.spectrum.singular_values[: self.rank]
+
+    @property
+    def variance(self) -> float:
+        """Return the share of the total variance that the components explain together."""
+        return self.spectrum.share(self.rank, VARIANCE)
+
+    @property
+    def shares(self) -> Array:
+        """Return the share of the total variance that each component explains."""
+        return self.spectrum.own_variances[: self.rank]
 
 
 @with_shared_parameters
 def table_pca(
     table: TableLike,
     *,
-    method: Method = DEFAULT_METHOD,
+    method: Method = "covariance",
     drop_incomplete: bool = False,
-    **rule: Unpack[RankOptions],
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
 ) -> TableAnalysis:
-    """The principal components of a table; with no rule, every one.
+    """Find the principal components of a table. With no rank rule, keep all of them.
 
     Parameters
     ----------
     table : path of a CSV file, result of `read_table`, or array (rows, columns)
     method : {"covariance", "correlation", "correspondence", "lsi"}
-        "correlation" suits mixed units, "correspondence" counts, and "lsi" counts of terms.
+        "covariance" centres the columns. "correlation" also scales them, for mixed units.
+        "correspondence" is for tables of counts. "lsi", latent semantic indexing, is the SVD of
+        the table as it is, for counts of terms in documents.
     drop_incomplete : bool
         Leave out the rows that have NaN. The result's ``rows`` are the indices of the others.
     {rule}
@@ -114,104 +116,107 @@ def table_pca(
     array([5.])
     """
     check_choice("method", method, Method)
-    chosen = rank_rule(**rule) or ALL_TERMS
-    table = _taken(table)
-    values = table.values if isinstance(table, Table) else table
-    is_empty = np.isnan(values) if values.ndim == 2 else None
-    kept = np.arange(len(values) if values.ndim else 0)
-    if is_empty is not None and is_empty.any():
-        kept = np.flatnonzero(~is_empty.any(axis=1))
-        if not drop_incomplete or len(kept) < 2:
-            raise _incomplete(table, is_empty, len(kept))
-        values = values[kept]
-    rows, columns = (table.rows, table.columns) if isinstance(table, Table) else ((), ())
-    names = [rows[row] for row in kept.tolist()] if rows else ()
-    return replace(analyse(values, method, chosen, names, columns), rows=kept)
+    rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
+    table = as_table(table)
+    rows = _complete_rows(table, drop_incomplete)
+    matrix = as_matrix(table.values if len(rows) == table.shape[0] else table.values[rows])
+    if method == "correspondence":
+        _check_counts(matrix, table, rows)
+        return _correspondence_analysis(matrix, rule, rows)
+    if method == "correlation":
+        matrix = _scale_to_unit_variance(matrix, table)
+
+    is_centred = method != "lsi"
+    factors = _exact_svd(matrix, rule, mean_of(matrix) if is_centred else None)
+    scores = factors.left * factors.singular_values
+    variances = factors.singular_values**2 / (len(matrix) - 1 if is_centred else 1)
+    loadings = factors.right.T
+    if method == "correlation":
+        loadings = loadings * np.sqrt(variances)
+    return TableAnalysis(scores, loadings, variances, factors.spectrum, method, rows)
 
 
-def _incomplete(table: TableLike, is_empty: Array, whole_rows: int) -> SvdimgError:
-    row, column = divmod(int(is_empty.argmax()), is_empty.shape[1])
-    where = f"row {row + 1}, column {column + 1}"
-    if isinstance(table, Table):
-        if is_empty[:, column].all() and table.lines:
-            return SvdimgError(
-                f"a column is empty; leave it out with `ignore={table.columns[column]!r}`"
-            )
-        place = f"line {table.lines[row]}" if table.lines else f"row {table.rows[row]}"
-        where = f"{place}, column {table.columns[column]}"
-    other = (
-        "`drop_incomplete` leaves such rows out"
-        if whole_rows > 1
-        else "too few rows are whole for `drop_incomplete`"
-    )
-    return SvdimgError(f"{where} is empty; svdimg table complete fills empty cells, and {other}")
+def _complete_rows(table: Table, drop_incomplete: bool) -> Array:
+    """Return the indices of the rows of `table` that have no empty cell.
 
-
-def complete(table: TableLike, *, rank: int | None = None) -> Completion:
-    """Fill a table's empty cells from a low-rank fit to the known ones.
-
-    Parameters
-    ----------
-    table : path of a CSV file, result of `read_table`, or array (rows, columns)
-        NaN and masked cells are empty. A column that is wholly empty stays so.
-    rank : int, optional
-        By default it is chosen on held-out cells.
-
-    Returns
-    -------
-    Completion
-        With ``values``, ``rank``, the held-out ``error`` and ``recommend(row, top)``.
-
-    Examples
-    --------
-    >>> table = np.outer(np.arange(1.0, 9), np.arange(1.0, 7))
-    >>> table[3, 2] = np.nan
-    >>> round(svdimg.complete(table).values[3, 2])
-    12
+    Raise SvdimgError if there are fewer than two, or if others exist and may not be dropped.
     """
-    count = None if rank is None else Rank(rank).count
-    if isinstance(table := _taken(table), Table):
-        known, notices = table.known, table.notices
+    is_empty = np.isnan(table.values)
+    rows = np.flatnonzero(~is_empty.any(axis=1))
+    if is_empty.any() and (not drop_incomplete or len(rows) < 2):
+        raise _empty_cell_error(table, is_empty, can_drop=len(rows) >= 2)
+    if len(rows) < 2:
+        raise SvdimgError("at least two rows of numbers are needed")
+    return rows
+
+
+def _empty_cell_error(table: Table, is_empty: Array, *, can_drop: bool) -> SvdimgError:
+    """Build the error that names the first cell in the mask `is_empty`, and what can be done.
+
+    `can_drop` says whether leaving out the incomplete rows would leave enough.
+    """
+    row, column = divmod(int(is_empty.argmax()), is_empty.shape[1])
+    column_name = table.columns[column]
+    if table.line_numbers and is_empty[:, column].all():
+        return SvdimgError(f"a column is empty; leave it out with `ignore={column_name!r}`")
+    where = f"line {table.line_numbers[row]}" if table.line_numbers else f"row {table.rows[row]}"
+    if can_drop:
+        alternative = "`drop_incomplete` leaves such rows out"
     else:
-        as_matrix(np.where(np.isnan(table), 0, table))
-        known, notices = Known.of(table), ()
-    result = completing.complete(known, count)
-    return replace(
-        result, notices=notices + rank_notices(Rank(rank) if rank else None, result.rank)
+        alternative = "too few rows are whole for `drop_incomplete`"
+    return SvdimgError(
+        f"{where}, column {column_name} is empty; "
+        f"svdimg table complete fills empty cells, and {alternative}"
     )
 
 
-def completed_file(table: Table, rank: int | None) -> tuple[Completion, int, bytes, list[str]]:
-    """Also how many cells were filled, the file, and notices."""
-    check_dense(table.known.shape)
-    result = complete(table, rank=rank)
-    notices = [*result.notices]
-    if blank := [table.columns[index] for index in result.blank_columns]:
-        notices.append(f"left empty, with no values to go by: {', '.join(blank[:10])}")
-    filled = len(table.rows) * (len(table.places) - len(blank)) - len(table.known.values)
-    return result, filled, encode_filled(table, result.values), notices
+def _scale_to_unit_variance(matrix: Array, table: Table) -> Array:
+    """Divide each column of `matrix` by its standard deviation. `table` names them in errors."""
+    is_constant = np.ptp(matrix, axis=0) == 0
+    if is_constant.any():
+        name = table.columns[is_constant.argmax()]
+        raise SvdimgError(f"column {name} is constant, so it has no correlation")
+    return np.asarray(matrix / matrix.std(axis=0, ddof=1))
 
 
-def recommendations(
-    table: Table, row: str | None, rank: int | None, top: int | None
-) -> tuple[Completion, list[tuple[str, str, float]]]:
-    """The best empty cells of `row`, or of every row."""
-    chosen = [index for index, name in enumerate(table.rows) if row in (None, name)]
-    if not chosen:
-        raise SvdimgError(f"it has no row {row!r}; the first is {table.rows[0]!r}")
-    if len(table.known.values) == len(table.rows) * len(table.places):
-        raise SvdimgError(
-            "it has no empty cells to recommend; add `missing=0` if 0 means empty, "
-            "or `long` if a line is a row, a column and a value"
-        )
-    result, columns = complete(table, rank=rank), table.columns
-    return result, [
-        (table.rows[index], columns[column], score)
-        for index in chosen
-        for column, score in result.recommend(index, top or completing.RECOMMENDED)
-    ]
+def _exact_svd(matrix: Array, rule: RankRule | None, mean: Array | None) -> Factors:
+    """Return the terms that `rule` keeps, or all, of the SVD of `matrix` minus the row `mean`."""
+    # Columns in mixed units have real singular values that only LAPACK's SVD resolves.
+    factors = decompose(matrix, rule or ALL_TERMS, mean, care="direct")
+    if factors.rank == 0:
+        raise SvdimgError("the rows do not differ, so there are no components")
+    return factors
 
 
-def recommendations_csv(found: list[tuple[str, str, float]]) -> str:
-    rows = ((as_text(row), as_text(column), f"{score:.6g}") for row, column, score in found)
-    return encode_rows([RECOMMENDATION_COLUMNS, *rows]).decode()
+def _check_counts(counts: Array, table: Table, rows: Array) -> None:
+    """Raise SvdimgError if `counts`, the `rows` of `table`, has a negative value or a zero sum."""
+    has_negative = (counts < 0).any(axis=1)
+    if has_negative.any():
+        name = table.rows[rows[has_negative.argmax()]]
+        raise SvdimgError(f"row {name} has a negative value; correspondence needs counts")
+    is_zero_row = counts.sum(axis=1) == 0
+    if is_zero_row.any():
+        raise SvdimgError(f"row {table.rows[rows[is_zero_row.argmax()]]} is all zeros; remove it")
+    is_zero_column = counts.sum(axis=0) == 0
+    if is_zero_column.any():
+        name = table.columns[is_zero_column.argmax()]
+        raise SvdimgError(f"column {name} is all zeros; remove it")
+
+
+def _correspondence_analysis(counts: Array, rule: RankRule | None, rows: Array) -> TableAnalysis:
+    """Decompose the standardised residuals of `counts` from independent rows and columns.
+
+    Scores and loadings are both principal coordinates. `rows` is passed on to the result.
+    """
+    proportions = counts / counts.sum()
+    root_row_masses = np.sqrt(proportions.sum(axis=1))
+    root_column_masses = np.sqrt(proportions.sum(axis=0))
+    root_expected = np.outer(root_row_masses, root_column_masses)
+    residuals = proportions / root_expected - root_expected  # (observed - expected) / its root
+    residuals[np.abs(residuals) < _MIN_RESIDUAL] = 0
+
+    factors = _exact_svd(residuals, rule, mean=None)
+    scores = factors.left * factors.singular_values / root_row_masses[:, None]
+    loadings = factors.right.T * factors.singular_values / root_column_masses[:, None]
+    inertias = factors.singular_values**2
+    return TableAnalysis(scores, loadings, inertias, factors.spectrum, "correspondence", rows)

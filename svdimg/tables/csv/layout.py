@@ -1,41 +1,85 @@
-"""Finds a table in a file's text: its delimiter, title, header and labels. It asks if in doubt."""
+"""Splits CSV text into rows, and finds the table among titles, blank lines and margins."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from typing import NamedTuple, TypeAlias
 
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
-from svdimg.tables.csv.cells import is_text, is_wordy, numbers_of
+from svdimg.tables.csv.cells import is_mostly_text, is_text
+from svdimg.tables.csv.headers import has_header
 
-Row = tuple[int, list[str]]  # with the line on which it starts
-Column = Sequence[str]
+# A line number and the cells that start on it. A plain tuple, since there may be millions.
+Row: TypeAlias = tuple[int, list[str]]
 
-AN_ID = re.compile(r"(?i:(.*[\W_])?id|.+[\W_](no|nr|code|key)\.?|user|sample|subject)|.*[a-z]I[dD]")
-# These also head columns of data, so they count only above rising whole numbers.
-_A_COUNTER = re.compile(r"(?i)no\.?|nr\.?|index|row|#|year|unnamed: 0")
-_ROWS_JUDGED = 100
+_DELIMITERS = ",;\t"
+# The delimiter is judged from this much of the file.
+_SAMPLE_CHARACTERS = 200_000
+_SAMPLE_LINES = 100
+_SAMPLE_CELLS_PER_LINE = 50
+_MAX_RUNNER_UP_SHARE = 0.9  # of the best delimiter's score; a closer second leaves doubt
+_QUOTED_CELL = re.compile(r'"[^"\n]*"')
+_UNIT_SEPARATOR = "\x1f"  # an ASCII control character that text does not use
 
 
-def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
-    rows = [line.split(delimiter) for line in cell.splitlines()] if "\n" in cell else []
-    return any(len(row) >= max(width, 2) and not is_wordy(row[1:]) and any(row[1:]) for row in rows)
+class Grid(NamedTuple):
+    """The cells of a table as text, without what stood around it in the file."""
+
+    header: list[str]  # empty if there is none
+    columns: list[Sequence[str]]  # the cells below the header
+    line_numbers: list[int]  # of the rows below the header
+    empty_lines: list[int]  # the lines, anywhere in the file, that have delimiters and nothing else
 
 
-def split(text: str, delimiter: str) -> Iterator[Row]:
-    if len(delimiter) > 1:
-        text, delimiter = text.replace(delimiter, "\x1f"), "\x1f"
+def detect_delimiter(text: str) -> str:
+    """Return whichever of comma, semicolon and tab leaves the least text in the first lines' cells.
+
+    Raise SvdimgError if two of them do about equally well.
+    """
+    sample = _QUOTED_CELL.sub("0", text[:_SAMPLE_CHARACTERS])  # a delimiter in quotes is not one
+    scores = Counter(dict.fromkeys(_DELIMITERS, 0))
+    for line in sample.splitlines()[:_SAMPLE_LINES]:
+        for delimiter in _DELIMITERS:
+            if delimiter in line:
+                cells = line.split(delimiter)[:_SAMPLE_CELLS_PER_LINE]
+                percent_not_text = 100 * sum(not is_text(cell) for cell in cells) // len(cells)
+                scores[delimiter] += percent_not_text
+    (best, best_score), (runner_up, runner_up_score) = scores.most_common(2)
+    if runner_up_score > _MAX_RUNNER_UP_SHARE * best_score:
+        raise SvdimgError(
+            f"it can be split at {best!r} or {runner_up!r}; say which with `delimiter`"
+        )
+    return best
+
+
+def _contains_data_row(cell: str, delimiter: str, width: int) -> bool:
+    """Return whether one line of a multi-line `cell` looks like a row of `width` cells of data.
+
+    That happens when a stray quote is not closed on its own line.
+    """
+    if "\n" not in cell:
+        return False
+    for line in cell.splitlines():
+        _first, *rest = line.split(delimiter)
+        if len(rest) + 1 >= width and any(rest) and not is_mostly_text(rest):
+            return True
+    return False
+
+
+def _split_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """Yield each row of the CSV `text`, with the number of the line on which it starts."""
+    if len(delimiter) > 1:  # the csv module takes only one character
+        text = text.replace(delimiter, _UNIT_SEPARATOR)
+        delimiter = _UNIT_SEPARATOR
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            if reader.line_num > line and any(
-                _holds_a_row(c, delimiter, len(cells)) for c in cells
-            ):
+            spans_lines = reader.line_num > line
+            if spans_lines and any(_contains_data_row(c, delimiter, len(cells)) for c in cells):
                 raise csv.Error("a quote opens here, and swallows the rows below")
             yield line, cells
             line = reader.line_num + 1
@@ -43,81 +87,94 @@ def split(text: str, delimiter: str) -> Iterator[Row]:
         raise SvdimgError(f"line {line}: {error}") from error
 
 
-def delimiter_of(text: str) -> str:
-    """The one that leaves the least text in the first lines."""
-    lines = re.sub(r'"[^"\n]*"', "0", text[:200_000]).splitlines()[:_ROWS_JUDGED]
-    scores = Counter[str](dict.fromkeys(",;\t", 0))
-    for line, delimiter in ((line, d) for line in lines for d in scores if d in line):
-        cells = line.split(delimiter)[:50]
-        scores[delimiter] += 100 * sum(not is_text(cell) for cell in cells) // len(cells)
-    (best, most), (other, next_most) = scores.most_common(2)
-    if next_most > 0.9 * most:
-        raise SvdimgError(f"it can be split at {best!r} or {other!r}; say which with `delimiter`")
-    return best
+def _filled_count(cells: list[str]) -> int:
+    """Count the `cells` that are not blank."""
+    return len(cells) - cells.count("")
 
 
-def table_rows(rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """The titles above the table, and its own rows, which are of one width."""
-    if len(filled := [row for row in rows if any(row[1])]) < 2:
-        raise SvdimgError("it holds no table: at least two rows are needed")
-    widths = Counter(len(cells) for _, cells in filled)
-    width = max(widths, key=lambda each: (widths[each], each))
-    is_full = (len(cells) >= width and len(cells) > cells.count("") + 1 for _, cells in filled)
-    start = next((index for index, full in enumerate(is_full) if full), 0)
-    titles, table = filled[:start], filled[start:]
-    if titles and sum(map(bool, titles[-1][1])) == width - 1 and not all(map(is_text, table[0][1])):
-        line, cells = titles.pop()  # R leaves the corner out, and pandas leaves it empty
-        table.insert(0, (line, [""] * (width - len(cells)) + cells))
-        width -= len(cells) == 1  # a heading over decimal commas
-    if width < 2:
-        raise SvdimgError("it has one column; if another sign parts its cells, give `delimiter`")
-    for line, cells in table if len(widths) > 1 else ():
+def _first_table_row(rows: list[Row], width: int) -> int:
+    """Return the index of the first of `rows` with `width` cells, two of them filled; else 0."""
+    for index, (_, cells) in enumerate(rows):
+        if len(cells) >= width and _filled_count(cells) > 1:
+            return index
+    return 0
+
+
+def _trim_to_width(rows: list[Row], width: int) -> None:
+    """Cut blank cells beyond `width` off `rows`, in place. Any other misfit raises SvdimgError."""
+    for line, cells in rows:
         if len(cells) < width or any(cells[width:]):
             raise SvdimgError(
                 f"line {line} has {count_text(len(cells), 'cell')}, and most lines {width}"
             )
         del cells[width:]
+
+
+def _separate_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """Split `rows` into the titles above the table and the table's own, which get one width.
+
+    Rows with nothing in them are in neither.
+    """
+    filled_rows = [row for row in rows if any(row[1])]
+    if len(filled_rows) < 2:
+        raise SvdimgError("it holds no table: at least two rows are needed")
+    width_counts = Counter(len(cells) for _, cells in filled_rows)
+    width = max(width_counts, key=lambda candidate: (width_counts[candidate], candidate))
+    start = _first_table_row(filled_rows, width)
+    titles = filled_rows[:start]
+    table = filled_rows[start:]
+
+    if titles:
+        # The last "title" may be a header without a corner: R omits it, and pandas leaves it blank.
+        line, cells = titles[-1]
+        _, cells_below = table[0]
+        if _filled_count(cells) == width - 1 and not all(map(is_text, cells_below)):
+            titles.pop()
+            table.insert(0, (line, [""] * (width - len(cells)) + cells))
+            if len(cells) == 1:  # one heading over one column, which its decimal commas split
+                width = 1
+    if width < 2:
+        raise SvdimgError("it has one column; if another sign parts its cells, give `delimiter`")
+    if len(width_counts) > 1:
+        _trim_to_width(table, width)
     return titles, table
 
 
-def has_header(line: int, columns: list[Column]) -> bool:
-    """Only what stands above numbers tells, since a word above words may be data."""
-    corner, is_labelled = columns[0][0].strip(), is_wordy(columns[0][1:_ROWS_JUDGED])
-    numeric = [c[:_ROWS_JUDGED] for c in columns[1:] if not is_wordy(c[1:_ROWS_JUDGED])]
-    names = [column[0] for column in numeric] or [corner]
-    words = [name for name in (*names, "" if is_labelled else corner) if is_text(name)]
-    if is_wordy(names) or (is_labelled and not words and (not corner or AN_ID.fullmatch(corner))):
-        return True
-    # Years, wavelengths or item numbers are in order, and unlike the rows below.
-    values = np.transpose(
-        [numbers_of([c.replace(",", ".") for c in n], ".") for n in numeric or [["", ""]]]
-    )
-    axis, largest = values[0], np.fmax.reduce(np.abs(values[1:]), axis=None, initial=0)
-    steps = np.sign(np.diff(np.where(np.isinf(values), np.nan, values)))
-    in_order = (np.abs(steps.sum(axis=1)) == len(axis) - 1) & (len(axis) > 1)
-    are_years, *below = [all(1800 < n < 2200 for n in row) for row in values]
-    is_index = not corner and list(columns[0][1:4]) in (list("012"), list("123"))
-    is_axis = (are_years and not all(below)) or words == [corner] or is_index
-    if in_order[0] and is_axis and not (axis % 1).any():
-        return True
-    is_unlike = axis.min() > 10 * largest or (len(axis) > 3 and not in_order[1:].any())
-    if words or (in_order[0] and is_unlike):
-        shown = f"{words[0]!r} among numbers" if words else "numbers in order"
-        raise SvdimgError(f"line {line} has {shown}; say `header=True` or `header=False`")
-    return False
+def _to_columns(rows: list[Row]) -> tuple[list[Sequence[str]], list[int]]:
+    """Transpose `rows` of one width, and return the columns with the rows' line numbers."""
+    columns: list[Sequence[str]] = list(zip(*(cells for _, cells in rows), strict=True))
+    return columns, [line for line, _ in rows]
 
 
-def has_labels(line: int, corner: str | None, cells: Column) -> bool:
-    """Whether the first column names the rows. `corner` is its header."""
-    if corner == "" or is_wordy(cells[: 10 * _ROWS_JUDGED]):
-        return True
-    if not all(cell.strip().isdecimal() and len(cell) < 19 for cell in cells):
-        return False
-    steps, is_id = np.diff(np.array(cells, np.int64)), AN_ID.fullmatch(corner or "")
-    is_counter = _A_COUNTER.fullmatch(corner or "") and (steps > 0).all()
-    if is_counter or (is_id and len(set(cells)) == len(cells)):
-        return True
-    if is_id or (len(cells) > 7 and (steps == 1).all()):
-        cure = "say `labels=True` or `labels=False`"
-        raise SvdimgError(f"line {line}: the first column may be numbering or data; {cure}")
-    return False
+def _without_margins(columns: list[Sequence[str]]) -> list[Sequence[str]]:
+    """Return `columns` without the blank ones at the left and at the right."""
+    filled = [position for position, column in enumerate(columns) if any(column)]
+    return columns[filled[0] : filled[-1] + 1]
+
+
+def find_grid(text: str, delimiter: str, header: bool | None) -> Grid:
+    """Find the table in the CSV `text`.
+
+    `header` says whether its first row holds names. If it is None, that is worked out.
+    """
+    rows = list(_split_rows(text, delimiter))
+    empty_lines = [line for line, cells in rows if len(cells) > 1 and not any(cells)]
+    titles, table_rows = _separate_titles(rows)
+    all_columns, line_numbers = _to_columns(table_rows)
+    columns = _without_margins(all_columns)
+
+    if header or (header is None and has_header(columns, line_numbers[0])):
+        names = [column[0].strip() for column in columns]
+        return Grid(names, [column[1:] for column in columns], line_numbers[1:], empty_lines)
+    if header is None:
+        # Above a table with no header, a lone word could also be the label of an empty row.
+        for line, cells in titles:
+            if is_text(cells[0]):
+                raise SvdimgError(f"line {line} may be a title; remove it, or say `header=False`")
+    blank_count = sum(column.count("") for column in all_columns)
+    is_sparse = 2 * blank_count >= len(all_columns) * len(table_rows)
+    if titles or is_sparse:
+        # In a sparse table with no header, even an empty row or column may be data.
+        full_width_rows = [row for row in rows if len(row[1]) == len(all_columns)]
+        columns, line_numbers = _to_columns(full_width_rows)
+    return Grid([], columns, line_numbers, empty_lines)

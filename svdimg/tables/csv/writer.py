@@ -1,4 +1,4 @@
-"""Writes CSV whose labels stay text when a spreadsheet opens it."""
+"""Writes tables as UTF-8 CSV, with labels that stay text when a spreadsheet opens the file."""
 
 import csv
 import io
@@ -10,80 +10,100 @@ import numpy as np
 import orjson
 
 from svdimg._shared.arrays import Array, spans
-from svdimg.tables.csv.cells import plain_number
+from svdimg.tables.csv.cells import is_number, normalise_number
 from svdimg.tables.table import Table
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_PLAIN_LABEL = re.compile(r"\w[\w./ -]*")
+_PLAIN_LABEL = re.compile(r"\w[\w./ -]*")  # needs neither quotes nor an apostrophe
+_BLOCK_CELLS = 2**18  # bounds the temporaries while a large table is written
+# The significant figures of filled cells. Long form gets fewer, since it can fill many millions.
+_FILLED_FIGURES = 10
+_LONG_FORM_FIGURES = 6
 
 
 def as_text(label: str) -> str:
-    is_formula = label.startswith(_FORMULA_STARTS) and not any(plain_number(label, m) for m in ".,")
+    """Return `label`, with an apostrophe before it if a spreadsheet would run it as a formula."""
+    is_formula = label.startswith(_FORMULA_STARTS) and not is_number(label)
     return "'" + label if is_formula else label
 
 
 def encode_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    """Encode `rows` of cells as CSV, quoting where needed. Formulas are not escaped."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(rows)
     return buffer.getvalue().encode(errors="backslashreplace")
 
 
-def _label_cell(label: str) -> bytes:
-    return (
-        label.encode()
-        if _PLAIN_LABEL.fullmatch(label)
-        else encode_rows([[as_text(label), ""]])[:-2]
-    )
+def _encode_label(label: str) -> bytes:
+    """Encode `label` as one CSV cell, quoted and escaped where needed."""
+    if _PLAIN_LABEL.fullmatch(label):
+        return label.encode()
+    # With a second cell, since the csv module would put quotes round an empty label alone.
+    return encode_rows([[as_text(label), ""]]).removesuffix(b",\n")
 
 
-def _as_lines(values: Array) -> list[bytes]:
-    """A JSON array of numbers is CSV within brackets, and is written ten times as fast."""
+def _encode_numbers(values: Array) -> list[bytes]:
+    """Encode each row of the matrix `values` as a CSV line without its end. NaN is left blank."""
+    # A JSON array of numbers is CSV within brackets, and orjson writes it ten times as fast.
     text = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    return text[2:-2].replace(b"null", b"").split(b"],[")
+    return text.removeprefix(b"[[").removesuffix(b"]]").replace(b"null", b"").split(b"],[")
 
 
-def _rounded(filled: Array, figures: int) -> Array:
-    """In place, to that many figures of each column's largest."""
-    largest = np.fmax(np.fmax.reduce(filled, initial=0), -np.fmin.reduce(filled, initial=0))
-    for column, size in zip(filled.T, largest, strict=True):
-        column[:] = column.round(figures - math.ceil(math.log10(size or 1)))
-    return filled
+def _round_columns(values: Array, figures: int) -> None:
+    """Round each column of `values` in place, to that many `figures` of its largest magnitude."""
+    magnitudes = np.fmax(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    for column, magnitude in zip(values.T, magnitudes, strict=True):
+        column[:] = column.round(figures - math.ceil(math.log10(magnitude or 1)))
 
 
 def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -> bytes:
-    """A header, then each row's `labels` followed by its `values`. NaN is an empty cell."""
+    """Encode a `header`, then for each row its `labels` followed by its `values`, as CSV.
+
+    Each of `labels` is a column of text. NaN in the matrix `values` becomes a blank cell.
+    """
     file = io.BytesIO()
     file.write(encode_rows([map(as_text, header)]))
-    for part in spans(len(values), 2**18 // max(values.shape[1], 1)):
-        columns = [[*map(_label_cell, column[part])] for column in labels]
-        if values.shape[1]:
-            columns.append(_as_lines(values[part]))
-        file.write(b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
+    row_count, column_count = values.shape
+    for rows in spans(row_count, _BLOCK_CELLS // max(column_count, 1)):
+        parts = [[_encode_label(label) for label in column[rows]] for column in labels]
+        if column_count:
+            parts.append(_encode_numbers(values[rows]))
+        lines = map(b",".join, zip(*parts, strict=True))
+        file.write(b"\n".join(lines) + b"\n")
     return file.getvalue()
 
 
-def _filled_column(typed: Sequence[str], mark: str, known: Array, filled: Array) -> list[str]:
-    """A known number keeps the digits that were typed."""
-    cells = _as_lines(_rounded(filled[:, np.newaxis], 10).T)[0].decode().split(",")
+def _filled_column(table: Table, index: int, filled: Array) -> list[str]:
+    """Return the text of column `index` of `table.values`, with empty cells taken from `filled`.
+
+    A known number keeps the digits that were typed. That column of `filled` is rounded in place.
+    """
+    column = filled[:, index : index + 1]
+    _round_columns(column, _FILLED_FIGURES)
+    cells = _encode_numbers(column.T)[0].decode().split(",")
+    known = table.values[:, index]
+    if table.raw_columns:
+        typed = table.raw_columns[table.numeric_positions[index]]
+    else:
+        typed = [repr(value) for value in known.tolist()]
     for row in np.flatnonzero(~np.isnan(known)).tolist():
-        cells[row] = plain_number(typed[row], mark) or cells[row]
+        cells[row] = normalise_number(typed[row], table.decimal_mark) or cells[row]
     return cells
 
 
 def encode_filled(table: Table, filled: Array) -> bytes:
-    """`table` as it was read, with its empty cells taken from `filled`. Long form becomes wide.
+    """Encode `table` as CSV in its own layout, with its empty cells taken from the matrix `filled`.
 
-    It rounds `filled`, since a copy of a large one would double the memory.
+    A table in long form is written wide. `filled` is rounded in place, since a copy of a large
+    one would double the memory.
     """
-    if not table.lines:
-        return encode_table(table.names, table.known.over(_rounded(filled, 6)), table.rows)
-    columns = {place: [*map(as_text, cells)] for place, cells in table.texts.items()}
-    for place, known, values in zip(table.places, table.values.T, filled.T, strict=True):
-        columns[place] = _filled_column(
-            table.typed[place] if table.typed else [*map(repr, known.tolist())],
-            table.decimal_mark,
-            known,
-            values,
-        )
-    header = [map(as_text, table.header)] if table.header else []
-    return encode_rows([*header, *zip(*(columns[place] for place in sorted(columns)), strict=True)])
+    if table.is_long_form:
+        _round_columns(filled, _LONG_FORM_FIGURES)
+        table.known_cells.write_into(filled)
+        return encode_table(table.names, filled, table.rows)
+    columns = {position: list(map(as_text, cells)) for position, cells in table.texts.items()}
+    for index, position in enumerate(table.numeric_positions):
+        columns[position] = _filled_column(table, index, filled)
+    rows = zip(*(columns[position] for position in sorted(columns)), strict=True)
+    header_rows = [map(as_text, table.header)] if table.header else []
+    return encode_rows([*header_rows, *rows])

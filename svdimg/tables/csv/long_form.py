@@ -1,0 +1,103 @@
+"""Long form, in which each line gives one cell of the table: a row id, a column id and a value."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from svdimg._shared.arrays import Array
+from svdimg.errors import SvdimgError
+from svdimg.linalg.completion import KnownCells
+from svdimg.tables.csv.headers import ID_HEADING
+from svdimg.tables.csv.layout import Grid
+from svdimg.tables.csv.options import TableOptions
+from svdimg.tables.table import Table
+
+_AXIS_HEADING = re.compile(
+    r"(?i)(user|item|movie|film|product|book|song|customer|row|col(umn)?)(id)?"
+)
+_VALUE_HEADING = re.compile(r"(?i)(.*[\W_])?(rating|score|value|count|stars)s?")
+
+
+def _is_repeated_id(heading: str, cells: Sequence[str]) -> bool:
+    """Return whether a column's `heading` names an id, and some of its `cells` occur twice."""
+    names_an_id = ID_HEADING.fullmatch(heading) or _AXIS_HEADING.fullmatch(heading)
+    return bool(names_an_id) and len(set(cells)) < len(cells)
+
+
+def long_form_positions(grid: Grid, options: TableOptions) -> list[int]:
+    """Return the positions of the row ids, column ids and values; none if `grid` is a wide table.
+
+    Unless `options.long` decides it, long form is known by two columns of repeated ids, with
+    either one further column, or one whose heading is like "rating".
+    """
+    if options.long is False:
+        return []
+    headings = grid.header or ["?"] * len(grid.columns)
+    usable = [index for index, name in enumerate(headings) if name and name not in options.ignore]
+    if len(usable) < 3:
+        if options.long:
+            raise SvdimgError("long form needs three columns: a row, a column and a value")
+        return []
+    id_positions = usable[:2]
+    others = usable[2:]
+    named_values = [index for index in others if _VALUE_HEADING.fullmatch(headings[index])]
+    positions = [*id_positions, (named_values or others)[0]]
+    if options.long:
+        return positions
+    if not named_values and len(others) > 1:
+        return []
+    are_ids = all(_is_repeated_id(headings[index], grid.columns[index]) for index in id_positions)
+    return positions if are_ids else []
+
+
+def _id_sort_key(name: str) -> tuple[int, str]:
+    """Return a key that sorts words alphabetically, and after them integers by their value."""
+    return len(name) if name.isdecimal() else 0, name
+
+
+def _factorise(ids: Sequence[str]) -> tuple[list[str], Array]:
+    """Return the distinct `ids` in sorted order, and the index of each id among those."""
+    distinct = sorted(set(ids), key=_id_sort_key)
+    index_by_id = {name: index for index, name in enumerate(distinct)}
+    # Copies, since the originals lie among millions of cells, whose memory they would keep in use.
+    copies = [name.encode().decode() for name in distinct]
+    return copies, np.array([index_by_id[name] for name in ids])
+
+
+def pivot(grid: Grid, values: Array) -> Table:
+    """Build the table whose cells the lines of `grid` list.
+
+    The grid's three columns are the row ids, the column ids and the values, and `values` holds
+    the last as numbers. A cell that is listed twice raises SvdimgError.
+    """
+    row_ids = [cell.strip() for cell in grid.columns[0]]
+    column_ids = [cell.strip() for cell in grid.columns[1]]
+    row_names, rows = _factorise(row_ids)
+    column_names, columns = _factorise(column_ids)
+
+    order = np.lexsort((columns, rows))
+    repeats_next = (np.diff(rows[order]) == 0) & (np.diff(columns[order]) == 0)
+    if repeats_next.any():
+        first = order[repeats_next.argmax()]
+        second = order[repeats_next.argmax() + 1]
+        raise SvdimgError(
+            f"lines {grid.line_numbers[first]} and {grid.line_numbers[second]} are both for "
+            f"{row_ids[first]} and {column_ids[first]}; remove one, or say `long=False`"
+        )
+    order = order[~np.isnan(values[order])]
+    shape = (len(row_names), len(column_names))
+
+    notice = "read in long form"
+    if grid.header:
+        notice += ": rows {}, columns {} and values {}".format(*grid.header)
+    names = [grid.header[0] if grid.header else "row", *column_names]
+    return Table(
+        cells=KnownCells(shape, rows[order], columns[order], values[order]),
+        names=names,
+        numeric_positions=list(range(1, len(names))),
+        texts={0: row_names},
+        is_labelled=True,
+        header=names,
+        notices=(notice,),
+    )
