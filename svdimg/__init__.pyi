@@ -50,12 +50,12 @@ from .restore.inpaint.inpaint import inpaint as inpaint
 from .restore.inpaint.inpaint import inpaint_picture as inpaint_picture
 from .restore.stack.result import LowRankStack as LowRankStack
 from .restore.stack.stack import stack as stack
-from .tables.pca import Completion as Completion
-from .tables.pca import Table as Table
+from .tables.complete import Completion as Completion
+from .tables.complete import complete as complete
+from .tables.csv.reader import read_table as read_table
 from .tables.pca import TableAnalysis as TableAnalysis
-from .tables.pca import complete as complete
-from .tables.pca import read_table as read_table
 from .tables.pca import table_pca as table_pca
+from .tables.table import Table as Table
 from .truncation.approximate import Approximation as Approximation
 from .truncation.approximate import approximate as approximate
 from .truncation.factors import ImageFactors as ImageFactors

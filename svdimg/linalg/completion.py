@@ -179,7 +179,7 @@ def initial_factors(cells: KnownCells, rank: int) -> tuple[Array, Array]:
             centred, term_count, tol=_SPARSE_SVD_TOLERANCE, v0=start
         )
     else:
-        factors = decompose(centred.toarray(), Rank(term_count), care="fast")
+        factors = decompose(centred.toarray(), Rank(term_count), solver="randomized")
         left = factors.left
         singular_values = factors.singular_values
         right = factors.right

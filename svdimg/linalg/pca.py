@@ -10,8 +10,9 @@ import numpy as np
 
 from svdimg._shared.arrays import Array, Rows, spans
 from svdimg.linalg.blocks import BLOCK_VALUES
+from svdimg.linalg.factors import Factors
 from svdimg.linalg.rules import RankRule
-from svdimg.linalg.svd import Factors, decompose
+from svdimg.linalg.svd import decompose
 
 
 @dataclass(frozen=True, eq=False)

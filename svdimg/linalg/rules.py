@@ -98,6 +98,7 @@ class Rank:
     count: int
 
     def __post_init__(self) -> None:
+        """Raise SvdimgError unless `count` is a positive integer."""
         if not isinstance(self.count, Integral) or self.count < 1:
             raise SvdimgError(f"`rank` must be a whole number from 1 up, not {self.count}")
 
@@ -119,6 +120,7 @@ class Share:
     power: ClassVar[int]  # to which the singular values are raised before they are summed
 
     def __post_init__(self) -> None:
+        """Raise SvdimgError unless `fraction` is above 0 and at most 1."""
         if not 0 < self.fraction <= 1:
             raise SvdimgError(f"`{self.name}` must be above 0 and at most 1, not {self.fraction}")
 
@@ -167,6 +169,7 @@ class Threshold:
     noise: float | None = None
 
     def __post_init__(self) -> None:
+        """Raise SvdimgError if `noise` cannot be a standard deviation."""
         check_noise(self.noise)
 
     def __str__(self) -> str:

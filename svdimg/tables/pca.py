@@ -11,10 +11,11 @@ from svdimg._shared.choices import Method, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import share_text
 from svdimg.errors import SvdimgError
+from svdimg.linalg.factors import Factors
 from svdimg.linalg.pca import mean_of
 from svdimg.linalg.rule_keywords import rank_rule
 from svdimg.linalg.rules import ALL_TERMS, VARIANCE, RankRule, Spectrum
-from svdimg.linalg.svd import Factors, as_matrix, decompose
+from svdimg.linalg.svd import as_matrix, decompose
 from svdimg.tables.inputs import TableLike, as_table
 from svdimg.tables.table import Table
 
@@ -182,7 +183,7 @@ def _scale_to_unit_variance(matrix: Array, table: Table) -> Array:
 def _exact_svd(matrix: Array, rule: RankRule | None, mean: Array | None) -> Factors:
     """Return the terms that `rule` keeps, or all, of the SVD of `matrix` minus the row `mean`."""
     # Columns in mixed units have real singular values that only LAPACK's SVD resolves.
-    factors = decompose(matrix, rule or ALL_TERMS, mean, care="direct")
+    factors = decompose(matrix, rule or ALL_TERMS, mean, solver="lapack")
     if factors.rank == 0:
         raise SvdimgError("the rows do not differ, so there are no components")
     return factors

@@ -1,3 +1,5 @@
+"""`table pca`, checked against scikit-learn and scipy."""
+
 import csv
 import os
 import subprocess
@@ -15,6 +17,7 @@ from tests.helpers import COMMAND, RATINGS, RATINGS_VALUES, files_in
 
 
 def numbers(path):
+    """Read a CSV file as a matrix, without its header and its row names."""
     with open(path, encoding="utf-8") as file:
         return np.array([row[1:] for row in list(csv.reader(file))[1:]], float)
 
@@ -25,7 +28,8 @@ def test_covariance_is_scikit_learns(cli, shape, rng):
     np.savetxt("data.csv", table, delimiter=",")
     assert cli("table pca data.csv --json").record["rank"] == table.shape[1]
     assert len(files_in("data.pca")) == 6  # with the manifest
-    pca, loadings = PCA(svd_solver="full").fit(table), numbers("data.pca/loadings.csv")
+    pca = PCA(svd_solver="full").fit(table)
+    loadings = numbers("data.pca/loadings.csv")
     signs = np.sign(np.sum(loadings * pca.components_.T, axis=0))
     assert np.allclose(loadings * signs, pca.components_.T, 0, 1e-8)
     assert np.allclose(numbers("data.pca/scores.csv") * signs, pca.transform(table), 0, 1e-8)

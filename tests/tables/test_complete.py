@@ -1,3 +1,5 @@
+"""`table complete` and `table recommend`, on tables whose true values are known."""
+
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +10,14 @@ import svdimg
 
 
 def planted(rng, shape, rank, noise, empty):
+    """Return a matrix of `rank`, a noisy copy with a share `empty` of NaN, and their mask."""
     true = rng.normal(size=(shape[0], rank)) @ rng.normal(size=(rank, shape[1]))
     missing = rng.random(shape) < empty
     return true, np.where(missing, np.nan, true + rng.normal(0, noise, shape)), missing
 
 
 def rms(values):
+    """Return the root mean square of `values`."""
     return np.sqrt(np.mean(np.square(values)))
 
 
@@ -30,7 +34,8 @@ def test_the_rank_is_found_and_neighbours_are_beaten(rng):
 
 def test_columns_in_very_different_units(rng):
     true, table, missing = planted(rng, (150, 9), 2, 0.05, 0.15)
-    units, zeros = 10.0 ** np.arange(-4, 5), np.arange(9) * 1000
+    units = 10.0 ** np.arange(-4, 5)
+    zeros = np.arange(9) * 1000
     filled = (svdimg.complete(table * units + zeros).values - zeros) / units
     assert rms((filled - true)[missing]) < 0.15
 
@@ -46,15 +51,17 @@ def test_a_times_table_at_any_scale(scale):
 def test_any_table_is_filled_with_finite_values(seed):
     rng = np.random.default_rng(seed)
     table = rng.integers(0, rng.choice([1, 3, 100]), rng.integers(3, 7, 2)).astype(float)
-    table[-1] = table[:, -1] = np.nan
+    table[-1] = np.nan
+    table[:, -1] = np.nan
     assert np.isfinite(svdimg.complete(table, rank=seed % 3 + 1).values[:, :-1]).all()
 
 
 @pytest.fixture
 def ratings(here):
-    """Two tastes, with a 0 where a film was not seen."""
+    """Write ratings.csv: users of two tastes, with a 0 where a film was not seen."""
     rows = [[f"u{n}", *("5,5,5,1,1" if n % 2 else "1,1,1,5,5").split(",")] for n in range(12)]
-    rows[1][2] = rows[1][5] = rows[2][4] = "0"
+    for row, column in ((1, 2), (1, 5), (2, 4)):
+        rows[row][column] = "0"
     rows[3][1] = "5.0"
     Path("ratings.csv").write_text("\n".join(["who,A,B,C,D,E", *map(",".join, rows), ""]))
 
@@ -126,7 +133,7 @@ def test_long_form_is_the_table_that_it_lists(cli, rng, header, delimiter, flags
 def test_a_large_table_starts_from_its_known_cells_alone(rng, monkeypatch):
     table = planted(rng, (80, 90), 3, 0.2, 0.6)[1]
     dense = svdimg.complete(table, rank=3).values
-    monkeypatch.setattr("svdimg.linalg.completion._MAX_DENSE", 0)
+    monkeypatch.setattr("svdimg.linalg.completion._MAX_DENSE_SVD_CELLS", 0)
     assert np.allclose(svdimg.complete(table, rank=3).values, dense, atol=0.01)
 
 

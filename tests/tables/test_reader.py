@@ -1,12 +1,14 @@
+"""The CSV reader: every way of saving a table, and the errors for those that leave doubt."""
+
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from svdimg import read_table
 from svdimg.cli.flags import with_flags
 from svdimg.errors import SvdimgError
-from svdimg.tables.csv.reader import TableOptions, read_table
 
 CLEAN = "town,rain,sun,wind\nOslo,1.5,-20,3\nKöln,,1200.25,6\nBern,7,8,0.5\n"
 VALUES = [[1.5, -20, 3], [np.nan, 1200.25, 6], [7, 8, 0.5]]
@@ -14,9 +16,12 @@ VALUES = [[1.5, -20, 3], [np.nan, 1200.25, 6], [7, 8, 0.5]]
 
 @pytest.fixture
 def read(here):
+    """Return a function that saves some text as a file and reads it with `read_table`."""
+
     def run(text, stored_as="utf-8", **options):
+        """Save `text` in the encoding `stored_as`, and read it with `options`."""
         Path("data.csv").write_bytes(text.encode(stored_as))
-        return read_table("data.csv", TableOptions(**options))
+        return read_table("data.csv", **options)
 
     return run
 
@@ -166,6 +171,7 @@ def test_a_large_table_is_read_as_a_small_one_is(read, monkeypatch, last):
     text = "who,a,b\r\n" + "x,1.5,0\r\ny ,25e-01,2\r\n" * 22 + last + "\r\n"
 
     def outcome():
+        """Return what the table holds, or the reader's error."""
         try:
             table = read(text)
         except SvdimgError as error:
@@ -173,9 +179,9 @@ def test_a_large_table_is_read_as_a_small_one_is(read, monkeypatch, last):
         return table.values.tobytes(), table.rows, table.columns
 
     small = outcome()
-    monkeypatch.setattr("svdimg.tables.csv.reader._START", 100)
+    monkeypatch.setattr("svdimg.tables.csv.reader._HEAD_CHARACTERS", 100)
     assert outcome() == small
-    assert last != "z,1,2" or read(text).typed == ()
+    assert last != "z,1,2" or read(text).raw_columns == ()
 
 
 @pytest.mark.parametrize(

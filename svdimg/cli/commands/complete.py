@@ -1,4 +1,4 @@
-"""`svdimg table complete`."""
+"""`svdimg table complete`: fills the empty cells of a CSV file."""
 
 from functools import partial
 
@@ -12,27 +12,44 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.tables.pca import completed_file, read_table
+from svdimg.tables.complete import complete as complete_table
+from svdimg.tables.csv.reader import read_table
+from svdimg.tables.csv.writer import encode_filled
+from svdimg.tables.table import check_dense_size
+
+_MAX_COLUMNS_NAMED = 10  # in a notice
 
 
-def _complete(job: Job, rank: int | None, reading: Keywords) -> Outcome:
-    table = read_table(job.source, **reading)
-    result, count, data, notices = completed_file(table, rank)
-    filled = f"filled {count_text(count, 'cell')}"
+def _complete_file(job: Job, rank: int | None, read_options: Keywords) -> Outcome:
+    """Fill the empty cells of the job's CSV file, and return the new file with a summary."""
+    table = read_table(job.source, **read_options)
+    check_dense_size(table.shape)  # before the fit, which can take minutes
+    completion = complete_table(table, rank=rank)
+    notices = list(completion.notices)
+    blank_names = [table.columns[index] for index in completion.blank_columns[:_MAX_COLUMNS_NAMED]]
+    if blank_names:
+        notices.append(f"left empty, with no values to go by: {', '.join(blank_names)}")
     return Outcome(
-        {"rank": result.rank, "filled": count, "held_out_rmse": result.error},
-        f"{filled}, rank {result.rank}, held-out RMSE {result.error:.4g}",
-        {job.target: data},
-        notices,
+        record={
+            "rank": completion.rank,
+            "filled": completion.filled_count,
+            "held_out_rmse": completion.error,
+        },
+        summary=(
+            f"filled {count_text(completion.filled_count, 'cell')}, rank {completion.rank}, "
+            f"held-out RMSE {completion.error:.4g}"
+        ),
+        files={job.target: encode_filled(table, completion.values)},
+        notices=notices,
     )
 
 
 @click.command()
 @click.argument("csv", type=options.PATH)
 @table_input.rank
-@table_input.reading
+@table_input.read_options
 @options.settings()
-def complete(csv: str, rank: int | None, reading: Keywords, settings: Settings) -> None:
+def complete(csv: str, rank: int | None, read_options: Keywords, settings: Settings) -> None:
     """Fill a table's empty cells from a low-rank fit to the known ones.
 
     \b
@@ -40,4 +57,4 @@ def complete(csv: str, rank: int | None, reading: Keywords, settings: Settings) 
       svdimg table complete ratings.csv --missing 0
     """
     plan = plan_files([csv], settings, "completed", ["csv"], default="csv")
-    run(partial(_complete, rank=rank, reading=reading), plan, settings)
+    run(partial(_complete_file, rank=rank, read_options=read_options), plan, settings)

@@ -1,4 +1,4 @@
-"""`svdimg table pca`."""
+"""`svdimg table pca`: the principal components of a CSV file."""
 
 import os
 from functools import partial
@@ -17,49 +17,56 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
 from svdimg.plot.tables import pca_report
-from svdimg.tables.pca import PCA_FILES, read_table
+from svdimg.tables.csv.reader import read_table
+from svdimg.tables.pca import PCA_FILES
 
 
-def _pca(job: Job, given: Keywords, reading: Keywords) -> Outcome:
-    table = read_table(job.source, **reading)
-    report = pca_report(table, os.path.basename(job.source), reading, **given)
-    result = report.analysis
-    rows, columns, rank, kept = (
-        len(result.scores),
-        len(result.loadings),
-        result.rank,
-        result.variance,
-    )
+def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) -> Outcome:
+    """Analyse the job's CSV file, and return the files for its output folder with a summary."""
+    table = read_table(job.source, **read_options)
+    report = pca_report(table, os.path.basename(job.source), read_options, **report_options)
+    analysis = report.analysis
+    row_count = len(analysis.scores)
+    column_count = len(analysis.loadings)
     return Outcome(
-        {"rows": rows, "columns": columns, "method": result.method, "rank": rank, "variance": kept},
-        f"{rows:,} rows of {columns:,} numbers, rank {rank}, {share_text(kept)} of the variance",
-        {os.path.join(job.target, name): data for name, data in report.files.items()},
-        report.notices,
+        record={
+            "rows": row_count,
+            "columns": column_count,
+            "method": analysis.method,
+            "rank": analysis.rank,
+            "variance": analysis.variance,
+        },
+        summary=(
+            f"{row_count:,} rows of {column_count:,} numbers, rank {analysis.rank}, "
+            f"{share_text(analysis.variance)} of the variance"
+        ),
+        files={os.path.join(job.target, name): data for name, data in report.files.items()},
+        notices=report.notices,
     )
 
 
 @click.command()
 @click.argument("csv", type=options.PATH)
 @options.keywords(
-    "given",
+    "report_options",
     click.option(
         "--method",
         type=click.Choice(get_args(Method)),
-        help="correlation suits mixed units, correspondence counts, and lsi document-term counts.",
+        help="Use correlation for mixed units, correspondence for counts, lsi for term counts.",
     ),
     click.option("--drop-incomplete", is_flag=True, help="Leave out rows that have empty cells."),
     click.option("--components", type=values.pair, help="The axes of the biplot. Default: 1,2."),
 )
 @click.option("--group", metavar="COLUMN", help="The column of labels that colours the biplot.")
 @options.rank_rules
-@table_input.reading
+@table_input.read_options
 @options.settings()
 def pca(
     csv: str,
-    given: Keywords,
+    report_options: Keywords,
     group: str | None,
     rule: Keywords,
-    reading: Keywords,
+    read_options: Keywords,
     settings: Settings,
 ) -> None:
     """Write a table's scores, loadings, variances, spectrum and biplot to a folder.
@@ -71,4 +78,9 @@ def pca(
       svdimg table pca data.csv --method correlation --variance 0.9
     """
     plan = plan_folder(csv, settings, "pca", PCA_FILES)
-    run(partial(_pca, given=given | rule, reading=reading | {"group": group}), plan, settings)
+    work = partial(
+        _analyse_file,
+        report_options=report_options | rule,
+        read_options=read_options | {"group": group},
+    )
+    run(work, plan, settings)

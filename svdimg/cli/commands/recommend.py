@@ -1,4 +1,4 @@
-"""`svdimg table recommend`."""
+"""`svdimg table recommend`: prints the best empty cells of each row."""
 
 from functools import partial
 
@@ -11,42 +11,44 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
-from svdimg.tables.pca import (
-    RECOMMENDATION_COLUMNS,
-    read_table,
-    recommendations,
-    recommendations_csv,
-)
+from svdimg.tables.complete import DEFAULT_TOP
+from svdimg.tables.csv.reader import read_table
+from svdimg.tables.recommend import recommend as recommend_cells
+from svdimg.tables.recommend import recommendations_csv
 
 
-def _recommend(
-    job: Job, row: str | None, top: int | None, rank: int | None, reading: Keywords
-) -> Outcome:
-    table = read_table(job.source, **reading)
-    result, found = recommendations(table, row, rank, top)
-    records = [dict(zip(RECOMMENDATION_COLUMNS, each, strict=True)) for each in found]
+def _recommend_from_file(job: Job, recommend_options: Keywords, read_options: Keywords) -> Outcome:
+    """Fit the job's CSV file, and return its recommendations as a JSON record and as CSV text."""
+    table = read_table(job.source, **read_options)
+    completion, recommendations = recommend_cells(table, **recommend_options)
     return Outcome(
-        {"rank": result.rank, "recommendations": records},
-        f"rank {result.rank}, held-out RMSE {result.error:.4g}",
-        notices=result.notices,
-        lines=[recommendations_csv(found).removesuffix("\n")],
+        record={
+            "rank": completion.rank,
+            "recommendations": [recommendation._asdict() for recommendation in recommendations],
+        },
+        summary=f"rank {completion.rank}, held-out RMSE {completion.error:.4g}",
+        notices=completion.notices,
+        lines=[recommendations_csv(recommendations).removesuffix("\n")],
     )
 
 
 @click.command()
 @click.argument("csv", type=options.PATH)
-@click.option("--row", metavar="NAME", help="Only this row.")
-@click.option("--top", type=click.IntRange(min=1), metavar="N", help="For each row; 5 by default.")
-@table_input.rank
-@table_input.reading
+@options.keywords(
+    "recommend_options",
+    click.option("--row", metavar="NAME", help="Only this row."),
+    click.option(
+        "--top",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help=f"How many for each row. Default: {DEFAULT_TOP}.",
+    ),
+    table_input.rank,
+)
+@table_input.read_options
 @options.settings(writes=False)
 def recommend(
-    csv: str,
-    row: str | None,
-    top: int | None,
-    rank: int | None,
-    reading: Keywords,
-    settings: Settings,
+    csv: str, recommend_options: Keywords, read_options: Keywords, settings: Settings
 ) -> None:
     """Print each row's best-scoring empty cells, as CSV.
 
@@ -54,5 +56,7 @@ def recommend(
     Example:
       svdimg table recommend ratings.csv --missing 0 --top 3
     """
-    work = partial(_recommend, row=row, top=top, rank=rank, reading=reading)
+    work = partial(
+        _recommend_from_file, recommend_options=recommend_options, read_options=read_options
+    )
     run(work, plan_printing([csv], settings), settings)

@@ -13,7 +13,7 @@ COMMANDS = {
 
 @click.group(cls=lazy_group(COMMANDS))
 def table() -> None:
-    """The same SVD on a table of numbers in a CSV file.
+    """Apply the SVD to a table of numbers in a CSV file.
 
     \b
     Example:

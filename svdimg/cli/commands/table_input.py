@@ -1,15 +1,29 @@
-"""The flags that the table commands share."""
+"""The flags that the `table` commands share."""
 
 import click
 
 from svdimg.cli import options
 from svdimg.cli import types as values
+from svdimg.errors import SvdimgError
+from svdimg.tables.csv.options import check_encoding
 
-reading = options.keywords(
-    "reading",
-    click.option("--encoding", type=values.encoding, help="If it is not UTF-8."),
+
+def _encoding(name: str) -> str:
+    """Return `name` if it is a text encoding, and otherwise raise a usage error."""
+    try:
+        check_encoding(name)
+    except SvdimgError as error:
+        message = f"{name!r} is not a text encoding such as cp1252 or utf-16."
+        raise click.BadParameter(message) from error
+    return name
+
+
+# Passes a command `read_options`: the keywords for `read_table` that the user gave.
+read_options = options.keywords(
+    "read_options",
+    click.option("--encoding", type=_encoding, metavar="NAME", help="If it is not UTF-8."),
     click.option(
-        "--delimiter", type=values.delimiter, help="What parts the cells, such as ; or tab."
+        "--delimiter", type=values.delimiter, help="What separates the cells, such as ; or tab."
     ),
     click.option(
         "--long/--no-long", default=None, help="Whether a line is a row, a column and a value."

@@ -64,8 +64,8 @@ def has_header(columns: Sequence[Sequence[str]], line: int) -> bool:
     values = _approximate_values(numeric_columns)
     has_default_index = not corner and list(first_column[1:4]) in _DEFAULT_INDEXES
     has_other_evidence = _only_first_row_is_years(values) or words == [corner] or has_default_index
-    are_integers = not (values[0] % 1).any()
-    if _are_monotonic(values)[0] and are_integers and has_other_evidence:
+    are_sorted_integers = _are_monotonic(values)[0] and not (values[0] % 1).any()
+    if are_sorted_integers and has_other_evidence:
         return True
     if words:
         raise _header_doubt(line, f"{words[0]!r} among numbers")

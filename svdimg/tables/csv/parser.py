@@ -102,7 +102,8 @@ def _check_columns_exist(requested: Sequence[str], names: Sequence[str]) -> None
 def _empty_row_notices(grid: Grid) -> tuple[str, ...]:
     """Return a notice if rows of blank cells within the table were left out of `grid`."""
     kept = grid.line_numbers
-    skipped = [line for line in sorted(set(grid.empty_lines) - set(kept)) if kept[0] < line < kept[-1]]
+    left_out = sorted(set(grid.empty_lines) - set(kept))
+    skipped = [line for line in left_out if kept[0] < line < kept[-1]]
     if not skipped:
         return ()
     return (f"left out {count_text(len(skipped), 'empty row')}, first at line {skipped[0]}",)
