@@ -108,6 +108,9 @@ def test_a_sparse_table_keeps_its_nearly_empty_rows_and_columns(read):
         ("a,b\n1,inf\n3,1\n4,2\n", "line 2, b: 'inf'", None),
         ("n,a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "line 4 is a row of totals", None),
         ("#DIV/0!,2.5,3\n4,5,6\n7,8,9\n", "line 1 .*--header", {"header": True}),
+        ("#DIV/0!,2,3\n4,1,6\n7,8,2\n", "line 1 .*--header", {"header": True}),
+        ("inf,2,3\n4,1,6\n7,8,2\n", "line 1 .*--header", {"header": True}),
+        ("about 1.5,2,3\n4,1,6\n7,8,2\n", "line 1 .*--header", {"header": True}),
         ("a,b\n1,2\n3,1e999\n", "line 3, b: '1e999'", None),
         ("wine,400,410\nx,1,2\ny,2,5\nz,3,1\n", "line 1 .*--header", {"header": True}),
         ("gene,0,0.5,1,2,4\nx,1,2,1,2,1\ny,2,5,1,1,1\n", "line 1 .*--header", {"header": True}),
@@ -202,3 +205,11 @@ def test_long_form_takes_its_value_by_name_and_leaves_a_wide_table_alone(read):
     assert "values rating" in table.notices[0]
     wide = "subject_id,visit_no,age,bp\n1,1,50,120\n1,2,51,125\n2,1,40,110\n"
     assert read(wide, labels=True).columns == ["visit_no", "age", "bp"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["rating,user,item\n5,1,7\n3,1,8\n4,2,7\n", "user,rating,item\n1,5,7\n1,3,8\n2,4,7\n"],
+)
+def test_long_form_may_have_its_value_before_its_ids(read, text):
+    assert np.array_equal(read(text).values, [[5, 3], [4, np.nan]], equal_nan=True)

@@ -25,6 +25,8 @@ ID_HEADING = re.compile(
 )
 # These also head columns of data, so they count only above rising integers.
 _COUNTER_HEADING = re.compile(r"(?i)no\.?|nr\.?|index|row|#|year|unnamed: 0")
+# Text that may be a number gone wrong: #DIV/0!, inf, or "about 1.5".
+_SPOILT_NUMBER = re.compile(r"(?i)#.+[!?]|[-+]?inf(inity)?|.*\b\d.*")
 _DEFAULT_INDEXES = (["0", "1", "2"], ["1", "2", "3"])  # how pandas and R start numbering rows
 
 _HEADER_SAMPLE_ROWS = 100
@@ -63,7 +65,8 @@ def has_header(columns: Sequence[Sequence[str]], line: int) -> bool:
     # The first row is mostly numbers. It may still name the columns, as years or wavelengths do.
     values = _approximate_values(numeric_columns)
     has_default_index = not corner and list(first_column[1:4]) in _DEFAULT_INDEXES
-    has_other_evidence = _only_first_row_is_years(values) or words == [corner] or has_default_index
+    has_corner_name = words == [corner] and not _SPOILT_NUMBER.fullmatch(corner)
+    has_other_evidence = _only_first_row_is_years(values) or has_corner_name or has_default_index
     are_sorted_integers = _are_monotonic(values)[0] and not (values[0] % 1).any()
     if are_sorted_integers and has_other_evidence:
         return True

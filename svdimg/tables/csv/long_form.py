@@ -17,12 +17,27 @@ _AXIS_HEADING = re.compile(
     r"(?i)(user|item|movie|film|product|book|song|customer|row|col(umn)?)(id)?"
 )
 _VALUE_HEADING = re.compile(r"(?i)(.*[\W_])?(rating|score|value|count|stars)s?")
+_LONG_FORM_COLUMNS = 3
 
 
 def _is_repeated_id(heading: str, cells: Sequence[str]) -> bool:
     """Return whether a column's `heading` names an id, and some of its `cells` occur twice."""
     names_an_id = ID_HEADING.fullmatch(heading) or _AXIS_HEADING.fullmatch(heading)
     return bool(names_an_id) and len(set(cells)) < len(cells)
+
+
+def _ids_first(grid: Grid, positions: list[int]) -> list[int]:
+    """Reorder the `positions` of a value and two repeated ids so that the value comes last.
+
+    Any other columns are returned as they are.
+    """
+    if not grid.header or len(positions) != _LONG_FORM_COLUMNS:
+        return positions
+    ids = [index for index in positions if _is_repeated_id(grid.header[index], grid.columns[index])]
+    values = [index for index in positions if index not in ids]
+    if len(values) == 1 and _VALUE_HEADING.fullmatch(grid.header[values[0]]):
+        return ids + values
+    return positions
 
 
 def long_form_positions(grid: Grid, options: TableOptions) -> list[int]:
@@ -35,10 +50,12 @@ def long_form_positions(grid: Grid, options: TableOptions) -> list[int]:
         return []
     headings = grid.header or ["?"] * len(grid.columns)
     usable = [index for index, name in enumerate(headings) if name and name not in options.ignore]
-    if len(usable) < 3:
+    if len(usable) < _LONG_FORM_COLUMNS:
         if options.long:
             raise SvdimgError("long form needs three columns: a row, a column and a value")
         return []
+    if any(_VALUE_HEADING.fullmatch(headings[index]) for index in usable[:2]):
+        usable = _ids_first(grid, usable)
     id_positions = usable[:2]
     others = usable[2:]
     named_values = [index for index in others if _VALUE_HEADING.fullmatch(headings[index])]
