@@ -21,7 +21,7 @@ from svdimg.inputs import (
 )
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
 from svdimg.io.formats.pillow import PillowImage
-from svdimg.io.image_file import image_file as image_file  # TEMPORARY: the `as`
+from svdimg.io.image_file import image_file
 from svdimg.io.output import write_files
 from svdimg.io.results import ImageResult
 from svdimg.io.size_limit import check_sized

@@ -42,8 +42,7 @@ class _SvdImageFile(ImageFile.ImageFile):
         with _as_os_error():
             self._mode, self._size, info = pillow_header(self.fp.read())
         self.info.update(info)
-        # A plain tuple is what Pillow's guide to plugins shows.
-        self.tile = [(FORMAT, (0, 0, *self.size), 0, None)]  # type: ignore[list-item]
+        self.tile = [ImageFile._Tile(FORMAT, (0, 0, *self.size))]
 
 
 class _SvdDecoder(ImageFile.PyDecoder):

@@ -2,6 +2,7 @@ import json
 import shlex
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,14 @@ from tests.helpers import SAMPLES
 take_over_blas()
 # A shell ignores Ctrl-C in a background job, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    """Once a test has imported pyplot, it keeps the library's figures, and warns of many."""
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
 
 
 @pytest.fixture(scope="session")

@@ -23,8 +23,8 @@ from PIL import Image
 import svdimg
 from svdimg.codec.original import original_file
 from svdimg.faces.files.archive import read_archive
-from svdimg.faces.files.gallery_file import encode_gallery, gallery_from
-from svdimg.faces.files.model_file import encode_model, model_from
+from svdimg.faces.files.gallery_file import decode_gallery, encode_gallery
+from svdimg.faces.files.model_file import decode_model, encode_model
 from svdimg.inputs import open_image
 from svdimg.io import read as reader
 from svdimg.io.metadata.personal import has_caption, has_location
@@ -180,14 +180,14 @@ def try_archive(rng):
     try:
         archive = read_archive(io.BytesIO(data))
         if archive.kind == "gallery":
-            gallery = gallery_from(archive)
+            gallery = decode_gallery(archive)
             if np.prod(gallery.size) < 10_000:
                 assert (
                     gallery.match(np.eye(*gallery.size[::-1])[None], np.array([True]), 0)[0].best
                     in gallery.people
                 )
         else:
-            model = model_from(archive)
+            model = decode_model(archive)
             face = model.prepare(np.eye(*model.mean.shape))
             assert model.project(face, model.rank)[1].shape == model.mean.shape
             assert 0 <= model.variance <= 1

@@ -40,6 +40,7 @@ def calls(here, faces, rng):
     svdimg.save_model("model.npz", model)
     svdimg.write_image("a.tif", faces[0])
     table = rng.normal(size=(9, 4))
+    evaluation = svdimg.evaluate(faces[:20], ["a", "b"] * 10, features="pixels", ranks=[1, 2])
     return {
         "load_model": lambda: svdimg.load_model("model.npz"),
         "read_image": lambda: svdimg.read_image("a.tif"),
@@ -49,6 +50,10 @@ def calls(here, faces, rng):
         "plot_montage": lambda: svdimg.plot_montage("photo.jpg", [2]),
         "plot_eigenfaces": lambda: svdimg.plot_eigenfaces(model),
         "plot_biplot": lambda: svdimg.plot_biplot(svdimg.table_pca(table)),
+        "plot_scatter": lambda: svdimg.plot_scatter(model, ["a", "b"] * 5),
+        "plot_accuracy": lambda: svdimg.plot_accuracy(evaluation),
+        "plot_confusion": lambda: svdimg.plot_confusion(evaluation),
+        "plot_modes": lambda: svdimg.plot_modes(svdimg.stack(faces[:4], rank=1)),
         "in a notebook": lambda: svdimg.plot_spectrum("photo.jpg")._repr_png_(),
     }
 

@@ -12,12 +12,12 @@ import numpy as np
 from corpus import photos
 from scipy.ndimage import gaussian_filter, map_coordinates
 from sklearn.neural_network import MLPClassifier
+from svdimg.faces.detect.fitting import SEEN, described, moved, settled
 
 import svdimg
 from svdimg.faces.align import fit_aligner, grid
 from svdimg.faces.detect import fitting
 from svdimg.faces.detect.cascade import candidates
-from svdimg.faces.detect.fitting import SEEN, described, moved, settled
 from svdimg.faces.detect.photo import Photo, composed
 from svdimg.faces.features import to_working_size
 

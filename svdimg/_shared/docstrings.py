@@ -35,6 +35,12 @@ features : {"gradients", "pixels"}
     "pixels" is textbook eigenface matching, which is much less accurate.
 rank : int, optional
     Compare faces by this many components. By default every one, up to 300.""",
+    "{title}": """\
+title : str, optional
+    In place of the figure's own title. An empty string removes it.""",
+    "{ax}": """\
+ax : matplotlib.axes.Axes, optional
+    Draw in these axes, and not in a new figure.""",
     "{series}": """\
 ranks : sequence of int, optional
     Without them the series ends at the rank of the rule, or near 90% of the energy.

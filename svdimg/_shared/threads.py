@@ -117,9 +117,6 @@ def threaded_blas(multiplications: float) -> Iterator[None]:
         yield
 
 
-blas_on_free_cores = threaded_blas  # TEMPORARY
-
-
 def results_in_order(
     submit: Callable[[Item], Future[Result]],
     items: Sequence[Item],

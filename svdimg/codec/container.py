@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from svdimg._shared.arrays import Array
-from svdimg.codec.backdrop import MAX_COLOURS, SQUARE_SIDE, Background
+from svdimg.codec.background import MAX_COLOURS, SQUARE_SIDE, Background
 from svdimg.codec.header import MAGIC, Header, damaged, read_header
 from svdimg.errors import SvdimgError
 from svdimg.image.colour import colour_from_planes, join_alpha
@@ -54,7 +54,7 @@ class Container:
     metadata: Metadata
     sections: dict[int, bytes]  # by tag, and still deflated
 
-    def with_backdrop(self, background: Background) -> "Container":
+    def with_background(self, background: Background) -> "Container":
         """Return a copy that also stores a plain `background`."""
         sections = dict(self.sections)
         sections[_Tag.BACKGROUND_COLOURS] = _deflate_array(background.colours)

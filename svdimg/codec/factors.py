@@ -85,7 +85,7 @@ def value_unit(header: Header) -> float:
     return 1 if is_display_type(header.dtype) else header.unit
 
 
-def carried_places(header: Header) -> list[int]:
+def carried_positions(header: Header) -> list[int]:
     """Return the positions of the first term's levels that are stored with a carry.
 
     They are the DC coefficients of its vectors, which hold any large offset of the values and so
@@ -124,7 +124,7 @@ def render(terms: Terms, header: Header) -> Array:
 def write(terms: Terms, header: Header) -> bytes:
     """Return the payload that holds `terms`."""
     levels = terms.levels.astype(np.int32)
-    positions = carried_places(header)
+    positions = carried_positions(header)
     carries, remainders = np.divmod(terms.levels[:1, positions], CARRY_UNIT)
     levels[:1, positions] = remainders
 
@@ -165,7 +165,7 @@ def read_terms(payload: bytes, header: Header, max_rank: int | None = None) -> T
     axes = reader.read_signed(header.planes**2).reshape(header.planes, -1)
     if not 0 < step < _MAX_STEP or np.abs(axes).max() > AXIS_DIVISOR:
         raise damaged("the step or the colour axes are out of range")
-    positions = carried_places(header) if rank else []
+    positions = carried_positions(header) if rank else []
     carries = reader.read_signed(len(positions))
     term_length = sum(_vector_lengths(header))
     queues = LevelReader(reader, rank * term_length)

@@ -90,7 +90,7 @@ def _transform(factors: Factors, header: Header) -> _Coefficients:
     right = dct(along_axes.swapaxes(1, 2)).reshape(factors.rank, planes * long_side)
     magnitudes = np.abs(np.hstack([left, right]))
     # The format gives these levels more bits, so they need not hold the step up.
-    magnitudes[:1, whole.carried_places(header)] /= whole.CARRY_UNIT
+    magnitudes[:1, whole.carried_positions(header)] /= whole.CARRY_UNIT
     largest = float(magnitudes.max(initial=1))
     return _Coefficients(
         left=left,

@@ -86,7 +86,7 @@ def _repeated_share(pixels: Array) -> float:
     return float(np.count_nonzero(is_repeat) / bits[..., 0].size)
 
 
-def fewest_bytes(pixels: Array, *, may_be_drawing: bool) -> float:
+def estimate_min_bytes(pixels: Array, *, may_be_drawing: bool) -> float:
     """Estimate from a sample the fewest bytes that `pixels` could take in the lossless layout.
 
     With `may_be_drawing`, a picture with many repeated pixels is expected to shrink far more.

@@ -13,7 +13,7 @@ import numpy as np
 
 from svdimg.codec.container import unpack
 from svdimg.codec.header import MAGIC
-from svdimg.codec.lossless import fewest_bytes, lossless_file
+from svdimg.codec.lossless import estimate_min_bytes, lossless_file
 from svdimg.codec.original import original_file, read_original
 from svdimg.codec.svd_file import decode_svd
 from svdimg.compression.result import Compressed
@@ -57,7 +57,10 @@ def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compress
     """
     is_from_lossless = kind_of(input_file) not in _LOSSY_KINDS
     is_promising = is_from_lossless and 0 < len(input_file) < MAX_INPUT_RATIO * below
-    if not is_promising and fewest_bytes(picture.pixels, may_be_drawing=is_from_lossless) >= below:
+    if (
+        not is_promising
+        and estimate_min_bytes(picture.pixels, may_be_drawing=is_from_lossless) >= below
+    ):
         return None
     svd_file = lossless_file(picture)
     if len(svd_file) >= below or _decode_if_exact(svd_file, picture) is None:

@@ -11,8 +11,8 @@ from svdimg.codec.original import read_original
 from svdimg.codec.svd_file import metadata_of, read_svd, stored_rank
 from svdimg.errors import SvdimgError
 from svdimg.faces.files.archive import ZIP_MAGIC, Archive, read_archive
-from svdimg.faces.files.gallery_file import gallery_from
-from svdimg.faces.files.model_file import model_from
+from svdimg.faces.files.gallery_file import decode_gallery
+from svdimg.faces.files.model_file import decode_model
 from svdimg.faces.files.sniff import may_be_model
 from svdimg.faces.files.store import model_path
 from svdimg.inputs import AnyPath
@@ -42,7 +42,7 @@ def _describe_svd(container: Container, payload: bytes) -> dict[str, Any]:
 
 def _describe_model(archive: Archive) -> dict[str, Any]:
     """Check the face model in `archive`, and return the facts that `info` reports of it."""
-    model = model_from(archive)
+    model = decode_model(archive)
     return {
         "kind": "model",
         "version": archive.version,
@@ -59,14 +59,14 @@ def _describe_model(archive: Archive) -> dict[str, Any]:
 
 def _describe_gallery(archive: Archive) -> dict[str, Any]:
     """Check the gallery in `archive`, and return the facts that `info` reports of it."""
-    gallery = gallery_from(archive)
+    gallery = decode_gallery(archive)
     return {
         "kind": "gallery",
         "version": archive.version,
         "width": gallery.size[0],
         "height": gallery.size[1],
         "rank": gallery.matcher.rank,
-        "faces": len(gallery.matcher.owners),
+        "faces": len(gallery.matcher.labels),
         "features": gallery.features,
         "detected": gallery.detected,
         "threshold": gallery.threshold,

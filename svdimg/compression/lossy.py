@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from svdimg._shared.choices import Effort, Layout
-from svdimg.codec.backdrop import find_backdrop
+from svdimg.codec.background import find_background
 from svdimg.codec.container import Container, container_for
 from svdimg.codec.factors_encoder import encode_factors, estimate_payload_bytes
 from svdimg.codec.patch.encoder import encode_patches
@@ -17,8 +17,8 @@ from svdimg.truncation.lazy import LazyApproximation
 
 # The factors really take at least this share of their estimated size.
 MIN_SHARE_OF_ESTIMATE = 0.9
-# A backdrop may take at most this share of a `max_size`.
-MAX_BACKDROP_SHARE = 0.05
+# A background may take at most this share of a `max_size`.
+MAX_BACKGROUND_SHARE = 0.05
 
 # Patches that stand in for a rank-r picture match its PSNR, kept within this range. That picture
 # may be lossless, which patches would pay dearly to match.
@@ -32,18 +32,18 @@ PREDICTION_LEEWAY = 0.17
 
 
 def _patch_container(picture: Picture, target: PatchTarget) -> Container:
-    """Return the container for patches, with a backdrop of flat colours where that pays."""
+    """Return the container for patches, with a background of flat colours where that pays."""
     plain = container_for(picture, "patch")
     if isinstance(target, Psnr):  # which is cheaper to reach without
         return plain
-    backdrop = find_backdrop(picture.planes)
-    if backdrop is None:
+    background = find_background(picture.planes)
+    if background is None:
         return plain
-    with_backdrop = plain.with_backdrop(backdrop)
-    backdrop_bytes = len(with_backdrop.pack(b"")) - len(plain.pack(b""))
-    if isinstance(target, MaxSize) and backdrop_bytes > MAX_BACKDROP_SHARE * target.byte_count:
+    with_background = plain.with_background(background)
+    background_bytes = len(with_background.pack(b"")) - len(plain.pack(b""))
+    if isinstance(target, MaxSize) and background_bytes > MAX_BACKGROUND_SHARE * target.byte_count:
         return plain  # a tight budget has better uses
-    return with_backdrop
+    return with_background
 
 
 def store_patches(picture: Picture, target: PatchTarget, effort: Effort) -> Compressed:

@@ -7,7 +7,7 @@ from svdimg.codec.targets import Lossless, MaxSize, PatchTarget, Psnr, Quality, 
 from svdimg.errors import SvdimgError
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
 from svdimg.io.size_limit import check_sized
-from svdimg.linalg.rule_keywords import RankOptions, rank_rule
+from svdimg.linalg.rule_keywords import rank_rule
 
 FILE_FORMATS = ("svd", *IMAGE_FORMATS)
 DEFAULT_FORMAT = "svd"
@@ -76,14 +76,3 @@ def parse_request(
     if layout != "auto" and isinstance(target, Lossless):
         raise SvdimgError("`lossless` has a layout of its own; leave out `layout`")
     return Request(target, layout, effort, file_format, max_image_bytes)
-
-
-check_target = parse_request  # TEMPORARY
-
-
-class TargetOptions(RankOptions, total=False):  # TEMPORARY
-    """The keywords that choose what `compress` aims at."""
-
-    quality: float | None
-    psnr: float | None
-    max_size: int | None

@@ -14,17 +14,11 @@ from svdimg.faces.align import align_in_place
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.load import FacesLike, open_faces
 from svdimg.faces.dataset.options import DEFAULT_DETECT, FaceLoadOptions, Size
-from svdimg.faces.model import DEFAULT_MAX_RANK
-from svdimg.faces.model import SMOOTH_STEPS as SMOOTH_STEPS  # TEMPORARY
-from svdimg.faces.model import FaceModel as FaceModel  # TEMPORARY: the re-export
-from svdimg.faces.model import Morph as Morph  # TEMPORARY
-from svdimg.faces.model import Reconstruction as Reconstruction  # TEMPORARY
+from svdimg.faces.model import DEFAULT_MAX_RANK, FaceModel
 from svdimg.faces.scale import IntensityScale
 from svdimg.linalg.pca import mean_of, principal_components
 from svdimg.linalg.rule_keywords import rank_notices, rank_rule
 from svdimg.linalg.rules import Rank, RankRule
-
-rebuilt = FaceModel.reconstruct_crop  # TEMPORARY
 
 
 def _people_if_known(face_set: FaceFolder[Rows]) -> tuple[str, ...] | None:

@@ -193,11 +193,6 @@ class FaceModel:
         template = face_template(mean_edges, float(np.median(edges[1:] @ mean_edges)))
         return FaceCropper(self.size, self.scale, template, self.detected)
 
-    @property
-    def framer(self) -> FaceCropper:  # TEMPORARY
-        """Return `cropper`."""
-        return self.cropper
-
     @cached_property
     def left_out_distances(self) -> Array:
         """Return the median distance from face space of left-out faces, at ranks 1 to r."""
@@ -415,6 +410,3 @@ class FaceModel:
         kept = scores.shape[1]
         frames = Picture(self.as_picture(self._combine(scores)).pixels, axes="T")
         return Morph(frames, (*self._rank_notices(rule, kept), *face_notices), scores, kept)
-
-
-FaceSpace = FaceModel  # TEMPORARY

@@ -14,6 +14,7 @@ from svdimg.image.profiles import in_srgb
 
 PREVIEW_SIDE = 720
 _FILTER = Image.Resampling.LANCZOS
+_REDUCING_GAP = 2.0  # a quick box filter first shrinks to no less than twice the size
 
 
 def size_of(pixels: Array) -> tuple[int, int]:
@@ -44,15 +45,15 @@ def fitted(pixels: Array, size: tuple[int, int]) -> Array:
 
 def limited(pixels: Array, longest_side: int) -> Array:
     """Shrink `pixels`, keeping the aspect ratio, until neither side exceeds `longest_side`."""
-    if max(size_of(pixels)) <= longest_side:
+    width, height = size_of(pixels)
+    scale = longest_side / max(width, height)
+    if scale >= 1:
         return pixels
-
-    def shrink(image: Image.Image) -> Image.Image:
-        """Shrink `image` in place, and return it."""
-        image.thumbnail((longest_side, longest_side), _FILTER)
-        return image
-
-    return _resample_with_pillow(pixels, shrink)
+    # Pillow's `thumbnail` would round the short side of a thin strip down to no pixels.
+    size = (max(round(width * scale), 1), max(round(height * scale), 1))
+    return _resample_with_pillow(
+        pixels, lambda image: image.resize(size, _FILTER, reducing_gap=_REDUCING_GAP)
+    )
 
 
 def preview(picture: Picture, original: Picture | None = None, side: int = PREVIEW_SIDE) -> Array:

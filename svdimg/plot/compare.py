@@ -1,9 +1,12 @@
-"""svdimg beside other formats, at the same bytes."""
+"""Compares svdimg with JPEG and WebP at the same file size."""
+
+from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,7 +15,6 @@ from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.progress import tracked
 from svdimg._shared.units import bytes_text, psnr_text
 from svdimg.compression.compress import compress
-from svdimg.compression.request import TargetOptions
 from svdimg.image.metadata import Metadata
 from svdimg.image.metrics import psnr
 from svdimg.image.picture import Picture
@@ -21,76 +23,89 @@ from svdimg.inputs import ImageLike, open_input
 from svdimg.io.convert import convert_for_format
 from svdimg.io.formats.capabilities import JPEG
 from svdimg.io.write import read_back, save_with_pillow
-from svdimg.linalg.rule_keywords import refuse_unknown
-from svdimg.plot.crops import busiest_crop
-from svdimg.plot.painting import as_figure
-from svdimg.plot.sheets.grid import draw_grid
-from svdimg.plot.sheets.panel import Panel
-from svdimg.plot.sheets.sheet import Sheet
+from svdimg.plot.grid import Panel, draw_grid
+from svdimg.plot.style import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Low enough for the formats' faults to be seen.
-COMPARED_QUALITY = 40
+DEFAULT_QUALITY = 40  # low enough for the formats' artefacts to be seen
+# The keywords of `compress` that are targets, but no rank rules.
+PATCH_TARGETS = ("quality", "psnr", "max_size")
+# The other formats, with Pillow's options for each.
+_OTHER_FORMATS = {"JPEG": {"optimize": True}, "WebP": {}}
+_MAX_PILLOW_QUALITY = 100
+
+# The magnified crop is this share of the picture's sides, but at most this many pixels long.
+_CROP_SHARE = 1 / 5
+_MAX_CROP_SIDE = 200
+_CROP_POSITIONS = 9  # that are tried along each side
+
+Crop: TypeAlias = tuple[slice, slice]  # rows and columns
+
+
+class SizeAndPsnr(NamedTuple):
+    """The size in bytes of one format's file, and the PSNR of its picture in decibels."""
+
+    byte_count: int
+    psnr: float
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    sheet: Sheet
+    """The pictures and the numbers of an image in three formats, ready to be drawn.
+
+    Attributes
+    ----------
+    name : str
+        The image's.
+    pictures, crops : list of Panel
+        The original and each format's picture: whole, and the part with the most detail.
+    formats : dict
+        The size and the PSNR of each format, by its name.
+    notices : tuple of str
+    """
+
+    name: str
+    pictures: list[Panel]
+    crops: list[Panel]
+    formats: dict[str, SizeAndPsnr]
     notices: tuple[str, ...]
-    formats: dict[str, tuple[int, float]]  # the bytes and the PSNR of each
 
-
-def comparison(
-    image: ImageLike, *, gray: bool = False, **target: Unpack[TargetOptions]
-) -> Comparison:
-    refuse_unknown(target, TargetOptions)
-    if all(value is None or value is False for value in target.values()):
-        target = {"quality": COMPARED_QUALITY}
-    with open_input(image, gray) as found:
-        # All three get the look that JPEG can hold, and no metadata. svdimg gets the true values.
-        held = convert_for_format(found.picture, JPEG)
-        true = replace(held.true, metadata=Metadata(no_data=held.true.metadata.no_data))
-        # Patches, even where an exact copy would be smaller, since the formats are to be compared.
-        is_rule = not any(target.get(name) for name in ("quality", "psnr", "max_size"))
-        ours = compress(true, layout="auto" if is_rule else "patch", **target)
-        results = {"svdimg": (len(ours.data), ours.picture)}
-        for name in tracked(RIVALS, "comparing", len(RIVALS)):
-            size, colour = rival_at(held.picture.pixels, name, len(ours.data))
-            results[name] = size, true.with_planes(np.atleast_3d(held.in_true_units(colour).pixels))
-    rows, columns = window = busiest_crop(held.picture.pixels)
-    box = np.array(
-        [columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start]
-    )
-    outline = tuple(box / ((true.width, true.height) * 2))
-
-    def crop(picture: Picture) -> Panel:
-        return Panel(preview(replace(picture, pixels=picture.pixels[window]), true))
-
-    wholes = [Panel(preview(true), "Original", [f"{true.width}x{true.height}"], outline)]
-    crops, formats = [crop(true)], {}
-    for name, (size, picture) in results.items():
-        formats[name] = size, (decibels := psnr(true, picture))
-        label = f"{bytes_text(size)}, {psnr_text(decibels)}"
-        wholes.append(Panel(preview(picture, true), name, [label]))
-        crops.append(crop(picture))
-    title = f"{found.name} at the same size in three formats"
-    return Comparison(draw_grid(wholes + crops, title, len(wholes)), true.notices, formats)
+    def draw(self, title: str | None = None) -> Figure:
+        """Draw the whole pictures in a row, each above its magnified crop."""
+        if title is None:
+            title = f"{shorten(self.name)} at the same size in three formats"
+        return draw_grid(self.pictures + self.crops, title, columns=len(self.pictures))
 
 
 @with_shared_parameters
 def plot_comparison(
-    image: ImageLike, *, gray: bool = False, **target: Unpack[TargetOptions]
-) -> "Figure":
+    image: ImageLike,
+    *,
+    quality: float | None = None,
+    psnr: float | None = None,
+    max_size: int | None = None,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+    gray: bool = False,
+    title: str | None = None,
+) -> Figure:
     """Draw svdimg, JPEG and WebP at the same bytes, as ``svdimg montage --compare`` does.
 
     Parameters
     ----------
     {image}
+    quality, psnr : float, optional
+        The targets of `compress`. Give one target or one rank rule; the default is quality 40.
+    max_size : int, optional
+        The target in bytes.
+    {rule}
     {gray}
-    **target
-        One of the targets of `compress`. With none it is quality 40.
+    {title}
 
     Returns
     -------
@@ -100,19 +115,99 @@ def plot_comparison(
     --------
     >>> svdimg.plot_comparison("photo.jpg", max_size=10_000).savefig("formats.png")
     """
-    return as_figure(comparison(image, gray=gray, **target).sheet)
+    target = {
+        "quality": quality,
+        "psnr": psnr,
+        "max_size": max_size,
+        "rank": rank,
+        "energy": energy,
+        "variance": variance,
+        "threshold": threshold,
+        "noise": noise,
+    }
+    return compare_formats(image, target, gray).draw(title)
 
 
-RIVALS = {"JPEG": {"optimize": True}, "WebP": {}}
+def compare_formats(image: ImageLike, target: Mapping[str, Any], gray: bool) -> Comparison:
+    """Compress `image` to `target`, and encode it as a JPEG and a WebP of about the same size.
+
+    `target` holds keywords of `compress`. If it sets none, the target is the default quality.
+    """
+    if all(value is None or value is False for value in target.values()):
+        target = {"quality": DEFAULT_QUALITY}
+    is_rank_rule = not any(target.get(name) for name in PATCH_TARGETS)
+    with open_input(image, gray) as source:
+        # All three get the look that JPEG can hold, and no metadata. svdimg gets the true values.
+        converted = convert_for_format(source.picture, JPEG)
+        no_metadata = Metadata(no_data=converted.true.metadata.no_data)
+        original = replace(converted.true, metadata=no_metadata)
+        # Patches, even where an exact copy would be smaller, since the formats are to be compared.
+        compressed = compress(original, layout="auto" if is_rank_rule else "patch", **target)
+        results = {"svdimg": (len(compressed.data), compressed.picture)}
+        for name in tracked(_OTHER_FORMATS, "comparing", len(_OTHER_FORMATS)):
+            data = _encode_near_size(converted.picture.pixels, name, len(compressed.data))
+            decoded = read_back(data, is_colour=converted.picture.pixels.ndim == 3)
+            planes = np.atleast_3d(converted.in_true_units(decoded).pixels)
+            results[name] = (len(data), original.with_planes(planes))
+
+    crop = _most_detailed_crop(converted.picture.pixels)
+    size = f"{original.width}x{original.height}"
+    pictures = [Panel(preview(original), "Original", [size], _outline(crop, original))]
+    crops = [_crop_panel(original, crop, original)]
+    formats = {}
+    for name, (byte_count, picture) in results.items():
+        formats[name] = SizeAndPsnr(byte_count, psnr(original, picture))
+        details = f"{bytes_text(byte_count)}, {psnr_text(formats[name].psnr)}"
+        pictures.append(Panel(preview(picture, original), name, [details]))
+        crops.append(_crop_panel(picture, crop, original))
+    return Comparison(source.name, pictures, crops, formats, original.notices)
 
 
-def rival_at(image: Array, name: str, byte_count: int) -> tuple[int, Array]:
-    """The size and pixels at the quality that comes nearest to `byte_count`."""
+def _encode_near_size(pixels: Array, format_name: str, byte_count: int) -> bytes:
+    """Encode 8-bit `pixels` as "JPEG" or "WebP", at the quality that is nearest to `byte_count`."""
 
     @cache
-    def encoded(quality: int) -> bytes:
-        return save_with_pillow(image, name, {"quality": quality, **RIVALS[name]})
+    def encode(quality: int) -> bytes:
+        """Return the file at one of Pillow's qualities."""
+        options = {"quality": quality, **_OTHER_FORMATS[format_name]}
+        return save_with_pillow(pixels, format_name, options)
 
-    above = bisect_left(range(100), byte_count, lo=1, key=lambda quality: len(encoded(quality)))
-    data = min(encoded(above - 1), encoded(above), key=lambda each: abs(len(each) - byte_count))
-    return len(data), read_back(data, is_colour=image.ndim == 3)
+    qualities = range(_MAX_PILLOW_QUALITY)
+    above = bisect_left(qualities, byte_count, lo=1, key=lambda quality: len(encode(quality)))
+    return min(encode(above - 1), encode(above), key=lambda data: abs(len(data) - byte_count))
+
+
+def _most_detailed_crop(pixels: Array) -> Crop:
+    """Return the small window, of the picture's own shape, that has the strongest edges."""
+    height, width = pixels.shape[:2]
+    share = min(_CROP_SHARE, _MAX_CROP_SIDE / max(height, width))
+    crop_height = max(round(height * share), 1)
+    crop_width = max(round(width * share), 1)
+    crops = [
+        (slice(top, top + crop_height), slice(left, left + crop_width))
+        for top in np.linspace(0, height - crop_height, _CROP_POSITIONS).astype(int).tolist()
+        for left in np.linspace(0, width - crop_width, _CROP_POSITIONS).astype(int).tolist()
+    ]
+
+    def total_variation(crop: Crop) -> float:
+        """Return the sum of the absolute differences between neighbouring pixels in `crop`."""
+        part = pixels[crop].astype(np.float32)
+        return float(sum(np.abs(np.diff(part, axis=axis)).sum() for axis in (0, 1)))
+
+    return max(crops, key=total_variation)
+
+
+def _outline(crop: Crop, picture: Picture) -> tuple[float, float, float, float]:
+    """Return the left, top, width and height of `crop`, as shares of the sides of `picture`."""
+    rows, columns = crop
+    return (
+        columns.start / picture.width,
+        rows.start / picture.height,
+        (columns.stop - columns.start) / picture.width,
+        (rows.stop - rows.start) / picture.height,
+    )
+
+
+def _crop_panel(picture: Picture, crop: Crop, original: Picture) -> Panel:
+    """Return a panel of the part `crop` of `picture`, on the scale of `original`."""
+    return Panel(preview(replace(picture, pixels=picture.pixels[crop]), original))

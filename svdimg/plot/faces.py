@@ -1,35 +1,53 @@
-"""Figures and animations of faces."""
+"""Figures of a face model: its eigenfaces, its scores, its faces, reconstructions and morphs."""
 
+from __future__ import annotations
+
+import math
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from svdimg._shared.choices import ANIMATION_FORMATS, AnimationFormat, check_choice
-from svdimg.faces.dataset.load import FaceFolder
-from svdimg.faces.eigenfaces import SMOOTH_STEPS, FaceModel, Morph
-from svdimg.faces.recognise.recognition import Evaluation
-from svdimg.image.resize import fitted
-from svdimg.io.formats.animation import encode_animation
-from svdimg.io.results import Animation
-from svdimg.plot.face_sheets import (
-    accuracy_sheet,
-    crops_sheet,
-    eigenfaces_sheet,
-    morph_sheet,
-    scatter_sheet,
-    shown_frames,
-)
-from svdimg.plot.painting import as_figure, figure_file
-from svdimg.plot.sheets.evaluation import draw_confusion
+from svdimg._shared.arrays import evenly, sample_of
+from svdimg._shared.docstrings import with_shared_parameters
+from svdimg._shared.units import psnr_text, share_text
+from svdimg.errors import SvdimgError
+from svdimg.faces.dataset.folder import FaceFolder
+from svdimg.faces.model import FaceModel, Morph, Reconstruction
+from svdimg.image.layers import about_gray, reach_of
+from svdimg.image.picture import Picture
+from svdimg.image.resize import preview
+from svdimg.linalg.rule_keywords import two_components
+from svdimg.plot.animation import morph_previews
+from svdimg.plot.grid import Panel, draw_grid, set_caption
+from svdimg.plot.layout import AxesT, Rect, add_image_axes, figure_or_axes, new_figure, single_axes
+from svdimg.plot.scores import label_components, legend_width, on_components, plot_groups
+from svdimg.plot.style import shorten
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MORPH_HEIGHT = 336
+MAX_DRAWN = 200  # eigenfaces
+_DEFAULT_PANEL_COUNT = 24  # with the mean
+# The share of an eigenface's values that lie between black and white, so that a few extreme
+# pixels do not dull the rest.
+_EIGENFACE_QUANTILE = 0.998
+_MAX_COLUMNS = 12  # of crops, and of a morph's steps
+
+MAX_CROPS = 192
+_CROP_SIDE = 0.85  # in inches
+_CROP_CAPTION_HEIGHT = 0.15  # in inches
+_CROP_CAPTION_SIZE = 5.5  # in points
+_MAX_CROP_CAPTION_LENGTH = 19
+
+# In inches. The legend is taken out of the width of the axes.
+_SCATTER_SIZE = (10, 6.4)
+_SCATTER_RECT = Rect(left=1.35, bottom=0.67, width=8.35, height=5.7)
 
 
+@with_shared_parameters
 def plot_eigenfaces(
-    model: FaceModel, draw: int | None = None, *, title: str = "Eigenfaces, with their variance"
-) -> "Figure":
+    model: FaceModel, draw: int | None = None, *, title: str | None = None
+) -> Figure:
     """Draw a model's mean face and its first eigenfaces, as ``svdimg eigenfaces`` does.
 
     Parameters
@@ -37,7 +55,7 @@ def plot_eigenfaces(
     model : FaceModel
     draw : int, optional
         How many eigenfaces, up to 200. By default they fill 24 panels with the mean.
-    title : str
+    {title}
 
     Returns
     -------
@@ -47,40 +65,79 @@ def plot_eigenfaces(
     --------
     >>> svdimg.plot_eigenfaces(svdimg.eigenfaces("faces"), 11).savefig("eigenfaces.png")
     """
-    return as_figure(eigenfaces_sheet(model, draw, title))
+    if draw is not None and not 1 <= draw <= MAX_DRAWN:
+        raise SvdimgError(f"`draw` must be from 1 to {MAX_DRAWN}, not {draw}")
+    means = {"Mean": model.mean}
+    if model.unaligned_mean is not None:
+        means = {"Mean before": model.unaligned_mean, "Mean aligned": model.mean}
+    panels = [Panel(preview(model.as_picture(mean)), name) for name, mean in means.items()]
+
+    count = draw or _DEFAULT_PANEL_COUNT - len(means)
+    shares = model.spectrum.own_variances
+    for index, eigenface in enumerate(model.eigenfaces[:count]):
+        pixels = about_gray(eigenface[..., None], reach_of(eigenface, _EIGENFACE_QUANTILE))
+        panels.append(Panel(pixels, f"{index + 1}: {share_text(shares[index])}"))
+    return draw_grid(panels, "Eigenfaces, with their variance" if title is None else title)
 
 
+@with_shared_parameters
 def plot_scatter(
-    model: FaceModel, people: Sequence[str] | None = None, scatter: Sequence[int] | None = None
-) -> "Figure":
+    model: FaceModel,
+    people: Sequence[str] | None = None,
+    scatter: Sequence[int] | None = None,
+    *,
+    title: str | None = None,
+    ax: AxesT | None = None,
+) -> Figure | AxesT:
     """Plot the training faces on two components, as ``svdimg eigenfaces`` does.
 
     Parameters
     ----------
     model : FaceModel
     people : sequence of str, optional
-        Whose each training face is. It gives the colours.
+        Whose each training face is, which gives the colours. By default ``model.people``, which a
+        model has if it was built from a folder. An empty list gives no colours.
     scatter : (int, int), optional
         The two components, counted from 1. By default the first two.
+    {title}
+    {ax}
 
     Returns
     -------
     matplotlib.figure.Figure
+        Or `ax`, if it was given.
 
     Examples
     --------
-    >>> folder = svdimg.read_faces("faces")
-    >>> svdimg.plot_scatter(svdimg.eigenfaces(folder), folder.people, (5, 6)).savefig("56.png")
+    >>> svdimg.plot_scatter(svdimg.eigenfaces("faces"), scatter=(5, 6)).savefig("56.png")
     """
-    return as_figure(scatter_sheet(model, people, scatter))
+    if people is None:
+        people = model.people or ()
+    if len(people) not in (0, len(model.scores)):
+        raise SvdimgError(f"there are {len(model.scores)} faces but {len(people)} names")
+    components = two_components("scatter", scatter, model.rank)
+    groups = [str(person) for person in people]
+    # Colours would say nothing of one person, or where each file is a person of its own.
+    if len(set(groups)) in (1, len(groups)):
+        groups = []
+
+    if title is None:
+        title = "The training faces in face space"
+    rect = _SCATTER_RECT._replace(width=_SCATTER_RECT.width - legend_width(groups))
+    axes = single_axes(ax, title, _SCATTER_SIZE, rect)
+    plot_groups(axes, on_components(model.scores, components), groups)
+    label_components(axes, components, model.spectrum.own_variances[: model.rank])
+    return figure_or_axes(axes, ax)
 
 
-def plot_crops(folder: FaceFolder[Any]) -> "Figure":
-    """Draw the faces that were read, each with its file's name. Of many, an even sample.
+@with_shared_parameters
+def plot_crops(folder: FaceFolder[Any], *, title: str | None = None) -> Figure:
+    """Draw the faces that were read, each with its file's name. Of many, draw an even sample.
 
     Parameters
     ----------
     folder : result of `read_faces`
+    {title}
 
     Returns
     -------
@@ -90,54 +147,42 @@ def plot_crops(folder: FaceFolder[Any]) -> "Figure":
     --------
     >>> svdimg.plot_crops(svdimg.read_faces("faces")).savefig("crops.png")
     """
-    return as_figure(crops_sheet(folder))
+    count = len(folder.faces)
+    faces = [preview(Picture(face)) for face in sample_of(folder.faces, MAX_CROPS)]
+    paths = relative_paths(folder)
+    names = [paths[index] for index in evenly(count, MAX_CROPS)]
+    if title is None:
+        which = "The" if count <= MAX_CROPS else f"{MAX_CROPS} of the"
+        title = f"{which} {count:,} faces as used"
+
+    height, width = (_CROP_SIDE * side / max(faces[0].shape) for side in faces[0].shape)
+    row_pitch = height + _CROP_CAPTION_HEIGHT
+    grid_height = math.ceil(len(faces) / _MAX_COLUMNS) * row_pitch
+    figure = new_figure(_MAX_COLUMNS * _CROP_SIDE, grid_height, title)
+    for index, (face, name) in enumerate(zip(faces, names, strict=True)):
+        row, column = divmod(index, _MAX_COLUMNS)
+        left = (column + 0.5) * _CROP_SIDE - width / 2
+        bottom = grid_height - row * row_pitch - height
+        axes = add_image_axes(figure, Rect(left, bottom, width, height), face)
+        set_caption(axes, shorten(name, _MAX_CROP_CAPTION_LENGTH), _CROP_CAPTION_SIZE)
+    return figure
 
 
-def plot_accuracy(evaluation: Evaluation) -> "Figure":
-    """Plot accuracy against the number of components, as ``svdimg face evaluate -o`` does.
-
-    Parameters
-    ----------
-    evaluation : Evaluation
-        From `evaluate` with ``ranks``.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> result = svdimg.evaluate("faces", features="pixels", ranks=[1, 5, 20])
-    >>> svdimg.plot_accuracy(result).savefig("accuracy.png")
-    """
-    return as_figure(accuracy_sheet(evaluation))
+def relative_paths(folder: FaceFolder[Any]) -> list[str]:
+    """Return the path of each face's file within `folder`, with forward slashes."""
+    prefix = os.path.join(folder.root, "")
+    return [path.removeprefix(prefix).replace(os.sep, "/") for path in folder.paths]
 
 
-def plot_confusion(evaluation: Evaluation) -> "Figure":
-    """Draw the confusion matrix, as ``svdimg face evaluate -o`` does.
-
-    Parameters
-    ----------
-    evaluation : Evaluation
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> svdimg.plot_confusion(svdimg.evaluate("faces", features="pixels")).savefig("people.png")
-    """
-    return as_figure(draw_confusion(evaluation))
-
-
-def plot_morph(morph: Morph) -> "Figure":
+@with_shared_parameters
+def plot_morph(morph: Morph, *, title: str | None = None) -> Figure:
     """Draw the steps between two faces as a strip, as ``svdimg face morph`` does.
 
     Parameters
     ----------
     morph : Morph
         From ``FaceModel.morph``.
+    {title}
 
     Returns
     -------
@@ -148,43 +193,21 @@ def plot_morph(morph: Morph) -> "Figure":
     >>> morph = svdimg.eigenfaces("faces").morph("faces/s5/1.png", "faces/s6/1.png")
     >>> svdimg.plot_morph(morph).savefig("morph.png")
     """
-    return as_figure(morph_sheet(morph))
+    faces = morph_previews(morph)
+    last_step = len(faces) - 1
+    panels = [Panel(face, f"{step / last_step:.0%}") for step, face in enumerate(faces)]
+    if title is None:
+        title = f"From one face to another, through {morph.rank} eigenfaces"
+    return draw_grid(panels, title, columns=min(len(panels), _MAX_COLUMNS))
 
 
-def animate_morph(morph: Morph, *, file_format: AnimationFormat = "gif") -> Animation:
-    """Animate a morph there and back, as ``svdimg face morph -o a.gif`` does.
-
-    Parameters
-    ----------
-    morph : Morph
-        From ``FaceModel.morph``. About 25 steps play smoothly.
-    file_format : {"gif", "webp"}
-
-    Returns
-    -------
-    Animation
-        With ``data`` and ``save(path)``. Jupyter plays it.
-
-    Examples
-    --------
-    >>> morph = svdimg.eigenfaces("faces").morph("faces/s5/1.png", "faces/s6/1.png", 25)
-    >>> svdimg.animate_morph(morph).save("morph.gif")
-    """
-    check_choice("file_format", file_format, AnimationFormat)
-    frames = shown_frames(morph)
-    height, width = frames[0].shape
-    zoom = max(_MORPH_HEIGHT / max(height, width), 1)
-    frames = [fitted(frame, (round(width * zoom), round(height * zoom))) for frame in frames]
-    one_way = [700] + [max(1600 // len(frames), 40)] * (len(frames) - 2)
-    data = encode_animation(frames + frames[-2:0:-1], one_way * 2, file_format)
-    return Animation(data, file_format, morph.notices, [morph.rank])
-
-
-def morph_file(
-    model: FaceModel, faces: tuple[str, str], steps: int | None, extension: Any, **rule: Any
-) -> tuple[Morph, bytes]:
-    if extension in ANIMATION_FORMATS:
-        morph = model.morph(*faces, steps or SMOOTH_STEPS, **rule)
-        return morph, animate_morph(morph, file_format=extension).data
-    morph = model.morph(*faces, steps, **rule)
-    return morph, figure_file(morph_sheet(morph), extension)
+def draw_reconstructions(
+    model: FaceModel, steps: Sequence[Reconstruction], note: str, title: str
+) -> Figure:
+    """Draw a face, with `note` below it, beside `steps`: its reconstructions by `model`."""
+    original = model.as_picture(steps[0].face)
+    panels = [Panel(preview(original), "Original", [note])]
+    for step in steps:
+        pixels = preview(step.picture, original)
+        panels.append(Panel(pixels, f"Rank {step.rank}", [psnr_text(step.psnr)]))
+    return draw_grid(panels, title)

@@ -1,169 +1,87 @@
-"""An image at rising ranks: as a figure, or as an animation."""
+"""An image at rising ranks: its approximations, their errors, or its rank-1 layers."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from svdimg._shared.choices import AnimationFormat, Show, check_choice
+from svdimg._shared.choices import Show, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
-from svdimg._shared.threads import map_threads
 from svdimg._shared.units import bytes_text, number_text, psnr_text, share_text
-from svdimg.codec.encoding import store_factors
 from svdimg.errors import SvdimgError
 from svdimg.image.layers import Layer, about_gray, error_of, reach_of
 from svdimg.image.matrix import image_matrix
 from svdimg.image.picture import Picture
 from svdimg.image.resize import PREVIEW_SIDE, limited, preview
 from svdimg.inputs import ImageLike, open_input
-from svdimg.io.formats.animation import captioned, encode_animation
-from svdimg.io.results import Animation
-from svdimg.linalg.rule_keywords import (
-    MAX_RANKS,
-    USUAL_SHARE,
-    RankOptions,
-    check_ranks_or_rule,
-    rank_notices,
-    rank_rule,
-)
-from svdimg.linalg.rules import ENERGY, Rank, RankRule
+from svdimg.linalg.factors import Factors
+from svdimg.linalg.rule_keywords import MAX_RANKS, check_ranks_or_rule, rank_notices, rank_rule
+from svdimg.linalg.rules import Rank, RankRule
 from svdimg.linalg.svd import decompose
-from svdimg.plot.painting import as_figure
-from svdimg.plot.sheets.grid import draw_grid
-from svdimg.plot.sheets.panel import Panel
-from svdimg.plot.sheets.sheet import Sheet
-from svdimg.truncation.cut import Truncation
-from svdimg.truncation.series import WorthShowing, progression
+from svdimg.plot.grid import Panel, draw_grid
+from svdimg.plot.style import shorten
+from svdimg.truncation.approximate import Approximation
+from svdimg.truncation.progression import DEFAULT_RANK_COUNT, rising_approximations
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_SHOW: Show = "ranks"
 # How many ranks are shown where none are given.
-PANELS, FRAMES, LAYERS = 7, 16, 8
+DEFAULT_FRAME_COUNT = 16
+DEFAULT_LAYER_COUNT = 8
+# The share of the values that lie between black and white. The rest would dull the picture.
+_ERROR_QUANTILE = 0.9
+_LAYER_QUANTILE = 0.995
 _TITLES = {
     "ranks": "{} at rising ranks",
     "error": "What each rank leaves out of {}",
     "layers": "Rank-1 layers of {}, with their singular vectors",
 }
-_FRAME_MILLISECONDS, _QUICKEST, _LAST_MILLISECONDS = 500, 80, 1800
 
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    panel: Panel
-    record: dict[str, Any]  # its figures, from `rank` on
+# The numbers of one panel by name, from "rank" on, as ``--json`` prints them.
+Record: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Montage:
-    title: str
+    """The small pictures and the numbers of a montage, ready to be drawn or animated.
+
+    Attributes
+    ----------
+    name : str
+        The image's.
+    show : {"ranks", "error", "layers"}
+        What the panels show.
+    original : Panel
+        The image itself.
+    panels : list of Panel
+        One for each rank.
+    records : list of dict
+        The numbers of each of `panels`.
+    notices : tuple of str
+    """
+
+    name: str
+    show: Show
     original: Panel
-    steps: list[Step]
+    panels: list[Panel]
+    records: list[Record]
     notices: tuple[str, ...]
 
-    def sheet(self) -> Sheet:
-        is_of_layers = any(step.panel.vectors for step in self.steps)
-        first = [] if is_of_layers else [self.original]
-        return draw_grid([*first, *(step.panel for step in self.steps)], self.title)
+    @property
+    def ranks(self) -> list[int]:
+        """Return the rank of each panel, or the number of each layer."""
+        return [record["rank"] for record in self.records]
 
-    def animation(self, extension: str) -> bytes:
-        def frame(step: Step) -> Any:
-            return captioned(step.panel.pixels, step.panel.heading, ", ".join(step.panel.details))
-
-        frames = map_threads(frame, self.steps, "drawing")
-        pace = max(_FRAME_MILLISECONDS * min(FRAMES / len(frames), 1), _QUICKEST)
-        times = [int(round(pace, -1))] * (len(frames) - 1) + [_LAST_MILLISECONDS]
-        return encode_animation(frames, times, extension)
-
-
-def _record(exact: Truncation) -> dict[str, Any]:
-    return {
-        "rank": exact.rank,
-        "energy": exact.factors.spectrum.share(exact.rank, ENERGY),
-        "psnr": exact.psnr,
-        "stored_share": exact.factors.stored_share,
-    }
-
-
-def _quality(record: dict[str, Any]) -> str:
-    decibels = psnr_text(record["psnr"]).replace("lossless", "exact")  # the file is not lossless
-    return f"{share_text(record['energy'])} energy, {decibels}"
-
-
-def _rank_steps(picture: Picture, series: Iterator[Truncation], with_bytes: bool) -> Iterator[Step]:
-    for exact in series:
-        record = _record(exact)
-        size = f"{share_text(record['stored_share'])} of values"
-        if with_bytes:
-            record["file_bytes"] = len(store_factors(picture, exact).data)
-            size = f"factors: {bytes_text(record['file_bytes'])}, {size}"
-        pixels = preview(exact.picture, picture)
-        yield Step(Panel(pixels, f"Rank {exact.rank}", [_quality(record), size]), record)
-
-
-def _error_steps(picture: Picture, series: Iterator[Truncation]) -> Iterator[Step]:
-    """The `series` rises, so its first error is the largest, and sets the scale."""
-    reach = 0.0
-    for exact in series:
-        error, record = error_of(picture, exact.picture), _record(exact)
-        record["scale"] = reach = reach or reach_of(error, 0.9)
-        details = [_quality(record), f"gray is 0, white +{number_text(reach)}"]
-        pixels = limited(about_gray(error, reach), PREVIEW_SIDE)
-        yield Step(Panel(pixels, f"Error of rank {exact.rank}", details), record)
-
-
-def _layer_steps(picture: Picture, ranks: Sequence[Rank], rule: RankRule | None) -> Iterator[Step]:
-    highest = max(ranks, key=lambda rank: rank.count, default=rule or Rank(LAYERS))
-    factors = decompose(image_matrix(picture.planes), highest)
-    if not factors.rank:
-        raise SvdimgError("all its values are zero, so it has no layers")
-    numbers = [rank.cut(factors.spectrum) for rank in ranks] or range(1, factors.rank + 1)
-    for number in list(dict.fromkeys(numbers))[:MAX_RANKS]:
-        size = float(factors.singular_values[number - 1])
-        left, right = factors.left[:, number - 1], factors.right[number - 1]
-        layer = Layer.of(left, size, right, picture.planes.shape)
-        values = layer.values(PREVIEW_SIDE)
-        pixels = about_gray(values, reach := reach_of(values, 0.995))
-        scale = f"gray is 0, white +{number_text(reach)}"
-        if values.min() >= 0:  # as the first layer of a photo is, which is a picture in itself
-            pixels = about_gray(values - reach / 2, reach / 2)
-            scale = f"black is 0, white {number_text(reach)}"
-        share = factors.spectrum.own_variances[number - 1]
-        details = [f"singular value {number_text(size)}", scale]
-        panel = Panel(pixels, f"Layer {number}", details, vectors=(layer.down, layer.across))
-        yield Step(panel, {"rank": number, "singular_value": size, "variance": float(share)})
-
-
-def montage(
-    image: ImageLike,
-    ranks: Sequence[int] = (),
-    *,
-    show: Show = DEFAULT_SHOW,
-    gray: bool = False,
-    moving: bool = False,
-    **rule: Unpack[RankOptions],
-) -> Montage:
-    """For an animation, which is `moving`, there are more ranks and no file sizes."""
-    check_choice("show", show, Show)
-    check_ranks_or_rule(ranks, chosen := rank_rule(**rule))
-    if len(ranks) > MAX_RANKS:
-        raise SvdimgError(f"`ranks` may list at most {MAX_RANKS}, not {len(ranks)}")
-    counts = [Rank(rank) for rank in (sorted(ranks) if show == "error" else ranks)]
-    with open_input(image, gray) as found:
-        picture, last = found.picture, chosen or WorthShowing(USUAL_SHARE)
-        series = progression(picture, counts, last, FRAMES if moving else PANELS)
-        if show == "layers":
-            steps = list(_layer_steps(picture, counts, chosen))
-        elif show == "error":
-            steps = list(_error_steps(picture, series))
-        else:
-            steps = list(_rank_steps(picture, series, with_bytes=not moving))
-        details = [f"{picture.width}x{picture.height}"]
-        details += [bytes_text(found.byte_count)] if found.byte_count else []
-        original = Panel(preview(picture), "Original", details)
-    highest = Rank(max(ranks)) if len(ranks) else chosen
-    notices = picture.notices + rank_notices(highest, max(step.record["rank"] for step in steps))
-    return Montage(_TITLES[show].format(found.name), original, steps, notices)
+    def draw(self, title: str | None = None) -> Figure:
+        """Draw the panels in a grid, after the original unless they are layers."""
+        if title is None:
+            title = _TITLES[self.show].format(shorten(self.name))
+        if self.show == "layers":
+            return draw_grid(self.panels, title)
+        return draw_grid([self.original, *self.panels], title)
 
 
 @with_shared_parameters
@@ -172,60 +90,156 @@ def plot_montage(
     ranks: Sequence[int] = (),
     *,
     show: Show = DEFAULT_SHOW,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
     gray: bool = False,
-    **rule: Unpack[RankOptions],
-) -> "Figure":
+    title: str | None = None,
+) -> Figure:
     """Draw an image beside its approximations at rising ranks, as ``svdimg montage`` does.
 
     Parameters
     ----------
     {image}
     {series}
-    {gray}
     {rule}
+    {gray}
+    {title}
 
     Returns
     -------
     matplotlib.figure.Figure
+        With one Axes for each picture.
 
     Examples
     --------
     >>> svdimg.plot_montage("photo.jpg", [1, 5, 20]).savefig("slide.pdf")
-    >>> svdimg.plot_montage("photo.jpg", show="layers").savefig("layers.png")
+    >>> svdimg.plot_montage("photo.jpg", show="layers", title="").savefig("layers.png")
     """
-    return as_figure(montage(image, ranks, show=show, gray=gray, **rule).sheet())
+    rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
+    return compute_montage(image, ranks, rule, show=show, gray=gray).draw(title)
 
 
-@with_shared_parameters
-def animate(
+def compute_montage(
     image: ImageLike,
-    ranks: Sequence[int] = (),
+    ranks: Sequence[int],
+    rule: RankRule | None,
     *,
     show: Show = DEFAULT_SHOW,
-    file_format: AnimationFormat = "gif",
     gray: bool = False,
-    **rule: Unpack[RankOptions],
-) -> Animation:
-    """Animate an image through rising ranks, as ``svdimg montage -o a.gif`` does.
+    for_animation: bool = False,
+) -> Montage:
+    """Decompose `image`, and make a panel for each of `ranks`, or for ranks up to that of `rule`.
 
-    Parameters
-    ----------
-    {image}
-    {series}
-    file_format : {"gif", "webp"}
-    {gray}
-    {rule}
-
-    Returns
-    -------
-    Animation
-        With ``data``, ``ranks`` and ``save(path)``. Jupyter plays it.
-
-    Examples
-    --------
-    >>> svdimg.animate("camera.png", range(1, 6)).save("ranks.gif")
+    With `for_animation` there are more ranks by default, and the captions have no file sizes.
     """
-    check_choice("file_format", file_format, AnimationFormat)
-    result = montage(image, ranks, show=show, gray=gray, moving=True, **rule)
-    shown = [step.record["rank"] for step in result.steps]
-    return Animation(result.animation(file_format), file_format, result.notices, shown)
+    check_choice("show", show, Show)
+    check_ranks_or_rule(ranks, rule)
+    if len(ranks) > MAX_RANKS:
+        raise SvdimgError(f"`ranks` may list at most {MAX_RANKS}, not {len(ranks)}")
+    fixed_ranks = [Rank(rank) for rank in ranks]
+    highest = max(fixed_ranks, key=lambda rank: rank.count, default=rule)
+    count = DEFAULT_FRAME_COUNT if for_animation else DEFAULT_RANK_COUNT
+
+    with open_input(image, gray) as source:
+        picture = source.picture
+        # The approximations come one at a time, so those of full size are never all in memory.
+        if show == "layers":
+            series = _layer_panels(picture, fixed_ranks, highest or Rank(DEFAULT_LAYER_COUNT))
+        elif show == "error":
+            series = _error_panels(rising_approximations(picture, sorted(ranks), rule, count))
+        else:
+            approximations = rising_approximations(picture, ranks, rule, count)
+            series = _rank_panels(approximations, with_file_size=not for_animation)
+        panels = []
+        records = []
+        for panel, record in series:
+            panels.append(panel)
+            records.append(record)
+        details = [f"{picture.width}x{picture.height}"]
+        if source.byte_count:
+            details.append(bytes_text(source.byte_count))
+        original = Panel(preview(picture), "Original", details)
+
+    notices = picture.notices + rank_notices(highest, max(record["rank"] for record in records))
+    return Montage(source.name, show, original, panels, records, notices)
+
+
+def _record(approximation: Approximation) -> Record:
+    """Return the numbers that describe an approximation."""
+    return {
+        "rank": approximation.rank,
+        "energy": approximation.energy,
+        "psnr": approximation.psnr,
+        "stored_share": approximation.stored_share,
+    }
+
+
+def _quality_text(approximation: Approximation) -> str:
+    """Return the line of a caption that gives an approximation's energy and PSNR."""
+    # The approximation may be exact, but the file whose size is shown is not lossless.
+    psnr = psnr_text(approximation.psnr).replace("lossless", "exact")
+    return f"{share_text(approximation.energy)} energy, {psnr}"
+
+
+def _rank_panels(
+    approximations: Iterable[Approximation], with_file_size: bool
+) -> Iterator[tuple[Panel, Record]]:
+    """Yield a panel and the numbers of each approximation, if asked with the size of its file."""
+    for approximation in approximations:
+        record = _record(approximation)
+        size = f"{share_text(approximation.stored_share)} of values"
+        if with_file_size:
+            record["file_bytes"] = approximation.file_bytes
+            size = f"factors: {bytes_text(approximation.file_bytes)}, {size}"
+        pixels = preview(approximation.picture, approximation.original)
+        details = [_quality_text(approximation), size]
+        yield Panel(pixels, f"Rank {approximation.rank}", details), record
+
+
+def _error_panels(approximations: Iterable[Approximation]) -> Iterator[tuple[Panel, Record]]:
+    """Yield a panel of what each approximation leaves out, and its numbers.
+
+    The ranks must rise, so that the first error is the largest. It sets the scale of all.
+    """
+    scale = 0.0
+    for approximation in approximations:
+        error = error_of(approximation.original, approximation.picture)
+        scale = scale or reach_of(error, _ERROR_QUANTILE)
+        pixels = limited(about_gray(error, scale), PREVIEW_SIDE)
+        details = [_quality_text(approximation), f"gray is 0, white +{number_text(scale)}"]
+        panel = Panel(pixels, f"Error of rank {approximation.rank}", details)
+        yield panel, _record(approximation) | {"scale": scale}
+
+
+def _layer_panels(
+    picture: Picture, ranks: Sequence[Rank], last: RankRule
+) -> Iterator[tuple[Panel, Record]]:
+    """Yield a panel and the numbers of the layer at each of `ranks`, or of all up to `last`."""
+    factors = decompose(image_matrix(picture.planes), last)
+    if not factors.rank:
+        raise SvdimgError("all its values are zero, so it has no layers")
+    numbers = [rank.cut(factors.spectrum) for rank in ranks] or range(1, factors.rank + 1)
+    for number in list(dict.fromkeys(numbers))[:MAX_RANKS]:
+        yield _layer_panel(factors, number, picture.planes.shape)
+
+
+def _layer_panel(factors: Factors, number: int, shape: tuple[int, ...]) -> tuple[Panel, Record]:
+    """Return the panel and the numbers of term `number`, from 1, of an image (H, W, planes)."""
+    index = number - 1
+    singular_value = float(factors.singular_values[index])
+    layer = Layer.of(factors.left[:, index], singular_value, factors.right[index], shape)
+    values = layer.values(PREVIEW_SIDE)
+    scale = reach_of(values, _LAYER_QUANTILE)
+    if values.min() >= 0:  # as the first layer of a photo is, which is a picture in itself
+        pixels = about_gray(values - scale / 2, scale / 2)
+        scale_text = f"black is 0, white {number_text(scale)}"
+    else:
+        pixels = about_gray(values, scale)
+        scale_text = f"gray is 0, white +{number_text(scale)}"
+    details = [f"singular value {number_text(singular_value)}", scale_text]
+    panel = Panel(pixels, f"Layer {number}", details, vectors=(layer.down, layer.across))
+    variance = float(factors.spectrum.own_variances[index])
+    return panel, {"rank": number, "singular_value": singular_value, "variance": variance}

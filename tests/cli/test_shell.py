@@ -259,8 +259,8 @@ def test_on_windows_only_stars_and_question_marks_are_wildcards():
     ]
 
 
-def test_png_figures_are_drawn_without_matplotlib(face_folder):
-    loaded = "print('matplotlib' in sys.modules)"
+def test_figures_are_drawn_without_pyplot(face_folder):
+    loaded = "print('matplotlib.pyplot' in sys.modules)"
     command = patched(f"import atexit, sys; atexit.register(lambda: {loaded})")
     for arguments in ("spectrum photo.jpg", "montage photo.jpg", "eigenfaces faces"):
         assert subprocess.check_output([*command, *arguments.split(), "-q"]) == b"False\n"

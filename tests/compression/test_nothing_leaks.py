@@ -46,7 +46,7 @@ def test_every_file_decodes_to_its_picture_and_holds_no_secret(
         with monkeypatch.context() as patch:
             if extension == "png":  # which the lossless coder would beat
                 patch.setattr(exact_copies, "MAX_INPUT_RATIO", 0)
-                patch.setattr(exact_copies, "fewest_bytes", lambda *_, **__: 10**9)
+                patch.setattr(exact_copies, "estimate_min_bytes", lambda *_, **__: 10**9)
             result = svdimg.compress(path, lossless=True, metadata=policy)
         layouts.append(result.layout)
         assert np.array_equal(svdimg.decompress(result.data), picture.pixels)

@@ -82,7 +82,11 @@ def test_the_scatter_plot_has_each_persons_scores_in_a_colour_of_their_own(faces
     lines = figure.axes[0].lines
     assert np.array_equal(np.vstack([line.get_xydata() for line in lines]), model.scores[:, [4, 1]])
     assert len({line.get_color() for line in lines}) == 3
-    assert [text.get_text() for text in figure.texts[1:]] == ["$a", "_b", "c"]
+    assert [text.get_text() for text in figure.axes[0].get_legend().get_texts()] == [
+        "$a",
+        "_b",
+        "c",
+    ]
 
 
 @pytest.mark.usefixtures("face_folder")

@@ -1,27 +1,21 @@
 """What the figures really show, read from matplotlib's objects and from the saved pixels."""
 
 import io
-import shutil
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from scipy.ndimage import gaussian_filter
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.plot.face_sheets import reconstruction_steps
-from svdimg.plot.painting import as_figure
-from svdimg.plot.sheets import with_matplotlib, with_pillow
-from svdimg.plot.sheets.marks import Text
-from svdimg.plot.sheets.sheet import Sheet
+from svdimg.plot.reports.faces import reconstruction_steps
 from tests.helpers import lapack_psnr, load, noisy, plain_matrix, plain_psnr, save
 
 
 def panels_of(figure):
     assert isinstance(figure, Figure)
-    return [np.asarray(image.get_array()) for image in figure.axes[0].images]
+    return [np.asarray(axes.images[0].get_array()) for axes in figure.axes]
 
 
 def test_each_panel_of_a_montage_is_its_own_rank(photo):
@@ -31,8 +25,8 @@ def test_each_panel_of_a_montage_is_its_own_rank(photo):
     assert np.array_equal(original, image)
     expected = [lapack_psnr(image, rank) for rank in (1, 4, 15)]
     assert [plain_psnr(image, panel) for panel in panels] == pytest.approx(expected, abs=0.01)
-    texts = [text.get_text() for text in figure.texts]
-    assert texts[texts.index("Rank 4") + 1].endswith(f"{plain_psnr(image, panels[1]):.2f} dB")
+    assert figure.axes[2].get_title() == "Rank 4"
+    assert figure.axes[2].texts[0].get_text().endswith(f"{plain_psnr(image, panels[1]):.2f} dB")
 
 
 def test_the_spectrum_falls_from_left_to_right_and_its_cuts_are_the_rules(photo):
@@ -55,15 +49,10 @@ def test_the_eigenfaces_that_are_drawn_are_scikit_learns(faces, gain):
         assert np.ptp(panel) > 120
 
 
-def ink_of(pixels):
-    """Blurred, since two painters never put their edges on quite the same pixels."""
-    return gaussian_filter(255.0 - pixels[..., :3], (5, 5, 0))
-
-
 @pytest.mark.usefixtures("face_folder")
 def test_the_commands_draw_the_librarys_figures(cli):
-    """Pillow paints the commands' files, and matplotlib the library's figures."""
-    np.savetxt("t.csv", table := np.random.default_rng(0).normal(size=(9, 4)), "%.9f", ",")
+    table = np.random.default_rng(0).normal(size=(9, 4)).round(3)
+    np.savetxt("t.csv", table, "%.3f", ",")
     cli("montage photo.jpg --ranks 2,9 -o montage.png")
     cli("montage photo.jpg --show layers -o layers.png")
     cli("spectrum photo.jpg faces/s5/1.png -o both.png")
@@ -72,7 +61,7 @@ def test_the_commands_draw_the_librarys_figures(cli):
     cli("face evaluate faces --features pixels --ranks 1,3,9 -o report")
     cli("stack faces/s5 -r 2 --components parts -o low.tif")
     cli("table pca t.csv")
-    model, title = svdimg.load_model("."), "Eigenfaces of faces, with their variance"
+    model, title = svdimg.eigenfaces("faces"), "Eigenfaces of faces, with their variance"
     evaluation = svdimg.evaluate("faces", features="pixels", ranks=[1, 3, 9])
     figures = {
         "montage.png": svdimg.plot_montage("photo.jpg", [2, 9]),
@@ -80,7 +69,7 @@ def test_the_commands_draw_the_librarys_figures(cli):
         "both.png": svdimg.plot_spectrum("photo.jpg", "faces/s5/1.png"),
         "one.png": svdimg.plot_spectrum("photo.jpg"),
         "eigenfaces.png": svdimg.plot_eigenfaces(model, title=title),
-        "scatter.png": svdimg.plot_scatter(model, svdimg.read_faces("faces").people),
+        "scatter.png": svdimg.plot_scatter(model),
         "report/accuracy.png": svdimg.plot_accuracy(evaluation),
         "report/confusion.png": svdimg.plot_confusion(evaluation),
         "parts/modes.png": svdimg.plot_modes(svdimg.stack("faces/s5", rank=2)),
@@ -88,28 +77,8 @@ def test_the_commands_draw_the_librarys_figures(cli):
     }
     for name, figure in figures.items():
         figure.savefig(buffer := io.BytesIO(), dpi=150)
-        ours, theirs = ink_of(load(name)), ink_of(load(buffer))
-        assert np.sum((ours - theirs) ** 2) < 0.12 * np.sum(theirs**2), name
+        assert np.array_equal(load(name), load(buffer, "RGB")), name
     assert load(io.BytesIO(figures["montage.png"]._repr_png_())).std() > 30
-
-
-@pytest.mark.parametrize("align", ["left", "center", "right"])
-@pytest.mark.parametrize("is_upright", [False, True])
-def test_both_painters_put_a_text_in_one_place(align, is_upright):
-    sheet = Sheet(3, 3, texts=[Text((1.5, 1.5), "WM. . .", 14, align=align, is_upright=is_upright)])
-    ours = ink_of(with_pillow.painted(sheet))
-    theirs = ink_of(load(io.BytesIO(with_matplotlib.file_bytes(sheet, "png"))))
-    # matplotlib's versions differ by a pixel or two in the middle of a line.
-    assert np.sum((ours - theirs) ** 2) < 0.3 * np.sum(theirs**2)
-
-
-def test_a_name_in_another_script_is_left_to_matplotlib(cli, monkeypatch):
-    painted = []
-    monkeypatch.setattr(with_matplotlib, "file_bytes", lambda *_: painted.append(1) or b"png")
-    for name, count in (("Фото café.jpg", 0), ("照片.jpg", 1)):
-        shutil.copy("photo.jpg", name)
-        cli("spectrum", name)
-        assert len(painted) == count
 
 
 def test_cuts_at_one_rank_do_not_hide_each_other():
@@ -145,8 +114,8 @@ def test_a_comparison_measures_16_bits_in_their_own_units(cli):
 
 def test_each_eigenface_is_labelled_with_its_own_variance(faces):
     pca = PCA(4, svd_solver="full").fit(faces[:30].reshape(30, -1).astype(float))
-    texts = svdimg.plot_eigenfaces(svdimg.eigenfaces(faces[:30], rank=4)).texts[2:]
-    shares = [float(text.get_text().split()[1].rstrip("%")) for text in texts]
+    panels = svdimg.plot_eigenfaces(svdimg.eigenfaces(faces[:30], rank=4)).axes[1:]
+    shares = [float(axes.get_title().split()[1].rstrip("%")) for axes in panels]
     assert shares == pytest.approx(100 * pca.explained_variance_ratio_, abs=0.06)
 
 
@@ -155,7 +124,7 @@ def test_a_comparison_shows_each_format_and_magnifies_its_busiest_part(rng):
     image[80:, 120:] = rng.integers(0, 256, (20, 30))
     figure = svdimg.plot_comparison(image, quality=20)
     wholes, crops = panels_of(figure)[:4], panels_of(figure)[4:]
-    labels = [text.get_text() for text in figure.texts if text.get_text().endswith("dB")]
+    labels = [axes.texts[0].get_text() for axes in figure.axes[1:4]]
     for whole, label in zip(wholes[1:], labels, strict=True):
         assert label.endswith(f" {plain_psnr(image, whole):.2f} dB")
     for whole, crop in zip(wholes, crops, strict=True):
@@ -165,8 +134,8 @@ def test_a_comparison_shows_each_format_and_magnifies_its_busiest_part(rng):
 def test_each_step_of_a_reconstruction_is_its_own_rank(faces, here):
     save("probe.png", faces[30])
     rows, model = faces[:31].reshape(31, -1).astype(float), svdimg.eigenfaces(faces[:30])
-    sheet, _ = reconstruction_steps(model, "probe.png", [2, 12])
-    for panel, rank in zip(panels_of(as_figure(sheet))[1:], (2, 12), strict=True):
+    draw, _ = reconstruction_steps(model, "probe.png", [2, 12])
+    for panel, rank in zip(panels_of(draw())[1:], (2, 12), strict=True):
         pca = PCA(rank, svd_solver="full").fit(rows[:30])
         expected = pca.inverse_transform(pca.transform(rows[30:])).clip(0, 255)
         assert np.abs(panel.ravel() - expected).max() < 0.6

@@ -15,7 +15,7 @@ from tests.helpers import lapack_psnr, load, plain_matrix, plain_psnr, save
 
 
 def panels_of(figure):
-    return [np.asarray(image.get_array(), float) for image in figure.axes[0].images]
+    return [np.asarray(axes.images[0].get_array(), float) for axes in figure.axes]
 
 
 def truncated(matrix, rank):
@@ -50,10 +50,10 @@ def test_layers_are_the_terms_with_their_vectors_on_the_right_sides(camera, is_t
     figure = svdimg.plot_montage(image, [1, 3], show="layers")
     for panel, term in zip(panels_of(figure), (0, 2), strict=True):
         assert np.corrcoef(panel.ravel(), np.outer(u[:, term], vt[term]).ravel())[0, 1] > 0.999
-    *_, down, _, across = figure.artists
+    _, down, _, across = figure.axes[-1].lines
     assert abs(np.corrcoef(down.get_xdata(), u[:, 2])[0, 1]) > 0.9999
     assert abs(np.corrcoef(across.get_ydata(), vt[2])[0, 1]) > 0.9999
-    assert f"singular value {s[0]:,.0f}" in [text.get_text() for text in figure.texts]
+    assert f"singular value {s[0]:,.0f}" == figure.axes[0].texts[0].get_text()
 
 
 def test_errors_share_one_scale_in_the_images_own_units(camera):
@@ -66,7 +66,7 @@ def test_errors_share_one_scale_in_the_images_own_units(camera):
 
 
 def test_the_montage_says_whose_bytes_it_shows(photo):
-    texts = [text.get_text() for text in svdimg.plot_montage(photo, [5]).texts]
+    texts = [text.get_text() for text in svdimg.plot_montage(photo, [5]).axes[1].texts]
     assert texts[-1].startswith(f"factors: {len(svdimg.compress(photo, rank=5).data)} B")
 
 
@@ -74,12 +74,11 @@ def test_overlaid_spectra_show_zeros_at_the_floor():
     square = np.pad(np.full((30, 30), 255, "u1"), 15)
     turned = np.asarray(Image.fromarray(square).rotate(10, Image.BILINEAR))
     axes = svdimg.plot_spectrum(square, turned).axes[0]
-    floor = axes.get_yticks()[0]
-    assert axes.get_yticklabels()[0].get_text() == "0"
-    assert axes.get_ylim()[0] < floor
+    assert "0" in [label.get_text() for label in axes.get_yticklabels()]
+    assert axes.get_ylim()[0] < 0
     for line, image in zip(axes.lines[-2:], (square, turned), strict=False):
         values = np.linalg.svd(image, compute_uv=False)
-        assert np.allclose(line.get_ydata(), np.where(values > 1e-6, values, floor))
+        assert np.allclose(line.get_ydata(), np.where(values > 1e-6, values, 0))
 
 
 def test_the_thresholds_level_is_gavish_and_donohos(rng):
@@ -92,7 +91,9 @@ def test_the_thresholds_level_is_gavish_and_donohos(rng):
 def test_no_label_leaves_the_spectrum_or_meets_another(camera, gain, count):
     figure = svdimg.plot_spectrum(*[camera[n::8, ::8] * float(gain) for n in range(count)])
     renderer = FigureCanvasAgg(figure).get_renderer()
-    boxes = [item.get_tightbbox(renderer) for item in (*figure.texts, *figure.axes)]
+    boxes = [
+        item.get_tightbbox(renderer) for item in (*figure.texts, *figure.axes, *figure.legends)
+    ]
     for index, box in enumerate(boxes):
         assert figure.bbox.contains(*box.min)
         assert figure.bbox.contains(*box.max)

@@ -77,8 +77,8 @@ def test_the_components_are_scikit_learns(cli, faces):
     assert np.allclose(rebuilt, pca.inverse_transform(pca.transform(rows)), atol=1e-2)
     assert np.allclose(values[:3, 1], pca.singular_values_)
     figure = svdimg.plot_modes(result := svdimg.stack("in.tif", rank=3))
-    assert np.array_equal(figure.axes[3].lines[1].get_ydata(), result.scores[:, 1])
-    assert np.corrcoef(figure.axes[0].images[2].get_array().ravel(), modes[1].ravel())[0, 1] > 0.99
+    assert np.array_equal(figure.axes[5].lines[1].get_ydata(), result.scores[:, 1])
+    assert np.corrcoef(figure.axes[4].images[0].get_array().ravel(), modes[1].ravel())[0, 1] > 0.99
     cli("stack in.tif -r 0 --components parts -f")
     assert np.array_equal(tifffile.imread("in.lowrank.tif")[7].ravel(), np.rint(pca.mean_))
     assert files_in("parts")[1:] == ["mean.tif", "modes.png", "scores.csv", "singular_values.csv"]

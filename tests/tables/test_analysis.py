@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.plot.sheets import biplot
+from svdimg.plot import biplot
 from tests.helpers import COMMAND, RATINGS, RATINGS_VALUES, files_in
 
 
@@ -91,7 +91,9 @@ def test_the_rounding_of_a_large_mean_is_no_component():
 
 def test_the_biplot_leaves_out_columns_that_play_no_part(cli, rng, monkeypatch):
     labels = []
-    monkeypatch.setattr(biplot, "_label", lambda _, given: labels.extend(n for _, n, _ in given))
+    monkeypatch.setattr(
+        biplot, "_place_labels", lambda _, given: labels.extend(n for _, n, _ in given)
+    )
     table = rng.normal(size=(30, 3)) * [9, 5, 0.01]
     np.savetxt("data.csv", table, delimiter=",", header="wide,tall,tiny", comments="")
     cli("table pca data.csv")
@@ -108,8 +110,8 @@ def test_iris_with_its_species_last(cli, monkeypatch, flags):
     refusal = cli(f"table pca iris.csv {flags}", status=1).stderr
     assert "--drop-incomplete" in refusal
     monkeypatch.setattr(
-        "svdimg.tables.pca.figure_files",
-        lambda sheets, _: figures.extend(sheets.values()) or dict.fromkeys(sheets, b""),
+        "svdimg.plot.reports.pca.figure_files",
+        lambda drawings, _: figures.extend(draw() for draw in drawings.values()) or {},
     )
     cli(f"table pca iris.csv --drop-incomplete --components 3,4 {flags}")
     header, *rows = np.loadtxt("iris.pca/scores.csv", str, delimiter=",").tolist()
@@ -120,7 +122,7 @@ def test_iris_with_its_species_last(cli, monkeypatch, flags):
     )
     expected = PCA().fit_transform(np.delete(iris.data, 4, 0))
     assert np.allclose(np.abs(np.array(rows)[:, 2:].astype(float)), np.abs(expected))
-    last_group = [line for line in figures[1].plots[0].lines if line.pen.marker][-1].points
+    last_group = figures[1].axes[0].lines[-1].get_xydata()
     assert np.allclose(np.abs(last_group), np.abs(expected[-50:, 2:]))
 
 

@@ -75,8 +75,9 @@ def test_no_label_leaves_the_biplot_and_every_dot_has_a_key(rng, gain):
     groups = ["", *(f"WHOLESALE {n}" for n in range(44))]
     figure = svdimg.plot_biplot(svdimg.table_pca(gain * rng.normal(size=(45, 3))), group=groups)
     figure.draw_without_rendering()
+    legend = figure.axes[0].get_legend()
     renderer = FigureCanvasAgg(figure).get_renderer()
-    for item in (figure.axes[0].yaxis.label, *figure.texts):
+    for item in (figure.axes[0].yaxis.label, *figure.texts, legend):
         box = item.get_tightbbox(renderer)
         assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
-    assert {"(none)", "5 others"} < {text.get_text() for text in figure.texts}
+    assert {"(none)", "5 others"} < {text.get_text() for text in legend.get_texts()}

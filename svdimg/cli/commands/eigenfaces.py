@@ -17,8 +17,8 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.io.folders import Listing
 from svdimg.listing import FIGURE_FORMATS, eigenface_names, list_folder
-from svdimg.plot.face_reports import ReportOptions, crops_file, eigenface_files
-from svdimg.plot.face_sheets import MAX_DRAWN
+from svdimg.plot.faces import MAX_DRAWN
+from svdimg.plot.reports.faces import ReportOptions, crops_file, eigenface_files
 
 
 def _eigenfaces(
@@ -26,7 +26,7 @@ def _eigenfaces(
 ) -> Outcome:
     """Fit a model to the faces of `listing`, and make the files of its output folder."""
     with face_input.open_listing(listing, FaceLoadOptions(**loading)) as folder:
-        crops = crops_file(folder)
+        crops = crops_file(folder, report.title)
         model, files, notices = eigenface_files(folder, align, report)
     width, height = model.size
     record = {
@@ -64,6 +64,7 @@ def _eigenfaces(
     click.option(
         "--scatter", type=values.pair, help="The components of scatter.png. Default: 1,2."
     ),
+    options.title,
 )
 @options.settings(*FIGURE_FORMATS)
 def eigenfaces(

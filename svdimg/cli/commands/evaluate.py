@@ -20,7 +20,7 @@ from svdimg.faces.recognise.evaluate import Evaluation, options_for_test_set
 from svdimg.faces.recognise.evaluate import evaluate as evaluate_faces
 from svdimg.io.folders import Listing
 from svdimg.listing import FIGURE_FORMATS, list_folder, listings_apart, report_names
-from svdimg.plot.face_reports import crops_file, report_files, report_ranks
+from svdimg.plot.reports.faces import crops_file, report_files, report_ranks
 
 MAX_PRINTED_CONFUSIONS = 5
 
@@ -66,6 +66,7 @@ def _evaluate(
     loading: Keywords,
     method: Keywords,
     extension: str,
+    title: str | None,
 ) -> Outcome:
     """Evaluate on the test folder or else by cross-validation, and make any report's files."""
     load_options = FaceLoadOptions(**loading)
@@ -80,7 +81,7 @@ def _evaluate(
             method = {"ranks": report_ranks(train)} | method
         result = evaluate_faces(train, test=test, **method)
         if job.target:
-            files = report_files(result, extension) | crops_file(train)
+            files = report_files(result, extension, title) | crops_file(train, title)
     return Outcome(
         _record(result) | {"detected": train.detected},
         face_input.faces_text(train) if train.detected or files else "",
@@ -102,9 +103,15 @@ def _evaluate(
     click.option("--seed", type=click.IntRange(min=0), help="Chooses the five folds."),
 )
 @face_input.load_options
+@options.title
 @options.settings(*FIGURE_FORMATS)
 def evaluate(
-    folder: str, test: str | None, method: Keywords, loading: Keywords, settings: Settings
+    folder: str,
+    test: str | None,
+    method: Keywords,
+    loading: Keywords,
+    title: str | None,
+    settings: Settings,
 ) -> None:
     """Measure how often held-out faces are named correctly, by cross-validation.
 
@@ -119,8 +126,9 @@ def evaluate(
     extension = settings.file_format or "png"
     if settings.output is not None:
         plan = plan_folder(folder, settings, "report", report_names(extension))
-    elif settings.file_format:
-        raise click.UsageError("--format is for the figures of a report; name its folder with -o")
+    elif settings.file_format or title is not None:
+        flag = "--format" if settings.file_format else "--title"
+        raise click.UsageError(f"{flag} is for the figures of a report; name its folder with -o")
     else:
         plan = plan_printing([folder], settings)
     test_listing = None
@@ -136,5 +144,6 @@ def evaluate(
         loading=loading,
         method=method,
         extension=extension,
+        title=title,
     )
     run(work, plan, settings, train_listing.files + (test_listing.files if test_listing else []))

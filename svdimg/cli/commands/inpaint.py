@@ -12,8 +12,9 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.io.image_file import image_file
 from svdimg.listing import probe_image
-from svdimg.outputs import IMAGE_EXTENSIONS, image_file
+from svdimg.outputs import IMAGE_EXTENSIONS
 from svdimg.restore.inpaint.inpaint import inpaint_picture
 
 

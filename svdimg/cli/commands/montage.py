@@ -13,49 +13,55 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.compression.request import check_target
-from svdimg.linalg.rule_keywords import RankOptions
+from svdimg.compression.request import parse_request
+from svdimg.linalg.rule_keywords import rank_rule
 from svdimg.listing import FIGURE_FORMATS
-from svdimg.plot import compare as comparisons
-from svdimg.plot import montage as montages
-from svdimg.plot.painting import figure_file
+from svdimg.plot.animation import animate_montage
+from svdimg.plot.compare import PATCH_TARGETS, compare_formats
+from svdimg.plot.montage import compute_montage
+from svdimg.plot.saving import figure_file
 from svdimg.plot.slider.page import slider_page
 
 FORMATS = (*FIGURE_FORMATS, *ANIMATION_FORMATS, "html")
 
 
-def _montage(job: Job, ranks: tuple[int, ...], given: Keywords) -> Outcome:
-    moving = job.extension in ANIMATION_FORMATS
-    result = montages.montage(job.source, ranks, moving=moving, **given)
-    data = result.animation(job.extension) if moving else figure_file(result.sheet(), job.extension)
-    stages = [step.record for step in result.steps]
-    shown = [stage["rank"] for stage in stages]
-    summary = (
-        f"{'layers' if given.get('show') == 'layers' else 'ranks'} {', '.join(map(str, shown))}"
+def _montage(
+    job: Job, ranks: tuple[int, ...], rule: Keywords, view: Keywords, title: str | None
+) -> Outcome:
+    """Draw or animate one image at rising ranks. `view` holds `gray`, and `show` if given."""
+    is_animation = job.extension in ANIMATION_FORMATS
+    result = compute_montage(
+        job.source, ranks, rank_rule(**rule), for_animation=is_animation, **view
     )
-    return Outcome({"ranks": shown, "stages": stages}, summary, {job.target: data}, result.notices)
+    if is_animation:
+        data = animate_montage(result, job.extension).data
+    else:
+        data = figure_file(partial(result.draw, title), job.extension)
+    noun = "layers" if result.show == "layers" else "ranks"
+    summary = f"{noun} {', '.join(map(str, result.ranks))}"
+    record = {"ranks": result.ranks, "stages": result.records}
+    return Outcome(record, summary, {job.target: data}, result.notices)
 
 
-def _page(job: Job, given: Keywords) -> Outcome:
-    page = slider_page(job.source, **given)
+def _slider(job: Job, rule: Keywords, view: Keywords) -> Outcome:
+    """Make one image's page with a rank slider. `view` holds `gray`, and `show` if given."""
+    page = slider_page(job.source, **rule, **view)
     size = f"{page.width}x{page.height}, {bytes_text(len(page.data))}"
-    return Outcome(
-        {"rank": page.rank, "width": page.width, "height": page.height},
-        f"a slider through {count_text(page.rank, 'rank')} at {size}",
-        {job.target: page.data},
-        page.notices,
-    )
+    summary = f"a slider through {count_text(page.rank, 'rank')} at {size}"
+    record = {"rank": page.rank, "width": page.width, "height": page.height}
+    return Outcome(record, summary, {job.target: page.data}, page.notices)
 
 
-def _compare(job: Job, given: Keywords) -> Outcome:
-    result = comparisons.comparison(job.source, **given)
-    formats = result.formats.items()
-    return Outcome(
-        {"compare": {name.lower(): {"bytes": size, "psnr": db} for name, (size, db) in formats}},
-        "; ".join(f"{name} {bytes_text(size)}, {psnr_text(db)}" for name, (size, db) in formats),
-        {job.target: figure_file(result.sheet, job.extension)},
-        result.notices,
-    )
+def _compare(job: Job, target: Keywords, gray: bool, title: str | None) -> Outcome:
+    """Draw one image as svdimg, JPEG and WebP, at the file size that `target` gives svdimg."""
+    result = compare_formats(job.source, target, gray)
+    records = {}
+    summaries = []
+    for name, (byte_count, psnr) in result.formats.items():
+        records[name.lower()] = {"bytes": byte_count, "psnr": psnr}
+        summaries.append(f"{name} {bytes_text(byte_count)}, {psnr_text(psnr)}")
+    data = figure_file(partial(result.draw, title), job.extension)
+    return Outcome({"compare": records}, "; ".join(summaries), {job.target: data}, result.notices)
 
 
 @click.command()
@@ -71,8 +77,9 @@ def _compare(job: Job, given: Keywords) -> Outcome:
     is_flag=True,
     help="Show svdimg, JPEG and WebP at the same bytes instead. The target is --quality 40.",
 )
-@options.keywords("target", *options.TARGETS, check=check_target)
+@options.keywords("target", *options.TARGETS, check=parse_request)
 @options.gray
+@options.title
 @options.settings(*FORMATS)
 def montage(
     image: str,
@@ -81,6 +88,7 @@ def montage(
     compare: bool,
     target: Keywords,
     gray: bool,
+    title: str | None,
     settings: Settings,
 ) -> None:
     """Draw an image beside its approximations at rising ranks.
@@ -98,17 +106,24 @@ def montage(
     """
     if ranks and (target or compare):
         raise click.UsageError("--ranks goes with neither a target nor --compare")
-    if not compare and target.keys() - RankOptions.__annotations__.keys():
+    if not compare and any(name in target for name in PATCH_TARGETS):
         raise click.UsageError("--quality, --psnr and --max-size go with --compare")
     if compare and show:
         raise click.UsageError("give either --show or --compare")
     formats = FIGURE_FORMATS if compare else FORMATS
     plan = plan_files([image], settings, "montage", formats, default="png")
-    given = {**target, "gray": gray, **({"show": show} if show else {})}
-    if plan.extension != "html":
-        work = _compare if compare else partial(_montage, ranks=ranks or ())
-        run(partial(work, given=given), plan, settings)
-    elif ranks:
+    if ranks and plan.extension == "html":
         raise click.UsageError("the page has every rank; --rank says at which it opens")
+    if title is not None and plan.extension not in FIGURE_FORMATS:
+        raise click.UsageError(options.TITLE_NEEDS_FIGURE)
+
+    view: Keywords = {"gray": gray}
+    if show:
+        view["show"] = show
+    if compare:
+        work = partial(_compare, target=target, gray=gray, title=title)
+    elif plan.extension == "html":
+        work = partial(_slider, rule=target, view=view)
     else:
-        run(partial(_page, given=given), plan, settings)
+        work = partial(_montage, ranks=ranks or (), rule=target, view=view, title=title)
+    run(work, plan, settings)

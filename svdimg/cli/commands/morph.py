@@ -14,14 +14,16 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.faces.files.store import load_model, model_path
 from svdimg.faces.model import MAX_STEPS, FaceModel
 from svdimg.listing import FIGURE_FORMATS
-from svdimg.plot.faces import morph_file
+from svdimg.plot.reports.faces import morph_file
 
 FORMATS = FIGURE_FORMATS + ANIMATION_FORMATS
 
 
-def _morph(job: Job, model: FaceModel, second: str, steps: int | None, rule: Keywords) -> Outcome:
+def _morph(
+    job: Job, model: FaceModel, second: str, steps: int | None, rule: Keywords, title: str | None
+) -> Outcome:
     """Make the strip or the animation from the job's face to the `second`."""
-    result, data = morph_file(model, (job.source, second), steps, job.extension, **rule)
+    result, data = morph_file(model, (job.source, second), steps, job.extension, title, **rule)
     return Outcome(
         {"steps": len(result.scores), "rank": result.rank},
         f"{len(result.scores)} steps to {second}, rank {result.rank}",
@@ -41,9 +43,16 @@ def _morph(job: Job, model: FaceModel, second: str, steps: int | None, rule: Key
     help="How many faces, with both ends. Default: 7 in a strip, 25 in an animation.",
 )
 @options.rank_rules
+@options.title
 @options.settings(*FORMATS)
 def morph(
-    model: str, first: str, second: str, steps: int | None, rule: Keywords, settings: Settings
+    model: str,
+    first: str,
+    second: str,
+    steps: int | None,
+    rule: Keywords,
+    title: str | None,
+    settings: Settings,
 ) -> None:
     """Draw the steps from face A to face B in a model's face space.
 
@@ -53,7 +62,9 @@ def morph(
       svdimg face morph faces.eigenfaces ann.jpg bob.jpg -o morph.gif
     """
     plan = plan_files([first], settings, "morph", FORMATS, default="png")
+    if title is not None and plan.extension not in FIGURE_FORMATS:
+        raise click.UsageError(options.TITLE_NEEDS_FIGURE)
     with exit_on_error(settings, model):
         loaded = load_model(model)
-    work = partial(_morph, model=loaded, second=second, steps=steps, rule=rule)
+    work = partial(_morph, model=loaded, second=second, steps=steps, rule=rule, title=title)
     run(work, plan, settings, [model_path(model), second])

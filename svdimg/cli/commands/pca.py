@@ -16,9 +16,9 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
-from svdimg.plot.tables import pca_report
 from svdimg.tables.csv.reader import read_table
 from svdimg.tables.pca import PCA_FILES
+from svdimg.plot.reports.pca import pca_report
 
 
 def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) -> Outcome:
@@ -56,6 +56,7 @@ def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) ->
     ),
     click.option("--drop-incomplete", is_flag=True, help="Leave out rows that have empty cells."),
     click.option("--components", type=values.pair, help="The axes of the biplot. Default: 1,2."),
+    options.title,
 )
 @click.option("--group", metavar="COLUMN", help="The column of labels that colours the biplot.")
 @options.rank_rules

@@ -13,11 +13,11 @@ from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.faces.files.store import load_model, model_path
 from svdimg.faces.model import FaceModel, Reconstruction
+from svdimg.io.image_file import image_file
 from svdimg.linalg.rule_keywords import check_ranks_or_rule
 from svdimg.listing import FIGURE_FORMATS, probe_image
-from svdimg.outputs import image_file
-from svdimg.plot.face_sheets import reconstruction_steps
-from svdimg.plot.painting import figure_file
+from svdimg.plot.reports.faces import reconstruction_steps
+from svdimg.plot.saving import figure_file
 
 # Lossless only, so that the PSNR that is reported is that of the file.
 PICTURE_FORMATS = ("png", "tif", "tiff", "npy", "pgm", "bmp", "webp")
@@ -31,13 +31,13 @@ def _verdict(result: Reconstruction) -> str:
 
 
 def _reconstruct(
-    job: Job, model: FaceModel, rule: Keywords, ranks: tuple[int, ...] | None
+    job: Job, model: FaceModel, rule: Keywords, ranks: tuple[int, ...] | None, title: str | None
 ) -> Outcome:
     """Rebuild one face by `rule`, or draw it at each of `ranks` and report the highest."""
     format_notices: tuple[str, ...] = ()
     if ranks:
-        sheet, result = reconstruction_steps(model, job.source, ranks)
-        data = figure_file(sheet, job.extension)
+        draw, result = reconstruction_steps(model, job.source, ranks, title)
+        data = figure_file(draw, job.extension)
     else:
         result = model.reconstruct(job.source, **rule)
         data, format_notices = image_file(result.picture, job.extension)
@@ -62,12 +62,14 @@ def _reconstruct(
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @options.rank_rules
 @options.ranks
+@options.title
 @options.settings(*dict.fromkeys(PICTURE_FORMATS + FIGURE_FORMATS), batch=True)
 def reconstruct(
     model: str,
     images: tuple[str, ...],
     rule: Keywords,
     ranks: tuple[int, ...] | None,
+    title: str | None,
     settings: Settings,
 ) -> None:
     """Project faces onto a model's eigenfaces, rebuild them, and say whether each is a face.
@@ -81,10 +83,12 @@ def reconstruct(
     """
     with options.as_usage_error():
         check_ranks_or_rule(ranks or (), rule)
+    if title is not None and not ranks:
+        raise click.UsageError("--title is for the figure that --ranks draws")
     with exit_on_error(settings, model):
         loaded = load_model(model)
     formats = FIGURE_FORMATS if ranks else PICTURE_FORMATS
     default = "png" if ranks else loaded.extension
     plan = plan_files(images, settings, "reconstructed", formats, probe_image, default=default)
-    work = partial(_reconstruct, model=loaded, rule=rule, ranks=ranks)
+    work = partial(_reconstruct, model=loaded, rule=rule, ranks=ranks, title=title)
     run(work, plan, settings, [model_path(model)])

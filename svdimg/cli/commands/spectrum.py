@@ -12,60 +12,64 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.errors import SvdimgError
+from svdimg.linalg.rule_keywords import rank_rule
 from svdimg.listing import FIGURE_FORMATS, images_in
-from svdimg.plot.painting import figure_file
-from svdimg.plot.spectrum import (
-    Marked,
-    check_overlaid,
-    marked_spectrum,
-    spectrum_sheet,
-    spectrum_table,
-    with_short_names,
-)
+from svdimg.plot.marked_spectrum import MarkedSpectrum, encode_spectra, with_short_names
+from svdimg.plot.saving import figure_file
+from svdimg.plot.spectrum import check_overlaid, draw_spectra
 
 FORMATS = (*FIGURE_FORMATS, "csv")
 
 
-def _record(path: str, marked: Marked) -> Keywords:
+def _record(path: str, marked: MarkedSpectrum) -> Keywords:
     """Describe one image's spectrum for --json, with that image's own notices."""
     return {
         "input": path,
         "singular_values": marked.spectrum.singular_values.tolist(),
         "cuts": marked.cuts,
-        "level": marked.level,
+        "level": marked.threshold_level,
         "notices": marked.notices,
     }
 
 
-def _named_by(name: str) -> list[str]:
-    return (images_in(name)[0] or [name]) if os.path.isdir(name) else [name]
+def _expand_folder(path: str) -> list[str]:
+    """Return the images in the folder at `path`, or `path` itself if it is no folder of images."""
+    if not os.path.isdir(path):
+        return [path]
+    return images_in(path)[0] or [path]
 
 
-def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> Outcome:
+def _spectrum(
+    job: Job, images: tuple[str, ...], rule: Keywords, gray: bool, title: str | None
+) -> Outcome:
     """Plot or tabulate the spectra of those images that can be read."""
     paths = []
     spectra = []
     failures = []
     for path in images:
         try:
-            spectra.append(marked_spectrum(path, gray=gray, **rule))
+            spectra.append(MarkedSpectrum.from_image(path, rank_rule(**rule), gray))
             paths.append(path)
         except SvdimgError as error:
-            failures.append((path, SvdimgError(error.cause, error.path)))  # without its arrays
+            # A new error, since the traceback of this one keeps the image's arrays in memory.
+            failures.append((path, SvdimgError(error.cause, error.path)))
     if not spectra:
         return Outcome({}, failures=failures)
+
     spectra = with_short_names(spectra)
+    has_several = len(images) > 1
     if job.extension == "csv":
-        data = spectrum_table(spectra, named=len(images) > 1)
+        data = encode_spectra(spectra, with_names=has_several)
     else:
-        data = figure_file(spectrum_sheet(spectra), job.extension)
+        data = figure_file(partial(draw_spectra, spectra, title), job.extension)
+
     summaries = []
     notices = []
-    for each in spectra:
-        name = f"{each.name}: " if images[1:] else ""
-        cuts = ", ".join(f"{label} keeps {rank}" for label, rank in each.labelled_cuts.items())
-        summaries.append(name + cuts)
-        notices += [name + notice for notice in each.notices]
+    for marked in spectra:
+        prefix = f"{marked.name}: " if has_several else ""
+        cuts = ", ".join(f"{label} keeps {rank}" for label, rank in marked.labelled_cuts.items())
+        summaries.append(prefix + cuts)
+        notices += [prefix + notice for notice in marked.notices]
     first, *more = map(_record, paths, spectra)
     summary = "; ".join(summaries)
     return Outcome(
@@ -77,8 +81,11 @@ def _spectrum(job: Job, images: tuple[str, ...], rule: Keywords, gray: bool) -> 
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @options.rank_rules
 @options.gray
+@options.title
 @options.settings(*FORMATS)
-def spectrum(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Settings) -> None:
+def spectrum(
+    images: tuple[str, ...], rule: Keywords, gray: bool, title: str | None, settings: Settings
+) -> None:
     """Plot the singular values of an image, or of several or a folder's over each other.
 
     It marks 90% of the energy, 90% of the variance and the threshold. A rank rule moves its mark.
@@ -91,9 +98,12 @@ def spectrum(images: tuple[str, ...], rule: Keywords, gray: bool, settings: Sett
       svdimg spectrum photo.jpg -o spectrum.csv
     """
     plan = plan_files(images[:1], settings, "spectrum", FORMATS, default="png")
+    if title is not None and plan.extension == "csv":
+        raise click.UsageError(options.TITLE_NEEDS_FIGURE)
     with exit_on_error(settings, images[0]):
-        images = tuple(path for name in images for path in _named_by(name))
+        images = tuple(path for name in images for path in _expand_folder(name))
     if plan.extension != "csv":
         with options.as_usage_error():
             check_overlaid(len(images))
-    run(partial(_spectrum, images=images, rule=rule, gray=gray), plan, settings, images)
+    work = partial(_spectrum, images=images, rule=rule, gray=gray, title=title)
+    run(work, plan, settings, images)

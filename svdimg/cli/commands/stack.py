@@ -13,9 +13,9 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job, extension_of, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.io.image_file import image_file
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.listing import COMPONENT_FILES, images_in
-from svdimg.outputs import image_file
 from svdimg.restore.stack.result import LowRankStack
 from svdimg.restore.stack.stack import STACK_FORMATS, stack_rule
 from svdimg.restore.stack.stack import stack as low_rank_stack
@@ -35,7 +35,12 @@ def _summary(result: LowRankStack) -> str:
 
 
 def _decompose_file(
-    job: Job, rule: Keywords, robust: bool, residual: str | None, components: str | None
+    job: Job,
+    rule: Keywords,
+    robust: bool,
+    residual: str | None,
+    components: str | None,
+    title: str | None,
 ) -> Outcome:
     """Decompose one stack, and encode its low-rank part.
 
@@ -51,9 +56,10 @@ def _decompose_file(
         files[residual], residual_notices = image_file(result.residual, residual_extension)
         notices += tuple(f"{residual}: {notice}" for notice in residual_notices)
     if components:
-        from svdimg.plot.modes import component_files  # only this option draws a figure
+        # Imported late, since only this option draws a figure.
+        from svdimg.plot.reports.stack import component_files
 
-        for name, data in component_files(result).items():
+        for name, data in component_files(result, title).items():
             files[os.path.join(components, name)] = data
     record = {
         "frames": len(result.scores),
@@ -94,6 +100,7 @@ def _decompose_file(
 @click.option(
     "--residual", type=options.PATH, help="Also write what was removed, as a signed TIFF."
 )
+@options.title
 @options.settings(*STACK_FORMATS)
 def stack(
     source: str,
@@ -101,6 +108,7 @@ def stack(
     robust: bool,
     residual: str | None,
     components: str | None,
+    title: str | None,
     settings: Settings,
 ) -> None:
     """Keep the mean frame of a stack, and the components that a rank rule picks.
@@ -116,6 +124,8 @@ def stack(
     plan = plan_files([source], settings, "lowrank", STACK_FORMATS, default="tif")
     if residual and extension_of(residual) not in ("", *STACK_FORMATS):
         raise click.UsageError("--residual is a TIFF, which can hold signs; end it in .tif")
+    if title is not None and not components:
+        raise click.UsageError("--title is for the figure that --components draws")
     plan = replace(plan, extras=[residual] if residual else [])
     if components:
         plan = plan.with_folder(components, "components", COMPONENT_FILES)
@@ -126,6 +136,11 @@ def stack(
     with exit_on_error(settings, source):  # a folder's frames must not be overwritten
         frames = images_in(source)[0] if os.path.isdir(source) else []
     work = partial(
-        _decompose_file, rule=rule, robust=robust, residual=residual, components=components
+        _decompose_file,
+        rule=rule,
+        robust=robust,
+        residual=residual,
+        components=components,
+        title=title,
     )
     run(work, plan, settings, frames)

@@ -60,10 +60,10 @@ class FaceFolder(Generic[Faces]):
     @property
     def people(self) -> list[str]:
         """Return the person of each face, by the folder's layout."""
-        people, _ = self.people_and_doubts()
+        people, _ = self.people_and_notices()
         return people
 
-    def people_and_doubts(self) -> tuple[list[str], list[str]]:
+    def people_and_notices(self) -> tuple[list[str], list[str]]:
         """Return the person of each face, and notices if the layout can be read in another way."""
         people, notices = self._inferred_people
         return list(people), list(notices)
@@ -77,7 +77,7 @@ class FaceFolder(Generic[Faces]):
         if people is None:
             if not self.paths:
                 raise SvdimgError("these faces come from no folder, so `people` must name them")
-            names, notices = self.people_and_doubts()
+            names, notices = self.people_and_notices()
             if len(set(names)) == len(names):
                 notices.append(
                     "each image is a person of its own; for several of one, use a folder each"

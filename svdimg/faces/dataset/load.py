@@ -15,7 +15,7 @@ from svdimg._shared.choices import Detect
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.threads import imap_threads
 from svdimg.errors import SvdimgError, errors_name_file
-from svdimg.faces.dataset.folder import FaceFolder as FaceFolder  # TEMPORARY: the re-export
+from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.options import DEFAULT_DETECT, FaceLoadOptions, Size
 from svdimg.faces.dataset.reader import Mapper, needs_cropping, read_pictures
 from svdimg.faces.dataset.stacking import to_gray_stack

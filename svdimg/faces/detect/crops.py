@@ -155,8 +155,3 @@ class FaceCropper:
                 if self.detected or self.likeness(crop.face) > self.likeness(whole):
                     return crop
         return FaceCrop(whole, is_faceless=self.detected, notices=photo.notices)
-
-
-def shots_in(image: ImageLike, cropper: FaceCropper) -> list[FaceCrop]:  # TEMPORARY
-    """Return the main face of `image`, in a list."""
-    return [cropper.crop_main_face(image)]

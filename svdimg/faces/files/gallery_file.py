@@ -45,7 +45,7 @@ def _decode_embedding(archive: Archive, index: int, length: int, point_count: in
     )
 
 
-def gallery_from(archive: Archive) -> Gallery:
+def decode_gallery(archive: Archive) -> Gallery:
     """Return the gallery in `archive`, after checking that its arrays fit each other."""
     width, height = archive.get("size", (2,), "iu").tolist()
     check_size(width, height)

@@ -36,7 +36,7 @@ def decode_aligner(archive: Archive, face_shape: tuple[int, ...]) -> Aligner | N
     return Aligner(archive.get("aligner", Aligner.matrices_shape(face_shape)))
 
 
-def model_from(archive: Archive) -> FaceModel:
+def decode_model(archive: Archive) -> FaceModel:
     """Return the model in `archive`, after checking that its arrays fit each other."""
     scale = archive.scale
     limit = _MAX_GROWTH * max(scale.white, -scale.black, scale.span)

@@ -6,8 +6,8 @@ import os
 
 from svdimg.errors import SvdimgError
 from svdimg.faces.files.archive import read_archive, wrong_file_error
-from svdimg.faces.files.gallery_file import encode_gallery, gallery_from
-from svdimg.faces.files.model_file import encode_model, model_from
+from svdimg.faces.files.gallery_file import decode_gallery, encode_gallery
+from svdimg.faces.files.model_file import decode_model, encode_model
 from svdimg.faces.model import FaceModel
 from svdimg.faces.recognise.gallery import Gallery
 from svdimg.inputs import AnyPath
@@ -65,7 +65,7 @@ def load_model(path: AnyPath) -> FaceModel:
     9
     """
     with open_source(model_path(path)) as stream:
-        return model_from(read_archive(stream, "model"))
+        return decode_model(read_archive(stream, "model"))
 
 
 def load_gallery(path: AnyPath) -> Gallery:
@@ -89,7 +89,7 @@ def load_gallery(path: AnyPath) -> Gallery:
     if os.path.isdir(path):
         raise wrong_file_error("gallery", os.fspath(path))
     with open_source(os.fspath(path)) as stream:
-        return gallery_from(read_archive(stream, "gallery"))
+        return decode_gallery(read_archive(stream, "gallery"))
 
 
 def holds_model(folder: AnyPath) -> bool:

@@ -120,11 +120,6 @@ class Matcher:
     is_textbook: bool
 
     @property
-    def owners(self) -> Array:  # TEMPORARY
-        """Return `labels`."""
-        return self.labels
-
-    @property
     def rank(self) -> int:
         """Return the number of components of the largest embedding."""
         return max(len(embedding.components) for embedding in self.embeddings)

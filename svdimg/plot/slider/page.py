@@ -1,7 +1,8 @@
-"""The page with a rank slider."""
+"""Makes the web page with a rank slider."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Unpack
 
 from svdimg._shared.choices import Show, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
@@ -11,15 +12,16 @@ from svdimg.image.picture import Picture
 from svdimg.image.resize import preview
 from svdimg.inputs import ImageLike, open_input
 from svdimg.io.results import FileResult
-from svdimg.linalg.rule_keywords import RankOptions, rank_notices, rank_rule
+from svdimg.linalg.rule_keywords import rank_notices, rank_rule
 from svdimg.linalg.rules import ALL_TERMS, Rank, Threshold
 from svdimg.linalg.svd import decompose
+from svdimg.plot.marked_spectrum import MarkedSpectrum
 from svdimg.plot.montage import DEFAULT_SHOW
-from svdimg.plot.slider.template import Opening, encode_page
-from svdimg.plot.spectrum import Marked
+from svdimg.plot.slider.template import PageSettings, encode_page
 
-PAGE_SIDE = 800
-FIRST_RANK = Rank(10)
+MAX_SIDE = 800  # of the page's picture, in pixels
+DEFAULT_OPENING_RANK = Rank(10)
+_PAGE_PEAK = 255  # the page's picture has 8 bits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,18 +33,17 @@ class SliderPage(FileResult):
     rank: int = 0
 
 
-def _about(picture: Picture, shown: Picture) -> str:
-    text = f"{shown.width}x{shown.height}"
-    if (shown.width, shown.height) != (picture.width, picture.height):
-        text = f"Scaled to {text} from {picture.width}x{picture.height}"
-    if picture.dtype != shown.dtype:
-        text += f", with its {picture.dtype} values mapped to 0-255"
-    return text
-
-
 @with_shared_parameters
 def slider_page(
-    image: ImageLike, *, show: Show = DEFAULT_SHOW, gray: bool = False, **rule: Unpack[RankOptions]
+    image: ImageLike,
+    *,
+    show: Show = DEFAULT_SHOW,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+    gray: bool = False,
 ) -> SliderPage:
     """Make one HTML file with a slider through every rank, as ``svdimg montage -o a.html`` does.
 
@@ -54,8 +55,8 @@ def slider_page(
     {image}
     show : {"ranks", "error", "layers"}
         The view at which the page opens.
-    {gray}
     {rule}
+    {gray}
 
     Returns
     -------
@@ -67,21 +68,30 @@ def slider_page(
     >>> svdimg.slider_page("photo.jpg").save("photo.html")
     """
     check_choice("show", show, Show)
-    chosen = rank_rule(**rule)
-    with open_input(image, gray) as found:
-        shown = Picture(preview(found.picture, side=PAGE_SIDE))
-        factors = decompose(image_matrix(shown.planes), ALL_TERMS)
+    rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
+    with open_input(image, gray) as source:
+        original = source.picture
+        scaled = Picture(preview(original, side=MAX_SIDE))
+        factors = decompose(image_matrix(scaled.planes), ALL_TERMS)
         if not factors.rank:
             raise SvdimgError("it shows as plain black, so it has no ranks to slide through")
-    if isinstance(chosen, Threshold) and chosen.noise:
+    if isinstance(rule, Threshold) and rule.noise:
         # Mapping to 8 bits scales the noise, and so does averaging pixels.
-        chosen = Threshold(
-            chosen.noise * 255 / found.picture.peak * shown.width / found.picture.width
-        )
-    marked, first = Marked(found.name, factors.spectrum, chosen), chosen or FIRST_RANK
-    opening = Opening(
-        found.name, _about(found.picture, shown), max(first.cut(factors.spectrum), 1), show
-    )
-    data = encode_page(factors, shown.planes.shape, marked.labelled_cuts, opening)
-    notices = found.picture.notices + rank_notices(chosen, factors.rank)
-    return SliderPage(data, "html", notices, shown.width, shown.height, factors.rank)
+        rule = Threshold(rule.noise * _PAGE_PEAK / original.peak * scaled.width / original.width)
+
+    opening_rank = max((rule or DEFAULT_OPENING_RANK).cut(factors.spectrum), 1)
+    settings = PageSettings(source.name, _describe_scaling(original, scaled), opening_rank, show)
+    cuts = MarkedSpectrum(source.name, factors.spectrum, rule).labelled_cuts
+    data = encode_page(factors, scaled.planes.shape, cuts, settings)
+    notices = original.notices + rank_notices(rule, factors.rank)
+    return SliderPage(data, "html", notices, scaled.width, scaled.height, factors.rank)
+
+
+def _describe_scaling(original: Picture, scaled: Picture) -> str:
+    """Return the size of the page's picture, `scaled`, and how it differs from `original`."""
+    text = f"{scaled.width}x{scaled.height}"
+    if (scaled.width, scaled.height) != (original.width, original.height):
+        text = f"Scaled to {text} from {original.width}x{original.height}"
+    if original.dtype != scaled.dtype:
+        text += f", with its {original.dtype} values mapped to 0-255"
+    return text

@@ -1,65 +1,94 @@
-"""Fills slider.html with an image's factors, and with its style and script."""
+"""Fills slider.html with an image's quantised factors, and with its style sheet and scripts."""
+
+from __future__ import annotations
 
 import base64
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from importlib.resources import files
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg._shared.units import printable
-from svdimg.linalg.svd import Factors
+from svdimg.linalg.factors import Factors
 
-# Eight bits put an error of about 1% on a term. So terms have sixteen until the rest of the picture
-# is this faint, in levels, or until the factors would pass this many bytes.
-_FAINT, _MAX_BYTES = 6, 3_500_000
+# Eight bits put an error of about 1% on a term. So terms have sixteen until the RMS of the rest of
+# the picture is this small, in gray levels, or until the factors would pass this many bytes.
+_MAX_RMS_OF_8_BIT_TERMS = 6
+_MAX_FACTOR_BYTES = 3_500_000
+# In slider.html, {{data}} stands for the JSON, and any other {{name}} for the file of that name.
+_PLACEHOLDER = re.compile(r"\{\{([\w.-]+)\}\}")
 
 
 @dataclass(frozen=True)
-class Opening:
-    """What the page says, and how it opens."""
+class PageSettings:
+    """The page's heading `name` and the `description` below it, and its first `rank` and `view`."""
 
     name: str
-    about: str
+    description: str
     rank: int
     view: str
 
 
-def _fine_terms(factors: Factors) -> int:
-    rows, columns = factors.spectrum.shape
-    rests = np.sqrt(np.cumsum(factors.singular_values[::-1] ** 2) / (rows * columns))
-    return min(int(np.sum(rests > _FAINT)), _MAX_BYTES // (rows + columns) - factors.rank)
-
-
-def _packed(vectors: Array, fine: int) -> dict[str, object]:
-    """The rows as whole numbers, each with its own step: `fine` of 16 bits, and the rest of 8."""
-    largest = np.where(np.arange(len(vectors)) < fine, 2**15 - 1, 2**7 - 1)
-    steps = np.abs(vectors).max(axis=1) / largest
-    whole = np.rint(vectors / steps[:, np.newaxis])
-    data = whole[:fine].astype("<i2").tobytes() + whole[fine:].astype("i1").tobytes()
-    return {"steps": steps.tolist(), "bytes": base64.b64encode(data).decode()}
-
-
 def encode_page(
-    factors: Factors, shape: tuple[int, ...], cuts: Mapping[str, int], opening: Opening
+    factors: Factors, shape: tuple[int, ...], cuts: Mapping[str, int], settings: PageSettings
 ) -> bytes:
-    """`shape` is the picture's (H, W, planes)."""
-    fine = _fine_terms(factors)
-    data = asdict(replace(opening, name=printable(opening.name))) | {
+    """Return the HTML file for the full SVD `factors` of a picture of `shape` (H, W, planes).
+
+    `cuts` has the ranks to mark in the spectrum, by their labels.
+    """
+    precise_count = _count_16_bit_terms(factors)
+    data = {
+        "name": printable(settings.name),
+        "about": settings.description,
+        "rank": settings.rank,
+        "view": settings.view,
         "shape": shape,
         "cuts": cuts,
         "values": factors.singular_values.tolist(),
-        "fine": fine,
-        "left": _packed(factors.left.T, fine),
-        "right": _packed(factors.right, fine),
+        "fine": precise_count,
+        "left": _quantise(factors.left.T, precise_count),
+        "right": _quantise(factors.right, precise_count),
     }
+    # With no "<" in it, no name can end the script element that holds the JSON.
+    data_json = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
-    def part(name: str) -> str:
-        if name == "data":  # with no "<", no name can end the script that holds it
-            return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-        return files(__package__).joinpath(name).read_text(encoding="utf-8")
+    def fill(placeholder: re.Match[str]) -> str:
+        """Return the text that a placeholder of the template stands for."""
+        name = placeholder[1]
+        return data_json if name == "data" else _read_resource(name)
 
-    return re.sub(r"\{\{([\w.-]+)\}\}", lambda match: part(match[1]), part("slider.html")).encode()
+    return _PLACEHOLDER.sub(fill, _read_resource("slider.html")).encode()
+
+
+def _read_resource(name: str) -> str:
+    """Return the text of the file called `name` in this package."""
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _count_16_bit_terms(factors: Factors) -> int:
+    """Return how many of the leading terms are stored in 16 bits, and not in 8."""
+    rows, columns = factors.spectrum.shape
+    # The RMS of the last term, of the last two, and so on.
+    tail_rms = np.sqrt(np.cumsum(factors.singular_values[::-1] ** 2) / (rows * columns))
+    wanted = int(np.sum(tail_rms > _MAX_RMS_OF_8_BIT_TERMS))
+    # Each term takes a byte for each row and column, and as many again in 16 bits.
+    affordable = _MAX_FACTOR_BYTES // (rows + columns) - factors.rank
+    return min(wanted, affordable)
+
+
+def _quantise(vectors: Array, precise_count: int) -> dict[str, object]:
+    """Round the rows of `vectors` to 16-bit integers, or to 8-bit after the first `precise_count`.
+
+    Returns the "steps" by which each row is to be multiplied, and the "bytes" in base 64.
+    """
+    is_precise = np.arange(len(vectors)) < precise_count
+    max_integers = np.where(is_precise, np.iinfo(np.int16).max, np.iinfo(np.int8).max)
+    steps = np.abs(vectors).max(axis=1) / max_integers
+    integers = np.rint(vectors / steps[:, np.newaxis])
+    data = integers[:precise_count].astype("<i2").tobytes()
+    data += integers[precise_count:].astype("i1").tobytes()
+    return {"steps": steps.tolist(), "bytes": base64.b64encode(data).decode()}

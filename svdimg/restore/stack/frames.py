@@ -29,9 +29,6 @@ from svdimg.io.read import load
 from svdimg.io.source import open_source
 from svdimg.listing import images_in
 from svdimg.restore.stack.ordering import in_numeric_order
-from svdimg.restore.stack.result import _frame_metadata
-
-for_one_frame = _frame_metadata  # TEMPORARY
 
 
 def read_stack(source: ImageLike | Sequence[ImageLike]) -> Picture:

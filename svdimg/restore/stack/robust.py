@@ -123,7 +123,7 @@ def _common_course(residuals: Array, degrees_of_freedom: int) -> Array | None:
     directions = residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + _TINY)
     if degrees_of_freedom < 2 or not directions.any():
         return None
-    course = decompose(directions, Rank(1), care="fast").right[0]
+    course = decompose(directions, Rank(1), solver="randomized").right[0]
     # The squared correlation with a random direction has a beta distribution.
     critical_value = betaincinv(0.5, (degrees_of_freedom - 1) / 2, 1 - _SIGNIFICANCE)
     follows = (directions @ course) ** 2 > critical_value

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from svdimg._shared.arrays import Array
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.inputs import DEFAULT_METADATA, ImageLike, file_behind, is_path
@@ -17,8 +14,7 @@ from svdimg.linalg.rule_keywords import ONE_RULE, rank_rule
 from svdimg.linalg.rules import RankRule
 from svdimg.restore.stack.decompose import MeanOnly, decompose_stack
 from svdimg.restore.stack.frames import read_stack
-from svdimg.restore.stack.result import LowRankStack as LowRankStack
-from svdimg.restore.stack.result import frames_have_bands_last
+from svdimg.restore.stack.result import LowRankStack
 
 STACK_FORMATS = ("tif", "tiff", "npy")
 
@@ -90,24 +86,3 @@ def stack_rule(
     if rule is not None:
         raise SvdimgError(ONE_RULE)
     return MeanOnly()
-
-
-# TEMPORARY, from here on: plot/modes.py should use `mean_picture` and `modes_picture`.
-MAX_MODES_DRAWN = 6
-
-
-def _bands_first(result: LowRankStack, values: Array) -> Array:
-    """Return the mean or the modes with any bands before the rows, as a `Picture` holds them."""
-    return np.moveaxis(values, -1, -3) if frames_have_bands_last(result.original) else values
-
-
-def _frame_axes(result: LowRankStack) -> str:
-    """Return the axes that one frame has before its rows."""
-    return result._frame_axes
-
-
-def _flattened(result: LowRankStack, frame: Array) -> Array:
-    """Return the slice or channel of `frame` that varies most, as (H, W, planes)."""
-    frame = _bands_first(result, frame)
-    images = frame.reshape(-1, *np.atleast_3d(frame[(0,) * len(_frame_axes(result))]).shape)
-    return np.asarray(images[images.var(axis=(1, 2, 3)).argmax()])

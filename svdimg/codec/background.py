@@ -66,7 +66,7 @@ def _plain_squares(planes: Array, colour: Array) -> Array:
     return np.asarray(eroded[:-1, :-1] | eroded[:-1, 1:] | eroded[1:, :-1] | eroded[1:, 1:])
 
 
-def find_backdrop(planes: Array) -> Background | None:
+def find_background(planes: Array) -> Background | None:
     """Return the plain background of `planes` (H, W, C), or None if they have none."""
     colours = []
     masks = []

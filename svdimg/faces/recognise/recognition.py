@@ -1,3 +1,0 @@
-"""TEMPORARY: the old home of `Evaluation`."""
-
-from svdimg.faces.recognise.evaluate import Evaluation as Evaluation  # TEMPORARY

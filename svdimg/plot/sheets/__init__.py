@@ -1,1 +1,0 @@
-"""Figure layouts."""
