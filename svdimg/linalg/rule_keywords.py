@@ -1,7 +1,6 @@
 """Turns the keywords `rank`, `energy`, `variance`, `threshold` and `noise` into a rank rule."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from collections.abc import Sequence
 
 from svdimg.errors import SvdimgError
 from svdimg.linalg.rules import Energy, Rank, RankRule, Share, Threshold, Variance
@@ -75,20 +74,3 @@ def marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:
     elif isinstance(chosen, Rank):
         rules["rank"] = chosen
     return rules
-
-
-class RankOptions(TypedDict, total=False):  # TEMPORARY
-    """The keywords that choose a rank rule."""
-
-    rank: int | None
-    energy: float | None
-    variance: float | None
-    threshold: bool
-    noise: float | None
-
-
-def refuse_unknown(options: Mapping[str, object], known: type) -> None:  # TEMPORARY
-    """Raise a `TypeError` if `options` has a key that the TypedDict `known` lacks."""
-    unknown = sorted(options.keys() - known.__annotations__.keys())
-    if unknown:
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")

@@ -17,7 +17,7 @@ from svdimg._shared.threads import threaded_blas
 from svdimg.errors import SvdimgError
 from svdimg.linalg.blocks import WideMatrix
 from svdimg.linalg.eigen import Tridiagonal
-from svdimg.linalg.factors import Factors as Factors  # TEMPORARY: the `as`
+from svdimg.linalg.factors import Factors
 from svdimg.linalg.gram import EPSILON, gram_floor, gram_svd, gram_values
 from svdimg.linalg.power import block_size, power_svd
 from svdimg.linalg.rules import (
@@ -260,11 +260,8 @@ def decompose(
     mean: Array | None = None,
     *,
     solver: Solver = "auto",
-    care: Literal["fast", "direct"] | None = None,  # TEMPORARY
 ) -> Factors:
     """Return the terms that `rule` keeps of the SVD of `source` less `mean`. See `solve`."""
-    if care:  # TEMPORARY
-        solver = "randomized" if care == "fast" else "lapack"
     return solve(source, rule, mean, solver=solver).factors()
 
 

@@ -24,7 +24,7 @@ from svdimg.plot.style import (
     shorten,
     text_style,
 )
-from svdimg.tables.analysis import TableAnalysis
+from svdimg.tables.pca import TableAnalysis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -19,10 +19,6 @@ from svdimg.linalg.svd import as_matrix, decompose
 from svdimg.tables.inputs import TableLike, as_table
 from svdimg.tables.table import Table
 
-_PCA_TABLES = ("scores.csv", "loadings.csv", "variance.csv")
-PCA_FILES = (*_PCA_TABLES, "spectrum.png", "biplot.png")
-MAX_GROUPS = 12  # the most distinct labels in a column that colours the biplot by default
-
 # A smaller residual is only rounding, as in a table whose rows and columns are independent.
 _MIN_RESIDUAL = 1e-14
 

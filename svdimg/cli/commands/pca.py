@@ -16,9 +16,8 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
+from svdimg.plot.reports.pca import PCA_FILES, pca_report
 from svdimg.tables.csv.reader import read_table
-from svdimg.tables.pca import PCA_FILES
-from svdimg.plot.reports.pca import pca_report
 
 
 def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) -> Outcome:

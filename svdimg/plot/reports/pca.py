@@ -16,10 +16,13 @@ from svdimg.plot.marked_spectrum import MarkedSpectrum
 from svdimg.plot.saving import DrawFigure, figure_files
 from svdimg.plot.spectrum import draw_spectra
 from svdimg.plot.style import shorten
-from svdimg.tables.analysis import TableAnalysis
 from svdimg.tables.csv.writer import encode_table
-from svdimg.tables.pca import _PCA_TABLES, MAX_GROUPS, table_pca
+from svdimg.tables.pca import TableAnalysis, table_pca
 from svdimg.tables.table import Table
+
+_PCA_TABLES = ("scores.csv", "loadings.csv", "variance.csv")
+PCA_FILES = (*_PCA_TABLES, "spectrum.png", "biplot.png")
+MAX_GROUPS = 12  # the most distinct labels in a column that colours the biplot by default
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,7 @@ from svdimg.errors import SvdimgError
 from svdimg.inputs import AnyPath
 from svdimg.io.source import open_source
 from svdimg.tables.csv.layout import detect_delimiter
-from svdimg.tables.csv.options import DEFAULT_ENCODING
-from svdimg.tables.csv.options import TableOptions as TableOptions  # TEMPORARY
+from svdimg.tables.csv.options import DEFAULT_ENCODING, TableOptions
 from svdimg.tables.csv.parser import MAX_MAGNITUDE, TOTALS_LABEL, parse_table
 from svdimg.tables.table import Table
 
