@@ -1,4 +1,4 @@
-"""Recognition, alignment and large folders: faces.py ORL YALE_B [accuracy|speed].
+"""Measures recognition, alignment and large folders: faces.py ORL YALE_B [accuracy|speed].
 
 Each is a folder with a folder per person. ORL has ten images of each.
 """
@@ -20,131 +20,174 @@ from sklearn.svm import SVC
 import svdimg
 from svdimg.faces.align import fit_aligner
 from svdimg.faces.features import to_working_size
+from svdimg.faces.similarity import Similarity, half_size
+
+ORL_WIDTH = 92
+ORL_IMAGES_PER_PERSON = 10
+# The limits of the jitter. The shift is in pixels of a face that is as wide as ORL's.
+MAX_SHIFT = 6
+MAX_DEGREES = 10
+SCALE_RANGE = (0.95, 1.05)
+STRANGER_TRIALS = 10
+LARGE_SET_SIZE = 100_000
+LARGE_SET_RANK = 150
 
 
-def jittered(faces: np.ndarray, seed: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Shifted up to 6 px in 92, turned up to 10 degrees and scaled up to 5%; and those moves."""
-    rng, (count, height, width) = np.random.default_rng(seed), faces.shape
-    turns = rng.uniform(0.95, 1.05, count) * np.exp(1j * np.radians(rng.uniform(-10, 10, count)))
-    shifts = rng.uniform(-6, 6, (count, 2)) @ [1, 1j] * width / 92
-    centre, moved = (width - 1 + 1j * (height - 1)) / 2, []
-    for face, a, b in zip(faces, turns, shifts + centre * (1 - turns), strict=True):
+def jitter(faces: np.ndarray, seed: int = 0) -> tuple[np.ndarray, Similarity]:
+    """Return `faces` under random warps, and those warps, in pixels from a face's centre."""
+    rng = np.random.default_rng(seed)
+    count, height, width = faces.shape
+    warps = Similarity(
+        scale=rng.uniform(*SCALE_RANGE, count),
+        rotation=np.radians(rng.uniform(-MAX_DEGREES, MAX_DEGREES, count)),
+        translation=rng.uniform(-MAX_SHIFT, MAX_SHIFT, (count, 2)) @ [1, 1j] * width / ORL_WIDTH,
+    )
+    # OpenCV counts pixels from the corner.
+    to_corner = Similarity(translation=complex(width - 1, height - 1) / 2)
+    corner_warps = to_corner @ warps @ to_corner.inverse()
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    moved = []
+    for face, a, b in zip(faces, corner_warps.linear, corner_warps.translation, strict=True):
         matrix = np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
-        flags = {
-            "flags": cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            "borderMode": cv2.BORDER_REPLICATE,
-        }
-        moved.append(cv2.warpAffine(face, matrix, (width, height), **flags))
-    return np.array(moved), turns, shifts
+        moved.append(
+            cv2.warpAffine(
+                face, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+            )
+        )
+    return np.array(moved), warps
 
 
-def error_row(name: str, faces: np.ndarray, people: np.ndarray, train: np.ndarray) -> None:
-    test, labels = (faces[~train], people[~train]), np.unique(people, return_inverse=True)[1]
-    right = [
-        svdimg.evaluate(faces[train], people[train], test, features=features).accuracy
-        for features in ("gradients", "pixels")
-    ]
-    for create in (cv2.face.EigenFaceRecognizer_create, cv2.face.LBPHFaceRecognizer_create):
-        (recogniser := create()).train(list(faces[train]), labels[train])
-        right.append(np.mean([recogniser.predict(face)[0] for face in test[0]] == labels[~train]))
+def print_error_rates(name: str, faces: np.ndarray, people: np.ndarray, train: np.ndarray) -> None:
+    """Print each method's error rate on the faces that the mask `train` leaves out."""
+    test = ~train
+    accuracies = []
+    for features in ("gradients", "pixels"):
+        test_set = (faces[test], people[test])
+        result = svdimg.evaluate(faces[train], people[train], test_set, features=features)
+        accuracies.append(result.accuracy)
+
+    _, labels = np.unique(people, return_inverse=True)
+    for recogniser in (cv2.face.EigenFaceRecognizer_create(), cv2.face.LBPHFaceRecognizer_create()):
+        recogniser.train(list(faces[train]), labels[train])
+        predicted = [recogniser.predict(face)[0] for face in faces[test]]
+        accuracies.append(np.mean(predicted == labels[test]))
+
     rows = faces.reshape(len(faces), -1).astype(float)
     pipeline = make_pipeline(PCA(100, whiten=True, random_state=0), SVC(C=1000, gamma=0.001))
-    right.append(pipeline.fit(rows[train], labels[train]).score(rows[~train], labels[~train]))
-    row(name, *(f"{1 - share:.1%}" for share in right))
+    pipeline.fit(rows[train], labels[train])
+    accuracies.append(pipeline.score(rows[test], labels[test]))
+    row(name, *(f"{1 - accuracy:.1%}" for accuracy in accuracies))
 
 
-def stranger_row(faces: np.ndarray, people: np.ndarray, enrolled: int, shots: int) -> None:
-    accepted, rejected = [], []
-    for seed in range(10):
-        known = np.isin(
-            people, np.random.default_rng(seed).permutation(np.unique(people))[:enrolled]
-        )
-        train = known & (np.arange(len(people)) % 10 < shots)
-        named = np.array(
-            [m.person for m in svdimg.enroll(faces[train], people[train]).identify(faces)]
-        )
-        accepted += [name is not None for name in named[~known]]
-        rejected += list((named != people)[known & ~train])
-    row(enrolled, shots, f"{np.mean(accepted):.1%}", f"{np.mean(rejected):.1%}")
+def print_stranger_rates(
+    faces: np.ndarray, people: np.ndarray, person_count: int, images_each: int
+) -> None:
+    """Print the false accepts and rejects of galleries of random people among ORL's."""
+    false_accepts = []
+    false_rejects = []
+    is_early_image = np.arange(len(people)) % ORL_IMAGES_PER_PERSON < images_each
+    for seed in range(STRANGER_TRIALS):
+        chosen = np.random.default_rng(seed).permutation(np.unique(people))[:person_count]
+        is_known = np.isin(people, chosen)
+        is_enrolled = is_known & is_early_image
+        gallery = svdimg.enroll(faces[is_enrolled], people[is_enrolled])
+        named = np.array([match.person for match in gallery.identify(faces)])
+        false_accepts += [name is not None for name in named[~is_known]]
+        false_rejects += list((named != people)[is_known & ~is_enrolled])
+    rates = [f"{np.mean(errors):.1%}" for errors in (false_accepts, false_rejects)]
+    row(person_count, images_each, *rates)
+
+
+def align_points(faces: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return where `points` of the aligned face lie in each face, in pixels from the centre."""
+    thumbnails = to_working_size(faces)
+    unit = half_size(faces.shape[1:])
+    return unit * fit_aligner(thumbnails).find_warps(thumbnails).apply(points / unit)
 
 
 def alignment_error(faces: np.ndarray) -> float:
-    """How far the jitter, followed by its alignment, is from aligning the face as it was."""
-    (moved, turns, shifts), (height, width) = jittered(faces), faces.shape[1:]
-    plain, after = (
-        fit_aligner(small).warps(small) for small in map(to_working_size, (faces, moved))
-    )
-    across = np.linspace(-0.5, 0.5, 21)
-    points, half = (
-        np.add.outer(1j * height * across, width * across).ravel(),
-        (height * width) ** 0.5 / 2,
-    )
-    direct, undone = (warps[:, :1] * points + warps[:, 1:] * half for warps in (plain, after))
-    return np.median(np.abs(direct - turns[:, None] * undone - shifts[:, None]).mean(axis=1))
+    """Return the median error, in pixels, with which alignment undoes a known jitter."""
+    moved, warps = jitter(faces)
+    height, width = faces.shape[1:]
+    steps = np.linspace(-0.5, 0.5, 21)
+    points = np.add.outer(1j * height * steps, width * steps)
+    direct = align_points(faces, points)
+    through_jitter = warps.apply(align_points(moved, points))
+    return np.median(np.abs(direct - through_jitter).mean(axis=(1, 2)))
 
 
-def accuracy(orl_folder: Path, yale_folder: Path) -> None:
-    orl, yale = svdimg.read_faces(orl_folder), svdimg.read_faces(yale_folder)
-    people, first_five = np.array(orl.people), np.arange(len(orl.faces)) % 10 < 5
+def measure_accuracy(orl_folder: Path, yale_folder: Path) -> None:
+    """Print the tables of error rates and of strangers, and the error of alignment."""
+    orl = svdimg.read_faces(orl_folder)
+    yale = svdimg.read_faces(yale_folder)
+    people = np.array(orl.people)
+    first_five = np.arange(len(orl.faces)) % ORL_IMAGES_PER_PERSON < 5
+    every_other = np.arange(len(yale.faces)) % 2 == 0
     heading(
         "Error", "svdimg", "`--features pixels`", "OpenCV eigenfaces", "OpenCV LBPH", "PCA + SVC"
     )
-    error_row("ORL", orl.faces, people, first_five)
-    error_row("ORL, jittered", jittered(orl.faces)[0], people, first_five)
-    error_row("Yale B", yale.faces, np.array(yale.people), np.arange(len(yale.faces)) % 2 == 0)
+    print_error_rates("ORL", orl.faces, people, first_five)
+    print_error_rates("ORL, jittered", jitter(orl.faces)[0], people, first_five)
+    print_error_rates("Yale B", yale.faces, np.array(yale.people), every_other)
     heading("People enrolled", "Images of each", "False accepts", "False rejects")
-    for enrolled, shots in ((30, 5), (30, 1), (2, 5), (2, 1)):
-        stranger_row(orl.faces, people, enrolled, shots)
+    for person_count, images_each in ((30, 5), (30, 1), (2, 5), (2, 1)):
+        print_stranger_rates(orl.faces, people, person_count, images_each)
     print(f"\nAlignment undoes the jitter to a median of {alignment_error(orl.faces):.2f} px")
 
 
-def warm(folder: Path) -> None:
-    """Otherwise whoever runs first reads from the disk, and the other from the cache."""
+def warm_cache(folder: Path) -> None:
+    """Read every file once, or whoever runs first would read the disk, and the other the cache."""
     for path in folder.glob("*/*"):
         path.read_bytes()
 
 
-def speed(orl_folder: Path, yale_folder: Path, scratch: Path) -> None:
-    train, test, gallery = scratch / "train", scratch / "test", scratch / "gallery.npz"
+def time_recognition(yale_folder: Path, scratch: Path) -> None:
+    """Print the time to enrol half of Yale B and identify the other half, beside OpenCV's."""
+    train = scratch / "train"
+    test = scratch / "test"
+    gallery = scratch / "gallery.npz"
     for index, path in enumerate(map(Path, svdimg.read_faces(yale_folder).paths)):
-        (folder := (train, test)[index % 2] / path.parent.name).mkdir(parents=True, exist_ok=True)
+        folder = (test if index % 2 else train) / path.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, folder)
     steps = (["enroll", train, "-qfo", gallery], ["identify", gallery, test, "-qR"])
-    both = " && ".join(shlex.join(map(str, [*SVDIMG, "face", *step])) for step in steps)
-    race_heading()
-    race(
-        "Enrol and identify, Yale B",
-        ["sh", "-c", both],
-        "OpenCV",
-        [*peer("recognise"), train, test],
-        1,
-    )
-    small, many = svdimg.read_faces(orl_folder, size=(64, 64)).faces, scratch / "many"
-    ours = [*SVDIMG, "eigenfaces", many, "-r", 150, "-qfo", scratch / "ours"]
-    for seed in range(100_000 // len(small)):
-        (many / str(seed)).mkdir(parents=True)
-        for index, face in enumerate(jittered(small, seed)[0]):
-            Image.fromarray(face).save(many / f"{seed}/{index}.png", compress_level=1)
-        if (seed + 1) * len(small) == 50_000:
-            warm(many)
+    script = " && ".join(shlex.join(map(str, [*SVDIMG, "face", *step])) for step in steps)
+    theirs = [*peer("recognise"), train, test]
+    race("Enrol and identify, Yale B", ["sh", "-c", script], "OpenCV", theirs, 1)
+
+
+def time_large_sets(orl_folder: Path, scratch: Path) -> None:
+    """Print the cost of eigenfaces on half and all of a large set of jittered ORL faces."""
+    faces = svdimg.read_faces(orl_folder, size=(64, 64)).faces
+    folder = scratch / "many"
+    flag = f"`--rank {LARGE_SET_RANK}`"
+    ours = [*SVDIMG, "eigenfaces", folder, "-r", LARGE_SET_RANK, "-qfo", scratch / "ours"]
+    for seed in range(LARGE_SET_SIZE // len(faces)):
+        (folder / str(seed)).mkdir(parents=True)
+        for index, face in enumerate(jitter(faces, seed)[0]):
+            Image.fromarray(face).save(folder / f"{seed}/{index}.png", compress_level=1)
+        written = (seed + 1) * len(faces)
+        if written == LARGE_SET_SIZE // 2:
+            warm_cache(folder)
             cost = cost_of(ours)
-            row(
-                "`--rank 150`, 50,000 faces",
-                f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB",
-                "",
-                "",
-                "",
-            )
+            cost_text = f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
+            row(f"{flag}, {written:,} faces", cost_text, "", "", "")
     shutil.rmtree(scratch / "ours")
-    theirs = [*peer("eigenfaces"), many, scratch / "theirs", "sklearn", 150]
-    warm(many)
-    race("`--rank 150`, 100,000 faces", ours, "`PCA(150)`", theirs, 1)
+    theirs = [*peer("eigenfaces"), folder, scratch / "theirs", "sklearn", LARGE_SET_RANK]
+    warm_cache(folder)
+    race(f"{flag}, {LARGE_SET_SIZE:,} faces", ours, f"`PCA({LARGE_SET_RANK})`", theirs, 1)
+
+
+def main(orl_folder: str, yale_folder: str, *parts: str) -> None:
+    """Print the tables of the `parts` that are named, or of both."""
+    if not parts or "accuracy" in parts:
+        measure_accuracy(Path(orl_folder), Path(yale_folder))
+    if not parts or "speed" in parts:
+        race_heading()
+        with TemporaryDirectory() as scratch:
+            time_recognition(Path(yale_folder), Path(scratch))
+            time_large_sets(Path(orl_folder), Path(scratch))
 
 
 if __name__ == "__main__":
-    folders, parts = [*map(Path, sys.argv[1:3])], sys.argv[3:] or ["accuracy", "speed"]
-    if "accuracy" in parts:
-        accuracy(*folders)
-    if "speed" in parts:
-        with TemporaryDirectory() as scratch:
-            speed(*folders, Path(scratch))
+    main(*sys.argv[1:])
