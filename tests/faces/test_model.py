@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import svdimg
 from tests.helpers import true_psnr
@@ -16,6 +19,24 @@ def test_a_new_face_is_rebuilt_as_scikit_learn_rebuilds_it(faces):
     assert model.variance == pytest.approx(pca.explained_variance_ratio_.sum())
     assert np.array_equal(rebuilt.pixels.ravel(), np.rint(expected).clip(0, 255))
     assert rebuilt.distance == pytest.approx(np.linalg.norm(samples[0] - expected))
+
+
+@pytest.mark.parametrize("flatten", [False, True], ids=["images", "rows"])
+def test_transform_and_its_inverse_stand_in_for_pca_in_a_pipeline(faces, flatten):
+    rows = faces.reshape(len(faces), -1)
+    inputs = rows if flatten else faces
+    labels = np.arange(len(faces) // 2) // 5  # half of each person's ten images
+    model = svdimg.eigenfaces(faces[::2], rank=20)
+    project = FunctionTransformer(model.transform, model.inverse_transform, check_inverse=False)
+    ours = make_pipeline(project, KNeighborsClassifier(1)).fit(inputs[::2], labels)
+    pca = PCA(20, svd_solver="full")
+    theirs = make_pipeline(pca, KNeighborsClassifier(1)).fit(rows[::2], labels)
+    assert np.array_equal(ours.predict(inputs[1::2]), theirs.predict(rows[1::2]))
+
+    rebuilt = project.inverse_transform(project.transform(inputs[1::2]))
+    expected = pca.inverse_transform(pca.transform(rows[1::2]))
+    assert rebuilt.shape == faces[1::2].shape
+    assert np.allclose(rebuilt.reshape(expected.shape), expected, atol=1e-2)
 
 
 def test_n_different_faces_give_n_minus_1_orthonormal_eigenfaces(faces):
