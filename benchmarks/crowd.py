@@ -1,4 +1,4 @@
-"""Several commands at once, as under xargs -P: crowd.py LARGE_PHOTO FACES."""
+"""Measures several commands at once, as under xargs -P: crowd.py LARGE_PHOTO FACES."""
 
 import os
 import shlex
@@ -6,33 +6,40 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import SVDIMG, heading, row, side_by_side
+from measure import SVDIMG, Command, heading, row, side_by_side
 from PIL import Image
 
 ONE_THREAD = ["env", "OMP_NUM_THREADS=1"]
 
 
-def at_once(count: int, arguments: list[object], output: Path) -> list[str]:
-    line = shlex.join(map(str, [*SVDIMG, *arguments, "-qfo"]))
-    names = "".join(f"{output.with_stem(str(number))}\n" for number in range(count))
-    return ["sh", "-c", f"printf {shlex.quote(names)} | xargs -n 1 -P {count} {line}"]
+def parallel_command(count: int, arguments: Command, output: Path) -> list[str]:
+    """Return a command that runs svdimg with `arguments`, `count` times at once.
+
+    Each run writes to `output` with its own number for a name.
+    """
+    command = shlex.join(map(str, [*SVDIMG, *arguments, "-qfo"]))
+    outputs = "".join(f"{output.with_stem(str(number))}\n" for number in range(count))
+    return ["sh", "-c", f"printf {shlex.quote(outputs)} | xargs -n 1 -P {count} {command}"]
 
 
 def main(photo: Path, faces: Path, scratch: Path) -> None:
-    Image.open(photo).reduce(2).save(small := scratch / "photo.jpg", quality=92)
+    """Print each job's time with the default threads, over its time with one thread a process."""
+    small = scratch / "photo.jpg"
+    Image.open(photo).reduce(2).save(small, quality=92)
     cores = os.cpu_count() or 1
     counts = (1, cores, 2 * cores)
-    heading("Time over that with one thread", *(f"{count} at once" for count in counts))
-    for job, arguments, output in (
+    jobs = [
         ("`compress --energy 0.9`, 3 MP", ["compress", small, "-e", 0.9], "a.svd"),
         ("`montage`, 3 MP", ["montage", small], "a.png"),
         ("`face enroll`", ["face", "enroll", faces], "a.npz"),
-    ):
+    ]
+    heading("Time over that with one thread", *(f"{count} at once" for count in counts))
+    for job, arguments, output in jobs:
         cells = []
         for count in counts:
-            command = at_once(count, arguments, scratch / output)
-            usual, single = side_by_side(command, [*ONE_THREAD, *command])
-            cells.append(f"{usual.seconds / single.seconds:.2f} ({usual.seconds:.1f} s)")
+            command = parallel_command(count, arguments, scratch / output)
+            default, one_thread = side_by_side(command, [*ONE_THREAD, *command])
+            cells.append(f"{default.seconds / one_thread.seconds:.2f} ({default.seconds:.1f} s)")
         row(job, *cells)
 
 

@@ -169,9 +169,7 @@ def time_large_sets(orl_folder: Path, scratch: Path) -> None:
         written = (seed + 1) * len(faces)
         if written == LARGE_SET_SIZE // 2:
             warm_cache(folder)
-            cost = cost_of(ours)
-            cost_text = f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
-            row(f"{flag}, {written:,} faces", cost_text, "", "", "")
+            row(f"{flag}, {written:,} faces", cost_of(ours), "", "", "")
     shutil.rmtree(scratch / "ours")
     theirs = [*peer("eigenfaces"), folder, scratch / "theirs", "sklearn", LARGE_SET_RANK]
     warm_cache(folder)

@@ -1,28 +1,37 @@
-"""Every benchmark: run_all.py DATA. docs/benchmarks.md says what DATA holds."""
+"""Runs every benchmark: run_all.py DATA. docs/benchmarks.md says what DATA holds."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-from measure import images_in
+from measure import SAMPLES, images_in
 
-data = Path(sys.argv[1])
-large = sorted(images_in(data / "large"), key=lambda path: path.stat().st_size)
-for script, *arguments in (
-    ("codec_speed", *large, images_in(data / "kodak")[1]),
-    ("svd_speed", large[0], data / "yaleb"),
-    ("scale", large[0], data / "kodak"),
-    ("crowd", large[0], data / "orl"),
-    ("slider", Path(__file__).parent.parent / "sample_images/photo.jpg", large[0]),
-    ("faces", data / "orl", data / "yaleb"),
-    ("finding", data / "portraits", data / "orl", large[0], data / "cid22", data / "kodak"),
-    ("restore", data / "set12", data / "kodak", large[0], data / "polyu"),
-    ("tables", *data.glob("u.data")),
-    ("everything", large[0], data / "orl"),
-    ("size", data / "kodak", "curves.png"),
-    ("size", data / "cid22", "curves-cid22.png"),
-):
-    print(f"\n## {script}", flush=True)
-    subprocess.run(
-        [sys.executable, Path(__file__).with_name(f"{script}.py"), *arguments], check=True
-    )
+
+def main(data: Path) -> None:
+    """Run each script on its part of the folder `data`, and stop at the first that fails."""
+    large_photos = sorted(images_in(data / "large"), key=lambda path: path.stat().st_size)
+    photo = large_photos[0]
+    kodak = data / "kodak"
+    orl = data / "orl"
+    runs = [
+        ("codec_speed", *large_photos, images_in(kodak)[1]),
+        ("svd_speed", photo, data / "yaleb"),
+        ("scale", photo, kodak),
+        ("crowd", photo, orl),
+        ("slider", SAMPLES / "photo.jpg", photo),
+        ("faces", orl, data / "yaleb"),
+        ("finding", data / "portraits", orl, photo, data / "cid22", kodak),
+        ("restore", data / "set12", kodak, photo, data / "polyu"),
+        ("tables", *data.glob("u.data")),  # which is optional
+        ("everything", photo, orl),
+        ("size", kodak, "curves.png"),
+        ("size", data / "cid22", "curves-cid22.png"),
+    ]
+    for name, *arguments in runs:
+        print(f"\n## {name}", flush=True)
+        script = Path(__file__).with_name(f"{name}.py")
+        subprocess.run([sys.executable, script, *arguments], check=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Bytes against other formats at equal quality: size.py FOLDER [CURVES.png].
+"""Measures bytes against other formats at equal quality: size.py FOLDER [CURVES.png].
 
 It takes the 2nd, 4th, ... image of a folder of more than two, since the tables were fitted on the
 others. Each codec sweeps its qualities, the real files are decoded, and the log of the bytes is
@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import imagecodecs
 import numpy as np
@@ -22,131 +23,197 @@ from threadpoolctl import threadpool_limits
 
 import svdimg
 
-SCORES = (70, 80)
-BITS, SCORE, PSNR = range(3)
+# A rate-distortion curve is an array with a row for each setting of a codec, and these columns:
+# the log of the bits a pixel, the SSIMULACRA2 score, and the PSNR.
+LOG_RATE, SCORE, PSNR = range(3)
+Curves = dict[str, np.ndarray]  # of one image, by the codec's name
+
+COMPARED_SCORES = np.array([70, 80])
+PERFECT_SCORE = 100
+COMPARED_PSNR_TARGETS = slice(3)  # those of `--psnr` that are compared at equal PSNR
+MAX_QUANTISING_LOSS = 0.25  # in dB, of a stored truncation against the exact one
+
 AVIF = {"speed": 6, "subsampling": "4:4:4", "advanced": {"tune": "psnr"}}
 AVIF_FOR_EYE = AVIF | {"advanced": {"tune": "iq"}, "max_threads": 1}
 JPEG_2000 = {"irreversible": True, "mct": 1, "quality_mode": "dB"}
 
+RoundTrip = tuple[int, np.ndarray]  # a file's size in bytes, and its decoded pixels
 
-def with_svdimg(image: np.ndarray, setting: float, target: str, **options: str) -> tuple:
+
+class Codec(NamedTuple):
+    """A function that encodes and decodes an image at a setting, and the settings to sweep."""
+
+    round_trip: Callable[[np.ndarray, float], RoundTrip]
+    settings: tuple[float, ...]
+
+
+def with_svdimg(image: np.ndarray, setting: float, target: str, **options: str) -> RoundTrip:
+    """Encode and decode `image` in the patch layout, with the keyword `target` at `setting`."""
     data = svdimg.compress(image, layout="patch", **{target: setting}, **options).data
     return len(data), svdimg.decompress(data)
 
 
-def with_pillow(image: np.ndarray, quality: int, name: str, **options: object) -> tuple:
-    Image.fromarray(image).save(buffer := io.BytesIO(), name, quality=quality, **options)
+def with_pillow(image: np.ndarray, quality: int, name: str, **options: object) -> RoundTrip:
+    """Encode and decode `image` in the format that Pillow calls `name`."""
+    buffer = io.BytesIO()
+    Image.fromarray(image).save(buffer, name, quality=quality, **options)
     return buffer.tell(), np.asarray(Image.open(buffer).convert("RGB"))
 
 
-def with_jpeg_xl(image: np.ndarray, distance: float) -> tuple:
+def with_jpeg_xl(image: np.ndarray, distance: float) -> RoundTrip:
+    """Encode and decode `image` as JPEG XL, for which a lower `distance` is a higher quality."""
     data = imagecodecs.jpegxl_encode(image, distance=distance, effort=7, numthreads=1)
     return len(data), imagecodecs.jpegxl_decode(data)
 
 
-OURS: dict[str, tuple[Callable, tuple]] = {
-    "`--quality`": (partial(with_svdimg, target="quality"), (40, 60, 75, 85)),
-    "`--quality --effort high`": (
-        partial(with_svdimg, target="quality", effort="high"),
-        (40, 60, 75, 85),
+OURS = {
+    "`--quality`": Codec(partial(with_svdimg, target="quality"), (40, 60, 75, 85)),
+    "`--quality --effort high`": Codec(
+        partial(with_svdimg, target="quality", effort="high"), (40, 60, 75, 85)
     ),
-    "`--psnr`": (partial(with_svdimg, target="psnr"), (30, 34, 38, 43)),
+    "`--psnr`": Codec(partial(with_svdimg, target="psnr"), (30, 34, 38, 43)),
 }
-PEERS: dict[str, tuple[Callable, tuple]] = {
-    "JPEG": (partial(with_pillow, name="JPEG", optimize=True), (10, 20, 40, 65, 85, 93, 98)),
-    "WebP": (partial(with_pillow, name="WEBP"), (5, 30, 70, 85, 93, 100)),
-    "JPEG XL": (with_jpeg_xl, (7, 4, 2.6, 1.6, 0.8)),
-    "AVIF 6": (partial(with_pillow, name="AVIF", **AVIF_FOR_EYE), (25, 42, 56, 68, 82)),
-    "AVIF 3": (partial(with_pillow, name="AVIF", **AVIF_FOR_EYE | {"speed": 3}), (42, 56, 68, 82)),
-    "AVIF 6, tuned for PSNR": (partial(with_pillow, name="AVIF", **AVIF), (20, 40, 60, 75, 88)),
+with_avif = partial(with_pillow, name="AVIF")
+PEERS = {
+    "JPEG": Codec(partial(with_pillow, name="JPEG", optimize=True), (10, 20, 40, 65, 85, 93, 98)),
+    "WebP": Codec(partial(with_pillow, name="WEBP"), (5, 30, 70, 85, 93, 100)),
+    "JPEG XL": Codec(with_jpeg_xl, (7, 4, 2.6, 1.6, 0.8)),
+    "AVIF 6": Codec(partial(with_avif, **AVIF_FOR_EYE), (25, 42, 56, 68, 82)),
+    "AVIF 3": Codec(partial(with_avif, **AVIF_FOR_EYE | {"speed": 3}), (42, 56, 68, 82)),
+    "AVIF 6, tuned for PSNR": Codec(partial(with_avif, **AVIF), (20, 40, 60, 75, 88)),
 }
+CODECS = OURS | PEERS
 
 
 def as_file(image: np.ndarray) -> io.BytesIO:
-    Image.fromarray(image).save(buffer := io.BytesIO(), "BMP")
+    """Return `image` as an uncompressed file in memory, since SSIMULACRA2 takes only files."""
+    buffer = io.BytesIO()
+    Image.fromarray(image).save(buffer, "BMP")
     return buffer
 
 
-def curves(path: Path) -> dict[str, np.ndarray]:
-    """For each codec and setting: the log of the bits a pixel, the score and the PSNR."""
-    threadpool_limits(1)
-    image, found = np.asarray(Image.open(path).convert("RGB")), {}
-    for name, (codec, settings) in (OURS | PEERS).items():
+def measure_curves(path: Path) -> Curves:
+    """Return every codec's rate-distortion curve for the image at `path`."""
+    threadpool_limits(1)  # each core has an image of its own
+    image = np.asarray(Image.open(path).convert("RGB"))
+    height, width, _ = image.shape
+    curves = {}
+    for name, codec in CODECS.items():
         points = []
-        for size, seen in (codec(image, setting) for setting in settings):
-            score = compute_ssimulacra2(as_file(image), as_file(seen))
-            points.append((np.log(24 * size / image.size), score, svdimg.psnr(image, seen)))
-        found[name] = np.array(points)
-    return found
+        for setting in codec.settings:
+            byte_count, decoded = codec.round_trip(image, setting)
+            log_rate = np.log(8 * byte_count / (height * width))
+            score = compute_ssimulacra2(as_file(image), as_file(decoded))
+            points.append((log_rate, score, svdimg.psnr(image, decoded)))
+        curves[name] = np.array(points)
+    return curves
 
 
-def at_scores(curve: np.ndarray, column: int = BITS) -> np.ndarray:
-    """The log of the distance to 100 is what runs straight."""
-    along, wanted = -np.log(100 - curve[:, SCORE]), -np.log(100 - np.array(SCORES))
-    return np.interp(wanted, along, curve[:, column], np.nan, np.nan)
+def at_compared_scores(curve: np.ndarray, column: int) -> np.ndarray:
+    """Interpolate a `column` of `curve` at the compared scores, with NaN outside its range."""
+    # Against the log of the distance to a perfect score, a curve is nearly straight.
+    known = -np.log(PERFECT_SCORE - curve[:, SCORE])
+    wanted = -np.log(PERFECT_SCORE - COMPARED_SCORES)
+    return np.interp(wanted, known, curve[:, column], left=np.nan, right=np.nan)
 
 
-def log_ratios(found: dict, ours: str, peer: str, measure: int) -> np.ndarray:
-    """At the two scores. For `--psnr`, at equal PSNR, they are at its first three targets."""
-    bits, psnrs = at_scores(found[ours]), at_scores(found[ours], PSNR)
-    if measure == SCORE:
-        return bits - at_scores(found[peer])
+def log_size_ratios(curves: Curves, ours: str, peer: str, metric: int) -> np.ndarray:
+    """Return the logs of our bytes over a peer's, where the column `metric` of both is equal.
+
+    The points are where our curve reaches the compared scores. For `--psnr` at equal PSNR, they
+    are its own first targets instead.
+    """
+    our_curve = curves[ours]
+    their_curve = curves[peer]
+    log_rates = at_compared_scores(our_curve, LOG_RATE)
+    if metric == SCORE:
+        return log_rates - at_compared_scores(their_curve, LOG_RATE)
+    psnrs = at_compared_scores(our_curve, PSNR)
     if ours == "`--psnr`":
-        bits, psnrs = found[ours][:3, BITS], found[ours][:3, PSNR]
-    return bits - np.interp(psnrs, found[peer][:, PSNR], found[peer][:, BITS], np.nan, np.nan)
+        log_rates = our_curve[COMPARED_PSNR_TARGETS, LOG_RATE]
+        psnrs = our_curve[COMPARED_PSNR_TARGETS, PSNR]
+    their_log_rates = np.interp(
+        psnrs, their_curve[:, PSNR], their_curve[:, LOG_RATE], left=np.nan, right=np.nan
+    )
+    return log_rates - their_log_rates
 
 
-def shrinkage(path: Path) -> float:
-    """What `--energy 0.9` makes of the image saved as a quality-90 JPEG."""
-    Image.open(path).convert("RGB").save(buffer := io.BytesIO(), "JPEG", quality=90)
-    size, image = buffer.tell(), np.asarray(Image.open(buffer))
-    result = svdimg.compress(image, energy=0.9, input_bytes=size)
-    assert svdimg.psnr(image, svdimg.decompress(result.data)) >= result.exact.psnr - 0.25, path
-    return len(result.data) / size
+def print_size_ratios(images: list[Curves]) -> None:
+    """Print the table of our bytes over each peer's, as geometric means over the `images`."""
+    heading("Target", "At equal", *PEERS)
+    for ours in OURS:
+        for metric, label in ((SCORE, "SSIMULACRA2"), (PSNR, "PSNR")):
+            cells = []
+            for peer in PEERS:
+                logs = [log_size_ratios(curves, ours, peer, metric) for curves in images]
+                cells.append(f"{np.exp(np.nanmean(logs)):.3f}")
+            row(ours, label, *cells)
 
 
-def draw(images: list[dict], path: Path) -> None:
+def print_score_spread(images: list[Curves]) -> None:
+    """Print how much the score varies among the `images` at one setting, for svdimg and JPEG."""
+    for label, name, setting in (("Quality 75", "`--quality`", 75), ("JPEG at 85", "JPEG", 85)):
+        index = CODECS[name].settings.index(setting)
+        scores = [curves[name][index, SCORE] for curves in images]
+        print(f"{label}: a score of {np.mean(scores):.1f}, standard deviation {np.std(scores):.1f}")
+
+
+def share_of_jpeg(path: Path) -> float:
+    """Save the image at `path` as a quality-90 JPEG; return the share that `--energy 0.9` takes."""
+    buffer = io.BytesIO()
+    Image.open(path).convert("RGB").save(buffer, "JPEG", quality=90)
+    jpeg_bytes = buffer.tell()
+    image = np.asarray(Image.open(buffer))
+    result = svdimg.compress(image, energy=0.9, input_bytes=jpeg_bytes)
+    psnr = svdimg.psnr(image, svdimg.decompress(result.data))
+    assert psnr >= result.exact.psnr - MAX_QUANTISING_LOSS, path
+    return len(result.data) / jpeg_bytes
+
+
+def print_rank_rule_sizes(paths: list[Path]) -> None:
+    """Print the sizes of the files that two rank rules make of the images at `paths`."""
+    shares = [share_of_jpeg(path) for path in paths]
+    print(f"--energy 0.9 of a quality-90 JPEG: mean {np.mean(shares):.2f}, most {max(shares):.2f}")
+    grays = (svdimg.read_image(path, gray=True) for path in paths)
+    sizes = [len(svdimg.compress(gray, rank=50).data) for gray in grays]
+    print(f"--rank 50 --gray: mean {np.mean(sizes) / 1000:.1f} kB")
+
+
+def draw_curves(images: list[Curves], path: Path) -> None:
+    """Save a figure of the mean curves, with each metric's panel showing the codecs tuned to it."""
     figure = Figure((11, 4.5), layout="constrained")
     panels = (
-        (SCORE, "SSIMULACRA2", "`--quality`", "AVIF 6"),
-        (PSNR, "PSNR (dB)", "`--psnr`", "AVIF 6, tuned for PSNR"),
+        (SCORE, "SSIMULACRA2", (40, 92), "`--quality`", "AVIF 6"),
+        (PSNR, "PSNR (dB)", (27, 44), "`--psnr`", "AVIF 6, tuned for PSNR"),
     )
-    for axes, (measure, label, ours, avif) in zip(figure.subplots(1, 2), panels, strict=True):
+    for axes, panel in zip(figure.subplots(1, 2), panels, strict=True):
+        metric, label, limits, ours, avif = panel
         for name in (ours, "JPEG", "WebP", "JPEG XL", avif):
-            mean = np.mean([found[name] for found in images], axis=0)
-            style = (
-                {"label": f"svdimg {name.strip('`')}", "color": "black"}
-                if name == ours
-                else {"label": name}
-            )
-            axes.semilogx(np.exp(mean[:, BITS]), mean[:, measure], ".-", **style)
-        axes.set(xlabel="Bits a pixel", ylabel=label, xlim=(0.2, 4), xticks=(0.25, 0.5, 1, 2, 4))
-        axes.set_ylim((40, 92) if measure == SCORE else (27, 44))
+            mean = np.mean([curves[name] for curves in images], axis=0)
+            style = {"label": name}
+            if name == ours:
+                style = {"label": f"svdimg {name.strip('`')}", "color": "black"}
+            axes.semilogx(np.exp(mean[:, LOG_RATE]), mean[:, metric], ".-", **style)
+        axes.set(xlabel="Bits a pixel", xlim=(0.2, 4), xticks=(0.25, 0.5, 1, 2, 4))
+        axes.set(ylabel=label, ylim=limits)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()
         axes.legend()
     figure.savefig(path, dpi=100)
 
 
-def main(folder: Path, picture: Path = Path("curves.png")) -> None:
+def main(folder: Path, figure_path: Path = Path("curves.png")) -> None:
+    """Print every figure for the images in `folder`, and draw their curves."""
     paths = images_in(folder)
-    paths = paths[1::2] if len(paths) > 2 else paths
+    if len(paths) > 2:
+        paths = paths[1::2]
     with ProcessPoolExecutor() as pool:
-        images = list(pool.map(curves, paths))
-    heading("Target", "At equal", *PEERS)
-    for ours in OURS:
-        for measure, label in ((SCORE, "SSIMULACRA2"), (PSNR, "PSNR")):
-            logs = ([log_ratios(found, ours, peer, measure) for found in images] for peer in PEERS)
-            row(ours, label, *(f"{np.exp(np.nanmean(each)):.3f}" for each in logs))
+        images = list(pool.map(measure_curves, paths))
+    print_size_ratios(images)
     print()
-    for label, name, index in (("Quality 75", "`--quality`", 2), ("JPEG at 85", "JPEG", 4)):
-        scores = [found[name][index, SCORE] for found in images]
-        print(f"{label}: a score of {np.mean(scores):.1f}, standard deviation {np.std(scores):.1f}")
-    shares = [shrinkage(path) for path in paths]
-    print(f"--energy 0.9 of a quality-90 JPEG: mean {np.mean(shares):.2f}, most {max(shares):.2f}")
-    sizes = [len(svdimg.compress(svdimg.read_image(p, gray=True), rank=50).data) for p in paths]
-    print(f"--rank 50 --gray: mean {np.mean(sizes) / 1000:.1f} kB")
-    draw(images, picture)
+    print_score_spread(images)
+    print_rank_rule_sizes(paths)
+    draw_curves(images, figure_path)
 
 
 if __name__ == "__main__":

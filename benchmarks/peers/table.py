@@ -1,27 +1,44 @@
-"""The usual scripts: table.py pca|complete INPUT.csv OUTPUT, for a table with no header."""
+"""A plain script that does the job of `svdimg table pca` or `complete`, on a table with no header.
+
+Usage: table.py pca|complete INPUT.csv OUTPUT
+
+Each job imports its own libraries, so that its time does not include the other's.
+"""
 
 import sys
 from pathlib import Path
 
 import numpy as np
 
-job, source, output = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-if job == "complete":
+
+def complete(source: Path, output: Path) -> None:
+    """Fill the empty cells of the CSV file `source` from each row's nearest neighbours."""
     from sklearn.impute import KNNImputer
 
     filled = KNNImputer().fit_transform(np.genfromtxt(source, delimiter=","))
-    np.savetxt(output, filled, "%.10g", ",")
-else:
+    np.savetxt(output, filled, fmt="%.10g", delimiter=",")
+
+
+def pca(source: Path, output: Path) -> None:
+    """Write the scores, the loadings and two figures of the CSV file `source` to a folder."""
     from matplotlib.figure import Figure
     from sklearn.decomposition import PCA
 
-    scores = (pca := PCA()).fit_transform(np.loadtxt(source, delimiter=","))
+    model = PCA()
+    scores = model.fit_transform(np.loadtxt(source, delimiter=","))
     output.mkdir(exist_ok=True)
-    np.savetxt(output / "scores.csv", scores, "%.15g", ",")
-    np.savetxt(output / "loadings.csv", pca.components_.T, "%.15g", ",")
-    for name, (x, y) in (
-        ("spectrum", zip(*enumerate(pca.singular_values_), strict=True)),
-        ("biplot", scores.T[:2]),
-    ):
-        (figure := Figure((9, 7))).subplots().plot(x, y, ".")
+    np.savetxt(output / "scores.csv", scores, fmt="%.15g", delimiter=",")
+    np.savetxt(output / "loadings.csv", model.components_.T, fmt="%.15g", delimiter=",")
+    plots = {
+        "spectrum": (np.arange(model.n_components_), model.singular_values_),
+        "biplot": (scores[:, 0], scores[:, 1]),
+    }
+    for name, (x, y) in plots.items():
+        figure = Figure((9, 7))
+        figure.subplots().plot(x, y, ".")
         figure.savefig(output / f"{name}.png", dpi=150)
+
+
+if __name__ == "__main__":
+    job = complete if sys.argv[1] == "complete" else pca
+    job(Path(sys.argv[2]), Path(sys.argv[3]))

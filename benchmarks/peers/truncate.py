@@ -1,4 +1,7 @@
-"""The usual script: truncate.py INPUT OUTPUT MODE energy|rank AMOUNT, one SVD for each channel."""
+"""A plain script that truncates an image's SVD, with one SVD for each channel.
+
+Usage: truncate.py INPUT OUTPUT L|RGB energy|rank AMOUNT
+"""
 
 import sys
 
@@ -10,6 +13,7 @@ image = np.atleast_3d(np.asarray(Image.open(source).convert(mode), dtype=float))
 channels = []
 for channel in np.moveaxis(image, 2, 0):
     if rule == "rank":
+        # Here, so that the time of the other rule does not include it.
         from sklearn.utils.extmath import randomized_svd
 
         rank = int(amount)
