@@ -1,1 +1,1 @@
-"""Everything that touches files, and the libraries that read and write them."""
+"""Reads and writes image files of every format but `.svd`, lists folders, and saves outputs."""

@@ -8,9 +8,10 @@ from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
 
 FACTOR_FORMATS = ("npz", "mat")
+_MAT_TITLE_BYTES = 116
 # SciPy's own title holds the time, so the same factors would give different bytes.
-_MAT_TITLE = b"MATLAB 5.0 MAT-file, written by svdimg".ljust(116)
-_MAT_ARRAY_BYTES_LIMIT = 2**31
+_MAT_TITLE = b"MATLAB 5.0 MAT-file, written by svdimg".ljust(_MAT_TITLE_BYTES)
+_MAX_MAT_ARRAY_BYTES = 2**31
 _DOUBLE_BYTES = 8
 
 
@@ -36,7 +37,7 @@ def encode_factor_file(
 
     from scipy.io import savemat
 
-    if _DOUBLE_BYTES * max(left.size, right.size) >= _MAT_ARRAY_BYTES_LIMIT:
+    if _DOUBLE_BYTES * max(left.size, right.size) >= _MAX_MAT_ARRAY_BYTES:
         raise SvdimgError("the factors pass MATLAB's 2 GB; write .npz, or give a lower `rank`")
     variables = {
         "U": left,

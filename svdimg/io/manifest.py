@@ -11,11 +11,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from svdimg.io.output import is_written
+from svdimg.io.safe_writer import is_existing_file
 
 
 def manifest_path(folder: str, label: str) -> str:
-    """Name the manifest. Each command has its own, since several may share a folder."""
+    """Return the path of the manifest of the command `label`. Commands may share a `folder`."""
     return os.path.join(folder, f".svdimg-{label}.json")
 
 
@@ -34,17 +34,18 @@ def _read_manifest(manifest: str) -> dict[str, object]:
     return checksums if isinstance(checksums, dict) else {}
 
 
-def left_over(manifest: str, files: Mapping[str, bytes]) -> list[str]:
-    """List the files of the manifest's run that are unchanged, and that `files` do not replace."""
+def stale_outputs(manifest: str, files: Mapping[str, bytes]) -> list[str]:
+    """List the unchanged files of the run that wrote `manifest`, but for those `files` replace."""
     folder = os.path.dirname(manifest)
     replaced = {os.path.basename(path) for path in files}
-    found = []
+    stale = []
     for name, checksum in _read_manifest(manifest).items():
         path = os.path.join(folder, name)
-        if name in replaced or name != os.path.basename(name):
+        is_in_folder = name == os.path.basename(name)  # an edited manifest may point elsewhere
+        if name in replaced or not is_in_folder:
             continue
-        if is_written(path) and not os.path.islink(path):
+        if is_existing_file(path) and not os.path.islink(path):
             with suppress(OSError):
                 if zlib.crc32(Path(path).read_bytes()) == checksum:
-                    found.append(path)
-    return found
+                    stale.append(path)
+    return stale

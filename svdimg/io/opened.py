@@ -1,67 +1,29 @@
-"""An image file whose header has been checked, and whose pixels have not been read yet."""
+"""An image file whose header has been checked, and whose pixels have not been decoded yet."""
 
-import logging
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from PIL import Image
-
-from svdimg.errors import SvdimgError
 from svdimg.image.picture import Picture, check_size
-from svdimg.io.faults import is_own_fault
-
-_is_decoding = ContextVar("is_decoding", default=False)
-# A damaged file is reported once, by its error. What a host program decodes is logged as ever.
-logging.getLogger("imagecodecs").addFilter(lambda _: not _is_decoding.get())
-
-
-class NotAnImageError(SvdimgError):
-    pass
-
-
-class UnreadFormatError(NotAnImageError):
-    """An image, but of a format that has to be converted first."""
-
-
-def raw_file_error() -> UnreadFormatError:
-    return UnreadFormatError("it is a camera's RAW file; develop it, and save it as 16-bit TIFF")
 
 
 @dataclass(frozen=True)
 class Opened:
-    width: int
+    """What a file's header says, and a function to `decode` its picture while the file is open."""
+
+    width: int  # as stored, before the picture is rotated upright
     height: int
-    load: Callable[[], Picture]
-    axes: str = ""
+    decode: Callable[[], Picture]
+    axes: str = ""  # a letter for each leading axis of a stack
     lengths: tuple[int, ...] = ()  # along the `axes`
-    fits_png: bool = True
-    is_array: bool = False
+    fits_png: bool = True  # whether PNG holds its values and their units
+    is_array: bool = False  # whether its shape is part of the data, so equal channels stay apart
 
     def __post_init__(self) -> None:
+        """Refuse a size above the limits, before any memory is allocated for it."""
         check_size(self.width, self.height, self.frames)
 
     @property
     def frames(self) -> int:
+        """Return the number of frames, which is 1 for a single image."""
         return math.prod(self.lengths)
-
-
-@contextmanager
-def decoding() -> Iterator[None]:
-    """Turn the many types that decoders raise for a damaged file into an `SvdimgError`."""
-    token = _is_decoding.set(True)
-    try:
-        yield
-    except (SvdimgError, MemoryError):
-        raise
-    except Image.DecompressionBombError as error:
-        limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) / 1e6
-        raise SvdimgError(f"the image is above the limit of {limit:.0f} MP") from error
-    except Exception as error:
-        if is_own_fault(error):
-            raise
-        raise SvdimgError(f"damaged image: {' '.join(str(error).split())[:200]}") from error
-    finally:
-        _is_decoding.reset(token)

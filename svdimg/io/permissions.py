@@ -10,6 +10,7 @@ from pathlib import Path
 _ALL_BITS = 0o7
 _READ_BIT = 0o4
 _GROUP_SHIFT = 3
+_SAME_OWNER = -1
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Privacy:
 
     @classmethod
     def of(cls, paths: Iterable[str]) -> "Privacy":
-        """Look at each file or folder once. Pipes, devices and missing files set no limit."""
+        """Read the access to `paths` and their folders. Pipes and missing files set no limit."""
         files = set()
         parents = set()
         for path in paths:
@@ -97,10 +98,11 @@ def set_mode_within(path: Path, mode: int, limits: set[Access]) -> None:
 
     If they let just one group read, the file joins that group, where the user may give it away.
     """
+    # The groups that may read where all others may not.
     readers = {limit.gid for limit in limits if limit.group & ~limit.others & _READ_BIT}
     if len(readers) == 1:
         with suppress(OSError):
-            os.chown(path, -1, readers.pop())
+            os.chown(path, _SAME_OWNER, readers.pop())
     gid = path.stat().st_gid
     for limit in limits:
         mode &= limit.mask_for(gid)

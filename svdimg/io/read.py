@@ -1,4 +1,8 @@
-"""Any ordinary image file becomes its true values, upright."""
+"""Reads an image file of any format but `.svd` as its true values, upright.
+
+Reading has two steps. `open_image_file` checks the header, so that a caller can refuse a file by
+its size, and `decode_picture` or `decode_single_image` then decodes the pixels.
+"""
 
 from dataclasses import replace
 from typing import IO
@@ -14,70 +18,73 @@ from svdimg.image.display import to_gray
 from svdimg.image.metadata import COLOUR_FIELDS
 from svdimg.image.picture import Picture
 from svdimg.image.profiles import adobe_rgb_profile, fitting_profile, in_srgb
-from svdimg.io.formats import heif, npy
+from svdimg.io import file_types
+from svdimg.io.faults import NotAnImageError, UnreadFormatError, decoding, raw_file_error
+from svdimg.io.file_types import FileType, sniff
+from svdimg.io.formats.heif import open_heif
+from svdimg.io.formats.npy import open_npy
 from svdimg.io.formats.pillow import open_with_pillow
-from svdimg.io.formats.video import video_demuxer
-from svdimg.io.metadata.exif import says_adobe_rgb
+from svdimg.io.metadata.exif import flags_adobe_rgb
 from svdimg.io.metadata.policy import under_policy
-from svdimg.io.opened import NotAnImageError, Opened, UnreadFormatError, decoding, raw_file_error
-
-_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-# Offsets and the bytes there: Canon's two, Fujifilm's, Olympus's two, Panasonic's and Sigma's.
-_RAW_MARKS = (
-    (8, b"CR\2\0"),
-    (4, b"ftypcrx "),
-    (0, b"FUJIFILMCCD-RAW"),
-    (0, b"IIRO"),
-    (0, b"MMOR"),
-    (0, b"IIU\0"),
-    (0, b"FOVb"),
-)
-_UNREAD_FORMATS = {"FITS": (0, b"SIMPLE  ="), "DICOM": (128, b"DICM")}
+from svdimg.io.opened import Opened
+from svdimg.io.source import stream_size
 
 
-def _refuse_unread_formats(start: bytes) -> None:
-    if not start:
-        raise NotAnImageError("the file is empty")
-    if any(start.startswith(mark, at) for at, mark in _RAW_MARKS):
+def _refuse_unread_type(file_type: FileType | None) -> None:
+    """Refuse a type of file that is known but not read as an image, and say what to do with it."""
+    if file_type is file_types.CAMERA_RAW:
         raise raw_file_error()
-    for name, (at, mark) in _UNREAD_FORMATS.items():
-        if start.startswith(mark, at):
-            raise UnreadFormatError(f"it is {name}, which is not read; save it as TIFF or .npy")
-
-
-def open_ordinary(stream: IO[bytes], enough: int | None = None) -> Opened:
-    """By its content. With `enough`, a JPEG may be read at a reduced scale with sides that long."""
-    start = stream.read(132)
-    stream.seek(0)
-    _refuse_unread_formats(start)
-    if video_demuxer(stream):
+    if file_type is file_types.FITS or file_type is file_types.DICOM:
+        cause = f"it is {file_type.name}, which is not read; save it as TIFF or .npy"
+        raise UnreadFormatError(cause)
+    if file_type in file_types.VIDEO_TYPES:
         raise NotAnImageError("it is a video; svdimg stack works on those")
+
+
+def open_image_file(stream: IO[bytes], min_side: int | None = None) -> Opened:
+    """Check the header of the image file in `stream`, and return the file, not yet decoded.
+
+    With `min_side`, a JPEG may be decoded at a reduced scale that leaves both sides that long.
+    """
+    file_type = sniff(stream)
+    if file_type is None and stream_size(stream) == 0:
+        raise NotAnImageError("the file is empty")
+    _refuse_unread_type(file_type)
     with decoding():
-        if start.startswith(_TIFF_STARTS):
+        if file_type is file_types.TIFF:
             from svdimg.io.formats.tiff_reader import open_tiff
 
             return open_tiff(stream)
-        if start.startswith(npy.MAGIC):
-            return npy.open_npy(stream)
-        return heif.open_heif(stream) if heif.is_heif(start) else open_with_pillow(stream, enough)
+        if file_type is file_types.NPY:
+            return open_npy(stream)
+        if file_type is file_types.HEIC:
+            return open_heif(stream)
+        return open_with_pillow(stream, file_type, min_side)
 
 
 def with_fitting_profile(picture: Picture) -> Picture:
-    metadata, is_colour = picture.metadata, picture.channels > 2
+    """Return `picture` without an ICC profile that does not suit its channels.
+
+    A colour picture that is left with none gets Adobe RGB if its EXIF flags that colour space.
+    """
+    metadata = picture.metadata
+    is_colour = picture.channels > 2
     profile = fitting_profile(metadata.profile, is_colour=is_colour)
-    if is_colour and not profile and metadata.exif and says_adobe_rgb(metadata.exif):
+    if is_colour and not profile and metadata.exif and flags_adobe_rgb(metadata.exif):
         profile = adobe_rgb_profile()
     if profile == metadata.profile:
         return picture
     return replace(picture, metadata=replace(metadata, profile=profile))
 
 
-def load(opened: Opened) -> Picture:
+def decode_picture(opened: Opened) -> Picture:
+    """Decode an opened file, which may be a stack, with all its metadata."""
     with decoding():
-        return with_fitting_profile(checked(opened.load()))
+        return with_fitting_profile(checked(opened.decode()))
 
 
 def check_single(axes: str, frames: int) -> None:
+    """Refuse a picture whose leading `axes` hold bands, or more `frames` than one."""
     if "S" in axes:
         raise SvdimgError(
             "it has bands beyond gray or RGB and alpha; save each by itself, "
@@ -89,7 +96,7 @@ def check_single(axes: str, frames: int) -> None:
 
 
 def in_gray(picture: Picture) -> Picture:
-    """Of the colours as they look, since gray cannot carry a colour profile."""
+    """Return `picture` in gray. It goes by way of sRGB, since gray carries no colour profile."""
     if picture.channels < 3:
         return picture
     gray = to_gray(in_srgb(picture))
@@ -97,7 +104,10 @@ def in_gray(picture: Picture) -> Picture:
 
 
 def as_single_image(picture: Picture, policy: MetadataPolicy) -> Picture:
-    """One picture as the commands take it from a file, in which equal 8-bit channels are gray."""
+    """Return a picture of one frame without its leading axes, and with the metadata of `policy`.
+
+    8-bit RGB with three equal channels and no profile becomes gray.
+    """
     if picture.axes:
         picture = replace(picture, pixels=picture.strip, axes="")
     is_plain_colour = (
@@ -111,11 +121,12 @@ def as_single_image(picture: Picture, policy: MetadataPolicy) -> Picture:
     return replace(picture, metadata=under_policy(picture.metadata, policy))
 
 
-def single_image(opened: Opened, policy: MetadataPolicy) -> Picture:
+def decode_single_image(opened: Opened, policy: MetadataPolicy) -> Picture:
+    """Decode an opened file with the metadata that `policy` allows, or refuse it as a stack."""
     check_single(opened.axes, opened.frames)
-    picture = load(opened)
+    picture = decode_picture(opened)
     if not opened.is_array:
         return as_single_image(picture, policy)
-    # An array's shape is part of what it says.
+    # An array's shape is part of its data, so equal channels stay apart.
     metadata = under_policy(picture.metadata, policy)
     return replace(picture, pixels=picture.strip, axes="", metadata=metadata)

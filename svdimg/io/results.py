@@ -18,15 +18,15 @@ from svdimg.errors import SvdimgError
 from svdimg.image.bare_arrays import to_array
 from svdimg.image.picture import Picture
 from svdimg.image.resize import preview
-from svdimg.io.image_file import image_file
-from svdimg.io.output import write_files
+from svdimg.io.safe_writer import write_files
+from svdimg.io.write import encode_image
 
 
 def notebook_png(picture: Picture) -> bytes:
     """Return a PNG preview of `picture`, or of its first frame if it is a stack."""
     if picture.axes:
         picture = Picture(picture.strip[: picture.height], picture.metadata)
-    data, _ = image_file(Picture(preview(picture)), "png")
+    data, _ = encode_image(Picture(preview(picture)), "png")
     return data
 
 
@@ -46,7 +46,7 @@ class ImageResult:
 
     def encode(self, extension: str, max_size: int | None = None) -> tuple[bytes, tuple[str, ...]]:
         """Return the bytes of an image file of the result, and notices of what it cannot hold."""
-        return image_file(self.picture, extension, max_size)
+        return encode_image(self.picture, extension, max_size)
 
     def _repr_png_(self) -> bytes:
         """Return the preview that Jupyter shows."""

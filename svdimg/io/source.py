@@ -10,11 +10,12 @@ from typing import IO
 from svdimg.errors import SvdimgError, errors_name_file
 
 STANDARD_STREAM = "-"
+_STDIN_DESCRIPTOR = 0
 
 
 @contextmanager
 def open_source(path: str) -> Iterator[IO[bytes]]:
-    """A seekable stream. Any failure inside the block names `path`."""
+    """Open `path` as a seekable stream. Any failure inside the block names that path."""
     with errors_name_file(path):
         if path != STANDARD_STREAM:
             with open(path, "rb") as file:
@@ -25,23 +26,25 @@ def open_source(path: str) -> Iterator[IO[bytes]]:
             yield io.BytesIO(sys.stdin.buffer.read())
 
 
-def identities(paths: Iterable[str]) -> set[tuple[int, int]]:
-    """What the existing files among `paths` are, whichever name or link reaches them."""
+def file_identities(paths: Iterable[str]) -> set[tuple[int, int]]:
+    """Return the device and inode of each existing file in `paths`, which no link disguises."""
     found = set()
     for path in paths:
         with suppress(OSError, ValueError):
-            status = os.stat(0 if path == STANDARD_STREAM else path)
+            status = os.stat(_STDIN_DESCRIPTOR if path == STANDARD_STREAM else path)
             found.add((status.st_dev, status.st_ino))
     return found
 
 
 def stream_size(stream: IO[bytes]) -> int:
+    """Return the number of bytes in `stream`, and rewind it."""
     size = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     return size
 
 
 def starts_with(stream: IO[bytes], magic: bytes) -> bool:
+    """Return whether a `stream` that is at its start begins with `magic`, and rewind it."""
     start = stream.read(len(magic))
     stream.seek(0)
     return start == magic

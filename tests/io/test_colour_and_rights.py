@@ -21,21 +21,24 @@ XMP = (
 
 
 def light_of(image):
+    """Return the linear light of an 8-bit sRGB image."""
     return np.where(image <= 10.3, image / 255 / 12.92, ((image / 255 + 0.055) / 1.055) ** 2.4)
 
 
 def in_bt2020(image):
-    """With ITU-R BT.2087's matrix."""
+    """Return the linear light of an sRGB image in BT.2020, by ITU-R BT.2087's matrix."""
     wide = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
     return light_of(image) @ np.transpose(wide)
 
 
 def as_pq(light):
+    """Encode linear light by the PQ curve, with white at 203 nits."""
     power = (light * 203 / 10000) ** 0.1593017578125
     return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
 
 
 def as_hlg(light):
+    """Encode linear light by the HLG curve, with white at 203 nits of a 1000-nit display."""
     shown = light * 203 / 1000
     scene = shown / np.maximum(shown @ [0.2627, 0.678, 0.0593], 1e-9)[..., None] ** (0.2 / 1.2)
     bright = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
@@ -43,8 +46,10 @@ def as_hlg(light):
 
 
 def save_hdr(name, signal, transfer):
+    """Save `signal` as a file that is tagged with BT.2020 and the curve numbered `transfer`."""
     if name.endswith("png"):
-        (chunks := PngImagePlugin.PngInfo()).add(b"cICP", bytes([9, transfer, 0, 1]))
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add(b"cICP", bytes([9, transfer, 0, 1]))
         save(name, np.rint(255 * signal).astype("u1"), pnginfo=chunks)
     elif name.endswith("avif"):
         tags = {"bitspersample": 10, "primaries": 9, "transfer": transfer, "matrix": 9, "speed": 10}
@@ -85,7 +90,8 @@ def test_highlights_are_squeezed_and_not_cut_off():
 
 def test_a_jpeg_2000s_profile_is_carried_or_applied(cli, small):
     data = bytes(imagecodecs.jpeg2k_encode(small, codecformat="jp2"))
-    box, header = data.index(b"colr") - 4, data.index(b"jp2h") - 4
+    box = data.index(b"colr") - 4
+    header = data.index(b"jp2h") - 4
     colr = struct.pack(">I", 11 + len(SWAPPED)) + b"colr\2\0\0" + SWAPPED
     length = (int.from_bytes(data[header : header + 4]) + len(colr) - 15).to_bytes(4)
     Path("a.jp2").write_bytes(
@@ -98,7 +104,8 @@ def test_a_jpeg_2000s_profile_is_carried_or_applied(cli, small):
 
 
 def test_the_profile_of_16_bit_gray_is_carried_or_applied(cli, camera):
-    linear, gray = imagecodecs.cms_profile("gray", gamma=1.0), camera[100:140, 200:260]
+    linear = imagecodecs.cms_profile("gray", gamma=1.0)
+    gray = camera[100:140, 200:260]
     tifffile.imwrite("a.tif", np.rint(65535 * light_of(gray)).astype("u2"), iccprofile=linear)
     cli("compress a.tif -e 1 -o a.png")
     cli("compress a.tif -e 1 -o a.pgm")
@@ -131,6 +138,7 @@ def test_a_copyright_keeps_its_bytes_and_a_turned_photo_its_size(cli, small, pol
 
 @pytest.fixture
 def captioned(here, small):
+    """Save files that each hold a secret caption and a copyright notice in another place."""
     records = {120: b"SECRET caption", 116: NOTICE.encode(), 80: b"Ann"}
     iptc = b"".join(b"\x1c\2" + struct.pack(">BH", n, len(v)) + v for n, v in records.items())
     block = b"Photoshop 3.0\x008BIM\4\4\0\0" + struct.pack(">I", len(iptc)) + iptc

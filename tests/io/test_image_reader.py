@@ -22,6 +22,7 @@ def through(cli):
     """Compresses losslessly, decompresses, and opens the result."""
 
     def run(name, flags="", output="back.png"):
+        """Compress and decompress the file `name`, and return the result as a Pillow image."""
         run.stderr = cli(f"compress {name} --psnr 200 -fo file.svd {flags}").stderr
         cli(f"decompress file.svd -fo {output}")
         return Image.open(io.BytesIO(Path(output).read_bytes()))
@@ -62,7 +63,8 @@ def test_a_narrow_range_keeps_its_detail_and_is_stretched_in_figures(cli, camera
 @pytest.mark.parametrize("kind", ["RGBA", "LA", "palette", "gray key", "colour key"])
 def test_a_black_logo_keeps_its_alpha(through, kind, rng):
     shape = rng.random((6, 8)).repeat(5, 0).repeat(5, 1) > 0.5
-    alpha, black = (shape * 255).astype(np.uint8), np.zeros(shape.shape, np.uint8)
+    alpha = (shape * 255).astype(np.uint8)
+    black = np.zeros(shape.shape, np.uint8)
     if kind in ("RGBA", "LA"):
         save("logo.png", np.dstack([black] * (len(kind) - 1) + [alpha]))
     else:
@@ -124,6 +126,7 @@ def test_cmyk_goes_through_its_profile(through, small, monkeypatch):
     seen = []
 
     def convert(inks, profile, *_, colorspace, **__):
+        """Record the colour space and the profile, and return a flat colour."""
         seen.append((colorspace, profile))
         return np.full((*inks.shape[:2], 3), (1, 2, 3), np.uint8)
 

@@ -94,7 +94,8 @@ def test_no_band_of_an_array_is_taken_for_alpha(cli, rng, shape, dtype):
 
 @pytest.mark.usefixtures("here")
 def test_the_modes_of_frames_with_bands_have_a_frames_shape(rng):
-    np.save("movie.npy", movie := rng.random((6, 9, 11, 4)))
+    movie = rng.random((6, 9, 11, 4))
+    np.save("movie.npy", movie)
     result = svdimg.stack("movie.npy", rank=5)
     assert np.allclose(result.frames, movie)
     assert np.allclose(result.mean + np.tensordot(result.scores, result.modes, 1), movie)
@@ -135,7 +136,8 @@ def test_a_float_types_extreme_is_missing(cli, small, dtype, fill):
 @pytest.mark.parametrize("extension", ["pgm", "ppm"])
 def test_a_maxval_comes_back(cli, rng, maxval, extension):
     values = rng.integers(0, maxval + 1, (20, 30, 3) if extension == "ppm" else (20, 30))
-    Path(f"in.{extension}").write_bytes(data := netpbm(values, maxval))
+    data = netpbm(values, maxval)
+    Path(f"in.{extension}").write_bytes(data)
     cli(f"compress in.{extension} --lossless --metadata none")
     cli(f"decompress in.svd -o back.{extension}")
     cli(f"compress in.{extension} --lossless -o same.{extension}")

@@ -13,6 +13,7 @@ from tests.helpers import files_in, load, save
 
 @pytest.fixture(autouse=True)
 def usual_umask():
+    """Set the umask to 022 for the test."""
     earlier = os.umask(0o022)
     yield
     os.umask(earlier)
@@ -40,6 +41,7 @@ def other_groups():
 
 
 def modes_in(folder):
+    """Return the permission bits that occur among the files in `folder`."""
     return {stat.S_IMODE(Path(folder, name).stat().st_mode) for name in files_in(folder)}
 
 
@@ -91,6 +93,7 @@ def test_a_link_is_as_private_as_the_place_that_it_leads_to(cli):
 @pytest.mark.parametrize("may_join", [True, False])
 def test_only_the_inputs_own_group_may_read(cli, monkeypatch, other_groups, command, may_join):
     def refuse(*arguments):
+        """Fail as `chown` does for a group that the user is not in."""
         raise PermissionError
 
     os.chown("photo.jpg", -1, other_groups[0])

@@ -44,6 +44,7 @@ def ome_of_planes(count, own, is_spread=True):
 
 @pytest.fixture
 def movie(rng):
+    """Return twelve small frames of noise."""
     return rng.integers(0, 256, (12, 8, 9), "u1")
 
 

@@ -21,11 +21,13 @@ GEO = [
 
 @pytest.fixture
 def kelvin(camera, rng):
+    """Return a noisy float32 picture of temperatures."""
     return (280 + camera[100:164, 200:280] / 10 + rng.normal(0, 0.5, (64, 80))).astype("f4")
 
 
 @pytest.fixture
 def twelve(small):
+    """Return a colour picture of 12-bit values."""
     return small * np.uint16(16) + np.uint16(5)
 
 
@@ -37,7 +39,8 @@ def test_every_type_goes_through_the_commands(cli, dtype, extension):
     if extension == "npy" and dtype != "u1" and channels in (2, 4):  # which would be bands
         channels -= 1
     image = typed_image(rng, dtype, channels)
-    svdimg.write_image(name := f"in.{extension}", image)
+    name = f"in.{extension}"
+    svdimg.write_image(name, image)
     assert np.array_equal(
         {"tif": tifffile.imread, "npy": np.load}[extension](name), image, equal_nan=True
     )
@@ -137,7 +140,8 @@ def test_missing_stays_missing_until_it_is_inpainted(cli, kelvin, marker):
         cli(line)
     for name in ("map.denoised.tif", "map.decoded.tif", "low.tif"):
         with tifffile.TiffFile(name) as file:
-            values, found = file.asarray(), file.pages[0].tags
+            values = file.asarray()
+            found = file.pages[0].tags
             assert [found[tag[0]].value for tag in tags] == [tag[3] for tag in tags]
         assert np.array_equal(values[hole], np.full(20, marker, "f4"), equal_nan=True)
         assert np.abs(values - kelvin)[~hole].mean() < 0.7
@@ -167,7 +171,8 @@ def test_the_size_of_a_pixel_is_kept(cli, kelvin, dtype):
 def test_an_output_that_cannot_hold_the_values_says_how_they_were_mapped(cli, kelvin, output, top):
     np.save("kelvin.npy", kelvin)
     result = cli(f"compress kelvin.npy -e 1 -o {output} --json")
-    low, high = kelvin.min(), kelvin.max()
+    low = kelvin.min()
+    high = kelvin.max()
     assert f"{low:.7g} to {high:.7g} became 0 to {top}" in result.stderr
     back = load(output) / top * (high - low) + low
     assert result.record["psnr"] == pytest.approx(true_psnr(kelvin, back), abs=0.1)
@@ -190,7 +195,8 @@ def test_a_psnr_holds_in_a_lossy_format_or_is_refused(cli):
 
 def test_float_faces_keep_their_units_through_the_commands(cli, faces):
     Path("thermal").mkdir()
-    for index, face in enumerate(kelvins := (280 + faces[:12] / 10).astype("f4")):
+    kelvins = (280 + faces[:12] / 10).astype("f4")
+    for index, face in enumerate(kelvins):
         tifffile.imwrite(f"thermal/{index}.tif", face)
     assert "mean.png: PNG holds 16 bits" in cli("eigenfaces thermal").stderr
     assert np.allclose(np.load("thermal.eigenfaces/model.npz")["mean"], kelvins.mean(axis=0))

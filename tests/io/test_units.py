@@ -11,19 +11,24 @@ import svdimg
 from tests.helpers import load
 
 pytestmark = pytest.mark.usefixtures("here")
-GDAL_METADATA, GDAL_NO_DATA, ORIENTATION = 42112, 42113, 274
+GDAL_METADATA = 42112
+GDAL_NO_DATA = 42113
+ORIENTATION = 274
 
 
 @pytest.fixture
 def gray(small):
+    """Return a small 8-bit gray picture."""
     return small[..., 1].copy()
 
 
 def text_tag(number, text):
+    """Return tifffile's `extratags` for one tag that holds `text`."""
     return [(number, "s", 0, text, True)]
 
 
 def gdal_items(scale, owner):
+    """Return `extratags` for GDAL's metadata, with a scale of values and an owner."""
     items = f'<Item name="OWNER">{owner}</Item><Item name="SCALE" role="scale">{scale}</Item>'
     return text_tag(GDAL_METADATA, f"<GDALMetadata>{items}</GDALMetadata>")
 
@@ -134,7 +139,8 @@ def test_imagejs_tint_is_not_taken_for_the_values(gray, rng):
 
 
 def test_a_palettes_no_data_is_an_index_and_not_a_level():
-    classes, palette = np.arange(48, dtype="u1").reshape(6, 8) % 3, np.zeros((3, 256), "u2")
+    classes = np.arange(48, dtype="u1").reshape(6, 8) % 3
+    palette = np.zeros((3, 256), "u2")
     palette[:, :3] = 65535 * np.eye(3)
     tifffile.imwrite("map.tif", classes, colormap=palette, extratags=text_tag(GDAL_NO_DATA, "0"))
     colours = np.array([[255, 0, 0, 0], [0, 255, 0, 255], [0, 0, 255, 255]])
@@ -182,5 +188,6 @@ def test_what_is_missing_is_black_in_a_format_that_cannot_mark_it(cli, gray):
 
 def test_gray_is_missing_where_any_channel_is(small):
     values = small.astype("f4")
-    values[1, 2, 0] = values[3, 4, 2] = np.nan
+    values[1, 2, 0] = np.nan
+    values[3, 4, 2] = np.nan
     assert np.argwhere(np.isnan(svdimg.read_image(values, gray=True))).tolist() == [[1, 2], [3, 4]]

@@ -17,7 +17,12 @@ from PIL import Image
 import svdimg
 
 pytestmark = pytest.mark.usefixtures("here")
-BT709, BT601, BT2020, DISPLAY_P3, PQ, HLG = 1, 6, 9, 12, 16, 18
+BT709 = 1
+BT601 = 6
+BT2020 = 9
+DISPLAY_P3 = 12
+PQ = 16
+HLG = 18
 # The shares of red and blue in luma, from ITU-R BT.709, BT.601 and BT.2020.
 LUMA_SHARES = {BT709: (0.2126, 0.0722), BT601: (0.299, 0.114), BT2020: (0.2627, 0.0593)}
 SIGNS = list(product((1, -1), repeat=2))
@@ -25,6 +30,7 @@ MATRICES = [[[a, 0], [0, d]] for a, d in SIGNS] + [[[0, b], [c, 0]] for b, c in 
 
 
 def write_gray(path, frames, codec="png", pixels="gray", matrix=None, **options):
+    """Write gray `frames` as a video, with a display `matrix` if one is given."""
     with av.open(path, "w", options=options) as file:
         file.metadata["title"] = "cafe"
         height, width = frames.shape[1:]
@@ -37,6 +43,7 @@ def write_gray(path, frames, codec="png", pixels="gray", matrix=None, **options)
 
 
 def fixed_point(matrix):
+    """Return a 2x2 matrix as the nine fixed-point numbers of an MP4's display matrix."""
     (a, b), (c, d) = matrix
     return [a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30]
 
@@ -60,8 +67,12 @@ def write_colour(path, rgb, primaries, transfer, luma):
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", rate=25, options={"qp": "0"})
         codec = stream.codec_context
-        codec.height, codec.width, codec.pix_fmt = 64, 64, "yuv420p10le"
-        codec.color_primaries, codec.color_trc, codec.colorspace = primaries, transfer, luma
+        codec.height = 64
+        codec.width = 64
+        codec.pix_fmt = "yuv420p10le"
+        codec.color_primaries = primaries
+        codec.color_trc = transfer
+        codec.colorspace = luma
         for _ in range(2):
             frame = av.VideoFrame(64, 64, "yuv420p10le")
             for plane, level in zip(frame.planes, levels, strict=True):
@@ -96,7 +107,9 @@ def test_side_data_that_pyav_cannot_name_does_not_stop_a_turn(camera):
         stream.set_display_matrix(fixed_point(quarter_turn))
         for time in range(2):
             packet = av.Packet(jpeg.getvalue())
-            packet.stream, packet.pts, packet.dts = stream, time, time
+            packet.stream = stream
+            packet.pts = time
+            packet.dts = time
             file.mux(packet)
     expected = as_a_player_shows(np.asarray(Image.open(jpeg)), quarter_turn)
     assert np.allclose(svdimg.stack("a.mov").original.pixels[0], expected, atol=2)

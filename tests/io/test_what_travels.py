@@ -11,11 +11,14 @@ import svdimg
 from tests.helpers import SWAPPED, load, plain_psnr, png_bytes, save
 
 pytestmark = pytest.mark.usefixtures("here")
-ARTIST, COPYRIGHT, GPS = 315, 33432, 0x8825
+ARTIST = 315
+COPYRIGHT = 33432
+GPS = 0x8825
 
 
 @pytest.fixture
 def located():
+    """Return EXIF with an artist, and a secret in its GPS directory."""
     exif = Image.Exif()
     exif[ARTIST] = "Ann"
     exif.get_ifd(GPS)[18] = "SECRET"
@@ -80,7 +83,8 @@ def test_the_light_levels_of_an_hdr_png_are_carried(cli, small):
 
 def test_numbers_that_a_gamma_changes_are_not_changed_in_silence(cli, small):
     depths = small[..., 0] * np.uint16(10)
-    rows, linear = [row.astype(">u2").tobytes() for row in depths], {b"gAMA": (10**5).to_bytes(4)}
+    rows = [row.astype(">u2").tobytes() for row in depths]
+    linear = {b"gAMA": (10**5).to_bytes(4)}
     Path("in.png").write_bytes(png_bytes(60, 40, 16, 0, rows, linear))
     assert "converted to sRGB" in cli("compress in.png -r 40 -o out.tif").stderr
     assert not np.array_equal(tifffile.imread("out.tif"), depths)

@@ -1,198 +1,167 @@
-"""The formats that Pillow opens, and Pillow's own images."""
+"""Opens and saves files with Pillow, and reads by other means whatever Pillow would lose."""
 
-import struct
+import io
+import re
 import warnings
-from contextlib import suppress
 from dataclasses import replace
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
-from PIL import Image, ImageFile, ImageSequence, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from svdimg._shared.arrays import Array
-from svdimg.image.colour import join_alpha
-from svdimg.image.dtypes import as_samples, full_value
 from svdimg.image.hdr import signal_tag
-from svdimg.image.metadata import Metadata, as_json
 from svdimg.image.picture import MAX_PIXELS, Picture
 from svdimg.image.profiles import from_cmyk
-from svdimg.io.formats import high_bit_depth as deep
-from svdimg.io.formats import netpbm, png
-from svdimg.io.metadata.exif import descriptive_tags, orientation_of, upright, xmp_orientation
-from svdimg.io.metadata.extras import without_extras
-from svdimg.io.metadata.ifd import exif_block, read_directory
-from svdimg.io.metadata.policy import INCH, density_of
-from svdimg.io.opened import NotAnImageError, Opened
-from svdimg.io.source import starts_with
-
-PillowImage: TypeAlias = Image.Image
+from svdimg.io.faults import NotAnImageError, encoding
+from svdimg.io.file_types import PNG, FileType
+from svdimg.io.formats import png
+from svdimg.io.formats.high_bit_depth import (
+    HighBitDepthDecoder,
+    avif_decoder,
+    png_decoder,
+    scale_to_16_bits,
+)
+from svdimg.io.formats.jpeg2000 import jpeg_2000_decoder, jpeg_2000_profile
+from svdimg.io.formats.netpbm import netpbm_decoder, stated_maxval
+from svdimg.io.formats.pillow_images import (
+    PillowImage,
+    from_pillow,
+    info_bytes,
+    metadata_from_pillow,
+    stack_from_pillow,
+)
+from svdimg.io.metadata.extras import note_auxiliary_data
+from svdimg.io.metadata.orientation import apply_stated_orientation
+from svdimg.io.opened import Opened
 
 # Named, because some other plugins start outside programs. Pillow loads the first five quickly.
-FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000", "QOI")
-IPTC_RESOURCE = 0x0404
-_EXIF_KEYWORD = "Raw profile type exif"
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000", "QOI")
+# The headers of these formats, which precede their pixels, are parsed here as well.
+_DECODER_FROM_HEAD = {"JPEG2000": jpeg_2000_decoder, "AVIF": avif_decoder, "PPM": netpbm_decoder}
+_HEAD_BYTES = 2**22
+_AVIF_COLOUR_BOX = re.compile(rb"colrnclx(?P<primaries>..)(?P<transfer>..)", re.DOTALL)
+_UNSPECIFIED = 2  # as ITU-T H.273 numbers primaries and transfer curves
 
 
 def take_over_pillow_limits() -> None:
-    """For a process that is svdimg's own: its size limit, and no warnings from Pillow."""
+    """Give Pillow svdimg's size limit, and silence its warnings.
+
+    Both settings are global, so this is only for a process that is svdimg's own.
+    """
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice this
     warnings.filterwarnings("ignore", module="PIL")
 
 
-def _frame_pixels(image: Image.Image) -> Array:
-    """The current frame as 8-bit L, LA, RGB or RGBA, or as the gray numbers that it holds."""
-    if image.mode == "CMYK":
-        return from_cmyk(np.asarray(image), _block(image, "icc_profile"))
-    if image.mode.startswith(("I", "F")):
-        values, key = as_samples(np.asarray(image)), image.info.get("transparency")
-        opaque = values.dtype.type(full_value(values.dtype))
-        return values if key is None else join_alpha(values, (values != key) * opaque)
-    mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-    mode += "A" if image.has_transparency_data else ""
-    return np.asarray(image if image.mode == mode else image.convert(mode))
-
-
-def _block(image: Image.Image, name: str) -> bytes:
-    value = image.info.get(name)
-    return value if isinstance(value, bytes) else b""
-
-
-def _exif(image: Image.Image) -> bytes:
-    if block := _block(image, "exif"):
-        return block if read_directory(block) else b""
-    if image.format == "TIFF" or _EXIF_KEYWORD in image.info:
-        # Editors write broken tags, and the picture is fine without them.
-        with suppress(Exception):
-            directory = read_directory(image.getexif().tobytes())
-            return exif_block(descriptive_tags(directory) if image.format == "TIFF" else directory)
-    return b""
-
-
-def _fixed_point(values: Any) -> bytes:
-    """As PNG stores its gamma and primaries."""
-    whole = [round(value * 1e5) for value in values]
-    return struct.pack(f">{len(whole)}I", *whole)
-
-
-def _metadata(image: Image.Image) -> Metadata:
-    info = image.info
-    text = {
-        k: v
-        for k, v in getattr(image, "text", {}).items()
-        if k not in (png.XMP_KEYWORD, _EXIF_KEYWORD)
-    }
-    if comment := _block(image, "comment"):
-        text["Comment"] = comment.decode(errors="replace")
-    look = {} if "srgb" in info else info
-    return Metadata(
-        profile=b"" if image.mode == "CMYK" else _block(image, "icc_profile"),
-        exif=_exif(image),
-        xmp=_block(image, "xmp"),
-        gamma=_fixed_point([look["gamma"]]) if isinstance(look.get("gamma"), float) else b"",
-        primaries=_fixed_point(look.get("chromaticity", ())),
-        density=density_of(info.get("dpi", ()), INCH),
-        iptc=info.get("photoshop", {}).get(IPTC_RESOURCE, b""),
-        text=as_json(text),
-    )
-
-
-def _as_shown(picture: Picture) -> Picture:
-    metadata = picture.metadata
-    if not (metadata.exif or metadata.xmp):
-        return picture
-    orientation = orientation_of(read_directory(metadata.exif)) or xmp_orientation(metadata.xmp)
-    return upright(picture, orientation)
-
-
-def from_pillow(image: Image.Image) -> Picture:
-    """Its current frame. `image` is not changed."""
-    image.load()
-    if image.mode == "L" and not image.info:  # as most faces are, with nothing more to read
-        return Picture(np.asarray(image))
-    return _as_shown(Picture(_frame_pixels(image), _metadata(image)))
-
-
-def frames_of(image: Image.Image) -> list[Picture]:
-    current = image.tell()
-    frames = [from_pillow(frame) for frame in ImageSequence.Iterator(image)]
-    image.seek(current)
-    return frames
-
-
-def _all_frames(image: Image.Image) -> Picture:
-    frames = [_frame_pixels(frame) for frame in ImageSequence.Iterator(image)]
-    # A GIF's first frame may lack the colour or the alpha of its later ones.
-    if len({frame.shape for frame in frames}) > 1:
-        frames = [np.asarray(frame.convert("RGBA")) for frame in ImageSequence.Iterator(image)]
-    return Picture(np.stack(frames), _metadata(image), "T")
-
-
-def _tags_that_pillow_misses(
-    image: Image.Image, head: bytes, chunks: dict[bytes, bytes]
-) -> dict[str, bytes]:
-    """Return the fields of `Metadata` that the file states and Pillow does not report."""
-    if image.format == "PPM":
-        return {"maxval": netpbm.stated_maxval(head)}
-    if image.format == "JPEG2000":
-        return {"profile": deep.jpeg_2000_profile(head)}
-    if image.format == "AVIF" and not _block(image, "icc_profile"):
-        return {"signal": signal_tag(*deep.avif_colour(head))}
-    hdr_fields = ("signal", "mastering", "light_levels")
-    return {
-        name: chunks[png.COLOUR_CHUNKS[name]]
-        for name in hdr_fields
-        if png.COLOUR_CHUNKS[name] in chunks
-    }
-
-
-def _deep_picture(
-    image: Image.Image, stream: IO[bytes], found: deep.Deep, axes: str, tags: dict[str, bytes]
-) -> Picture:
-    metadata = replace(_metadata(image), **tags)
+def _read_head(stream: IO[bytes]) -> bytes:
+    """Return the start of the file, with all its headers. The stream keeps its position."""
+    position = stream.tell()
     stream.seek(0)
-    picture = Picture(found.decode(stream.read()), metadata, axes)
-    if image.mode == "CMYK":
-        return replace(picture, pixels=from_cmyk(picture.pixels, metadata.profile))
-    # Untagged gray is a measurement, and keeps its numbers. Anything else is for looking at.
-    if found.bits < 16 and (picture.channels > 1 or metadata.describes_colour):
-        scaled = replace(picture, pixels=deep.over_16_bits(picture.pixels, found.bits))
-        return scaled.noting(f"its {found.bits} bits became the top ones of 16")
-    return picture
+    head = stream.read(_HEAD_BYTES)
+    stream.seek(position)
+    return head
 
 
-def open_with_pillow(stream: IO[bytes], enough: int | None) -> Opened:
-    """Check a file's header, and return how to read it.
+def _avif_signal_tag(head: bytes) -> bytes:
+    """Return the HDR or wide-colour tag of an AVIF that starts with `head`, for `Metadata`."""
+    box = _AVIF_COLOUR_BOX.search(head.partition(b"mdat")[0])
+    if not box:
+        return signal_tag(_UNSPECIFIED, _UNSPECIFIED)
+    return signal_tag(int.from_bytes(box["primaries"]), int.from_bytes(box["transfer"]))
 
-    If `enough` is given, a JPEG may be decoded at a reduced scale with sides of that many.
+
+def _read_header(
+    image: PillowImage, stream: IO[bytes], frame_count: int
+) -> tuple[HighBitDepthDecoder | None, dict[str, bytes]]:
+    """Read what Pillow passes over in the header of `stream`, which it has opened as `image`.
+
+    Return the decoder to use in Pillow's place, if any, and the further fields of `Metadata`.
     """
-    large_profile = b""
-    if starts_with(stream, png.SIGNATURE):
-        stream, large_profile = png.within_pillows_limit(stream)
+    if image.format == "PNG":
+        chunks = png.header_chunks(stream)
+        fields = {field: chunks[name] for field, name in png.HDR_CHUNKS.items() if name in chunks}
+        return png_decoder(chunks, frame_count), fields
+    if image.format not in _DECODER_FROM_HEAD:
+        return None, {}
+    head = _read_head(stream)
+    decoder = _DECODER_FROM_HEAD[image.format](head)
+    if image.format == "PPM":
+        return decoder, {"maxval": stated_maxval(head)}
+    if image.format == "JPEG2000":
+        return decoder, {"profile": jpeg_2000_profile(head)}
+    if info_bytes(image, "icc_profile"):
+        return decoder, {}
+    return decoder, {"signal": _avif_signal_tag(head)}
+
+
+def _convert_for_display(picture: Picture, is_cmyk: bool, bits: int) -> Picture:
+    """Convert CMYK to RGB, or scale a picture of 10 or 12 `bits` to 16 if it is one to look at."""
+    if is_cmyk:
+        return replace(picture, pixels=from_cmyk(picture.pixels, picture.metadata.profile))
+    # Untagged gray is a measurement, and keeps its numbers.
+    is_measurement = picture.channels == 1 and not picture.metadata.describes_colour
+    if bits == 16 or is_measurement:
+        return picture
+    scaled = replace(picture, pixels=scale_to_16_bits(picture.pixels, bits))
+    return scaled.noting(f"its {bits} bits became the top ones of 16")
+
+
+def _open(stream: IO[bytes]) -> PillowImage:
+    """Open a file of one of the formats that Pillow is trusted with, or refuse it."""
     try:
-        image: ImageFile.ImageFile = Image.open(stream, formats=FORMATS)
+        return Image.open(stream, formats=_FORMATS)
     except (UnidentifiedImageError, ValueError) as error:
         # Text that starts with "P1" gets as far as a ValueError.
         raise NotAnImageError("not an image that svdimg reads, or a damaged one") from error
-    frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-    axes, lengths = ("T", (frames,)) if frames > 1 else ("", ())
-    chunks = png.small_chunks(stream) if image.format == "PNG" else {}
-    head = deep.head_of(stream) if image.format in ("JPEG2000", "AVIF", "PPM") else b""
-    found = deep.deep_png(chunks, frames) if chunks else deep.deep_other(image, head)
 
-    def load() -> Picture:
-        """Read the pixels and the tags."""
-        tags = _tags_that_pillow_misses(image, head, chunks)
-        if large_profile:
-            tags["profile"] = large_profile
-        if enough:
-            image.draft(None, (enough, enough))
-        if found:
-            picture = _as_shown(_deep_picture(image, stream, found, axes, tags))
+
+def open_with_pillow(stream: IO[bytes], file_type: FileType | None, min_side: int | None) -> Opened:
+    """Check the header of a file that was sniffed as `file_type`, and return it, not yet decoded.
+
+    With `min_side`, a JPEG may be decoded at a reduced scale that leaves both sides that long.
+    """
+    large_profile = b""
+    if file_type is PNG:
+        stream, large_profile = png.expand_large_chunks(stream)
+    image = _open(stream)
+    frame_count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    axes = "T" if frame_count > 1 else ""
+    decoder, fields = _read_header(image, stream, frame_count)
+    if large_profile:
+        fields["profile"] = large_profile
+
+    def decode() -> Picture:
+        """Read the pixels and the metadata."""
+        if min_side:
+            image.draft(None, (min_side, min_side))
+        if decoder:
+            metadata = replace(metadata_from_pillow(image), **fields)
+            stream.seek(0)
+            picture = Picture(decoder.decode(stream.read()), metadata, axes)
+            picture = _convert_for_display(picture, image.mode == "CMYK", decoder.bits)
+            picture = apply_stated_orientation(picture)
         else:
-            picture = _as_shown(_all_frames(image)) if axes else from_pillow(image)
-        if tags:
-            picture = replace(picture, metadata=replace(picture.metadata, **tags))
-        return without_extras(picture, image, stream)
+            picture = stack_from_pillow(image) if axes else from_pillow(image)
+            if fields:
+                picture = replace(picture, metadata=replace(picture.metadata, **fields))
+        return note_auxiliary_data(picture, image, stream)
 
-    fits_png = found.fits_png if found else image.mode != "F"
-    return Opened(image.width, image.height, load, axes, lengths, fits_png)
+    lengths = (frame_count,) if axes else ()
+    fits_png = decoder.fits_png if decoder else image.mode != "F"
+    return Opened(image.width, image.height, decode, axes, lengths, fits_png)
+
+
+def save_with_pillow(pixels: Array | PillowImage, name: str, options: dict[str, Any]) -> bytes:
+    """Return a file of `pixels` in the format that Pillow calls `name`, with Pillow's `options`."""
+    buffer = io.BytesIO()
+    with encoding(name):
+        image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+        image.save(buffer, name, **options)
+    return buffer.getvalue()
+
+
+def read_back(data: bytes, is_colour: bool) -> Array:
+    """Decode the 8-bit file `data` as RGB or gray, to measure what a lossy format did to it."""
+    mode = "RGB" if is_colour else "L"
+    image = Image.open(io.BytesIO(data), formats=_FORMATS)
+    return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -1,10 +1,8 @@
-"""The chunks of a PNG file that hold its metadata."""
+"""Writes PNG files, and reads what Pillow passes over or refuses in them."""
 
 import io
 import re
-import struct
 import zlib
-from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -13,102 +11,101 @@ from PIL import PngImagePlugin
 from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.image.metadata import Metadata
+from svdimg.io.faults import decoding
+from svdimg.io.formats.png_chunks import CHECKSUM_BYTES, pack_chunk, walk_chunks
 from svdimg.io.metadata.ifd import EXIF_PREFIX
-from svdimg.io.opened import decoding
 from svdimg.io.source import stream_size
 
 XMP_KEYWORD = "XML:com.adobe.xmp"
-# These are carried as they are, in the fields of `Metadata` with these names.
-COLOUR_CHUNKS = {
-    "gamma": b"gAMA",
-    "primaries": b"cHRM",
-    "signal": b"cICP",
-    "mastering": b"mDCV",
-    "light_levels": b"cLLI",
-}
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_END_OF_HEADER = 33
-_BEFORE_BODY = 8  # a chunk's length and name
-_AROUND_BODY = 12  # and its checksum
+# The bodies of these chunks are carried unchanged, in the fields of `Metadata` with these names.
+HDR_CHUNKS = {"signal": b"cICP", "mastering": b"mDCV", "light_levels": b"cLLI"}
+_COLOUR_CHUNKS = {"gamma": b"gAMA", "primaries": b"cHRM", **HDR_CHUNKS}
+
+_END_OF_IHDR = 33
+_MAX_KEYWORD_BYTES = 79
+_MAX_HEADER_CHUNK_BYTES = 32  # enough for IHDR and for each of the colour chunks
 _MAX_INFLATED_BYTES = 2**26  # of the profile and all text together
-# The fields that precede deflated data. The groups are those of an uncompressed text chunk.
-_BEFORE_DEFLATED = {
+# The fields that precede a chunk's deflated data. The groups recur in its uncompressed form.
+_FIELDS_BEFORE_DEFLATED = {
     b"iCCP": re.compile(rb"[^\0]*\0\0"),
-    b"zTXt": re.compile(rb"([^\0]*\0)\0"),
-    b"iTXt": re.compile(rb"([^\0]*\0)\x01\0([^\0]*\0[^\0]*\0)"),
+    b"zTXt": re.compile(rb"(?P<keyword>[^\0]*\0)\0"),
+    b"iTXt": re.compile(rb"(?P<keyword>[^\0]*\0)\x01\0(?P<translation>[^\0]*\0[^\0]*\0)"),
 }
-_LONGEST_SMALL = 32
-# A header that says 8-bit gray, of a width and a height, and then pixels of a length.
-_GRAY_START = re.compile(rb"(?s)\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08\0.{7}(.{4})IDAT")
-_END = b"\0\0\0\0IEND\xaeB`\x82"
-_MAX_PLAIN_BYTES, _MAX_PLAIN_PIXELS = 2**16, 2**18
+_PROFILE_AND_TEXT_CHUNKS = (*_FIELDS_BEFORE_DEFLATED, b"tEXt")
+_NOT_COMPRESSED = b"\0\0"  # the compression flag and method of an iTXt chunk
+_NO_TRANSLATION = b"\0\0"  # its language tag and translated keyword
+
+# An IHDR chunk that says 8-bit gray, directly followed by the header of an IDAT chunk.
+_PLAIN_GRAY_START = re.compile(
+    rb"\x89PNG\r\n\x1a\n.{4}IHDR(?P<width>.{4})(?P<height>.{4})\x08\0.{7}(?P<length>.{4})IDAT",
+    re.DOTALL,
+)
+_IEND_CHUNK = b"\0\0\0\0IEND\xae\x42\x60\x82"  # a length of 0, the name and its checksum
+_MAX_PLAIN_BYTES = 2**16
+_MAX_PLAIN_PIXELS = 2**18
 
 
-def _chunk_places(stream: IO[bytes]) -> Iterator[tuple[bytes, int, int]]:
-    """Yield each chunk's name, offset and length, with the stream at the start of its body."""
-    at = len(SIGNATURE)
-    while True:
-        stream.seek(at)
-        start = stream.read(_BEFORE_BODY)
-        name = start[4:]
-        if name == b"IEND" or not name.isalpha():
-            return
-        length = int.from_bytes(start[:4])
-        yield name, at, length
-        at += _AROUND_BODY + length
+def header_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
+    """Return the first bytes of each chunk that precedes the pixels, by the chunk's name.
 
-
-def small_chunks(stream: IO[bytes]) -> dict[bytes, bytes]:
-    """Return the start of each chunk before the pixels. Pillow passes over the HDR ones."""
-    found: dict[bytes, bytes] = {}
+    The stream keeps its position.
+    """
+    bodies: dict[bytes, bytes] = {}
     position = stream.tell()
-    for name, _, length in _chunk_places(stream):
-        if name == b"IDAT":
+    for chunk in walk_chunks(stream):
+        if chunk.name == b"IDAT":
             break
-        found[name] = stream.read(min(length, _LONGEST_SMALL))
+        bodies[chunk.name] = stream.read(min(chunk.length, _MAX_HEADER_CHUNK_BYTES))
     stream.seek(position)
-    return found
+    return bodies
 
 
-def _inflated(deflated: bytes, room: int) -> bytes:
-    """Return up to `room` bytes of data, or none if it is broken, which Pillow passes over."""
+def _inflate(deflated: bytes, max_bytes: int) -> bytes:
+    """Return up to `max_bytes` of a zlib stream's data. A broken one gives none, as in Pillow."""
     try:
-        return zlib.decompressobj().decompress(deflated, room)
+        return zlib.decompressobj().decompress(deflated, max_bytes)
     except zlib.error:
         return b""
 
 
-def _uncompressed_chunk(name: bytes, fields: re.Match[bytes], data: bytes) -> bytes:
-    """Return the chunk that holds the same text uncompressed. A profile has no such form."""
+def _uncompressed_chunk(name: bytes, fields: re.Match[bytes], text: bytes) -> bytes:
+    """Return the uncompressed form of the chunk `name`, which has these `fields` and `text`.
+
+    A profile has no such form, and gives no bytes.
+    """
     if name == b"zTXt":
-        return chunk(b"tEXt", fields[1] + data)
-    return chunk(name, fields[1] + b"\0\0" + fields[2] + data) if name == b"iTXt" else b""
+        return pack_chunk(b"tEXt", fields["keyword"] + text)
+    if name == b"iTXt":
+        return pack_chunk(name, fields["keyword"] + _NOT_COMPRESSED + fields["translation"] + text)
+    return b""
 
 
-def within_pillows_limit(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
-    """Return the file in a form that Pillow opens, and any profile that had to be taken out.
+def expand_large_chunks(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
+    """Return a PNG in a form that Pillow opens, and any profile that had to be taken out of it.
 
     Pillow refuses a chunk that inflates to over 1 MB, by a setting that is the host program's.
     """
     size = stream_size(stream)
-    room = _MAX_INFLATED_BYTES
+    budget = _MAX_INFLATED_BYTES
     profile = b""
     replacements: list[tuple[slice, bytes]] = []
-    for name, at, length in _chunk_places(stream):
-        if name not in (*_BEFORE_DEFLATED, b"tEXt") or at + length > size:
+    for chunk in walk_chunks(stream):
+        if chunk.name not in _PROFILE_AND_TEXT_CHUNKS or chunk.start + chunk.length > size:
             continue
-        data = stream.read(min(length, room))
-        fields = _BEFORE_DEFLATED[name].match(data) if name in _BEFORE_DEFLATED else None
+        data = stream.read(min(chunk.length, budget))
+        pattern = _FIELDS_BEFORE_DEFLATED.get(chunk.name)
+        fields = pattern.match(data) if pattern else None
         if fields:
-            data = _inflated(data[fields.end() :], room)
-        room -= len(data)
-        if not room:
+            data = _inflate(data[fields.end() :], budget)
+        budget -= len(data)
+        if not budget:
             limit = _MAX_INFLATED_BYTES // 2**20
             raise SvdimgError(f"its profile and text are above the limit of {limit} MiB")
         if fields and len(data) >= PngImagePlugin.MAX_TEXT_CHUNK:
-            place = slice(at, at + _AROUND_BODY + length)
-            replacements.append((place, _uncompressed_chunk(name, fields, data)))
-            profile = data if name == b"iCCP" else profile
+            replacement = _uncompressed_chunk(chunk.name, fields, data)
+            replacements.append((slice(chunk.start, chunk.end), replacement))
+            if chunk.name == b"iCCP":
+                profile = data
     stream.seek(0)
     if not replacements:
         return stream, b""
@@ -119,16 +116,19 @@ def within_pillows_limit(stream: IO[bytes]) -> tuple[IO[bytes], bytes]:
 
 
 def plain_gray(stream: IO[bytes]) -> Array | None:
-    """The pixels of a small PNG that holds gray and nothing else, as faces often are.
+    """Decode a small PNG that holds 8-bit gray and nothing else. Return None for any other file.
 
-    Opening such a file in the usual way takes three times as long as decoding it.
+    Faces often come so, and opening such a file in the usual way takes three times as long as
+    decoding it.
     """
     data = stream.read(_MAX_PLAIN_BYTES)
     stream.seek(0)
-    if not (start := _GRAY_START.match(data)) or not data.endswith(_END):
+    start = _PLAIN_GRAY_START.match(data)
+    if not start:
         return None
-    width, height, length = map(int.from_bytes, start.groups())
-    if start.end() + length + 4 + len(_END) != len(data) or width * height > _MAX_PLAIN_PIXELS:
+    end_of_pixels = start.end() + int.from_bytes(start["length"]) + CHECKSUM_BYTES
+    pixel_count = int.from_bytes(start["width"]) * int.from_bytes(start["height"])
+    if data[end_of_pixels:] != _IEND_CHUNK or pixel_count > _MAX_PLAIN_PIXELS:
         return None
     import imagecodecs
 
@@ -136,28 +136,46 @@ def plain_gray(stream: IO[bytes]) -> Array | None:
         return np.asarray(imagecodecs.png_decode(data))
 
 
-def chunk(name: bytes, body: bytes) -> bytes:
-    return struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
-
-
 def _text_chunk(keyword: str, text: bytes) -> bytes:
-    name = keyword.encode("latin-1", "replace")[:79]
+    """Return a tEXt chunk for ASCII `text`, or an iTXt chunk for UTF-8 and for XMP."""
+    prefix = keyword.encode("latin-1", "replace")[:_MAX_KEYWORD_BYTES] + b"\0"
     if text.isascii() and keyword != XMP_KEYWORD:
-        return chunk(b"tEXt", name + b"\0" + text)
-    return chunk(b"iTXt", name + bytes(5) + text)
+        return pack_chunk(b"tEXt", prefix + text)
+    return pack_chunk(b"iTXt", prefix + _NOT_COMPRESSED + _NO_TRANSLATION + text)
 
 
-def with_metadata(png: bytes, metadata: Metadata) -> bytes:
-    """`png` has none of its own."""
-    bodies = {name: getattr(metadata, field) for field, name in COLOUR_CHUNKS.items()}
-    bodies |= {b"pHYs": metadata.density, b"eXIf": metadata.exif.removeprefix(EXIF_PREFIX)}
+def insert_metadata(png: bytes, metadata: Metadata) -> bytes:
+    """Return the file `png` with chunks for `metadata`. It must not have such chunks already."""
+    bodies = {name: getattr(metadata, field) for field, name in _COLOUR_CHUNKS.items()}
+    bodies[b"pHYs"] = metadata.density
+    bodies[b"eXIf"] = metadata.exif.removeprefix(EXIF_PREFIX)
     if metadata.profile:
         bodies[b"iCCP"] = b"ICC Profile\0\0" + zlib.compress(metadata.profile)
-    chunks = [chunk(name, body) for name, body in bodies.items() if body]
+    chunks = [pack_chunk(name, body) for name, body in bodies.items() if body]
     for keyword, text in metadata.parsed("text").items():
         chunks.append(_text_chunk(keyword, str(text).encode(errors="replace")))
     if metadata.xmp:
         chunks.append(_text_chunk(XMP_KEYWORD, metadata.xmp))
     if not chunks:
         return png
-    return b"".join([png[:_END_OF_HEADER], *chunks, memoryview(png)[_END_OF_HEADER:]])
+    return b"".join([png[:_END_OF_IHDR], *chunks, memoryview(png)[_END_OF_IHDR:]])
+
+
+def encode_png(pixels: Array, metadata: Metadata) -> bytes:
+    """Return a PNG file of 8- or 16-bit `pixels` and their `metadata`.
+
+    Pillow is not used: it tries every filter on every row, which takes twice as long for the
+    same size.
+    """
+    import imagecodecs
+
+    # imagecodecs's own estimate leaves out the byte that each row has for its filter.
+    buffer_size = (pixels.nbytes + len(pixels)) * 9 // 8 + 1024
+    png = imagecodecs.png_encode(
+        np.ascontiguousarray(pixels),
+        # On photos, run-length deflate is four times faster than the default, for 6% more bytes.
+        strategy=imagecodecs.PNG.STRATEGY.RLE,
+        filter=imagecodecs.PNG.FILTER.PAETH,
+        out=buffer_size,
+    )
+    return insert_metadata(bytes(png), metadata)

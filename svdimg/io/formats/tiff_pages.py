@@ -9,17 +9,15 @@ from collections.abc import Iterator
 from typing import TypeAlias
 from xml.etree import ElementTree
 
-from tifffile import PHOTOMETRIC, TiffFile, TiffFrame, TiffPage, TiffPageSeries
+from PIL.ExifTags import Base as Tag
+from tifffile import FILETYPE, PHOTOMETRIC, TiffFile, TiffFrame, TiffPage, TiffPageSeries
 
-from svdimg.errors import SvdimgError
-from svdimg.io.opened import raw_file_error
+from svdimg.io.faults import damaged_image, raw_file_error
 
-# Frames that one set of tags describes: a page, or a series that a convention lays out.
+# Frames that one set of tags describes: a page, or a series that a convention lays out. In both,
+# tifffile calls the page that has those tags the `keyframe`.
 Part: TypeAlias = TiffPage | TiffPageSeries
 
-_DNG_VERSION_TAG = 50706
-_REDUCED = 1  # a bit of NewSubfileType
-_MASK = 4  # another
 # The conventions that give pages axes or roles, as `TiffFile.flags` names them.
 _CONVENTIONS = {
     *("shaped", "imagej", "ome", "lsm", "mmstack", "ndtiff", "fluoview", "stk", "sis", "nih"),
@@ -27,11 +25,6 @@ _CONVENTIONS = {
 }
 # These find their frames without following the links from page to page.
 _UNLINKED_CONVENTIONS = {"imagej", "scanimage", "ndpi"}
-
-
-def _damaged(cause: str) -> SvdimgError:
-    """Return the error for a file that lacks something which it declares."""
-    return SvdimgError(f"damaged image: {cause}")
 
 
 def lacks_ome_layout(file: TiffFile) -> bool:
@@ -52,20 +45,20 @@ def _check_last_link(file: TiffFile) -> None:
     """Refuse a file whose last readable page does not end the chain of pages."""
     file.filehandle.seek(file.pages.next_page_offset or 0)
     if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
-        raise _damaged(f"it breaks off after page {len(file.pages)}")
+        raise damaged_image(f"it breaks off after page {len(file.pages)}")
 
 
 def _check_segments(page: TiffPage | TiffFrame, keyframe: TiffPage) -> None:
     """Refuse a page with fewer strips or tiles in the file than its size needs."""
     numbers = (keyframe.bitspersample, *page.dataoffsets, *page.databytecounts)
     if any(isinstance(number, str | bytes) for number in numbers):
-        raise _damaged("a tag has text in place of a number")
+        raise damaged_image("a tag has text in place of a number")
     needed = 1 if keyframe.is_contiguous else math.prod(keyframe.chunked)
     end = page.parent.filehandle.size
     segments = zip(page.dataoffsets, page.databytecounts, strict=False)
     # An empty one is a part of a sparse file that was never written.
     if sum(offset < end or not length for offset, length in segments) < needed:
-        raise _damaged("some strips or tiles of a page are missing")
+        raise damaged_image("some strips or tiles of a page are missing")
 
 
 def _check_part(part: Part) -> None:
@@ -76,7 +69,7 @@ def _check_part(part: Part) -> None:
         pages = [page for page in part if page is not None]
         declared = part.size // part.keyframe.size
         if len(pages) < declared:
-            raise _damaged(f"only {len(pages)} of its {declared} frames are there")
+            raise damaged_image(f"only {len(pages)} of its {declared} frames are there")
         for page in pages:
             _check_segments(page, part.keyframe)
 
@@ -89,7 +82,7 @@ def _check_descriptions(file: TiffFile) -> None:
         # Any other size is the stale description of a picture that an editor has cropped.
         is_short |= declared > series.size and declared % series.keyframe.size == 0
     if is_short:
-        raise _damaged("it holds fewer frames than it declares")
+        raise damaged_image("it holds fewer frames than it declares")
 
 
 def _pages(file: TiffFile) -> Iterator[TiffPage]:
@@ -119,7 +112,7 @@ def _area(part: Part) -> int:
 
 
 def _is_preview(part: Part, largest: Part) -> bool:
-    """Return whether `part` has at most a quarter of the area, with halved sides rounded up."""
+    """Return whether `part` has at most a quarter of the area of `largest`, rounded up."""
     page = largest.keyframe
     quarter = math.ceil(page.imagewidth / 2) * math.ceil(page.imagelength / 2)
     return _area(part) <= quarter and _area(part) < _area(largest)
@@ -133,14 +126,15 @@ def main_parts(file: TiffFile) -> tuple[list[Part], list[str]]:
     parts = _all_parts(file)
     for page in [file.pages.first, *(part.keyframe for part in parts)]:
         is_mosaic = page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
-        if is_mosaic or _DNG_VERSION_TAG in page.tags:
+        if is_mosaic or Tag.DNGVersion.value in page.tags:
             raise raw_file_error()
-    full = [part for part in parts if not part.keyframe.subfiletype & (_REDUCED | _MASK)]
-    largest = max(full or parts, key=_area)
-    main = [part for part in full or [largest] if not _is_preview(part, largest)]
+    reduced_or_mask = FILETYPE.REDUCEDIMAGE | FILETYPE.MASK
+    unmarked = [part for part in parts if not part.keyframe.subfiletype & reduced_or_mask]
+    largest = max(unmarked or parts, key=_area)
+    main = [part for part in unmarked or [largest] if not _is_preview(part, largest)]
     for part in main:
         _check_part(part)
-    extras = ["its smaller pages were taken for previews"] if len(main) < len(full) else []
-    if any(part.keyframe.subfiletype & _MASK for part in parts):
-        extras.append("its separate transparency mask is left out")
-    return main, extras
+    notices = ["its smaller pages were taken for previews"] if len(main) < len(unmarked) else []
+    if any(part.keyframe.subfiletype & FILETYPE.MASK for part in parts):
+        notices.append("its separate transparency mask is left out")
+    return main, notices

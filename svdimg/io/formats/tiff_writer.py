@@ -4,20 +4,25 @@ import io
 from typing import Any
 
 import tifffile
+from PIL.ExifTags import Base as Tag
 from tifffile import PHOTOMETRIC
 
-from svdimg.image.metadata import WHITE_IS_ZERO
+from svdimg.image.metadata import WHITE_IS_ZERO, Metadata
 from svdimg.image.picture import Picture
-from svdimg.io.formats.tiff_reader import IPTC_TAG, XMP_TAG
-from svdimg.io.metadata.calibration import as_imagej_holds, calibration_options, calibration_tags
+from svdimg.io.metadata.calibration_writer import (
+    calibration_options,
+    calibration_tags,
+    cast_for_imagej,
+)
 from svdimg.io.metadata.exif import descriptive_tags
-from svdimg.io.metadata.ifd import add_to_tiff, read_directory
+from svdimg.io.metadata.ifd import BYTE, UNDEFINED, add_to_tiff, read_directory
 
-LARGEST_CLASSIC = 4 * 10**9
-_BYTES, _UNDEFINED = 1, 7  # types of tags
+# More pixels than this make a BigTIFF. Classic offsets end at 4 GiB, and the tags need room too.
+MAX_CLASSIC_BYTES = 4 * 10**9
 
 
-def _layout_options(picture: Picture) -> dict[str, Any]:
+def _sample_options(picture: Picture) -> dict[str, Any]:
+    """Return the keywords that tell `tifffile.imwrite` which samples are colour, alpha or bands."""
     if picture.axes.endswith("S"):
         return {"photometric": "minisblack", "planarconfig": "separate"}
     return {
@@ -27,7 +32,18 @@ def _layout_options(picture: Picture) -> dict[str, Any]:
     }
 
 
-def _invert(file: io.BytesIO) -> None:
+def _xmp_and_iptc_tags(metadata: Metadata) -> list[tuple[Any, ...]]:
+    """Return the XMP and the IPTC in `metadata`, as `extratags` of `tifffile.imwrite`."""
+    blocks = [(Tag.XMLPacket, BYTE, metadata.xmp), (Tag.IPTCNAA, UNDEFINED, metadata.iptc)]
+    first_page_only = True
+    return [
+        (tag.value, tag_type, len(block), block, first_page_only)
+        for tag, tag_type, block in blocks
+        if block
+    ]
+
+
+def _mark_white_is_zero(file: io.BytesIO) -> None:
     """Mark every page as white-is-zero. tifffile does not write that in an ImageJ file."""
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
@@ -37,17 +53,17 @@ def _invert(file: io.BytesIO) -> None:
 
 def encode_tiff(picture: Picture) -> bytes:
     """Return the bytes of a TIFF that holds `picture`."""
-    picture, metadata, file = as_imagej_holds(picture), picture.metadata, io.BytesIO()
-    options = _layout_options(picture) | calibration_options(picture)
-    is_plain = not options.keys() & {"imagej", "ome"}
+    picture = cast_for_imagej(picture)
+    metadata = picture.metadata
+    options = _sample_options(picture) | calibration_options(picture)
+    is_plain = "imagej" not in options and "ome" not in options
     is_inverted = metadata.is_inverted and picture.channels < 3
     if is_inverted and is_plain:  # so that it is not read back as a mere scan
         options["metadata"] = (options["metadata"] or {}) | {WHITE_IS_ZERO: True}
-    if picture.width == picture.channels == 1 and is_plain:
+    if picture.width == 1 and picture.channels == 1 and is_plain:
         options["metadata"] = None  # with it, tifffile takes a last axis of 1 for the samples
-    blocks = {XMP_TAG: (_BYTES, metadata.xmp), IPTC_TAG: (_UNDEFINED, metadata.iptc)}
-    tags = [(tag, kind, len(body), body, True) for tag, (kind, body) in blocks.items() if body]
-    is_big = picture.pixels.nbytes > LARGEST_CLASSIC
+    is_big = picture.pixels.nbytes > MAX_CLASSIC_BYTES
+    file = io.BytesIO()
     tifffile.imwrite(
         file,
         picture.pixels,
@@ -55,11 +71,11 @@ def encode_tiff(picture: Picture) -> bytes:
         byteorder="<",
         software=False,
         iccprofile=metadata.profile or None,
-        extratags=tags + calibration_tags(metadata),
+        extratags=_xmp_and_iptc_tags(metadata) + calibration_tags(metadata),
         **options,
     )
     if is_inverted:
-        _invert(file)
+        _mark_white_is_zero(file)
     if metadata.exif and not is_big:
         add_to_tiff(file, descriptive_tags(read_directory(metadata.exif)))
     return file.getvalue()

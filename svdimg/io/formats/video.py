@@ -12,11 +12,9 @@ from svdimg.errors import SvdimgError
 from svdimg.image.hdr import signal_tag
 from svdimg.image.metadata import Metadata, as_json
 from svdimg.image.picture import Picture, check_size
-from svdimg.io.formats.heif import is_heif
+from svdimg.io.file_types import AVI, MP4, sniff
 
-# The boxes with which an MP4 or a QuickTime file starts.
-_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
-_NO_VIDEO_BRANDS = (b"avif", b"avis", b"crx ")
+_DEMUXERS = {AVI: "avi", MP4: "mov"}
 # As ITU-T H.273 numbers them.
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG
 _WIDE_PRIMARIES = (9, 11, 12)  # BT.2020, DCI-P3 and Display P3
@@ -29,20 +27,16 @@ def video_demuxer(stream: IO[bytes]) -> str | None:
 
     Left to guess the container, FFmpeg would follow a playlist's links.
     """
-    start = stream.read(32)
-    stream.seek(0)
-    if start[:4] == b"RIFF" and start[8:12] == b"AVI ":
-        return "avi"
-    is_picture = is_heif(start) or any(brand in start for brand in _NO_VIDEO_BRANDS)
-    return "mov" if start[4:8] in _FIRST_BOXES and not is_picture else None
+    file_type = sniff(stream)
+    return _DEMUXERS.get(file_type) if file_type else None
 
 
 def _pixel_format(frame: Any) -> str:
     """Return FFmpeg's name for the gray or RGB format that holds all of the frame's bits."""
-    is_deep = max(component.bits for component in frame.format.components) > 8
+    has_high_bit_depth = max(component.bits for component in frame.format.components) > 8
     if frame.format.name.startswith("gray"):
-        return "gray16le" if is_deep else "gray"
-    return "rgb48le" if is_deep else "rgb24"
+        return "gray16le" if has_high_bit_depth else "gray"
+    return "rgb48le" if has_high_bit_depth else "rgb24"
 
 
 def _display_matrix(frame: Any) -> Array:
@@ -58,8 +52,8 @@ def _display_matrix(frame: Any) -> Array:
     return np.frombuffer(stored, np.int32).reshape(3, 3)[:2, :2].astype(float)
 
 
-def _upright(pixels: Array, matrix: Array) -> Array:
-    """Turn and mirror a frame as its display matrix says, to the nearest quarter turn."""
+def _apply_display_matrix(pixels: Array, matrix: Array) -> Array:
+    """Rotate and mirror a frame as its display matrix says, to the nearest quarter turn."""
     if abs(matrix[0, 1]) > abs(matrix[0, 0]):
         pixels = pixels.swapaxes(0, 1)
         matrix = matrix[::-1]
@@ -71,7 +65,7 @@ def _upright(pixels: Array, matrix: Array) -> Array:
 
 
 def _metadata(video: Any, frame: Any) -> Metadata:
-    """Return the interval between frames, and the tag of HDR or wide colour.
+    """Return the interval between the frames of `video`, and the HDR or colour tag of `frame`.
 
     Standard video gets no tag: it is close to sRGB, and a tag would have its values converted.
     """
@@ -82,8 +76,8 @@ def _metadata(video: Any, frame: Any) -> Metadata:
     return Metadata(calibration=as_json(interval), signal=signal)
 
 
-def _frames_to_show(video: Any, demuxer: str) -> int:
-    """Return how many frames the file says that a player shows."""
+def _declared_frame_count(video: Any, demuxer: str) -> int:
+    """Return how many frames of the stream `video` the file says that a player shows."""
     if demuxer == "avi":  # its index is at its end, and is lost if the file is cut off
         return int(video.frames)
     # A trimmed MP4 still holds the frames that its edit list hides, and `frames` counts them.
@@ -91,13 +85,13 @@ def _frames_to_show(video: Any, demuxer: str) -> int:
 
 
 def _whole_frames(container: Any, video: Any) -> Iterator[Any]:
-    """Yield the decoded frames, without the one in which a file is cut off."""
+    """Yield the frames of the stream `video`, without the one in which a file is cut off."""
     for packet in container.demux(video):
         if not packet.is_corrupt:
             yield from packet.decode()
 
 
-def _decoded(container: Any, demuxer: str) -> Picture:
+def _decode_video(container: Any, demuxer: str) -> Picture:
     """Decode the container's first video, with every frame in the size and type of the first."""
     from av.video.reformatter import VideoReformatter
 
@@ -106,30 +100,33 @@ def _decoded(container: Any, demuxer: str) -> Picture:
     video = container.streams.video[0]
     if video.codec_context is None:
         raise SvdimgError("its video is in a codec that PyAV does not know")
-    expected = _frames_to_show(video, demuxer)
+    expected = _declared_frame_count(video, demuxer)
     codec = video.codec_context
     check_size(codec.width, codec.height, max(expected, 1))
     codec.thread_count = thread_count()
     # PyAV's shared one keeps its threads, for which a forked child would wait for ever.
     reformatter = VideoReformatter()
-    values = bytearray()
+    values = bytearray()  # grows in place, where a list of frames would be copied once more
     count = 0
     for count, frame in enumerate(_whole_frames(container, video), 1):
         if count == 1:
-            form = {"width": frame.width, "height": frame.height, "format": _pixel_format(frame)}
+            width = frame.width
+            height = frame.height
+            pixel_format = _pixel_format(frame)
             matrix = _display_matrix(frame)
             metadata = _metadata(video, frame)
-        check_size(form["width"], form["height"], count)
-        pixels = _upright(reformatter.reformat(frame, **form, threads=1).to_ndarray(), matrix)
+        check_size(width, height, count)
+        converted = reformatter.reformat(frame, width, height, pixel_format, threads=1)
+        pixels = _apply_display_matrix(converted.to_ndarray(), matrix)
         values += pixels.tobytes()
         report("reading", count, max(expected, count))
     if not count:
         raise SvdimgError("its video has no frames that can be read")
     frames = np.frombuffer(values, pixels.dtype).reshape(count, *pixels.shape)
-    film = Picture(frames, metadata, "T")
+    stack = Picture(frames, metadata, "T")
     if count < expected:
-        return film.noting(f"only {count} of its {expected} frames could be read")
-    return film
+        return stack.noting(f"only {count} of its {expected} frames could be read")
+    return stack
 
 
 def read_video(stream: IO[bytes], demuxer: str) -> Picture:
@@ -146,6 +143,6 @@ def read_video(stream: IO[bytes], demuxer: str) -> Picture:
         keywords["metadata_errors"] = "ignore"
     try:
         with av.open(stream, "r", **keywords) as container:
-            return _decoded(container, demuxer)
+            return _decode_video(container, demuxer)
     except av.FFmpegError as error:
         raise SvdimgError(f"damaged video: {str(error.strerror).lower()}") from error

@@ -1,1 +1,1 @@
-"""Reads the tags that image files carry, and chooses which of them travel."""
+"""Reads the tags that image files carry, and chooses which of them an output keeps."""

@@ -1,4 +1,4 @@
-"""Finds what a file holds besides its main picture: a video, further pictures, or inks."""
+"""Finds the auxiliary data beside a file's main picture: a video, further pictures, or inks."""
 
 import re
 from typing import IO
@@ -6,18 +6,21 @@ from typing import IO
 from PIL import Image
 
 from svdimg.image.picture import Picture
-from svdimg.io.originals import heif, jpeg, png, webp
+from svdimg.io.formats import jpeg_segments, png_chunks
+from svdimg.io.originals import heif, webp
 
 GAIN_MAP_NOTICE = "its HDR gain map is left out, so it will show at standard brightness"
 VIDEO_NOTICE = "its video is left out"
+DEPTH_MAP_NOTICE = "its depth map is left out"
 INKS_NOTICE = "its CMYK inks became RGB"
 LAB_NOTICE = "its Lab colours became RGB"
 TRAILER_NOTICE = "the data after its picture is left out"
 
+# By Pillow's name for the format.
 _END_OF_PICTURE = {
-    "JPEG": jpeg.end_of_picture,
-    "MPO": jpeg.end_of_picture,
-    "PNG": png.end_of_picture,
+    "JPEG": jpeg_segments.end_of_picture,
+    "MPO": jpeg_segments.end_of_picture,
+    "PNG": png_chunks.end_of_picture,
     "WEBP": webp.end_of_picture,
     "AVIF": heif.end_of_picture,
 }
@@ -33,7 +36,10 @@ _MIN_TRAILER_BYTES = 1000
 
 
 def _has_gain_map(image: Image.Image, data: bytes, trailer: bytes) -> bool:
-    """Return whether a JPEG or an AVIF holds a second picture that brightens the first."""
+    """Return whether a JPEG or an AVIF holds a second picture that brightens the first.
+
+    `image` is the file `data` as Pillow opened it, and `trailer` what follows its first picture.
+    """
     if image.format == "AVIF":
         return _AVIF_GAIN_MAP in data.partition(b"mdat")[0]
     described = image.info.get("xmp", b"") + trailer
@@ -41,10 +47,14 @@ def _has_gain_map(image: Image.Image, data: bytes, trailer: bytes) -> bool:
 
 
 def _count_further_pictures(image: Image.Image, data: bytes, trailer: bytes) -> int:
-    """Count the pictures after the first, but for the previews that cameras add."""
+    """Count the pictures after the first, but for the previews that cameras add.
+
+    `image` is the file `data` as Pillow opened it, and `trailer` what follows its first picture.
+    """
     if image.format == "AVIF":
         return heif.count_further_images(data)
-    if entries := getattr(image, "mpinfo", {}).get(_MPF_ENTRIES):
+    entries = getattr(image, "mpinfo", {}).get(_MPF_ENTRIES)
+    if entries:
         return sum("Thumbnail" not in entry["Attribute"]["MPType"] for entry in entries[1:])
     return int(bool(_PICTURE_START.search(trailer)))
 
@@ -57,18 +67,23 @@ def _notices(image: Image.Image, data: bytes) -> list[str]:
     notices = [VIDEO_NOTICE] if video else []
     if _has_gain_map(image, data, before_video):
         notices.append(GAIN_MAP_NOTICE)
-    elif count := _count_further_pictures(image, data, before_video):
-        notices.append(f"only the first of its {count + 1} pictures was read")
+    else:
+        count = _count_further_pictures(image, data, before_video)
+        if count:
+            notices.append(f"only the first of its {count + 1} pictures was read")
     if _XMP_DEPTH_MAP in image.info.get("xmp", b""):
-        notices.append("its depth map is left out")
+        notices.append(DEPTH_MAP_NOTICE)
     is_explained = notices or _PICTURE_START.search(trailer)
     if not is_explained and len(trailer.strip(b"\0\xff")) >= _MIN_TRAILER_BYTES:
         notices.append(TRAILER_NOTICE)
     return notices
 
 
-def without_extras(picture: Picture, image: Image.Image, stream: IO[bytes]) -> Picture:
-    """Return `picture` with a notice of each thing in its file that was not read."""
+def note_auxiliary_data(picture: Picture, image: Image.Image, stream: IO[bytes]) -> Picture:
+    """Return `picture` with a notice of each thing in its file that was not read.
+
+    `stream` is that file, which Pillow has opened as `image`.
+    """
     if image.mode == "CMYK":
         picture = picture.leaving_out(INKS_NOTICE)
     if image.format not in _END_OF_PICTURE or picture.axes:
@@ -78,5 +93,5 @@ def without_extras(picture: Picture, image: Image.Image, stream: IO[bytes]) -> P
 
 
 def names_a_picture(notice: str) -> bool:
-    """Return whether one of a picture's `extras` is a further picture or a video."""
+    """Return whether one of a picture's `extras` is a notice of a further picture or a video."""
     return notice not in (INKS_NOTICE, LAB_NOTICE, TRAILER_NOTICE)

@@ -1,4 +1,4 @@
-"""The tag directories that EXIF blocks and TIFF files share, read and written byte for byte.
+"""Reads and writes the image file directories (IFDs) of EXIF blocks and TIFF files, byte for byte.
 
 Pillow turns text that is not ASCII into question marks, and tifffile writes no EXIF directory.
 """
@@ -9,143 +9,235 @@ from dataclasses import dataclass
 from typing import IO, TypeAlias
 
 import numpy as np
+from PIL.ExifTags import IFD
 
 from svdimg._shared.arrays import Array
 
-EXIF, GPS, INTEROPERABILITY = 0x8769, 0x8825, 0xA005
+# The tags that point to further directories.
+EXIF = IFD.Exif.value
+GPS = IFD.GPSInfo.value
+INTEROPERABILITY = IFD.Interop.value
 EXIF_PREFIX = b"Exif\0\0"
-_TEXT, _LONG = 2, 4
-# For each of TIFF's types: its numbers, and how many of them make one value.
+
+# The types of a field that svdimg writes.
+BYTE = 1
+ASCII = 2
+SHORT = 3
+LONG = 4
+UNDEFINED = 7
+# For each type: the dtype of its numbers, and how many of them make one value.
 _TYPES = {
-    1: ("u1", 1), 2: ("u1", 1), 3: ("u2", 1), 4: ("u4", 1), 5: ("u4", 2), 6: ("i1", 1),
-    7: ("u1", 1), 8: ("i2", 1), 9: ("i4", 1), 10: ("i4", 2), 11: ("f4", 1), 12: ("f8", 1),
-    129: ("u1", 1),
-}  # fmt: skip
-_MAX_BYTES, _MAX_ENTRIES, _MAX_DEPTH = 2**24, 2000, 2
+    BYTE: ("u1", 1),
+    ASCII: ("u1", 1),
+    SHORT: ("u2", 1),
+    LONG: ("u4", 1),
+    5: ("u4", 2),  # RATIONAL
+    6: ("i1", 1),  # SBYTE
+    UNDEFINED: ("u1", 1),
+    8: ("i2", 1),  # SSHORT
+    9: ("i4", 1),  # SLONG
+    10: ("i4", 2),  # SRATIONAL
+    11: ("f4", 1),  # FLOAT
+    12: ("f8", 1),  # DOUBLE
+    129: ("u1", 1),  # UTF-8, since EXIF 3.0
+}
+
+# Limits on what a damaged file can make the reader do.
+_MAX_BYTES = 2**24
+_MAX_OFFSET = 2**48
+_MAX_ENTRIES = 2000
+_MAX_DEPTH = 2
+_BIG_TIFF_HEADER_BYTES = 16
+
+# What is written is classic little-endian TIFF. A directory is a count, the entries, and the
+# offset of the next directory. An entry is a tag, a type, a count, and a value or its offset.
+_MAGIC = b"II*\0"
+_COUNT = struct.Struct("<H")
+_ENTRY = struct.Struct("<HHI4s")
+_OFFSET = struct.Struct("<I")
+_NO_NEXT_DIRECTORY = _OFFSET.pack(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
+    """A tag's value: the number of its TIFF `type`, and its `numbers`, two for each fraction."""
+
     type: int
     numbers: Array
 
     @classmethod
     def of_text(cls, text: bytes) -> "Field":
-        return cls(_TEXT, np.frombuffer(text + b"\0", np.uint8))
-
-    @property
-    def text(self) -> bytes:
-        return self.numbers.tobytes().rstrip(b"\0 ")
+        """Return an ASCII field that holds `text`, in whatever encoding that has."""
+        return cls(ASCII, np.frombuffer(text + b"\0", np.uint8))
 
 
+# By tag.
 Directory: TypeAlias = dict[int, "Field | Directory"]
 
 
+def subdirectory(directory: Directory, tag: int) -> Directory:
+    """Return the directory that `tag` points to, which is empty if there is none."""
+    value = directory.get(tag)
+    return value if isinstance(value, dict) else {}
+
+
+def bytes_of(directory: Directory, tag: int) -> bytes:
+    """Return the value of `tag` as it is stored, or no bytes if `directory` lacks it."""
+    field = directory.get(tag)
+    return field.numbers.tobytes() if isinstance(field, Field) else b""
+
+
+def text_of(directory: Directory, tag: int) -> bytes:
+    """Return the text of `tag` without its padding, or no bytes if `directory` lacks it."""
+    return bytes_of(directory, tag).rstrip(b"\0 ")
+
+
 class _Reader:
+    """Reads the directories of a classic TIFF or a BigTIFF, in either byte order."""
+
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._room = stream, _MAX_BYTES
-        start = self._read(0, 16)
-        self._order = "<" if start.startswith(b"II") else ">"
-        is_big_tiff = b"+" in start[2:4]
-        self._length = struct.Struct(self._order + ("Q" if is_big_tiff else "H"))
+        """Read the header of `stream`. If it is no TIFF header, `first_offset` is 0."""
+        self._stream = stream
+        self._budget = _MAX_BYTES
+        header = self._read(0, _BIG_TIFF_HEADER_BYTES)
+        self._order = "<" if header.startswith(b"II") else ">"
+        is_big_tiff = b"+" in header[2:4]
+        self._count = struct.Struct(self._order + ("Q" if is_big_tiff else "H"))
         self._offset = struct.Struct(self._order + ("Q" if is_big_tiff else "I"))
         self._entry = struct.Struct(self._order + ("HHQ8s" if is_big_tiff else "HHI4s"))
-        has_header = len(start) == 16 and start.startswith((b"II", b"MM"))
-        self.first = self._offset.unpack_from(start, self._offset.size)[0] if has_header else 0
+        self.first_offset = 0
+        if len(header) == _BIG_TIFF_HEADER_BYTES and header.startswith((b"II", b"MM")):
+            # In both kinds of file, it is the second half of the header.
+            [self.first_offset] = self._offset.unpack_from(header, self._offset.size)
 
-    def _read(self, at: int, count: int) -> bytes:
-        """Fewer bytes where the tags point astray, as those of cameras and editors often do."""
-        if count > self._room or at > 2**48:
+    def _read(self, offset: int, size: int) -> bytes:
+        """Read `size` bytes at `offset`, or fewer if that is outside the file or the budget.
+
+        The tags of cameras and editors often point astray.
+        """
+        if size > self._budget or offset > _MAX_OFFSET:
             return b""
-        self._room -= count
-        self._stream.seek(at)
-        return self._stream.read(count)
+        self._budget -= size
+        self._stream.seek(offset)
+        return self._stream.read(size)
 
-    def _field(self, kind: int, count: int, inline: bytes) -> Field | None:
-        if kind not in _TYPES:
+    def _read_number(self, offset: int, layout: struct.Struct) -> int | None:
+        """Read one number of that `layout` at `offset`. Return None if it is not all there."""
+        data = self._read(offset, layout.size)
+        return layout.unpack(data)[0] if len(data) == layout.size else None
+
+    def _read_field(self, field_type: int, count: int, inline: bytes) -> Field | None:
+        """Read `count` values, from the entry's `inline` bytes or from the offset that they hold.
+
+        Return None if the type is unknown or the values are not all there.
+        """
+        if field_type not in _TYPES:
             return None
-        dtype = np.dtype(self._order + _TYPES[kind][0])
-        size = count * _TYPES[kind][1] * dtype.itemsize
+        dtype_name, numbers_per_value = _TYPES[field_type]
+        dtype = np.dtype(self._order + dtype_name)
+        size = count * numbers_per_value * dtype.itemsize
         fits_inline = size <= len(inline)
         data = inline[:size] if fits_inline else self._read(self._offset.unpack(inline)[0], size)
-        return Field(kind, np.frombuffer(data, dtype)) if len(data) == size else None
+        return Field(field_type, np.frombuffer(data, dtype)) if len(data) == size else None
 
-    def following(self, at: int) -> int:
-        """Where the directory after the one `at` is; 0 at the end."""
-        self._room = _MAX_BYTES
-        head = self._read(at, self._length.size)
-        if len(head) < self._length.size:
+    def next_offset(self, offset: int) -> int:
+        """Return the offset of the directory after the one at `offset`, or 0 after the last."""
+        self._budget = _MAX_BYTES
+        entry_count = self._read_number(offset, self._count)
+        if entry_count is None:
             return 0
-        end = at + len(head) + self._length.unpack(head)[0] * self._entry.size
-        link = self._read(end, self._offset.size)
-        return int(self._offset.unpack(link)[0]) if len(link) == self._offset.size else 0
+        end_of_entries = offset + self._count.size + entry_count * self._entry.size
+        return self._read_number(end_of_entries, self._offset) or 0
 
-    def directory(self, at: int, depth: int = 0) -> Directory:
-        head = self._read(at, self._length.size)
-        if not at or len(head) < self._length.size:
+    def read_directory(self, offset: int, depth: int = 0) -> Directory:
+        """Read the directory at `offset` and its subdirectories. `depth` counts those above it."""
+        entry_count = self._read_number(offset, self._count)
+        if not offset or entry_count is None:
             return {}
-        count = min(self._length.unpack(head)[0], _MAX_ENTRIES)
-        table, found = self._read(at + len(head), count * self._entry.size), Directory()
+        table_size = min(entry_count, _MAX_ENTRIES) * self._entry.size
+        table = self._read(offset + self._count.size, table_size)
         whole_entries = table[: len(table) - len(table) % self._entry.size]
-        for tag, kind, count, inline in self._entry.iter_unpack(whole_entries):
+        directory: Directory = {}
+        for tag, field_type, count, inline in self._entry.iter_unpack(whole_entries):
             if tag not in (EXIF, GPS, INTEROPERABILITY):
-                if field := self._field(kind, count, inline):
-                    found[tag] = field
-            elif depth < _MAX_DEPTH and tag not in found:
-                found[tag] = self.directory(self._offset.unpack(inline)[0], depth + 1)
-        return found
+                field = self._read_field(field_type, count, inline)
+                if field:
+                    directory[tag] = field
+            elif depth < _MAX_DEPTH and tag not in directory:
+                directory[tag] = self.read_directory(self._offset.unpack(inline)[0], depth + 1)
+        return directory
 
 
 def read_directory(source: bytes | IO[bytes]) -> Directory:
-    """The first directory of an EXIF block or a TIFF file, less whatever is broken in it."""
+    """Read the first directory of an EXIF block or a TIFF file, less whatever is broken in it."""
     stream = io.BytesIO(source.removeprefix(EXIF_PREFIX)) if isinstance(source, bytes) else source
     reader = _Reader(stream)
-    return reader.directory(reader.first)
+    return reader.read_directory(reader.first_offset)
 
 
 def pages_form_a_loop(stream: IO[bytes]) -> bool:
-    """tifffile would follow such a chain for ever."""
-    reader, seen = _Reader(stream), set[int]()
-    at = reader.first
-    while at and at not in seen:
-        seen.add(at)
-        at = reader.following(at)
+    """Return whether a TIFF's chain of pages leads back into itself, and rewind the stream.
+
+    tifffile would follow such a chain for ever.
+    """
+    reader = _Reader(stream)
+    seen = set()
+    offset = reader.first_offset
+    while offset and offset not in seen:
+        seen.add(offset)
+        offset = reader.next_offset(offset)
     stream.seek(0)
-    return bool(at)
+    return offset != 0
 
 
-def _packed(directory: Directory, at: int, following: bytes = bytes(4)) -> bytes:
-    """Little-endian, to stand at the offset `at`. Its values and directories come after it."""
-    entries = {tag: item for tag, item in sorted(directory.items()) if item}
-    table, rest = struct.pack("<H", len(entries)), b""
-    for tag, item in entries.items():
-        place = at + 2 + 12 * len(entries) + len(following) + len(rest)
-        if isinstance(item, Field):
-            name, width = _TYPES[item.type]
-            kind, count = item.type, len(item.numbers) // width
-            data = item.numbers.astype("<" + name).tobytes()
+def _pack(directory: Directory, offset: int, next_link: bytes = _NO_NEXT_DIRECTORY) -> bytes:
+    """Return the bytes of `directory`, to stand at `offset` in a little-endian classic TIFF.
+
+    Its entries are followed by `next_link`, and then by its longer values and its subdirectories.
+    Empty subdirectories are left out.
+    """
+    entries = {tag: value for tag, value in sorted(directory.items()) if value}
+    start_of_values = offset + _COUNT.size + _ENTRY.size * len(entries) + len(next_link)
+    table = _COUNT.pack(len(entries))
+    long_values = b""
+    for tag, value in entries.items():
+        value_offset = start_of_values + len(long_values)
+        if isinstance(value, Field):
+            field_type = value.type
+            dtype_name, numbers_per_value = _TYPES[field_type]
+            count = len(value.numbers) // numbers_per_value
+            data = value.numbers.astype("<" + dtype_name).tobytes()
         else:
-            kind, count, data = _LONG, 1, _packed(item, place)
-        if len(data) > 4:
-            rest += data + bytes(len(data) % 2)
-            data = struct.pack("<I", place)
-        table += struct.pack("<HHI4s", tag, kind, count, data)
-    return table + following + rest
+            field_type = LONG
+            count = 1
+            data = _pack(value, value_offset)
+        if len(data) > _OFFSET.size:
+            long_values += data + bytes(len(data) % 2)  # offsets have to be even
+            data = _OFFSET.pack(value_offset)
+        table += _ENTRY.pack(tag, field_type, count, data)
+    return table + next_link + long_values
 
 
 def exif_block(directory: Directory) -> bytes:
+    """Return an EXIF block that holds `directory`, or no bytes if that has no fields."""
     if not any(directory.values()):
         return b""
-    return EXIF_PREFIX + b"II*\0" + struct.pack("<I", 8) + _packed(directory, 8)
+    offset = len(_MAGIC) + _OFFSET.size
+    return EXIF_PREFIX + _MAGIC + _OFFSET.pack(offset) + _pack(directory, offset)
 
 
-def add_to_tiff(file: io.BytesIO, more: Directory) -> None:
-    """Move a little-endian classic TIFF's first directory to its end, with `more` tags in it."""
-    directory = more | read_directory(file)
+def add_to_tiff(file: io.BytesIO, tags: Directory) -> None:
+    """Add `tags` to the first page of a little-endian classic TIFF. The page's own tags prevail.
+
+    The page's directory is written anew at the end of the file.
+    """
+    directory = tags | read_directory(file)
     with file.getbuffer() as data:
-        [first] = struct.unpack_from("<I", data, 4)
-        end_of_table = first + 2 + 12 * struct.unpack_from("<H", data, first)[0]
-        following, at = bytes(data[end_of_table : end_of_table + 4]), len(data) + len(data) % 2
-        struct.pack_into("<I", data, 4, at)
-    file.seek(at)
-    file.write(_packed(directory, at, following))
+        [old_offset] = _OFFSET.unpack_from(data, len(_MAGIC))
+        [entry_count] = _COUNT.unpack_from(data, old_offset)
+        end_of_entries = old_offset + _COUNT.size + _ENTRY.size * entry_count
+        next_link = bytes(data[end_of_entries : end_of_entries + _OFFSET.size])
+        new_offset = len(data) + len(data) % 2
+        _OFFSET.pack_into(data, len(_MAGIC), new_offset)
+    file.seek(new_offset)
+    file.write(_pack(directory, new_offset, next_link))

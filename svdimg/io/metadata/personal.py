@@ -4,9 +4,8 @@ from PIL.ExifTags import GPS as GpsTag  # noqa: N811
 from PIL.ExifTags import Base as Tag
 
 from svdimg.image.metadata import Metadata
-from svdimg.io.metadata.exif import subdirectory, text_of
-from svdimg.io.metadata.ifd import EXIF, GPS, read_directory
-from svdimg.io.metadata.rights import iptc_values
+from svdimg.io.metadata import iptc
+from svdimg.io.metadata.ifd import EXIF, GPS, read_directory, subdirectory, text_of
 from svdimg.io.metadata.xmp import values_of
 
 _XMP_PLACES = (
@@ -17,25 +16,28 @@ _XMP_PLACES = (
     b"Iptc4xmpCore:Location",
     b"Iptc4xmpExt:City",
 )
-_IPTC_PLACES = {"city": 90, "sublocation": 92, "province": 95, "country": 101}
+_IPTC_PLACES = (iptc.CITY, iptc.SUBLOCATION, iptc.PROVINCE, iptc.COUNTRY)
 _EXIF_CAPTIONS = (Tag.ImageDescription, Tag.XPTitle, Tag.XPSubject, Tag.XPComment)
 _XMP_CAPTIONS = (b"dc:description", b"dc:title", b"photoshop:Headline", b"exif:UserComment")
-_IPTC_CAPTIONS = {"title": 5, "headline": 105, "caption": 120}
+_IPTC_CAPTIONS = (iptc.TITLE, iptc.HEADLINE, iptc.CAPTION)
 _TEXT_CAPTIONS = ("title", "description", "comment")
 _CHARACTER_CODE_LENGTH = 8  # with which EXIF's user comment starts
 
 
 def _is_in_xmp_or_iptc(
-    metadata: Metadata, properties: tuple[bytes, ...], datasets: dict[str, int]
+    metadata: Metadata, properties: tuple[bytes, ...], datasets: tuple[int, ...]
 ) -> bool:
     """Return whether any of these XMP properties or IPTC datasets has a text."""
-    texts = [text for name in properties for text in values_of(metadata.xmp, name)]
-    texts += [text for number in datasets.values() for text in iptc_values(metadata.iptc, number)]
+    texts: list[bytes] = []
+    for name in properties:
+        texts += values_of(metadata.xmp, name)
+    for dataset in datasets:
+        texts += iptc.dataset_values(metadata.iptc, dataset)
     return any(text.strip() for text in texts)
 
 
 def has_location(metadata: Metadata) -> bool:
-    """Return whether there is a GPS position, the name of a place, or map coordinates."""
+    """Return whether `metadata` has a GPS position, the name of a place, or map coordinates."""
     # A camera with no fix still writes its GPS directory, with no position in it.
     has_position = GpsTag.GPSLatitude in subdirectory(read_directory(metadata.exif), GPS)
     has_place = _is_in_xmp_or_iptc(metadata, _XMP_PLACES, _IPTC_PLACES)
@@ -43,7 +45,7 @@ def has_location(metadata: Metadata) -> bool:
 
 
 def has_caption(metadata: Metadata) -> bool:
-    """Return whether there is a title, a description or a comment."""
+    """Return whether `metadata` has a title, a description or a comment."""
     tags = read_directory(metadata.exif)
     comment = text_of(subdirectory(tags, EXIF), Tag.UserComment)[_CHARACTER_CODE_LENGTH:]
     texts = [comment, *(text_of(tags, tag) for tag in _EXIF_CAPTIONS)]

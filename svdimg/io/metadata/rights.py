@@ -2,38 +2,37 @@
 
 import html
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from PIL.ExifTags import Base as Tag
 
 from svdimg.image.metadata import Metadata
+from svdimg.io.metadata import iptc
 from svdimg.io.metadata.xmp import values_of
 
-# For each of EXIF's tags: the same thing in XMP, in IPTC and in a PNG's text.
-_NAMES = {Tag.Artist: (b"creator", 80, "Author"), Tag.Copyright: (b"rights", 116, "Copyright")}
-RIGHTS_TAGS = tuple(_NAMES)
-RIGHTS_KEYWORDS = tuple(keyword for *_, keyword in _NAMES.values())
-_IPTC_MARKER, _IPTC_APPLICATION = 0x1C, 2
+
+class RightsField(NamedTuple):
+    """The names that one statement of rights has in each kind of metadata."""
+
+    exif_tag: int
+    xmp_property: bytes
+    iptc_dataset: int
+    png_keyword: str
 
 
-def _in_xmp(xmp: bytes, name: bytes) -> list[bytes]:
-    """Return the texts of the Dublin Core property `name`, unescaped."""
-    values = values_of(xmp, b"dc:" + name)
-    return [html.unescape(value.decode(errors="replace")).encode() for value in values]
+RIGHTS_FIELDS = (
+    RightsField(Tag.Artist, b"dc:creator", iptc.CREATOR, "Author"),
+    RightsField(Tag.Copyright, b"dc:rights", iptc.COPYRIGHT, "Copyright"),
+)
+RIGHTS_KEYWORDS = tuple(field.png_keyword for field in RIGHTS_FIELDS)
+_MAX_MERGED_TEXTS = 100
 
 
-def iptc_values(iptc: bytes, dataset: int) -> Iterator[bytes]:
-    """Yield each value that the application record has for `dataset`."""
-    at = 0
-    while at + 5 <= len(iptc) and iptc[at] == _IPTC_MARKER:
-        end = at + 5 + int.from_bytes(iptc[at + 3 : at + 5])
-        if (iptc[at + 1], iptc[at + 2]) == (_IPTC_APPLICATION, dataset):
-            yield iptc[at + 5 : end]
-        at = end
+def _normalise(text: bytes) -> str:
+    """Return the words of `text` in lower case, each between spaces, for comparing two texts.
 
-
-def _words(text: bytes) -> str:
-    """Between spaces. The same notice is often stored in several encodings."""
+    The same notice is often stored in several encodings.
+    """
     try:
         decoded = text.decode()
     except UnicodeDecodeError:
@@ -42,13 +41,16 @@ def _words(text: bytes) -> str:
     return f" {' '.join(words)} "
 
 
-def gathered_rights(metadata: Metadata, tag: int, in_exif: bytes) -> bytes:
-    """`in_exif`, followed by whatever other blocks add to it."""
-    name, dataset, keyword = _NAMES[Tag(tag)]
-    others = [*_in_xmp(metadata.xmp, name), *iptc_values(metadata.iptc, dataset)]
-    others.append(str(metadata.parsed("text").get(keyword, "")).encode(errors="replace"))
-    text = in_exif
-    for other in map(bytes.strip, others[:100]):
-        if other and _words(other) not in _words(text):
-            text = text + b"; " + other if text else other
-    return text
+def merge_rights(metadata: Metadata, field: RightsField, exif_text: bytes) -> bytes:
+    """Return `exif_text`, followed by whatever XMP, IPTC and a PNG's text add to that `field`."""
+    texts = []
+    for escaped in values_of(metadata.xmp, field.xmp_property):
+        texts.append(html.unescape(escaped.decode(errors="replace")).encode())
+    texts += iptc.dataset_values(metadata.iptc, field.iptc_dataset)
+    png_text = metadata.parsed("text").get(field.png_keyword, "")
+    texts.append(str(png_text).encode(errors="replace"))
+    merged = exif_text
+    for text in map(bytes.strip, texts[:_MAX_MERGED_TEXTS]):
+        if text and _normalise(text) not in _normalise(merged):
+            merged = merged + b"; " + text if merged else text
+    return merged

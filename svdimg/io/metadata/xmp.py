@@ -46,15 +46,14 @@ def values_of(xmp: bytes, name: bytes) -> list[bytes]:
     return [value.strip() for value in values if value.strip()]
 
 
-def panorama_alone(xmp: bytes) -> bytes:
+def panorama_packet(xmp: bytes) -> bytes:
     """Return a packet with only the projection and the crop of a panorama; empty for a photo."""
-    found = {
-        name: value
-        for prefix in sorted(_prefixes(xmp, _PANORAMA))
-        for name in _PANORAMA_PROPERTIES
-        for value in values_of(xmp, prefix + b":" + name)
-        if _PANORAMA_VALUE.fullmatch(value)
-    }
+    found = {}
+    for prefix in sorted(_prefixes(xmp, _PANORAMA)):
+        for name in _PANORAMA_PROPERTIES:
+            for value in values_of(xmp, prefix + b":" + name):
+                if _PANORAMA_VALUE.fullmatch(value):  # and so is no free text
+                    found[name] = value
     attributes = b"".join(b' GPano:%b="%b"' % pair for pair in found.items())
     return _PACKET % (_PANORAMA, attributes) if found else b""
 
@@ -64,7 +63,9 @@ def without_pointers(xmp: bytes) -> bytes:
     for namespace, properties in _POINTERS.items():
         for prefix in _prefixes(xmp, namespace):
             name = prefix + b":" + properties
-            xmp = re.sub(rb"\s%b\s*=\s*%b" % (name, _QUOTED), b"", xmp)
-            xmp = re.sub(rb"<%b\b[^<>]*/>" % name, b"", xmp)
-            xmp = re.sub(rb"<(%b)\b.*?(?:</\1>|\Z)" % name, b"", xmp, flags=re.DOTALL)
+            attribute = rb"\s%b\s*=\s*%b" % (name, _QUOTED)
+            empty_element = rb"<%b\b[^<>]*/>" % name
+            element = rb"<(%b)\b.*?(?:</\1>|\Z)" % name  # to the packet's end if it is not closed
+            for pattern in (attribute, empty_element, element):
+                xmp = re.sub(pattern, b"", xmp, flags=re.DOTALL)
     return xmp

@@ -1,20 +1,24 @@
-"""Checks the items of an AVIF or HEIC file (ISO/IEC 23008-12).
+"""Strips an AVIF or HEIC file, if its items are only its picture (ISO/IEC 23008-12).
 
-Their boxes refer to each other by offsets, so such a file is only ever cut at its end.
+The `mdat` box holds the coded data of the file's items, such as images, tiles and EXIF blocks. In
+the `meta` box, `iinf` lists the items, `iloc` locates their data, `iref` links them, `iprp` gives
+their properties and `pitm` names the primary one. The data is located by offsets, so such a file is
+only ever cut at its end.
 """
 
 import io
 from collections.abc import Iterator
 
-from svdimg.io.originals.boxes import Box, boxes
+from svdimg.io.formats.boxes import Box, walk_boxes
 
 _VERSION_AND_FLAGS = 4  # the bytes with which a "full" box starts
 _TOP_BOXES = (b"ftyp", b"meta", b"mdat")
 _META_BOXES = {b"hdlr", b"dinf", b"pitm", b"iloc", b"iinf", b"iref", b"iprp", b"idat"}
 _IMAGE_ITEMS = {b"av01", b"hvc1", b"grid"}
+# The codec's configuration and the geometry, and then the colour.
 _PROPERTIES = {
     *(b"av1C", b"hvcC", b"ispe", b"pixi", b"pasp", b"clap", b"irot", b"imir"),
-    *(b"colr", b"clli", b"mdcv", b"auxC"),
+    *(b"colr", b"clli", b"mdcv"),
 }
 # A picture refers to its tiles; alpha refers to its picture, and says if that is premultiplied.
 _TILES = b"dimg"
@@ -23,94 +27,121 @@ _ALPHA_TYPES = {b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha", b"urn:mpeg:hevc:
 # The names that encoders give. Any other is somebody's text.
 _PLAIN_NAMES = {b"", b"Color", b"Alpha", b"Image", b"HEVC Image", b"PictureHandler", b"libavif"}
 _HANDLER_NAME_OFFSET = 24
-_FILE_OFFSETS = 0  # of the ways in which `iloc` can place an item
+_IN_FILE = 0  # the construction method of an item that is located by offsets into the file
+_SHORT_BYTES = 2  # of a count, an index, or an early version's item ID
+_LONG_BYTES = 4
 
 
 def end_of_picture(data: bytes) -> int:
     """Return the length of the file up to the last box that a still picture needs."""
-    return max((box.end for box in boxes(data) if box.name in _TOP_BOXES), default=len(data))
+    return max((box.end for box in walk_boxes(data) if box.name in _TOP_BOXES), default=len(data))
 
 
 def _meta_boxes(data: bytes) -> list[Box]:
     """Return the boxes inside the file's `meta` box."""
-    meta = next((box.body for box in boxes(data) if box.name == b"meta"), b"")
-    return list(boxes(meta, _VERSION_AND_FLAGS))
+    for box in walk_boxes(data):
+        if box.name == b"meta":
+            return list(walk_boxes(box.read(), _VERSION_AND_FLAGS))
+    return []
 
 
-def _id_width(body: bytes, widest_short_version: int = 0) -> int:
-    """Return the bytes in an item's number, which depend on the version of the box `body`."""
-    return 2 if body[:1] <= bytes([widest_short_version]) else 4
+def _id_bytes(body: bytes, first_long_version: int = 1) -> int:
+    """Return the bytes in an item's ID, which depend on the version of the full box `body`."""
+    version = int.from_bytes(body[:1])
+    return _LONG_BYTES if version >= first_long_version else _SHORT_BYTES
 
 
 def _items(iinf: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Yield each item's number, type and name."""
-    for entry in boxes(iinf, _VERSION_AND_FLAGS + _id_width(iinf)):
-        end_of_number = _VERSION_AND_FLAGS + _id_width(entry.body, widest_short_version=2)
-        number = int.from_bytes(entry.body[_VERSION_AND_FLAGS:end_of_number])
-        rest = entry.body[end_of_number + 2 :]  # after the protection index
-        yield number, rest[:4], rest[4:].strip(b"\0")
+    """Yield the ID, the type and the name of each item in the body of an `iinf` box."""
+    count_bytes = _id_bytes(iinf)
+    for entry in walk_boxes(iinf, _VERSION_AND_FLAGS + count_bytes):
+        body = entry.read() if entry.is_whole else b""
+        end_of_id = _VERSION_AND_FLAGS + _id_bytes(body, first_long_version=3)
+        item_id = int.from_bytes(body[_VERSION_AND_FLAGS:end_of_id])
+        type_and_name = body[end_of_id + _SHORT_BYTES :]  # after the protection index
+        yield item_id, type_and_name[:4], type_and_name[4:].strip(b"\0")
 
 
 def _references(iref: bytes) -> Iterator[tuple[bytes, int, list[int]]]:
-    """Yield each reference's type, the item that makes it, and the items that it leads to."""
-    width = _id_width(iref)
-    for reference in boxes(iref, _VERSION_AND_FLAGS):
-        body = reference.body
-        targets = [
-            int.from_bytes(body[at : at + width]) for at in range(width + 2, len(body), width)
-        ]
-        yield reference.name, int.from_bytes(body[:width]), targets
+    """Yield the type, the source ID and the target IDs of each link in the body of `iref`."""
+    id_bytes = _id_bytes(iref)
+    for reference in walk_boxes(iref, _VERSION_AND_FLAGS):
+        body = reference.read()
+        source = int.from_bytes(body[:id_bytes])
+        offsets = range(id_bytes + _SHORT_BYTES, len(body), id_bytes)  # after the targets' count
+        targets = [int.from_bytes(body[offset : offset + id_bytes]) for offset in offsets]
+        yield reference.name, source, targets
 
 
 def _extents(iloc: bytes) -> Iterator[tuple[int, int]]:
-    """Yield the start and the end of each range of the file that an item's data fills."""
+    """Yield the start and the end of each range of the file that the body of `iloc` locates."""
     stream = io.BytesIO(iloc)
 
-    def number(width: int) -> int:
-        """Read the next big-endian number of `width` bytes."""
-        return int.from_bytes(stream.read(width))
+    def read_number(byte_count: int) -> int:
+        """Read the next big-endian number of that many bytes."""
+        return int.from_bytes(stream.read(byte_count))
 
-    version = number(_VERSION_AND_FLAGS) >> 24
-    offset_width, length_width = divmod(number(1), 16)
-    base_width, index_width = divmod(number(1), 16)
-    id_width = _id_width(iloc, widest_short_version=1)
-    for _ in range(min(number(id_width), len(iloc))):
-        number(id_width)
-        method = number(2) % 16 if version else _FILE_OFFSETS
-        number(2)  # the data reference
-        base = number(base_width)
-        for _ in range(number(2)):
-            number(index_width if version else 0)
-            start = base + number(offset_width)
-            end = start + number(length_width)
-            if method == _FILE_OFFSETS:
+    def read_nibbles() -> tuple[int, int]:
+        """Read the next byte as its high and its low four bits."""
+        return divmod(read_number(1), 16)
+
+    version = read_number(1)
+    stream.seek(_VERSION_AND_FLAGS)
+    offset_bytes, length_bytes = read_nibbles()
+    base_bytes, index_bytes = read_nibbles()
+    id_bytes = _id_bytes(iloc, first_long_version=2)
+    item_count = min(read_number(id_bytes), len(iloc))  # a damaged count must not take for ever
+    for _ in range(item_count):
+        read_number(id_bytes)  # the item's ID
+        method = _IN_FILE
+        if version > 0:
+            read_number(1)  # reserved
+            _, method = read_nibbles()
+        read_number(_SHORT_BYTES)  # the data reference
+        base = read_number(base_bytes)
+        extent_count = read_number(_SHORT_BYTES)
+        for _ in range(extent_count):
+            if version > 0:
+                read_number(index_bytes)  # the extent's index
+            start = base + read_number(offset_bytes)
+            end = start + read_number(length_bytes)
+            if method == _IN_FILE:
                 yield start, end
 
 
 def count_further_images(data: bytes) -> int:
     """Count the images that are neither the main one, nor a tile, alpha or thumbnail of another."""
-    meta = {box.name: box.body for box in _meta_boxes(data)}
-    attached = {int.from_bytes(meta.get(b"pitm", b"")[_VERSION_AND_FLAGS:])}
+    meta = {box.name: box.read() for box in _meta_boxes(data)}
+    primary_id = int.from_bytes(meta.get(b"pitm", b"")[_VERSION_AND_FLAGS:])
+    attached = {primary_id}
     for kind, source, targets in _references(meta.get(b"iref", b"")):
         attached.update(targets if kind == _TILES else [source])
     items = _items(meta.get(b"iinf", b""))
-    return sum(kind in _IMAGE_ITEMS and number not in attached for number, kind, _ in items)
+    return sum(kind in _IMAGE_ITEMS and item_id not in attached for item_id, kind, _ in items)
+
+
+def _is_plain_property(box: Box) -> bool:
+    """Return whether a property is an allowed one. An auxiliary image may only be an alpha."""
+    if box.name != b"auxC":
+        return box.name in _PROPERTIES
+    auxiliary_type, _, _ = box.read()[_VERSION_AND_FLAGS:].partition(b"\0")
+    return auxiliary_type in _ALPHA_TYPES
 
 
 def _has_plain_properties(iprp: bytes) -> bool:
     """Return whether the items' properties only say how to decode and show the picture."""
-    for container in boxes(iprp):
-        if container.name not in (b"ipco", b"ipma"):
+    for container in walk_boxes(iprp):
+        if container.name == b"ipma":  # only says which item has which property
+            continue
+        if container.name != b"ipco":
             return False
-        for box in boxes(container.body) if container.name == b"ipco" else ():
-            purpose = box.body[_VERSION_AND_FLAGS:].partition(b"\0")[0]
-            if box.name not in _PROPERTIES or (box.name == b"auxC" and purpose not in _ALPHA_TYPES):
-                return False
+        if not all(map(_is_plain_property, walk_boxes(container.read()))):
+            return False
     return True
 
 
 def _has_plain_items(meta: dict[bytes, bytes]) -> bool:
-    """Return whether the `meta` box describes coded images only, and names none of them."""
+    """Return whether `meta`, the bodies of boxes by name, describes only unnamed coded images."""
     items = list(_items(meta.get(b"iinf", b"")))
     names = {name for *_, name in items}
     names.add(meta.get(b"hdlr", b"")[_HANDLER_NAME_OFFSET:].strip(b"\0"))
@@ -124,22 +155,22 @@ def _has_plain_items(meta: dict[bytes, bytes]) -> bool:
 
 
 def _is_all_used(mdat: Box, iloc: bytes) -> bool:
-    """Return whether every byte of the box of coded data belongs to an item."""
-    covered_to = mdat.end - len(mdat.body)
+    """Return whether every byte of the `mdat` box belongs to an item that `iloc` locates."""
+    covered_to = mdat.start
     for start, end in sorted(_extents(iloc)):
         if start <= covered_to:
             covered_to = max(covered_to, end)
     return covered_to >= mdat.end
 
 
-def picture_alone(data: bytes) -> bytes | None:
+def strip_to_picture(data: bytes) -> bytes | None:
     """Return the file without the boxes after its picture, or None if it holds anything else."""
     data = data[: end_of_picture(data)]
-    top = list(boxes(data))
+    top = list(walk_boxes(data))
     if sorted(box.name for box in top) != sorted(_TOP_BOXES):
         return None
     inner = _meta_boxes(data)
-    meta = {box.name: box.body for box in inner}
+    meta = {box.name: box.read() for box in inner}
     if len(meta) < len(inner) or not _has_plain_items(meta) or count_further_images(data):
         return None
     [mdat] = [box for box in top if box.name == b"mdat"]

@@ -4,9 +4,10 @@ import io
 
 from tifffile import COMPRESSION, TIFF, TiffFile, TiffPage
 
-from svdimg.io.formats.tiff_reader import captured_log
+from svdimg.io.formats.tiff_log import captured_log
 from svdimg.io.originals import jpeg
 
+# The tags that say how to decode and show the pixels.
 _PICTURE_TAGS = {
     TIFF.TAGS[name]
     for name in (
@@ -36,13 +37,15 @@ _CARRIED_TAGS = {
 def _first_page_alone(data: bytes, file: TiffFile) -> bytes:
     """Return the file with zeros for every byte that its first page does not use."""
     page = file.pages.first
-    sizes = file.tiff
+    sizes = file.tiff  # of the fields, which differ between classic TIFF and BigTIFF
     table_length = sizes.tagnosize + len(page.tags) * sizes.tagsize
+    # Each range is an offset and a length.
     used = [(0, 2 * sizes.offsetsize), (page.offset, table_length)]  # the header, and the tags
     used += [(tag.valueoffset, tag.valuebytecount) for tag in page.tags]
     used += zip(page.dataoffsets, page.databytecounts, strict=False)
     # The link to the next page follows the tags. It stays zero, which ends the chain.
-    end = max(page.offset + table_length + sizes.offsetsize, *map(sum, used))
+    end_of_link = page.offset + table_length + sizes.offsetsize
+    end = max(end_of_link, *(start + length for start, length in used))
     stripped = bytearray(min(end, len(data)))
     for start, length in used:
         stripped[start : start + length] = data[start : start + length]
@@ -58,7 +61,7 @@ def _has_tags_in_strips(data: bytes, page: TiffPage) -> bool:
     return any(map(jpeg.has_tags, parts))
 
 
-def picture_alone(data: bytes) -> bytes | None:
+def strip_to_picture(data: bytes) -> bytes | None:
     """Return the first page alone, or None if that has tags beyond those of its picture."""
     with captured_log(), TiffFile(io.BytesIO(data)) as file:
         page = file.pages.first

@@ -1,3 +1,5 @@
+"""An output is either complete or as it was before."""
+
 import os
 import stat
 import threading
@@ -6,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from svdimg.errors import SvdimgError
-from svdimg.io.output import write_files
+from svdimg.io.safe_writer import write_files
 from tests.helpers import files_in
 
 

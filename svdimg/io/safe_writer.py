@@ -1,4 +1,4 @@
-"""The one safe writer: an output is either complete or as it was before."""
+"""Writes every output file, so that each is either complete or as it was before."""
 
 import os
 import stat
@@ -24,24 +24,27 @@ class Origin:
 
 
 def is_stream(path: str) -> bool:
-    """Standard output, a FIFO or a device: written through, never replaced."""
+    """Return whether `path` is standard output, a FIFO or a device, which is never replaced."""
     if path in (STANDARD_STREAM, "/dev/stdout") or path.startswith("/dev/fd/"):
         return True
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
-def is_written(path: str) -> bool:
+def is_existing_file(path: str) -> bool:
+    """Return whether `path` is a regular file, which writing to it would replace."""
     return os.path.isfile(path) and not is_stream(path)
 
 
 def check_free(path: str, force: bool) -> None:
+    """Refuse an output `path` that is a folder, or an existing file unless `force` is set."""
     if os.path.isdir(path) and not is_stream(path):
         raise SvdimgError("is a folder; name another output with `output`", path)
-    if is_written(path) and not force:
+    if is_existing_file(path) and not force:
         raise SvdimgError("already exists; use `force` to replace it", path)
 
 
-def _write_through(path: str, data: bytes) -> None:
+def _write_to_stream(path: str, data: bytes) -> None:
+    """Append `data` to standard output, a FIFO or a device, unless that is a terminal."""
     to_stdout = path == STANDARD_STREAM
     with open(sys.stdout.fileno() if to_stdout else path, "ab", closefd=not to_stdout) as stream:
         if stream.isatty():
@@ -75,20 +78,25 @@ def _write_draft(draft: Path, target: Path, data: bytes, origin: Origin) -> None
 
 
 def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | None = None) -> None:
-    """Write each under a temporary name, and rename them only when all are complete."""
-    drafts: dict[str, tuple[Path, Path]] = {}
+    """Write `files`, which maps paths to contents. Existing ones are replaced only with `force`.
+
+    Each is written as a draft under a temporary name, and renamed when all are complete. A
+    failure removes the drafts, and the folders that were made for them.
+    """
+    drafts: dict[str, tuple[Path, Path]] = {}  # for each path, its draft and its real target
     new_folders: list[Path] = []
     try:
         for path, data in files.items():
             with errors_name_file(path):
                 if is_stream(path):
-                    _write_through(path, data)
+                    _write_to_stream(path, data)
                     continue
                 target = Path(os.path.realpath(path))
                 new_folders += [folder for folder in target.parents if not folder.exists()]
                 target.parent.mkdir(parents=True, exist_ok=True)
-                drafts[path] = target.with_name(f".svdimg-{os.urandom(6).hex()}.tmp"), target
-                _write_draft(*drafts[path], data, origin or Origin())
+                draft = target.with_name(f".svdimg-{os.urandom(6).hex()}.tmp")
+                drafts[path] = (draft, target)
+                _write_draft(draft, target, data, origin or Origin())
         for path in drafts:
             check_free(path, force)
         for path, (draft, target) in drafts.items():
