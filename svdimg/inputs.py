@@ -22,16 +22,17 @@ from svdimg.errors import errors_name_file
 from svdimg.image.bare_arrays import checked, from_array, to_array
 from svdimg.image.picture import Picture
 from svdimg.image.profiles import in_srgb
+from svdimg.io.faults import decoding
 from svdimg.io.formats.capabilities import natural_extension
-from svdimg.io.formats.pillow import PillowImage, from_pillow
+from svdimg.io.formats.pillow_images import PillowImage, from_pillow
 from svdimg.io.metadata.policy import under_policy
-from svdimg.io.opened import Opened, decoding
+from svdimg.io.opened import Opened
 from svdimg.io.read import (
     as_single_image,
     check_single,
+    decode_single_image,
     in_gray,
-    open_ordinary,
-    single_image,
+    open_image_file,
     with_fitting_profile,
 )
 from svdimg.io.results import ImageResult
@@ -147,11 +148,11 @@ def open_input(
 def open_image(stream: IO[bytes], enough: int | None = None) -> Opened:
     """With `enough`, a JPEG may be read at a reduced scale with sides that long."""
     if not starts_with(stream, MAGIC):
-        return open_ordinary(stream, enough)
+        return open_image_file(stream, enough)
     shell, payload = read_svd(stream)
     header = shell.header
     if header.layout == "original":
-        fits_png = open_ordinary(io.BytesIO(read_original(header, payload).data)).fits_png
+        fits_png = open_image_file(io.BytesIO(read_original(header, payload).data)).fits_png
     else:
         fits_png = natural_extension(header.dtype, shell.metadata) == "png"
     return Opened(
@@ -164,7 +165,7 @@ def open_image(stream: IO[bytes], enough: int | None = None) -> Opened:
 
 
 def decode_image(stream: IO[bytes], policy: MetadataPolicy, enough: int | None = None) -> Picture:
-    return single_image(open_image(stream, enough), policy)
+    return decode_single_image(open_image(stream, enough), policy)
 
 
 def warn_of(name: str, notices: tuple[str, ...]) -> None:

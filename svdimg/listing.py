@@ -11,10 +11,10 @@ from svdimg.codec.svd_file import read_svd
 from svdimg.errors import SvdimgError
 from svdimg.inputs import open_image
 from svdimg.io import folders
+from svdimg.io.faults import NotAnImageError
+from svdimg.io.file_types import extensions_of
 from svdimg.io.folders import Listing
 from svdimg.io.formats.capabilities import IMAGE_FORMATS, natural_extension
-from svdimg.io.opened import NotAnImageError
-from svdimg.io.originals.kinds import extensions_of
 from svdimg.io.source import open_source, starts_with
 
 MODEL_FILE = "model.npz"

@@ -20,11 +20,11 @@ from svdimg.inputs import (
     warn_of,
 )
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
-from svdimg.io.formats.pillow import PillowImage
-from svdimg.io.image_file import image_file
-from svdimg.io.output import write_files
+from svdimg.io.formats.pillow_images import PillowImage
 from svdimg.io.results import ImageResult
+from svdimg.io.safe_writer import write_files
 from svdimg.io.size_limit import check_sized
+from svdimg.io.write import encode_image
 
 IMAGE_EXTENSIONS = tuple(IMAGE_FORMATS)
 _UNKNOWN_AXIS = "Q"  # tifffile's letter for an axis with no stated meaning
@@ -79,6 +79,6 @@ def write_image(path: AnyPath, image: ImageLike, *, max_size: int | None = None)
         if isinstance(image, ImageResult):
             data, notices = image.encode(extension, max_size)
         else:
-            data, notices = image_file(picture, extension, max_size)
+            data, notices = encode_image(picture, extension, max_size)
     write_files({os.fspath(path): data}, force=True)
     warn_of(os.fspath(path), notices)

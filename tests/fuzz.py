@@ -55,7 +55,7 @@ def svd_files():
         svdimg.compress(np.pad(rng.integers(0, 256, (30, 30), "u1"), 20), layout="patch").data
     )
     for data in image_files()[5:9]:
-        picture = reader.single_image(open_image(io.BytesIO(data)), "all")
+        picture = reader.decode_single_image(open_image(io.BytesIO(data)), "all")
         golden.append(original_file(picture, data, "all", gray=False))
     return golden + [svdimg.compress(random_image(rng), **target).data for target in targets]
 
@@ -154,7 +154,7 @@ def try_image(rng):
     opened = open_image(io.BytesIO(data))
     if opened.frames * opened.width * opened.height > MAX_PIXELS:
         return
-    picture = reader.load(opened)
+    picture = reader.decode_picture(opened)
     assert picture.pixels.size <= 4 * MAX_PIXELS
     strip(data, picture, "safe", orientation=6)
     may_hold_more(data, picture)

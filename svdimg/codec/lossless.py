@@ -17,9 +17,9 @@ from svdimg.codec.container import Container, bit_pattern_type, exact_container
 from svdimg.codec.header import Header, damaged
 from svdimg.image.bare_arrays import checked
 from svdimg.image.picture import Picture
+from svdimg.io.faults import decoding
 from svdimg.io.formats.capabilities import WEBP
-from svdimg.io.opened import decoding
-from svdimg.io.write import save_with_pillow
+from svdimg.io.formats.pillow import save_with_pillow
 
 BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # Pillow's modes for 8 bits, by channels
 

@@ -14,11 +14,11 @@ from svdimg.codec.container import Container, exact_container
 from svdimg.codec.header import Header, damaged
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
+from svdimg.io.faults import decoding
+from svdimg.io.file_types import IMAGE_TYPES, JPEG, PNG, FileType, image_type_of
 from svdimg.io.metadata.policy import under_policy
-from svdimg.io.opened import decoding
-from svdimg.io.originals.kinds import JPEG, KINDS, PNG, FileKind, kind_of
 from svdimg.io.originals.strip import strip
-from svdimg.io.read import in_gray, open_ordinary, single_image
+from svdimg.io.read import decode_single_image, in_gray, open_image_file
 
 _POLICIES: tuple[MetadataPolicy, ...] = get_args(MetadataPolicy)
 # The format, the policy, whether to convert to gray, and the length that Zstandard unpacks to.
@@ -37,7 +37,7 @@ class Original:
     """An image file's `data`, and how it is read: under a `policy`, and perhaps as gray."""
 
     data: bytes
-    kind: FileKind
+    kind: FileType
     policy: MetadataPolicy
     gray: bool = False
 
@@ -53,7 +53,7 @@ def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: b
 
     The decoder will read it under the metadata `policy`, and convert it to gray if `gray` is set.
     """
-    kind = kind_of(data)
+    kind = image_type_of(data)
     assert kind
     container = exact_container(picture, "original", Metadata())
     unpacked_length = 0
@@ -64,7 +64,7 @@ def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: b
         if len(packed) < len(data):
             unpacked_length = len(data)
             data = packed
-    prefix = _PREFIX.pack(KINDS.index(kind), _POLICIES.index(policy), gray, unpacked_length)
+    prefix = _PREFIX.pack(IMAGE_TYPES.index(kind), _POLICIES.index(policy), gray, unpacked_length)
     return container.pack(prefix + data)
 
 
@@ -74,10 +74,10 @@ def read_original(header: Header, payload: bytes) -> Original:
     # The fields that version 2 lacks read as zeros.
     fields = payload[: prefix.size].ljust(_PREFIX.size, b"\0")
     kind_code, policy_code, gray, unpacked_length = _PREFIX.unpack(fields)
-    is_known = kind_code < len(KINDS) and policy_code < len(_POLICIES)
+    is_known = kind_code < len(IMAGE_TYPES) and policy_code < len(_POLICIES)
     if not is_known or unpacked_length > _max_unpacked_bytes(header):
         raise damaged("its data is of an unknown format")
-    kind = KINDS[kind_code]
+    kind = IMAGE_TYPES[kind_code]
     data = payload[prefix.size :]
     if unpacked_length:
         import imagecodecs
@@ -91,11 +91,11 @@ def read_original(header: Header, payload: bytes) -> Original:
 
 def _decode_image(original: Original, header: Header) -> Picture:
     """Decode the image file with all its metadata, after checking its sides against the header."""
-    opened = open_ordinary(io.BytesIO(original.data))
+    opened = open_image_file(io.BytesIO(original.data))
     # The sides may still be exchanged, by turning it upright.
     if opened.axes or sorted((opened.height, opened.width)) != sorted(header.size):
         raise damaged(f"its {original.kind.name} data is not the picture that it claims to be")
-    return single_image(opened, "all")
+    return decode_single_image(opened, "all")
 
 
 def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Original:
@@ -103,7 +103,7 @@ def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Orig
 
     Version 2 could write a wrong one. Which way the picture was turned is then not known.
     """
-    stored = open_ordinary(io.BytesIO(original.data))
+    stored = open_image_file(io.BytesIO(original.data))
     orientation = _UPRIGHT if (stored.height, stored.width) == header.size else _QUARTER_TURN
     data = strip(original.data, picture, original.policy, orientation)
     return replace(original, data=data or original.data)

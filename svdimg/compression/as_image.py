@@ -15,8 +15,8 @@ from svdimg.image.picture import Picture
 from svdimg.inputs import Input
 from svdimg.io.convert import ConvertedImage, convert_for_format
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
-from svdimg.io.size_limit import encode_within
-from svdimg.io.write import encode_held, read_back
+from svdimg.io.formats.pillow import read_back
+from svdimg.io.write import encode_converted
 from svdimg.truncation.lazy import LazyApproximation
 
 # Where the image format costs some of a PSNR, patches aim again for this many decibels more.
@@ -42,10 +42,7 @@ def _encode(picture: Picture, original: Picture, request: Request) -> Compressed
     """
     image_format = IMAGE_FORMATS[request.file_format]
     converted = convert_for_format(picture, image_format, like=original)
-    if request.max_image_bytes is None:
-        data = encode_held(converted.picture, image_format)
-    else:
-        data = encode_within(converted.picture, image_format, request.max_image_bytes)
+    data = encode_converted(converted.picture, image_format, request.max_image_bytes)
     is_lossy = image_format.lossy or request.max_image_bytes is not None
     decoded = _decoded_picture(converted, data, is_lossy)
     reference = convert_for_format(original, image_format).true

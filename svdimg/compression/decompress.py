@@ -16,8 +16,8 @@ from svdimg.compression.result import Compressed
 from svdimg.errors import SvdimgError
 from svdimg.image.picture import Picture
 from svdimg.inputs import AnyPath
+from svdimg.io.file_types import IMAGE_TYPES, extensions_of
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
-from svdimg.io.originals.kinds import KINDS, extensions_of
 from svdimg.io.results import PictureResult
 from svdimg.io.source import open_source, stream_size
 from svdimg.linalg.rule_keywords import rank_notices
@@ -25,7 +25,10 @@ from svdimg.linalg.rules import Rank
 
 # The formats that svdimg cannot encode, and writes only by giving back a stored file.
 STORED_ONLY_EXTENSIONS = tuple(
-    extension for kind in KINDS for extension in kind.extensions if extension not in IMAGE_FORMATS
+    extension
+    for kind in IMAGE_TYPES
+    for extension in kind.extensions
+    if extension not in IMAGE_FORMATS
 )
 
 

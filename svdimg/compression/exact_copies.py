@@ -21,15 +21,21 @@ from svdimg.errors import SvdimgError
 from svdimg.image.metadata import COLOUR_FIELDS, Metadata
 from svdimg.image.picture import Picture
 from svdimg.inputs import Input, decode_image
-from svdimg.io.metadata.exif import orientation_between
-from svdimg.io.originals import kinds
-from svdimg.io.originals.kinds import extensions_of, kind_of
+from svdimg.io import file_types
+from svdimg.io.file_types import extensions_of, image_type_of
+from svdimg.io.metadata.orientation import orientation_between
 from svdimg.io.originals.strip import has_hidden_bytes, may_hold_more, strip
 
 # A lossless input shows that an exact copy can be about its size, whatever it holds. So the
 # lossless coder is tried if the input is less than this many times the size to beat.
 MAX_INPUT_RATIO = 1.5
-_LOSSY_KINDS = (kinds.JPEG, kinds.WEBP, kinds.AVIF, kinds.HEIC, kinds.JPEG_2000)
+_LOSSY_KINDS = (
+    file_types.JPEG,
+    file_types.WEBP,
+    file_types.AVIF,
+    file_types.HEIC,
+    file_types.JPEG_2000,
+)
 _UPRIGHT = 1  # the EXIF orientation that turns nothing
 
 
@@ -55,7 +61,7 @@ def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compress
     The coder is slow, so it is not run where a sample shows that it cannot win. `input_file` is
     the image file that the picture came from, or empty.
     """
-    is_from_lossless = kind_of(input_file) not in _LOSSY_KINDS
+    is_from_lossless = image_type_of(input_file) not in _LOSSY_KINDS
     is_promising = is_from_lossless and 0 < len(input_file) < MAX_INPUT_RATIO * below
     if (
         not is_promising
@@ -70,7 +76,7 @@ def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compress
 
 def _store_image_file(source: Input, image_file: bytes, below: float) -> Compressed | None:
     """Return `image_file` in the original layout, if it is under `below` and reads as `source`."""
-    kind = kind_of(image_file)
+    kind = image_type_of(image_file)
     if kind is None:
         return None
     svd_file = original_file(source.picture, image_file, source.policy, source.is_made_gray)
@@ -172,7 +178,7 @@ def lossless_copy(source: Input) -> Compressed:
     """Return the smallest copy of every value. Under the policy "all" it loses nothing else."""
     source, input_file = _with_input_file(source)
     keeps_everything = source.policy == "all" and not source.is_made_gray
-    if keeps_everything and kind_of(input_file) and may_hold_more(input_file, source.as_read):
+    if keeps_everything and image_type_of(input_file) and may_hold_more(input_file, source.as_read):
         copy = _store_image_file(source, input_file, math.inf)
     else:
         copy = _smaller_copy(source, input_file, math.inf)

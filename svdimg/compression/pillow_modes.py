@@ -11,7 +11,7 @@ from svdimg.codec.lossless import BYTE_MODES
 from svdimg.codec.svd_file import metadata_of
 from svdimg.image.display import Window
 from svdimg.image.picture import Picture
-from svdimg.io.write import pillow_info
+from svdimg.io.formats.pillow_images import pillow_info
 
 # Pillow's gray modes of more than 8 bits, and the numpy type of each.
 _HIGH_BIT_DEPTH_TYPES = {"I;16": "<u2", "I": "i4", "F": "f4"}

@@ -12,7 +12,7 @@ from svdimg._shared.arrays import Array
 from svdimg._shared.units import share_text
 from svdimg.errors import errors_name_file
 from svdimg.io.factor_file import encode_factor_file
-from svdimg.io.output import write_files
+from svdimg.io.safe_writer import write_files
 from svdimg.linalg.rules import VARIANCE, Spectrum
 
 

@@ -22,7 +22,7 @@ from svdimg.image.resize import preview
 from svdimg.inputs import ImageLike, open_input
 from svdimg.io.convert import convert_for_format
 from svdimg.io.formats.capabilities import JPEG
-from svdimg.io.write import read_back, save_with_pillow
+from svdimg.io.formats.pillow import read_back, save_with_pillow
 from svdimg.plot.grid import Panel, draw_grid
 from svdimg.plot.style import shorten
 

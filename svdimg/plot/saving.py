@@ -13,7 +13,7 @@ from svdimg._shared.arrays import Array
 from svdimg._shared.threads import map_threads
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
-from svdimg.io.metadata.policy import INCH, density_of
+from svdimg.io.metadata.resolution import INCH, density_of
 from svdimg.io.write import encode_image
 
 if TYPE_CHECKING:

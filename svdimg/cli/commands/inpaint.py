@@ -12,7 +12,7 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.io.image_file import image_file
+from svdimg.io.write import encode_image
 from svdimg.listing import probe_image
 from svdimg.outputs import IMAGE_EXTENSIONS
 from svdimg.restore.inpaint.inpaint import inpaint_picture
@@ -21,7 +21,7 @@ from svdimg.restore.inpaint.inpaint import inpaint_picture
 def _inpaint_file(job: Job, mask: str | None) -> Outcome:
     """Inpaint and encode one image. `mask` is the path of the mask, if there is one."""
     result = inpaint_picture(job.source, mask)
-    data, format_notices = image_file(result.picture, job.extension)
+    data, format_notices = encode_image(result.picture, job.extension)
     share = result.filled / result.picture.width / result.picture.height
     summary = f"filled {count_text(result.filled, 'pixel')}, {share_text(share)} of the image"
     notices = result.notices + format_notices

@@ -13,7 +13,7 @@ from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.faces.files.store import load_model, model_path
 from svdimg.faces.model import FaceModel, Reconstruction
-from svdimg.io.image_file import image_file
+from svdimg.io.write import encode_image
 from svdimg.linalg.rule_keywords import check_ranks_or_rule
 from svdimg.listing import FIGURE_FORMATS, probe_image
 from svdimg.plot.reports.faces import reconstruction_steps
@@ -40,7 +40,7 @@ def _reconstruct(
         data = figure_file(draw, job.extension)
     else:
         result = model.reconstruct(job.source, **rule)
-        data, format_notices = image_file(result.picture, job.extension)
+        data, format_notices = encode_image(result.picture, job.extension)
     record = {
         "rank": result.rank,
         "psnr": result.psnr,

@@ -13,8 +13,8 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job, extension_of, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
-from svdimg.io.image_file import image_file
 from svdimg.io.source import STANDARD_STREAM
+from svdimg.io.write import encode_image
 from svdimg.listing import COMPONENT_FILES, images_in
 from svdimg.restore.stack.result import LowRankStack
 from svdimg.restore.stack.stack import STACK_FORMATS, stack_rule
@@ -49,11 +49,11 @@ def _decompose_file(
     """
     result = low_rank_stack(job.source, robust=robust, **rule)
     picture = result.picture
-    data, notices = image_file(picture, job.extension)
+    data, notices = encode_image(picture, job.extension)
     files = {job.target: data}
     if residual:
         residual_extension = extension_of(residual) or "tif"
-        files[residual], residual_notices = image_file(result.residual, residual_extension)
+        files[residual], residual_notices = encode_image(result.residual, residual_extension)
         notices += tuple(f"{residual}: {notice}" for notice in residual_notices)
     if components:
         # Imported late, since only this option draws a figure.

@@ -20,10 +20,10 @@ from svdimg.cli.runner.resuming import is_done, objection_to
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, run_jobs, worker_count
 from svdimg.errors import SvdimgError, errors_name_file
-from svdimg.io.manifest import encode_manifest, left_over
-from svdimg.io.output import Origin, check_free, is_stream, is_written, write_files
+from svdimg.io.manifest import encode_manifest, stale_outputs
 from svdimg.io.permissions import Privacy
-from svdimg.io.source import identities
+from svdimg.io.safe_writer import Origin, check_free, is_existing_file, is_stream, write_files
+from svdimg.io.source import file_identities
 
 # For each of `Outcome.losses`, the flags that would have kept it.
 _KEPT_BY = {
@@ -65,7 +65,7 @@ class _Batch:
     @cached_property
     def _input_identities(self) -> set[tuple[int, int]]:
         """Return the device and inode of every input, which are needed only if an output exists."""
-        return identities([*(job.source for job in self.plan.jobs), *self.also_read])
+        return file_identities([*(job.source for job in self.plan.jobs), *self.also_read])
 
     @cached_property
     def _shared_privacy(self) -> Privacy:
@@ -74,7 +74,7 @@ class _Batch:
 
     def _check_not_input(self, path: str) -> None:
         """Refuse an output that is one of the inputs."""
-        if is_written(path) and identities([path]) & self._input_identities:
+        if is_existing_file(path) and file_identities([path]) & self._input_identities:
             raise SvdimgError("is an input, which is never replaced; name another output", path)
 
     def _obstacle(self, job: Job) -> SvdimgError | None:
@@ -87,7 +87,7 @@ class _Batch:
                 _check_folder_exists(job.target)
             for path in self.plan.outputs_of(job):
                 self._check_not_input(path)
-                if settings.skip_existing and is_written(path) and not settings.force:
+                if settings.skip_existing and is_existing_file(path) and not settings.force:
                     return objection_to(job, self.also_read)
                 check_free(path, settings.force or settings.dry_run)
         except SvdimgError as error:
@@ -99,7 +99,7 @@ class _Batch:
         if not outcome.files:
             return
         privacy = Privacy.of([job.source]) | self._shared_privacy
-        copied = os.stat(job.source) if job.is_copy and is_written(job.source) else None
+        copied = os.stat(job.source) if job.is_copy and is_existing_file(job.source) else None
         origin = Origin(privacy, copied)
         write_files(outcome.files, force=self.reporter.settings.force, origin=origin)
         if self.plan.manifest:
@@ -110,8 +110,8 @@ class _Batch:
 
     def _remove_left_over(self, outcome: Outcome) -> None:
         """Remove what the last run wrote to the output folder, and this one has no use for."""
-        for path in left_over(self.plan.manifest, outcome.files):
-            if not identities([path]) & self._input_identities:
+        for path in stale_outputs(self.plan.manifest, outcome.files):
+            if not file_identities([path]) & self._input_identities:
                 with errors_name_file(path):
                     os.remove(path)
                 self.reporter.say(f"removed {path}, which was left from an earlier run")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from svdimg.cli.runner.jobs import Job, extension_of
 from svdimg.errors import SvdimgError
-from svdimg.io.output import is_written
+from svdimg.io.safe_writer import is_existing_file
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.listing import check_svd, has_image_extension
 
@@ -54,7 +54,7 @@ def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
             check_svd(job.target)
         except SvdimgError as error:
             return SvdimgError(f"{error.cause}; {replace_it}", job.target)
-    for source in filter(is_written, (job.source, *also_read)):
+    for source in filter(is_existing_file, (job.source, *also_read)):
         if job.is_copy and not _has_date_of(job.target, source):
             mismatch = f"does not have the date of {source}"
         elif _is_older(job.target, source):
@@ -69,7 +69,7 @@ def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
 def is_done(job: Job, also_read: Sequence[str] = ()) -> bool:
     """Return whether an earlier run has made the job's output. A missing input is never done."""
     has_input = job.source == STANDARD_STREAM or os.path.exists(job.source)
-    return has_input and is_written(job.target) and objection_to(job, also_read) is None
+    return has_input and is_existing_file(job.target) and objection_to(job, also_read) is None
 
 
 def _images_by_stem(folder: str) -> dict[str, list[str]]:
@@ -100,7 +100,7 @@ def apart_from_namesakes(jobs: Sequence[Job]) -> list[Job]:
         name = Path(job.source).name
         target = Path(job.target)
         is_in_doubt = os.path.isfile(job.source) and extension_of(name) != "svd"
-        if is_in_doubt and is_written(job.target) and not target.name.startswith(name + "."):
+        if is_in_doubt and is_existing_file(job.target) and not target.name.startswith(name + "."):
             others = _namesakes(job.source, siblings)
             owners = [path for path in (job.source, *others) if _has_date_of(job.target, path)]
             if others and owners != [job.source]:

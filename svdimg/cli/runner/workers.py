@@ -10,7 +10,7 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.pool import in_processes
 from svdimg.cli.runner.report import Outcome
 from svdimg.errors import SvdimgError, errors_name_file
-from svdimg.io.output import is_stream
+from svdimg.io.safe_writer import is_stream
 
 Work: TypeAlias = Callable[[Job], Outcome]
 Result: TypeAlias = Outcome | SvdimgError

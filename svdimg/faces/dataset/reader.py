@@ -31,9 +31,9 @@ from svdimg.faces.detect.photo import DEFAULT_CROP_SIZE, MAX_FACE_SIDE, read_pho
 from svdimg.image.dtypes import is_display_type
 from svdimg.image.resize import fitted, limited
 from svdimg.inputs import ImageLike, is_bare_array, is_path
-from svdimg.io.disk_rows import DiskRows, blaming_temporary_folder
+from svdimg.io.disk_rows import DiskRows, errors_name_temporary_folder
+from svdimg.io.faults import NotAnImageError, UnreadFormatError
 from svdimg.io.folders import Listing
-from svdimg.io.opened import NotAnImageError, UnreadFormatError
 from svdimg.listing import has_image_extension
 
 BYTES_IN_MEMORY = 2**27
@@ -288,7 +288,7 @@ def read_pictures(
     read_batch = partial(_read_batch, options=options, crop=crop)
 
     with (
-        blaming_temporary_folder(),
+        errors_name_temporary_folder(),
         SpooledTemporaryFile(BYTES_IN_MEMORY) as spool,
         SpooledTemporaryFile(BYTES_IN_MEMORY) as second_spool,
     ):

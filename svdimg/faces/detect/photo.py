@@ -20,7 +20,7 @@ from svdimg.image.filters import sampled
 from svdimg.image.picture import Picture
 from svdimg.inputs import ImageLike, is_path, open_image, open_input
 from svdimg.io.formats.png import plain_gray
-from svdimg.io.read import in_gray, single_image
+from svdimg.io.read import decode_single_image, in_gray
 from svdimg.io.source import open_source
 
 # Widths and heights, unless another size is asked for: of a face that is cut out of a photo, as in
@@ -151,7 +151,7 @@ def read_photo(image: ImageLike, face_size: tuple[int, int] | None, *, will_crop
         if pixels is not None:
             return Photo(pixels)
         opened = open_image(stream, min_side)
-        picture = single_image(opened, "none")
+        picture = decode_single_image(opened, "none")
         pixels = gray_pixels(picture)
     reduction = max(opened.width, opened.height) / max(pixels.shape)
     return Photo(pixels, reduction, _relevant_notices(picture))

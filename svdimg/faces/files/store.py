@@ -11,7 +11,7 @@ from svdimg.faces.files.model_file import decode_model, encode_model
 from svdimg.faces.model import FaceModel
 from svdimg.faces.recognise.gallery import Gallery
 from svdimg.inputs import AnyPath
-from svdimg.io.output import write_files
+from svdimg.io.safe_writer import write_files
 from svdimg.io.source import open_source
 from svdimg.listing import MODEL_FILE
 

@@ -25,7 +25,7 @@ from svdimg.faces.recognise.gallery import Gallery, Match
 from svdimg.faces.recognise.training import TrainingSet, make_training_set
 from svdimg.faces.scale import IntensityScale
 from svdimg.inputs import is_path
-from svdimg.io.source import identities
+from svdimg.io.source import file_identities
 from svdimg.linalg.rule_keywords import rank_notices
 from svdimg.linalg.rules import Rank
 from svdimg.listing import listings_apart
@@ -246,7 +246,7 @@ def _evaluate_on_test_set(
     has_names = isinstance(test, tuple) and len(test) == 2 and np.ndim(test[1]) == 1
     test_faces, test_people = test if has_names else (test, None)
     with open_faces(test_faces, options_for_test_set(train, options)) as test_set:
-        if identities(train.paths) & identities(test_set.paths):
+        if file_identities(train.paths) & file_identities(test_set.paths):
             raise SvdimgError("it shares files with the training folder", test_set.root)
         truths, _ = test_set.name_faces(test_people)
         if set(names).isdisjoint(truths):

@@ -22,10 +22,10 @@ from svdimg.inputs import (
     picture_in_memory,
 )
 from svdimg.io.formats import heif
-from svdimg.io.formats.pillow import PillowImage, frames_of
+from svdimg.io.formats.pillow_images import PillowImage, frames_of
 from svdimg.io.formats.video import read_video, video_demuxer
 from svdimg.io.metadata.policy import value_scale_alone
-from svdimg.io.read import load
+from svdimg.io.read import decode_picture
 from svdimg.io.source import open_source
 from svdimg.listing import images_in
 from svdimg.restore.stack.ordering import in_numeric_order
@@ -56,7 +56,7 @@ def _read_file(path: str) -> Picture:
         if demuxer:
             return joined([read_video(stream, demuxer)])
         opened = heif.open_burst(stream) or open_image(stream)
-        picture = load(opened)
+        picture = decode_picture(opened)
     # Joining makes gray of equal channels. That suits 8-bit images, but in arrays and in deeper
     # stacks the shape is part of the data.
     if opened.axes and (opened.is_array or picture.dtype != np.uint8):
@@ -82,7 +82,7 @@ def _read_files(paths: Sequence[str]) -> Picture:
             if opened.axes:
                 raise SvdimgError("it is a stack itself, among single frames; move it away")
             check_size(opened.width, opened.height, len(paths))
-            frames.append(load(opened))
+            frames.append(decode_picture(opened))
         with errors_name_file(path):
             _check_matches_first(frames[-1], frames[0], number=len(frames))
     return joined(frames)

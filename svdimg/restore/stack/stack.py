@@ -8,7 +8,7 @@ from dataclasses import replace
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.inputs import DEFAULT_METADATA, ImageLike, file_behind, is_path
-from svdimg.io.formats.pillow import PillowImage
+from svdimg.io.formats.pillow_images import PillowImage
 from svdimg.io.metadata.policy import under_policy
 from svdimg.linalg.rule_keywords import ONE_RULE, rank_rule
 from svdimg.linalg.rules import RankRule
