@@ -151,3 +151,11 @@ def test_pixels_that_are_cut_short_are_never_padded(rng, caplog, options, share)
     with pytest.raises(svdimg.SvdimgError, match="damaged"):
         svdimg.read_image("pages.tif")
     assert not caplog.records
+
+
+def test_a_page_that_has_lost_its_height_is_a_missing_frame(movie):
+    tifffile.imwrite("a.ome.tif", movie, metadata={"axes": "TYX"})
+    with tifffile.TiffFile("a.ome.tif", mode="r+") as file:
+        file.pages[1].aspage().tags["ImageLength"].overwrite(0)
+    with pytest.raises(svdimg.SvdimgError, match="only 11 of its 12 frames"):
+        frames_of("a.ome.tif")

@@ -66,7 +66,8 @@ def _check_part(part: Part) -> None:
     if isinstance(part, TiffPage):
         _check_segments(part, part)
     elif part.dataoffset is None:  # otherwise it is one block, which is read whole or not at all
-        pages = [page for page in part if page is not None]
+        # tifffile would leave the frame of a page that has lost its size as uninitialised memory.
+        pages = [page for page in part if page is not None and page.size > 0]
         declared = part.size // part.keyframe.size
         if len(pages) < declared:
             raise damaged_image(f"only {len(pages)} of its {declared} frames are there")
