@@ -4,10 +4,9 @@ import io
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import IO, TypeAlias, TypeGuard
+from typing import IO, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +14,13 @@ from numpy.typing import ArrayLike
 from svdimg._shared.arrays import Array
 from svdimg._shared.choices import MetadataPolicy, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
-from svdimg.codec.header import MAGIC
 from svdimg.codec.original import read_original
 from svdimg.codec.svd_file import decode_svd, read_svd
 from svdimg.errors import errors_name_file
 from svdimg.image.bare_arrays import checked, from_array, to_array
 from svdimg.image.picture import Picture
 from svdimg.image.profiles import in_srgb
+from svdimg.io import file_types
 from svdimg.io.faults import decoding
 from svdimg.io.formats.capabilities import natural_extension
 from svdimg.io.formats.pillow_images import PillowImage, from_pillow
@@ -36,7 +35,7 @@ from svdimg.io.read import (
     with_fitting_profile,
 )
 from svdimg.io.results import ImageResult
-from svdimg.io.source import open_source, starts_with, stream_size
+from svdimg.io.source import open_source, stream_size
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 ImageLike: TypeAlias = AnyPath | PillowImage | Picture | ImageResult | ArrayLike
@@ -48,39 +47,43 @@ DEFAULT_METADATA: MetadataPolicy = "safe"
 class Input:
     """An image that a user passed, and the file that it came from, if any."""
 
-    picture: Picture  # under the policy, and gray if that was asked for
-    as_read: Picture  # before either
+    picture: Picture  # with only the metadata that `policy` allows, and gray if that was asked for
+    as_read: Picture  # with all its metadata and colours
     policy: MetadataPolicy
     path: str | None = None
     byte_count: int | None = None
-    content: Callable[[], bytes] = bytes  # reads the file; empty unless `as_read` is all from it
+    # Reads the file's bytes. They are empty unless `as_read` is the file's picture, unchanged.
+    content: Callable[[], bytes] = bytes
 
     @property
     def is_made_gray(self) -> bool:
-        """Whether `picture` is the gray version of a colour picture."""
+        """Return whether `picture` is the gray version of a colour picture."""
         return self.picture.channels < self.as_read.channels
 
     @property
     def name(self) -> str:
+        """Return what titles and warnings call the image."""
         return os.path.basename(self.path) if self.path else "the image"
 
 
 def is_path(value: object) -> TypeGuard[AnyPath]:
+    """Return whether `value` is the name of a file or a folder."""
     return isinstance(value, str | os.PathLike)
 
 
 def is_bare_array(image: ImageLike) -> bool:
+    """Return whether `image` is only numbers, such as an array or a list, with no metadata."""
     return not (is_path(image) or isinstance(image, PillowImage | Picture | ImageResult))
 
 
 def are_alike_arrays(images: Sequence[ImageLike]) -> bool:
-    """Whether they are bare, and of one type, so that they can simply be stacked."""
+    """Return whether `images` are all bare arrays of one type, which can simply be stacked."""
     types = {getattr(image, "dtype", None) for image in images}
     return all(map(is_bare_array, images)) and len(types) < 2
 
 
 def picture_in_memory(image: ImageLike, axes: str = "") -> Picture:
-    """`axes` are those of a bare array."""
+    """Return any `image` but a path as a checked picture. A bare array gets the leading `axes`."""
     if isinstance(image, ImageResult):
         return image.picture
     if isinstance(image, Picture):
@@ -92,20 +95,26 @@ def picture_in_memory(image: ImageLike, axes: str = "") -> Picture:
 
 
 def file_behind(image: ImageLike) -> ImageLike:
-    """The path of a Pillow image that has only been opened, since Pillow would cut deep values."""
-    if not isinstance(image, PillowImage) or not getattr(image, "tile", None):
+    """Return the path of a Pillow image that is opened but not yet loaded, or else `image` itself.
+
+    Reading the file is better, since Pillow would cut deep colour to 8 bits.
+    """
+    is_unloaded = isinstance(image, PillowImage) and getattr(image, "tile", None)
+    if not is_unloaded:
         return image
-    path = os.fsdecode(getattr(image, "filename", ""))
-    # A draft asks for a JPEG at a smaller scale, or in gray.
-    is_as_saved = image.tell() == 0 and not getattr(image, "decoderconfig", None)
+    opened: Any = image
+    # Pillow's `draft` sets `decoderconfig`, to ask for a JPEG at a smaller scale or in gray.
+    if opened.tell() != 0 or getattr(opened, "decoderconfig", None):
+        return image
+    path = os.fsdecode(getattr(opened, "filename", ""))
     # The name may lead to another file by now, or to none.
     with suppress(OSError, AttributeError):
-        if is_as_saved and os.path.samestat(os.stat(path), os.fstat(image.fp.fileno())):  # type: ignore[attr-defined]
+        if os.path.samestat(os.stat(path), os.fstat(opened.fp.fileno())):
             return path
     return image
 
 
-def _under(policy: MetadataPolicy, as_read: Picture) -> Input:
+def _input_under_policy(as_read: Picture, policy: MetadataPolicy) -> Input:
     """Return an input of `as_read` with only the metadata that `policy` allows."""
     if not as_read.metadata.names:
         return Input(as_read, as_read, policy)
@@ -113,21 +122,26 @@ def _under(policy: MetadataPolicy, as_read: Picture) -> Input:
     return Input(picture, as_read, policy)
 
 
-def _read(image: ImageLike, policy: MetadataPolicy) -> Input:
-    """Read one image, of any kind that the library takes."""
-    if isinstance(image, PillowImage) and not getattr(image, "is_animated", False):
-        image = file_behind(image)
-    if is_path(image):
-        with open_source(path := os.fspath(image)) as stream:
-            size = stream_size(stream)
-            content = stream.getvalue if isinstance(stream, io.BytesIO) else Path(path).read_bytes
-            found = _under(policy, decode_image(stream, "all"))
-            return replace(found, path=path, byte_count=size, content=content)
+def _read_file(stream: IO[bytes], path: str, policy: MetadataPolicy) -> Input:
+    """Read the image file at `path` from `stream`, which must stay open for its `content`."""
+
+    def content() -> bytes:
+        """Read the whole file."""
+        stream.seek(0)
+        return stream.read()
+
+    size = stream_size(stream)
+    found = _input_under_policy(decode_image(stream, "all"), policy)
+    return replace(found, path=path, byte_count=size, content=content)
+
+
+def _read_in_memory(image: ImageLike, policy: MetadataPolicy) -> Input:
+    """Read one image, of any kind but a path."""
     picture = picture_in_memory(image)
     if not isinstance(image, PillowImage):
         check_single(picture.axes, len(picture.strip) // picture.height)
-        return _under(policy, replace(picture, pixels=picture.strip, axes=""))
-    found = _under(policy, as_single_image(picture, "all"))
+        return _input_under_policy(replace(picture, pixels=picture.strip, axes=""), policy)
+    found = _input_under_policy(as_single_image(picture, "all"), policy)
     path = os.fsdecode(getattr(image, "filename", ""))
     if not os.path.isfile(path):
         return found
@@ -138,38 +152,49 @@ def _read(image: ImageLike, policy: MetadataPolicy) -> Input:
 def open_input(
     image: ImageLike, gray: bool = False, metadata: MetadataPolicy = DEFAULT_METADATA
 ) -> Iterator[Input]:
-    """One image. Any failure inside the block names its file."""
+    """Read one image of any kind, and yield it. Any failure inside the block names its file."""
     check_choice("metadata", metadata, MetadataPolicy)
-    found = _read(image, metadata)
-    with errors_name_file(found.path):
+    if isinstance(image, PillowImage) and not getattr(image, "is_animated", False):
+        image = file_behind(image)
+    with ExitStack() as stack:
+        if is_path(image):
+            path = os.fspath(image)
+            found = _read_file(stack.enter_context(open_source(path)), path, metadata)
+        else:
+            found = _read_in_memory(image, metadata)
+            stack.enter_context(errors_name_file(found.path))
         yield replace(found, picture=in_gray(found.picture)) if gray else found
 
 
-def open_image(stream: IO[bytes], enough: int | None = None) -> Opened:
-    """With `enough`, a JPEG may be read at a reduced scale with sides that long."""
-    if not starts_with(stream, MAGIC):
-        return open_image_file(stream, enough)
-    shell, payload = read_svd(stream)
-    header = shell.header
+def open_image(stream: IO[bytes], min_side: int | None = None) -> Opened:
+    """Check the header of the image or the `.svd` file in `stream`, and return it, not yet decoded.
+
+    With `min_side`, a JPEG may be decoded at a reduced scale that leaves both sides that long.
+    """
+    if file_types.sniff(stream) is not file_types.SVD:
+        return open_image_file(stream, min_side)
+    container, payload = read_svd(stream)
+    header = container.header
     if header.layout == "original":
         fits_png = open_image_file(io.BytesIO(read_original(header, payload).data)).fits_png
     else:
-        fits_png = natural_extension(header.dtype, shell.metadata) == "png"
+        fits_png = natural_extension(header.dtype, container.metadata) == "png"
     return Opened(
         header.width,
         header.height,
-        lambda: decode_svd(shell, payload)[0],
+        lambda: decode_svd(container, payload)[0],
         fits_png=fits_png,
         is_array=True,
     )
 
 
-def decode_image(stream: IO[bytes], policy: MetadataPolicy, enough: int | None = None) -> Picture:
-    return decode_single_image(open_image(stream, enough), policy)
+def decode_image(stream: IO[bytes], policy: MetadataPolicy, min_side: int | None = None) -> Picture:
+    """Decode the one image in `stream`, with the metadata that `policy` allows."""
+    return decode_single_image(open_image(stream, min_side), policy)
 
 
 def warn_of(name: str, notices: tuple[str, ...]) -> None:
-    """For the functions whose result has no place for notices."""
+    """Issue `notices` about the file `name` as warnings, where a result has no place for them."""
     for notice in notices:
         warnings.warn(f"{name}: {notice}", stacklevel=3)
 
@@ -221,7 +246,8 @@ def read_image(path: ImageLike, *, gray: bool = False) -> Array:
     (400, 600)
     """
     with open_input(path, gray) as found:
-        picture = in_srgb(stored := found.picture)
+        stored = found.picture
+        picture = in_srgb(stored)
     may_be_measured = stored.dtype == np.uint16 and stored.channels < 3 and not gray
     if may_be_measured and not np.array_equal(picture.pixels, stored.pixels):
         picture = picture.noting("its gamma or profile was applied; read_picture keeps the numbers")

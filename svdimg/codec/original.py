@@ -16,6 +16,7 @@ from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
 from svdimg.io.faults import decoding
 from svdimg.io.file_types import IMAGE_TYPES, JPEG, PNG, FileType, image_type_of
+from svdimg.io.metadata.orientation import UPRIGHT
 from svdimg.io.metadata.policy import under_policy
 from svdimg.io.originals.strip import strip
 from svdimg.io.read import decode_single_image, in_gray, open_image_file
@@ -28,7 +29,6 @@ _ZSTANDARD_LEVEL = 6
 _MAX_VALUES_PER_PIXEL = 16
 _MAX_TAG_BYTES = 2**24
 _MAX_UNPACKED_BYTES = 2**32 - 1  # as the prefix has four bytes for the length
-_UPRIGHT = 1  # EXIF's orientation for pixels that need no turning
 _QUARTER_TURN = 6  # EXIF's orientation for a camera that is held upright
 
 
@@ -37,7 +37,7 @@ class Original:
     """An image file's `data`, and how it is read: under a `policy`, and perhaps as gray."""
 
     data: bytes
-    kind: FileType
+    file_type: FileType
     policy: MetadataPolicy
     gray: bool = False
 
@@ -53,18 +53,20 @@ def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: b
 
     The decoder will read it under the metadata `policy`, and convert it to gray if `gray` is set.
     """
-    kind = image_type_of(data)
-    assert kind
+    file_type = image_type_of(data)
+    assert file_type
     container = exact_container(picture, "original", Metadata())
     unpacked_length = 0
-    if kind.may_be_uncompressed and len(data) <= _max_unpacked_bytes(container.header):
+    if file_type.may_be_uncompressed and len(data) <= _max_unpacked_bytes(container.header):
         import imagecodecs
 
         packed = bytes(imagecodecs.zstd_encode(data, _ZSTANDARD_LEVEL))
         if len(packed) < len(data):
             unpacked_length = len(data)
             data = packed
-    prefix = _PREFIX.pack(IMAGE_TYPES.index(kind), _POLICIES.index(policy), gray, unpacked_length)
+    prefix = _PREFIX.pack(
+        IMAGE_TYPES.index(file_type), _POLICIES.index(policy), gray, unpacked_length
+    )
     return container.pack(prefix + data)
 
 
@@ -73,20 +75,20 @@ def read_original(header: Header, payload: bytes) -> Original:
     prefix = _PREFIX if header.version > 2 else _VERSION_2_PREFIX
     # The fields that version 2 lacks read as zeros.
     fields = payload[: prefix.size].ljust(_PREFIX.size, b"\0")
-    kind_code, policy_code, gray, unpacked_length = _PREFIX.unpack(fields)
-    is_known = kind_code < len(IMAGE_TYPES) and policy_code < len(_POLICIES)
+    type_code, policy_code, gray, unpacked_length = _PREFIX.unpack(fields)
+    is_known = type_code < len(IMAGE_TYPES) and policy_code < len(_POLICIES)
     if not is_known or unpacked_length > _max_unpacked_bytes(header):
         raise damaged("its data is of an unknown format")
-    kind = IMAGE_TYPES[kind_code]
+    file_type = IMAGE_TYPES[type_code]
     data = payload[prefix.size :]
     if unpacked_length:
         import imagecodecs
 
         with decoding():
             data = bytes(imagecodecs.zstd_decode(data, out=unpacked_length))
-    if not kind.matches(data):
-        raise damaged(f"its data is not the {kind.name} that it claims to be")
-    return Original(data, kind, _POLICIES[policy_code], gray)
+    if not file_type.matches(data):
+        raise damaged(f"its data is not the {file_type.name} that it claims to be")
+    return Original(data, file_type, _POLICIES[policy_code], gray)
 
 
 def _decode_image(original: Original, header: Header) -> Picture:
@@ -94,7 +96,7 @@ def _decode_image(original: Original, header: Header) -> Picture:
     opened = open_image_file(io.BytesIO(original.data))
     # The sides may still be exchanged, by turning it upright.
     if opened.axes or sorted((opened.height, opened.width)) != sorted(header.size):
-        raise damaged(f"its {original.kind.name} data is not the picture that it claims to be")
+        raise damaged(f"its {original.file_type.name} data is not the picture that it claims to be")
     return decode_single_image(opened, "all")
 
 
@@ -104,7 +106,7 @@ def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Orig
     Version 2 could write a wrong one. Which way the picture was turned is then not known.
     """
     stored = open_image_file(io.BytesIO(original.data))
-    orientation = _UPRIGHT if (stored.height, stored.width) == header.size else _QUARTER_TURN
+    orientation = UPRIGHT if (stored.height, stored.width) == header.size else _QUARTER_TURN
     data = strip(original.data, picture, original.policy, orientation)
     return replace(original, data=data or original.data)
 
@@ -118,7 +120,7 @@ def decode_original(container: Container, payload: bytes) -> tuple[Picture, byte
     original = read_original(header, payload)
     picture = _decode_image(original, header)
     is_turned = (picture.height, picture.width) != header.size
-    if is_turned and header.version == 2 and original.kind in (JPEG, PNG):
+    if is_turned and header.version == 2 and original.file_type in (JPEG, PNG):
         original = _turned_to_fit(original, picture, header)
         picture = _decode_image(original, header)
     picture = replace(picture, metadata=under_policy(picture.metadata, original.policy))
@@ -129,5 +131,5 @@ def decode_original(container: Container, payload: bytes) -> tuple[Picture, byte
         picture = in_gray(picture)
     decoded_as = (picture.height, picture.width), picture.channels, picture.dtype
     if decoded_as != (header.size, header.channels, header.dtype):
-        raise damaged(f"its {original.kind.name} data is not the picture that it claims to be")
+        raise damaged(f"its {original.file_type.name} data is not the picture that it claims to be")
     return picture, b"" if original.gray else original.data

@@ -19,6 +19,7 @@ class Quality:
     level: float
 
     def __post_init__(self) -> None:
+        """Refuse a level outside the scale."""
         if not 1 <= self.level <= 100:
             raise SvdimgError(f"`quality` must be from 1 to 100, not {self.level}")
 
@@ -31,6 +32,7 @@ class Psnr:
     leeway: float = 0
 
     def __post_init__(self) -> None:
+        """Refuse a PSNR that is not a positive number."""
         if not 0 < self.decibels < math.inf:
             raise SvdimgError(f"`psnr` must be a number above 0, not {self.decibels}")
 
@@ -42,6 +44,7 @@ class MaxSize:
     byte_count: int
 
     def __post_init__(self) -> None:
+        """Refuse a size below one byte."""
         if not 1 <= self.byte_count < math.inf:
             raise SvdimgError(f"`max_size` must be 1 byte or more, not {self.byte_count}")
 

@@ -23,20 +23,19 @@ from svdimg.image.picture import Picture
 from svdimg.inputs import Input, decode_image
 from svdimg.io import file_types
 from svdimg.io.file_types import extensions_of, image_type_of
-from svdimg.io.metadata.orientation import orientation_between
+from svdimg.io.metadata.orientation import UPRIGHT, orientation_between
 from svdimg.io.originals.strip import has_hidden_bytes, may_hold_more, strip
 
 # A lossless input shows that an exact copy can be about its size, whatever it holds. So the
 # lossless coder is tried if the input is less than this many times the size to beat.
 MAX_INPUT_RATIO = 1.5
-_LOSSY_KINDS = (
+_LOSSY_TYPES = (
     file_types.JPEG,
     file_types.WEBP,
     file_types.AVIF,
     file_types.HEIC,
     file_types.JPEG_2000,
 )
-_UPRIGHT = 1  # the EXIF orientation that turns nothing
 
 
 def _decode_if_exact(svd_file: bytes, expected: Picture) -> Picture | None:
@@ -61,7 +60,7 @@ def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compress
     The coder is slow, so it is not run where a sample shows that it cannot win. `input_file` is
     the image file that the picture came from, or empty.
     """
-    is_from_lossless = image_type_of(input_file) not in _LOSSY_KINDS
+    is_from_lossless = image_type_of(input_file) not in _LOSSY_TYPES
     is_promising = is_from_lossless and 0 < len(input_file) < MAX_INPUT_RATIO * below
     if (
         not is_promising
@@ -76,8 +75,8 @@ def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compress
 
 def _store_image_file(source: Input, image_file: bytes, below: float) -> Compressed | None:
     """Return `image_file` in the original layout, if it is under `below` and reads as `source`."""
-    kind = image_type_of(image_file)
-    if kind is None:
+    file_type = image_type_of(image_file)
+    if file_type is None:
         return None
     svd_file = original_file(source.picture, image_file, source.policy, source.is_made_gray)
     if len(svd_file) >= below:
@@ -86,7 +85,7 @@ def _store_image_file(source: Input, image_file: bytes, below: float) -> Compres
     if decoded is None:
         return None
     return Compressed(
-        svd_file, "original", source.picture, lambda: decoded, original_format=kind.name
+        svd_file, "original", source.picture, lambda: decoded, original_format=file_type.name
     )
 
 
@@ -95,7 +94,7 @@ def _find_orientation(image_file: bytes, upright: Picture) -> int:
     try:
         stored = decode_image(io.BytesIO(image_file), "none")
     except SvdimgError:
-        return _UPRIGHT
+        return UPRIGHT
     return orientation_between(stored.pixels, upright.pixels)
 
 
@@ -113,7 +112,7 @@ def _store_stripped_file(
         return copy
     # A file can give its orientation in many places. Its pixels show which one the reader obeyed.
     orientation = _find_orientation(stripped, source.as_read)
-    if orientation == _UPRIGHT:
+    if orientation == UPRIGHT:
         return None
     oriented = strip(input_file, source.as_read, source.policy, orientation)
     return _store_image_file(source, oriented, below) if oriented else None
@@ -121,7 +120,7 @@ def _store_stripped_file(
 
 def _smaller_copy(source: Input, input_file: bytes, below: float) -> Compressed | None:
     """Return the smaller of the two kinds of exact copy, or None if neither is under `below`."""
-    stripped = strip(input_file, source.as_read, source.policy, orientation=_UPRIGHT)
+    stripped = strip(input_file, source.as_read, source.policy, orientation=UPRIGHT)
     if stripped is None or len(stripped) >= below:
         return _store_pixels(source.picture, input_file, below)
     return (
@@ -195,7 +194,7 @@ def stripped_input_file(source: Input, extension: str, max_size: int) -> Compres
     source, input_file = _with_input_file(source)
     if source.is_made_gray or extension not in extensions_of(input_file):
         return None
-    stripped = strip(input_file, source.as_read, source.policy, orientation=_UPRIGHT)
+    stripped = strip(input_file, source.as_read, source.policy, orientation=UPRIGHT)
     if stripped is None or len(stripped) > max_size:
         return None
     copy = _store_stripped_file(source, input_file, stripped, math.inf)

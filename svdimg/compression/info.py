@@ -18,7 +18,7 @@ from svdimg.faces.files.store import model_path
 from svdimg.inputs import AnyPath
 from svdimg.io.folders import list_folder
 from svdimg.io.source import open_source, starts_with, stream_size
-from svdimg.listing import probe_svd
+from svdimg.sniffing import sniff_svd
 
 
 def _describe_svd(container: Container, payload: bytes) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def _describe_svd(container: Container, payload: bytes) -> dict[str, Any]:
         "bit_depth": 8 * header.dtype.itemsize,
         "type": header.dtype.name,
         "layout": header.layout,
-        "original_format": read_original(header, payload).kind.name if is_original else None,
+        "original_format": read_original(header, payload).file_type.name if is_original else None,
         "rank": stored_rank(container, payload),
         "metadata": metadata_of(container, payload).names,
     }
@@ -77,7 +77,7 @@ def _describe_gallery(archive: Archive) -> dict[str, Any]:
 
 def _is_svdimg_file(path: str) -> bool:
     """Return whether a file is, or ought to be, a `.svd` file, a model or a gallery."""
-    return path.lower().endswith(".svd") or may_be_model(path) or probe_svd(path) is not None
+    return path.lower().endswith(".svd") or may_be_model(path) or sniff_svd(path) is not None
 
 
 def list_svdimg_files(folder: str, *, recursive: bool) -> tuple[list[str], list[str]]:

@@ -18,7 +18,7 @@ from svdimg.compression.compress import compress as compress_image
 from svdimg.compression.request import DEFAULT_FORMAT, FILE_FORMATS, parse_request
 from svdimg.compression.result import Compressed
 from svdimg.linalg.rules import Energy, Variance
-from svdimg.listing import probe_uncompressed
+from svdimg.sniffing import sniff_uncompressed
 
 
 def _exact_copy_text(result: Compressed) -> str:
@@ -148,7 +148,7 @@ def compress(
     """
     # Headers are read ahead to pick a folder's images, and to share memory out among several files.
     is_one_file = len(images) == 1 and not os.path.isdir(images[0])
-    sniff = None if is_one_file else probe_uncompressed
+    sniff = None if is_one_file else sniff_uncompressed
     plan = plan_files(images, settings, "compressed", FILE_FORMATS, sniff, default=DEFAULT_FORMAT)
     extension = plan.extension or DEFAULT_FORMAT
     with options.as_usage_error():

@@ -13,8 +13,8 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.compression.decompress import STORED_ONLY_EXTENSIONS, decompress_picture
-from svdimg.listing import probe_svd
 from svdimg.outputs import IMAGE_EXTENSIONS, check_max_size
+from svdimg.sniffing import sniff_svd
 
 FORMATS = IMAGE_EXTENSIONS + STORED_ONLY_EXTENSIONS
 
@@ -65,7 +65,7 @@ def decompress(
       svdimg decompress small/ --recursive -o back/ --format jpg
     """
     default = "jpg" if max_size else ""
-    plan = plan_files(files, settings, "decoded", FORMATS, probe_svd, default=default)
+    plan = plan_files(files, settings, "decoded", FORMATS, sniff_svd, default=default)
     with options.as_usage_error():
         check_max_size(plan.extension, max_size)
     run(partial(_decompress_file, rank=rank, max_size=max_size), plan, settings)

@@ -14,10 +14,10 @@ from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.cli.runner.resuming import is_done
 from svdimg.io.source import STANDARD_STREAM
-from svdimg.listing import probe_image
 from svdimg.outputs import IMAGE_EXTENSIONS
 from svdimg.restore.denoise.denoise import Denoised, encode_denoised
 from svdimg.restore.denoise.denoise import denoise as denoise_image
+from svdimg.sniffing import sniff_image
 
 # Denoising needs three times the memory a pixel that compressing does.
 _MEMORY_WEIGHT = 3
@@ -69,7 +69,7 @@ def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> 
       svdimg denoise photo.jpg
       svdimg denoise scan.png --noise 8
     """
-    plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, probe_image)
+    plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, sniff_image)
     jobs = [replace(job, pixels=_MEMORY_WEIGHT * job.pixels) for job in plan.jobs]
     may_use_tiff = not (plan.named_file or plan.extension)  # the user chose no format
     if may_use_tiff and settings.skip_existing:  # counts may have been written as floats

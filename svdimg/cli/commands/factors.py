@@ -11,7 +11,7 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.io.factor_file import FACTOR_FORMATS
-from svdimg.listing import probe_image
+from svdimg.sniffing import sniff_image
 from svdimg.truncation.factors import factors as image_factors
 
 
@@ -43,5 +43,5 @@ def factors(images: tuple[str, ...], rule: Keywords, reading: Keywords, settings
       svdimg factors photo.jpg --gray --rank 50
       svdimg factors photo.jpg -o photo.mat
     """
-    plan = plan_files(images, settings, "factors", FACTOR_FORMATS, probe_image, default="npz")
+    plan = plan_files(images, settings, "factors", FACTOR_FORMATS, sniff_image, default="npz")
     run(partial(_factorise_file, keywords=rule | reading), plan, settings)

@@ -15,7 +15,7 @@ from svdimg.cli.runner.planning import plan_printing
 from svdimg.cli.runner.report import Outcome
 from svdimg.faces.files.store import load_gallery
 from svdimg.faces.recognise.gallery import Gallery, Match
-from svdimg.listing import probe_image
+from svdimg.sniffing import sniff_image
 
 # A cropped face takes a few milliseconds, so only this much is worth starting workers for.
 MIN_FILES_FOR_WORKERS = 200
@@ -87,7 +87,7 @@ def identify(
       svdimg face identify faces.gallery.npz probe.png --top 3
       svdimg face identify faces.gallery.npz party.jpg --all-faces
     """
-    plan = plan_printing(images, settings, probe_image)
+    plan = plan_printing(images, settings, sniff_image)
     with exit_on_error(settings, gallery):
         loaded = load_gallery(gallery)
     pixel_count = sum(job.pixels for job in plan.jobs)

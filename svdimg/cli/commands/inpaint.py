@@ -13,9 +13,9 @@ from svdimg.cli.runner.jobs import Job, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.io.write import encode_image
-from svdimg.listing import probe_image
 from svdimg.outputs import IMAGE_EXTENSIONS
 from svdimg.restore.inpaint.inpaint import inpaint_picture
+from svdimg.sniffing import sniff_image
 
 
 def _inpaint_file(job: Job, mask: str | None) -> Outcome:
@@ -42,7 +42,7 @@ def inpaint(images: tuple[str, ...], mask: str | None, settings: Settings) -> No
     Example:
       svdimg inpaint photo.jpg --mask mask.png
     """
-    plan = plan_files(images, settings, "inpainted", IMAGE_EXTENSIONS, probe_image)
+    plan = plan_files(images, settings, "inpainted", IMAGE_EXTENSIONS, sniff_image)
     if mask and len(plan.jobs) > 1:  # a folder may hold its own mask
         jobs = [job for job in plan.jobs if same_file_key(job.source) != same_file_key(mask)]
         plan = replace(plan, jobs=jobs)

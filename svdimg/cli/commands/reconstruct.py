@@ -15,9 +15,10 @@ from svdimg.faces.files.store import load_model, model_path
 from svdimg.faces.model import FaceModel, Reconstruction
 from svdimg.io.write import encode_image
 from svdimg.linalg.rule_keywords import check_ranks_or_rule
-from svdimg.listing import FIGURE_FORMATS, probe_image
+from svdimg.listing import FIGURE_FORMATS
 from svdimg.plot.reports.faces import reconstruction_steps
 from svdimg.plot.saving import figure_file
+from svdimg.sniffing import sniff_image
 
 # Lossless only, so that the PSNR that is reported is that of the file.
 PICTURE_FORMATS = ("png", "tif", "tiff", "npy", "pgm", "bmp", "webp")
@@ -89,6 +90,6 @@ def reconstruct(
         loaded = load_model(model)
     formats = FIGURE_FORMATS if ranks else PICTURE_FORMATS
     default = "png" if ranks else loaded.extension
-    plan = plan_files(images, settings, "reconstructed", formats, probe_image, default=default)
+    plan = plan_files(images, settings, "reconstructed", formats, sniff_image, default=default)
     work = partial(_reconstruct, model=loaded, rule=rule, ranks=ranks, title=title)
     run(work, plan, settings, [model_path(model)])

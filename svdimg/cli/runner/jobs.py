@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 from svdimg.errors import SvdimgError
 from svdimg.io.source import STANDARD_STREAM
-from svdimg.listing import Probe, list_folder, probe_svd
+from svdimg.listing import list_folder
+from svdimg.sniffing import Sniffed, sniff_svd
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Job:
 
 
 # Looks at a file's header. It returns None for a file that the command does not read.
-Sniffer: TypeAlias = Callable[[str], Probe | None]
+Sniffer: TypeAlias = Callable[[str], Sniffed | None]
 
 
 def extension_of(path: str) -> str:
@@ -57,7 +58,7 @@ def find_jobs(
             jobs.setdefault(os.path.abspath(name), _job_for_argument(name, sniff))
             continue
         listing = list_folder(
-            name, recursive=recursive, leave_out=output_folder, every_svd=sniff is probe_svd
+            name, recursive=recursive, leave_out=output_folder, every_svd=sniff is sniff_svd
         )
         skipped += listing.skipped
         for path in listing.files:

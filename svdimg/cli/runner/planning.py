@@ -12,7 +12,7 @@ from svdimg.cli.runner.jobs import Job, Sniffer, extension_of, find_jobs, with_t
 from svdimg.cli.runner.resuming import apart_from_namesakes
 from svdimg.io.manifest import manifest_path
 from svdimg.io.source import STANDARD_STREAM
-from svdimg.listing import probe_svd
+from svdimg.sniffing import sniff_svd
 
 _SAME_TYPE = {"jpeg": "jpg", "tiff": "tif"}
 
@@ -115,7 +115,7 @@ def plan_files(
     with as_usage_error():
         if sniff:
             jobs, skipped = find_jobs(inputs, sniff, settings.recursive, folder)
-        is_copy = extension == "svd" or sniff is probe_svd  # into a .svd file, or out of one
+        is_copy = extension == "svd" or sniff is sniff_svd  # into a .svd file, or out of one
         jobs = [replace(job, extension=extension or job.extension, is_copy=is_copy) for job in jobs]
         if output_file is None:
             jobs = _with_default_names(jobs, label, folder)

@@ -11,7 +11,7 @@ from svdimg.cli.runner.jobs import Job, extension_of
 from svdimg.errors import SvdimgError
 from svdimg.io.safe_writer import is_existing_file
 from svdimg.io.source import STANDARD_STREAM
-from svdimg.listing import check_svd, has_image_extension
+from svdimg.sniffing import check_svd, has_image_extension
 
 # The steps in which file systems and archivers keep dates, in nanoseconds.
 _FAT_STEP = 2 * 10**9

@@ -19,7 +19,8 @@ from svdimg.faces.dataset.stacking import to_gray_stack
 from svdimg.faces.detect.crops import NO_FACE, FaceCrop, FaceCropper
 from svdimg.image.bare_arrays import as_array
 from svdimg.inputs import ImageLike, is_bare_array, is_path
-from svdimg.listing import has_image_extension, list_folder
+from svdimg.listing import list_folder
+from svdimg.sniffing import has_image_extension
 
 _MAX_CHANNELS = 4
 

@@ -34,7 +34,7 @@ from svdimg.inputs import ImageLike, is_bare_array, is_path
 from svdimg.io.disk_rows import DiskRows, errors_name_temporary_folder
 from svdimg.io.faults import NotAnImageError, UnreadFormatError
 from svdimg.io.folders import Listing
-from svdimg.listing import has_image_extension
+from svdimg.sniffing import has_image_extension
 
 BYTES_IN_MEMORY = 2**27
 # With `detect="auto"`, faces are cut out if this share of a sample are photos with a smaller face.
