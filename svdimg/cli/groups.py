@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -41,6 +40,8 @@ class _LazyGroup(click.Group):
         name = args[0]
         is_completing = ctx.resilient_parsing
         if name not in self.summaries and not is_completing and not name.startswith("-"):
+            from difflib import get_close_matches
+
             suggestions = get_close_matches(name, self.summaries, n=1) or self.summaries
             ctx.fail(f"No such command {name!r}. Did you mean {' or '.join(suggestions)}?")
         return super().resolve_command(ctx, args)

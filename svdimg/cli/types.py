@@ -78,13 +78,6 @@ def finite(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-@_click_type("name", "a text encoding such as cp1252 or utf-16")
-def encoding(text: str) -> str:
-    """Return the name of a text encoding, if Python knows it."""
-    "a".encode(text)  # raises LookupError otherwise
-    return text
-
-
 def delimiter(text: str) -> str:
     """Parse what separates a table's cells, where "tab" and "\\t" stand for a tab."""
     if not text or any(character in text for character in '"\r\n'):

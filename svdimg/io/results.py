@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import html
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -85,6 +84,8 @@ class FileResult:
     def _repr_html_(self) -> str:
         """Return the HTML that embeds the file in a Jupyter notebook."""
         if self.extension == "html":
+            import html
+
             page = html.escape(self.data.decode())
             return f'<iframe srcdoc="{page}" width="100%" height="620" frameborder="0"></iframe>'
         encoded = base64.b64encode(self.data).decode()

@@ -4,7 +4,7 @@ All but `quality.npz` are part of the format. Those of the perceptual style are 
 """
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
@@ -14,5 +14,5 @@ from svdimg._shared.arrays import Array
 @cache
 def load_table(name: str) -> dict[str, Array]:
     """Return the arrays in this package's `name.npz`, which all callers share."""
-    with files(__package__).joinpath(f"{name}.npz").open("rb") as file, np.load(file) as archive:
+    with np.load(Path(__file__).with_name(f"{name}.npz")) as archive:
         return dict(archive)

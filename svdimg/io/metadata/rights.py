@@ -1,6 +1,5 @@
 """Finds a picture's creator and copyright, wherever its editor put them."""
 
-import html
 import re
 from typing import NamedTuple
 
@@ -45,6 +44,8 @@ def merge_rights(metadata: Metadata, field: RightsField, exif_text: bytes) -> by
     """Return `exif_text`, followed by whatever XMP, IPTC and a PNG's text add to that `field`."""
     texts = []
     for escaped in values_of(metadata.xmp, field.xmp_property):
+        import html  # which takes a millisecond, and few files need
+
         texts.append(html.unescape(escaped.decode(errors="replace")).encode())
     texts += iptc.dataset_values(metadata.iptc, field.iptc_dataset)
     png_text = metadata.parsed("text").get(field.png_keyword, "")
