@@ -30,6 +30,7 @@ def main(photo: Path, faces: Path, scratch: Path) -> None:
     counts = (1, cores, 2 * cores)
     jobs = [
         ("`compress --energy 0.9`, 3 MP", ["compress", small, "-e", 0.9], "a.svd"),
+        ("The same, at full size", ["compress", photo, "-e", 0.9], "a.svd"),
         ("`montage`, 3 MP", ["montage", small], "a.png"),
         ("`face enroll`", ["face", "enroll", faces], "a.npz"),
     ]

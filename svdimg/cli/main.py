@@ -17,7 +17,7 @@ from svdimg.errors import cause_of
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # How long OpenBLAS's idle threads spin before they sleep. Its own default is a tenth of a second,
 # which they would take from other programs.
-_LOG2_SPIN_CYCLES = 20
+_LOG2_SPIN_CYCLES = 16
 
 COMMANDS = {
     "compress": "Compress images into .svd files, or save their rank-r pictures.",
