@@ -127,7 +127,10 @@ def _step_for_error(coefficients: _Coefficients, rank: int, total_error: float) 
 
 
 def _quantise_terms(coefficients: _Coefficients, step: float) -> whole.Terms:
-    """Quantise the left vectors, refit the right ones to them by least squares, quantise those."""
+    """Quantise the left vectors, refit the right ones to them by least squares, quantise those.
+
+    In `coefficients`, every vector is a row that has been multiplied by its singular value.
+    """
     precision = coefficients.left.dtype
     sigmas = coefficients.singular_values
     left_levels = _quantise(coefficients.left, step)

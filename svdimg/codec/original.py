@@ -112,7 +112,7 @@ def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Orig
 
 
 def decode_original(container: Container, payload: bytes) -> tuple[Picture, bytes]:
-    """Decode a file in the original layout, and return its picture and the image file inside.
+    """Decode a file that embeds an image file, and return its picture and that image file.
 
     The bytes are empty if the picture is made gray, since the image file then shows another.
     """
@@ -120,6 +120,7 @@ def decode_original(container: Container, payload: bytes) -> tuple[Picture, byte
     original = read_original(header, payload)
     picture = _decode_image(original, header)
     is_turned = (picture.height, picture.width) != header.size
+    # Version 2 wrote the orientation of a JPEG or a PNG anew, and could get it wrong.
     if is_turned and header.version == 2 and original.file_type in (JPEG, PNG):
         original = _turned_to_fit(original, picture, header)
         picture = _decode_image(original, header)

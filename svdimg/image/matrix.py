@@ -37,7 +37,8 @@ def image_matrix(planes: Array) -> Array:
 def factors_to_planes(left: Array, right: Array, size: tuple[int, int], dtype: np.dtype) -> Array:
     """Multiply the factors `left @ right` of an image's matrix, and return planes (H, W, C).
 
-    `size` is (H, W). The values are rounded and clipped to `dtype`.
+    `size` is (H, W). The matrix is (shorter side, longer side x C), so it holds a tall image
+    transposed. The values are rounded and clipped to `dtype`.
     """
     left = left.astype(precision_for(dtype), copy=False)
     right = right.astype(precision_for(dtype), copy=False)

@@ -72,7 +72,8 @@ def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> 
     plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, sniff_image)
     jobs = [replace(job, pixels=_MEMORY_WEIGHT * job.pixels) for job in plan.jobs]
     may_use_tiff = not (plan.named_file or plan.extension)  # the user chose no format
-    if may_use_tiff and settings.skip_existing:  # counts may have been written as floats
+    # Denoised photon counts have fractions, so an earlier run may have written a TIFF, not a PNG.
+    if may_use_tiff and settings.skip_existing:
         jobs = [_as_tiff(job) if is_done(_as_tiff(job)) else job for job in jobs]
     run(
         partial(_denoise_file, keywords=keywords, may_use_tiff=may_use_tiff),

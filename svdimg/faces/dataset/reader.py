@@ -226,11 +226,11 @@ def _conversion_notices(
 
 def _copy_converted(spool: IO[bytes], index: _SpoolIndex, faces: DiskRows) -> None:
     """Copy each face of `spool` into `faces` (N, H, W), at their size and in their type."""
-    size = (faces.shape[2], faces.shape[1])
+    _, height, width = faces.shape
     spool.seek(0)
     for row, (shape, dtype) in enumerate(zip(index.shapes, index.dtypes, strict=True)):
         face = np.frombuffer(spool.read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
-        faces[row : row + 1] = fitted(to_bit_depth(face, faces.dtype), size)
+        faces[row : row + 1] = fitted(to_bit_depth(face, faces.dtype), (width, height))
 
 
 def _commonest(shapes: list[tuple[int, ...]]) -> tuple[int, ...]:

@@ -27,7 +27,7 @@ def model_path(path: AnyPath) -> str:
 
 
 def save_model(path: AnyPath, model: FaceModel | Gallery) -> None:
-    """Write or replace the ``.npz`` of an eigenface model or of a gallery, for the commands too.
+    """Write or replace the ``.npz`` of an eigenface model or a gallery, which the commands read.
 
     Parameters
     ----------

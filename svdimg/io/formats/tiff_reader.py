@@ -162,7 +162,7 @@ def open_tiff(stream: IO[bytes]) -> Opened:
     with captured_log():
         file = _open_file(stream)
         check_size(file.pages.first.imagewidth, file.pages.first.imagelength)
-        parts, left_out = main_parts(file)
+        parts, page_notices = main_parts(file)
         leading_axes = _leading_axes(parts)
         calibration = _calibration(file, parts, is_stack=bool(leading_axes))
     pages = [part.keyframe for part in parts]
@@ -171,7 +171,7 @@ def open_tiff(stream: IO[bytes]) -> Opened:
             check_size(page.tilewidth, page.tilelength, page.tiledepth)
     first = pages[0]
     # A palette's no-data entry becomes transparent.
-    units = calibration.without("no_data") if is_indexed(first) else calibration
+    file_metadata = calibration.without("no_data") if is_indexed(first) else calibration
     axes = "".join(axis for axis, _ in leading_axes)
     lengths = tuple(length for _, length in leading_axes)
 
@@ -186,10 +186,10 @@ def open_tiff(stream: IO[bytes]) -> Opened:
             stacks = list(map(apply_orientation, stacks, part_orientations))
             orientation = UPRIGHT
         whole = _concatenate(stacks)
-        metadata = _with_tags(replace(units, profile=whole.metadata.profile), file, tags)
+        metadata = _with_tags(replace(file_metadata, profile=whole.metadata.profile), file, tags)
         picture = Picture(whole.pixels.reshape(*lengths, *whole.frame_shape), metadata, axes)
-        picture = _note_colour_model(picture.leaving_out(*left_out), first)
+        picture = _note_colour_model(picture.leaving_out(*page_notices), first)
         return apply_orientation(picture, orientation)
 
-    fits_png = is_display_type(decoded_dtype(first)) and not units.describes_units
+    fits_png = is_display_type(decoded_dtype(first)) and not file_metadata.describes_units
     return Opened(first.imagewidth, first.imagelength, decode, axes, lengths, fits_png)

@@ -70,12 +70,14 @@ def _was_erased(gray: Array, alpha: Array) -> bool:
     """Return whether 8-bit `gray` and `alpha` are a picture with holes, and not painted strokes."""
     is_visible = alpha >= _HALF
     visible = gray[is_visible]
-    if len(visible) in (0, gray.size) or visible.min() >= _NEAR_WHITE:
+    if len(visible) in (0, gray.size):  # nothing is erased, or nothing is left
+        return False
+    if visible.min() >= _NEAR_WHITE:  # white strokes on a transparent layer
         return False
     is_mostly_visible = is_visible.mean() > 0.5
     if _has_many_midtones(visible):  # a photo, unless it is a few strokes of one colour
         return bool(is_mostly_visible or np.ptp(visible) > _MAX_RANGE_OF_ONE_COLOUR)
-    # It is black and white. White strokes on black would be there, and be the smaller part.
+    # It is black and white. A painted mask has some white, but less white than black.
     is_all_dark = visible.max() < _HALF
     is_mostly_light = np.mean(visible >= _HALF) > 0.5
     return bool(is_mostly_visible and (is_all_dark or is_mostly_light))

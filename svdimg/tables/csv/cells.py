@@ -102,7 +102,7 @@ def _parse_simple_column(cells: Sequence[str]) -> Array | None:
     """Parse `cells` in one call to numpy, or return None unless all are bare numbers or blank."""
     joined = f";{';'.join(cells)};".encode(errors="replace")
     other_characters = joined.translate(None, delete=_SIMPLE_CHARACTERS)
-    if other_characters or _LEADING_ZERO.search(joined):
+    if other_characters or _LEADING_ZERO.search(joined):  # "007" is an id, and not a number
         return None
     if b";;" in joined:
         cells = [cell or "nan" for cell in cells]
