@@ -73,7 +73,9 @@ def test_the_commands_draw_the_librarys_figures(cli):
         "report/accuracy.png": svdimg.plot_accuracy(evaluation),
         "report/confusion.png": svdimg.plot_confusion(evaluation),
         "parts/modes.png": svdimg.plot_modes(svdimg.stack("faces/s5", rank=2)),
-        "t.pca/biplot.png": svdimg.plot_biplot(svdimg.table_pca(table), title="t.csv: covariance"),
+        "t.pca/biplot.png": svdimg.plot_biplot(
+            svdimg.table_pca("t.csv"), title="t.csv: covariance"
+        ),
     }
     for name, figure in figures.items():
         figure.savefig(buffer := io.BytesIO(), dpi=150)
