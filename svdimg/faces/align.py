@@ -49,9 +49,11 @@ def _update_matrix(warped: Array, points: Array) -> Array:
     """Return the matrix (points, 4) that maps a face's features to the error of its warp.
 
     It is the weighted pseudo-inverse of the Jacobian of the mean of `warped` (N, h, w), which holds
-    the faces' features at `points` (h, w).
+    the faces' features at `points` (h, w), a regular grid of complex x + iy. The four errors are in
+    scale, rotation, x and y.
     """
     mean = warped.mean(axis=0)
+    # A symmetric target makes the aligned faces upright and centred.
     mean = (mean + mean[:, ::-1]) / 2
     gradient_y, gradient_x = np.gradient(mean, abs(points[0, 1] - points[0, 0]))
     # How each point moves under a scaling, a rotation, and translations in x and y.
@@ -64,27 +66,35 @@ def _update_matrix(warped: Array, points: Array) -> Array:
 
 
 def _to_deviations(warps: Similarity) -> Array:
-    """Return how far the linear part and the translation are from the identity's, as (N, 2)."""
+    """Return each warp's linear part less 1, and its translation, as complex numbers (N, 2)."""
     return np.stack([warps.linear - 1, warps.translation], axis=1)
 
 
 def _from_deviations(deviations: Array) -> Similarity:
-    """Invert `_to_deviations`, after limiting each deviation to `MAX_DEVIATION`."""
+    """Return the warps z -> (1 + a) z + b for complex rows (a, b), each cut to `MAX_DEVIATION`."""
     limited = deviations / np.maximum(np.abs(deviations) / MAX_DEVIATION, 1)
     return Similarity.from_linear(1 + limited[:, 0], limited[:, 1])
 
 
 def _gauss_newton_step(warps: Similarity, warped: Array, update_matrix: Array) -> Similarity:
-    """Improve N `warps`, given the features (N, h, w) of the faces as they warp them."""
+    """Improve N `warps`, given the features (N, h, w) of the faces as they warp them.
+
+    `update_matrix` (h * w, 4) maps a face's features to the error of its warp: the real and
+    imaginary parts of the error in the linear part, and then of that in the translation.
+    """
     errors = warped.reshape(len(warped), -1) @ update_matrix
     errors = np.ascontiguousarray(errors, float).clip(-MAX_STEP, MAX_STEP)
     linear_error, translation_error = errors.view(complex).T
     improved = warps @ Similarity.from_linear(1 + linear_error, translation_error).inverse()
+    # Shrinking towards the identity keeps a face that matches nothing from drifting away.
     return _from_deviations(_to_deviations(improved) * (1 - SHRINKAGE))
 
 
 def _nuclear_norm(thumbnails: Array) -> float:
-    """Return the sum of the singular values of the faces' centred local contrast."""
+    """Return the sum of the singular values of the faces' centred local contrast.
+
+    The more alike the `thumbnails` (N, h, w) are, the smaller it is.
+    """
     rows = local_contrast(gamma_correct(blurred(thumbnails, _COMPARISON_BLUR)))
     return float(np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False).sum())
 
@@ -97,7 +107,7 @@ class Aligner:
 
     @staticmethod
     def matrices_shape(face_shape: tuple[int, ...]) -> tuple[int, ...]:
-        """Return the shape of `update_matrices` for faces of `face_shape`."""
+        """Return (levels, points, 4), the shape of `update_matrices` for `face_shape` (H, W)."""
         return len(LEVEL_BLURS), pixel_grid(working_shape(face_shape), SPACING).size, PARAMETERS
 
     def find_warps(self, thumbnails: Array) -> Similarity:

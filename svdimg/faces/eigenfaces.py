@@ -41,7 +41,7 @@ def _fit_model(face_set: FaceFolder[Rows], rule: RankRule | None, *, align: bool
     unaligned_mean = None
     if align:
         unaligned_mean = mean_of(faces)
-        if isinstance(faces, np.ndarray):  # which may be the caller's own
+        if isinstance(faces, np.ndarray):  # it may be the caller's array, which must not change
             faces = faces.copy()
         aligner = align_in_place(faces, scale)
 

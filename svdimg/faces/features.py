@@ -36,7 +36,11 @@ _BLOCK_PIXELS = 2**20
 
 
 def working_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Return the height and width of the thumbnail of a face of `shape`."""
+    """Return the height and width of the thumbnail of a face of `shape`.
+
+    It has about `WORKING_PIXELS` pixels, and the proportions of `shape` (H, W) unless those are
+    extreme.
+    """
     aspect_ratio = min(max(shape[0] / shape[1], 1 / _MAX_ASPECT_RATIO), _MAX_ASPECT_RATIO)
     height = math.sqrt(WORKING_PIXELS * aspect_ratio)
     return round(height), round(height / aspect_ratio)
@@ -58,25 +62,34 @@ def make_thumbnails(faces: Rows, scale: IntensityScale) -> Array:
 
 
 def gamma_correct(thumbnails: Array) -> Array:
-    """Raise values to a low power, which brightens shadows; flat images become zero."""
+    """Raise values to a low power, which brightens shadows; flat images become zero.
+
+    `thumbnails` are (N, h, w), with values from 0 to 255.
+    """
     has_structure = np.ptp(thumbnails, axis=(1, 2), keepdims=True) > _MIN_RANGE
     corrected = np.maximum(thumbnails, 0) ** np.float32(_GAMMA)
     return np.where(has_structure, corrected, 0)
 
 
 def _divide_by_contrast(values: Array, local_contrast: Array) -> Array:
-    """Divide `values` by the local contrast, plus a floor that follows each image's mean one."""
+    """Divide `values` by the local contrast, plus a floor that follows each image's mean one.
+
+    Both are (N, h, w). The floor keeps the noise of flat areas from being magnified.
+    """
     floor = _CONTRAST_FLOOR * local_contrast.mean(axis=(1, 2), keepdims=True) + _EPSILON
     return np.asarray(values / (local_contrast + floor))
 
 
 def _normalise_contrast(detail: Array, blur: float) -> Array:
-    """Divide high-pass `detail` by its local root mean square."""
+    """Divide high-pass `detail` (N, h, w) by its root mean square in a Gaussian of `blur`."""
     return _divide_by_contrast(detail, np.sqrt(blurred(detail * detail, blur)))
 
 
 def _gradients(faces: Array, blur: float) -> tuple[Array, Array, Array]:
-    """Return the gradient in y and in x, and its magnitude relative to the local mean magnitude."""
+    """Return the gradient in y and in x, and its magnitude relative to the local mean magnitude.
+
+    All three are (N, h, w), like `faces`. The local mean is over a Gaussian of `blur` pixels.
+    """
     gradient_y, gradient_x = np.gradient(faces, axis=(1, 2))
     magnitude = np.sqrt(gradient_y * gradient_y + gradient_x * gradient_x)
     return gradient_y, gradient_x, _divide_by_contrast(magnitude, blurred(magnitude, blur))
@@ -104,7 +117,8 @@ def alignment_features(faces: Array) -> Array:
 def orientation_histograms(faces: Array) -> Array:
     """Return histograms of oriented gradients of gamma-corrected faces, as a unit row for each.
 
-    A row says how much edge there is in each of eight directions, on a coarse grid.
+    A row says how much edge there is in each of eight directions, on a coarse grid. `faces` are (N,
+    h, w).
     """
     gradient_y, gradient_x, magnitude = _gradients(faces, blur=3)
     angle_in_bins = np.arctan2(gradient_y, gradient_x) * np.float32(_ORIENTATIONS / (2 * np.pi))

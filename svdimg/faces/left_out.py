@@ -19,12 +19,15 @@ _RELATIVE_EPSILON = 1e-9
 def cross_validated_distances(scores: Array, spectrum: Spectrum) -> Array:
     """Return the distances (faces, r) of left-out faces from face space at ranks 1 to r.
 
-    `scores` (N, r) and `spectrum` are those of the model of all N faces.
+    `scores` (N, r) and `spectrum` are those of the model of all N faces. Each tenth of the faces is
+    projected onto the principal components of the others' scores. What the model dropped counts as
+    a residual that is as large in each face, and uncorrelated between faces.
     """
     face_count, rank = scores.shape
     energies = spectrum.singular_values.astype(float) ** 2
     dropped_energy = energies[rank:].sum() + spectrum.remainder
     residual_energy = dropped_energy / max(face_count - 1 - rank, 1)  # of one face
+    # The kept components hold their share of the residual too, which is taken out here.
     signal = scores * np.sqrt(np.maximum(1 - residual_energy / energies[:rank], 0))
     total = signal.sum(axis=0)
     gram = signal.T @ signal
@@ -34,6 +37,7 @@ def cross_validated_distances(scores: Array, spectrum: Spectrum) -> Array:
         left_out = signal[fold]
         train_count = face_count - len(left_out)
         mean = (total - left_out.sum(axis=0)) / train_count
+        # The (r, r) scatter of the other faces about their own mean, by subtracting from the sums.
         scatter = gram - left_out.T @ left_out - train_count * np.outer(mean, mean)
         eigenvalues, eigenvectors = np.linalg.eigh(scatter)
         eigenvalues = eigenvalues[::-1].clip(0)
@@ -46,6 +50,7 @@ def cross_validated_distances(scores: Array, spectrum: Spectrum) -> Array:
         centred = sample_of(left_out, MAX_FACES_PER_FOLD) - mean
         explained = np.cumsum((centred @ eigenvectors[:, ::-1]) ** 2 * signal_shares, axis=1)
         squared_norms = np.sum(centred**2, axis=1, keepdims=True)
+        # Add the face's own residual, and that of the mean which was subtracted from it.
         squared_norms += residual_energy * (1 + 1 / train_count)
         squared_distances.append(squared_norms - explained)
     return np.asarray(np.sqrt(np.concatenate(squared_distances).clip(0)))

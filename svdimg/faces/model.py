@@ -93,9 +93,10 @@ class Reconstruction(PictureResult):
     @property
     def is_face(self) -> bool:
         """Say whether the picture is near face space, and was detected or has a face's edges."""
+        # Faceless means that a face had to be detected in the picture, and none was.
         if self._crop.is_faceless or not self.is_near:
             return False
-        # Distance alone would pass anything smooth, such as a wall.
+        # Distance alone would pass anything smooth, such as a wall. A box means a detected face.
         return self.box is not None or self._model.cropper.likeness(self.face) >= MIN_LIKENESS
 
     def _details(self) -> str:
@@ -189,6 +190,7 @@ class FaceModel:
         # The training faces are not kept, so they are rebuilt. Scores of zero give the mean face.
         scores = np.vstack([np.zeros(self.rank), sample_of(self.scores, _TEMPLATE_FACES)])
         edges = edge_features(to_working_size(self.scale.to_brightness(self._combine(scores))))
+        # `edges` has a unit row for each face, so a product of two rows is their correlation.
         mean_edges = edges[0]
         template = face_template(mean_edges, float(np.median(edges[1:] @ mean_edges)))
         return FaceCropper(self.size, self.scale, template, self.detected)
@@ -212,7 +214,10 @@ class FaceModel:
         return self.aligner.align(stack, self.scale).reshape(faces.shape)
 
     def project(self, face: Array, rank: int) -> tuple[Array, Array]:
-        """Return the first `rank` scores of a prepared face (H, W), and its projection."""
+        """Return the first `rank` scores of a prepared face (H, W), and its projection.
+
+        The projection (H, W) is the face as those eigenfaces rebuild it.
+        """
         basis = self.eigenfaces[:rank].reshape(rank, -1)
         scores = basis @ (face - self.mean).ravel().astype(basis.dtype)
         return scores, self._combine(scores)
@@ -243,6 +248,7 @@ class FaceModel:
         (10, 30)
         """
         stack = as_cropped_stack(faces, self.mean.shape)
+        # These are not bare arrays of the model's size, so the faces must be found first.
         if stack is None:
             # Each is prepared by itself, since pictures may differ in type.
             crops = crop_main_faces(faces, self.cropper)
@@ -345,7 +351,8 @@ class FaceModel:
         )
 
     def _rank_notices(self, rule: RankRule | None, kept: int) -> tuple[str, ...]:
-        """Return a notice if `rule` asks for more than the `kept` eigenfaces, with any cure."""
+        """Return a notice if `rule` asks for more than the `kept` eigenfaces, and any remedy."""
+        # The remainder is the energy of the singular values that were never computed.
         could_keep_more = self.spectrum.remainder or self.rank < self.spectrum.rank
         if not (could_keep_more and isinstance(rule, Rank) and rule.count > kept):
             return rank_notices(rule, kept)

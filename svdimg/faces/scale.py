@@ -64,12 +64,12 @@ class IntensityScale:
 
     def to_brightness(self, faces: Array) -> Array:
         """Map `faces` from these units onto 0 to 255, which the features of a face expect."""
-        if self.dtype == np.uint8:
+        if self.dtype == np.uint8:  # these units are 0 to 255 already
             return faces
         return np.asarray((faces.astype(np.float64) - self.black) * 255 / self.span, np.float32)
 
     def from_brightness(self, brightness: Array) -> Array:
         """Map values from 0 to 255 back to these units, without rounding them."""
-        if self.dtype == np.uint8:
+        if self.dtype == np.uint8:  # these units are 0 to 255 already
             return brightness
         return brightness.astype(np.float64) * (self.span / 255) + self.black

@@ -78,7 +78,7 @@ class Similarity:
         return Similarity(1 / self.scale, -self.rotation, -self.translation / self.linear)
 
     def apply(self, points: Array) -> Array:
-        """Map a grid of points (H, W) by each of N transforms, to (N, H, W) in single precision."""
+        """Map complex `points` (H, W) by each of N transforms, to (N, H, W) in single precision."""
         linear = self.linear.astype(np.complex64)[..., np.newaxis, np.newaxis]
         translation = self.translation.astype(np.complex64)[..., np.newaxis, np.newaxis]
         return np.asarray(linear * points + translation)
@@ -90,7 +90,11 @@ def half_size(shape: tuple[int, ...]) -> float:
 
 
 def pixel_grid(shape: tuple[int, ...], spacing: int = 1) -> Array:
-    """Return the normalised coordinates of points `spacing` pixels apart in an image of `shape`."""
+    """Return the normalised coordinates of points `spacing` pixels apart in an image of `shape`.
+
+    The result is (H // spacing, W // spacing) of complex x + iy. The origin is the image's centre,
+    and the unit is `half_size` pixels.
+    """
     row_count = shape[0] // spacing
     column_count = shape[1] // spacing
     y = np.arange(row_count) - (row_count - 1) / 2
@@ -100,7 +104,10 @@ def pixel_grid(shape: tuple[int, ...], spacing: int = 1) -> Array:
 
 
 def sample_from_centre(images: Array, offsets: Array) -> Array:
-    """Interpolate each of `images` (N, H, W) at its own `offsets`, in pixels from its centre."""
+    """Interpolate each of `images` (N, H, W) at its own `offsets`, in pixels from its centre.
+
+    The offsets are (N, h, w) of complex x + iy, and the result has their shape.
+    """
     height, width = images.shape[1:]
     return sampled(images, offsets.imag + (height - 1) / 2, offsets.real + (width - 1) / 2)
 

@@ -71,6 +71,7 @@ def open_faces(
         if not needs_cropping(pictures, options.detect):
             yield _apply_options(FaceFolder(pictures), options)  # which copies nothing
             return
+        # The pictures need cropping, which need not be decided a second time.
         options = replace(options, detect="always")
     with read_pictures(pictures, options, mapper) as face_set:
         yield face_set

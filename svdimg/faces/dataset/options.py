@@ -38,7 +38,10 @@ class FaceLoadOptions:
 
     @cached_property
     def frame(self) -> Similarity:
-        """Return the frame in which faces are to be cut out of photos."""
+        """Return the frame in which faces are to be cut out of photos.
+
+        A frame is the scale and shift of a crop relative to the face's own square.
+        """
         if self.mean_edges is None or self.size is None:
             return DEFAULT_FRAME
         frame = estimate_frame(self.mean_edges, self.size)

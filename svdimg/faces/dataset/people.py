@@ -61,7 +61,7 @@ def _stems(file_names: Sequence[str]) -> list[str]:
 
 
 def _split_paths(paths: Sequence[str], root: str) -> list[_Parts]:
-    """Return the parts of each of `paths`, which lie below `root`."""
+    """Return each of `paths` as the names of its folders below `root`, and then its stem."""
 
     @cache
     def folder_parts(folder: str) -> _Parts:
@@ -74,7 +74,10 @@ def _split_paths(paths: Sequence[str], root: str) -> list[_Parts]:
 
 
 def _name_at_level(parts: _Parts, level: int) -> str:
-    """Return the folder at `level` or, if there is none so deep, the stem less its number."""
+    """Return the folder at `level` or, if there is none so deep, the stem less its number.
+
+    `parts` are a file's folders below the root and then its stem, and levels count them from 1.
+    """
     if level < len(parts):
         return parts[level - 1]
     return _TRAILING_NUMBER.sub("", parts[-1])
@@ -83,6 +86,7 @@ def _name_at_level(parts: _Parts, level: int) -> str:
 def _find_impersonal_folders(files: Sequence[_Parts]) -> set[_Parts]:
     """Return the folders that name a split, an occasion or a date.
 
+    A file is given as its folders below the root and then its stem, and a folder likewise.
     Most of a folder's siblings must do so too: among other people, Val is a person.
     """
     children = defaultdict[_Parts, set[str]](set)
@@ -98,13 +102,21 @@ def _find_impersonal_folders(files: Sequence[_Parts]) -> set[_Parts]:
 
 
 def _candidate_levels(parts: _Parts, impersonal: set[_Parts]) -> list[int]:
-    """Return the levels that could name a file's person, from the top down; there is always one."""
+    """Return the levels that could name a file's person, from the top down; there is always one.
+
+    `parts` are the file's folders below the root and then its stem, and levels count them from 1.
+    The `impersonal` folders, such as `train`, name nobody. If no other is left, the deepest folder
+    serves, or the stem of a file in the root.
+    """
     levels = [level for level in range(1, len(parts)) if parts[:level] not in impersonal]
     return levels or [max(len(parts) - 1, 1)]
 
 
 def _has_one_person(files: Sequence[_Parts], impersonal: set[_Parts]) -> bool:
-    """Say whether all files would be of one person, if the `impersonal` folders named nobody."""
+    """Say whether all files would be of one person, if the `impersonal` folders named nobody.
+
+    Each of `files` is its folders and then its stem. Its person is its deepest other folder.
+    """
     names = (_name_at_level(parts, _candidate_levels(parts, impersonal)[-1]) for parts in files)
     first_name = next(names, None)
     return all(name == first_name for name in names)
@@ -130,6 +142,7 @@ def _check_groups(folders: dict[str, dict[_Parts, _PersonFolder]], root: str) ->
         folder_of_group.update(own_folders)
     if len(folder_of_group) < 2:
         return []
+    # Any real group would do as the example, and `max` never picks the empty one.
     example = folder_of_group[max(folder_of_group)]
     group_name = example.path.split("/")[example.group_level - 1]
     return [

@@ -31,7 +31,11 @@ def _is_folder(faces: object) -> bool:
 
 
 def _is_stack(shape: tuple[int, ...], face_size: tuple[int, int]) -> bool:
-    """Say whether an array of `shape` holds several pictures, and not the channels of one."""
+    """Say whether an array of `shape` holds several pictures, and not the channels of one.
+
+    Three axes are (N, H, W) if the last is too long for channels, or if they fit `face_size`, which
+    is (width, height).
+    """
     if len(shape) == 3:
         return shape[2] > _MAX_CHANNELS or shape[1:] == face_size[::-1]
     return len(shape) > 3
@@ -59,6 +63,7 @@ def read_probes(
     `faces` is one picture, a list or a stack of them, a folder or a `FaceFolder`. A folder's file
     that cannot be read has no faces; any other picture has at least one crop.
     """
+    # Faces that were read just as the cropper would cut them need not be read again.
     is_read_already = isinstance(faces, FaceFolder)
     if is_read_already and faces.detected == cropper.detected and faces.size == cropper.size:
         stack = faces.faces[:]
@@ -80,7 +85,7 @@ def read_probes(
 
 
 def as_cropped_stack(faces: Any, face_shape: tuple[int, ...]) -> Array | None:
-    """Return `faces` as a gray stack (N, H, W), if they are bare numbers that have `face_shape`.
+    """Return `faces` as a gray stack (N, H, W), if they are numbers of `face_shape` (H, W).
 
     They may also be one face, or a row of pixels for each face. None means that they are pictures
     of another kind or size, in which the faces must first be found.
@@ -91,6 +96,7 @@ def as_cropped_stack(faces: Any, face_shape: tuple[int, ...]) -> Array | None:
         is_numbers = is_bare_array(faces) and not isinstance(faces, FaceFolder)
     if not is_numbers:
         return None
+    # Converting a masked array would lose its mask, which marks the missing pixels.
     array = faces if isinstance(faces, np.ma.MaskedArray) else as_array(faces)
     height, width = face_shape
     if array.ndim > 2:
@@ -112,8 +118,8 @@ def crop_main_faces(pictures: Any, cropper: FaceCropper) -> list[Array]:
     faces = []
     notices = []
     for name, crops in read_probes(pictures, cropper):
-        if not crops:
-            if has_image_extension(name):
+        if not crops:  # a folder's file that could not be read
+            if has_image_extension(name):  # other kinds of file are passed over in silence
                 notices.append(f"skipped {name}: it cannot be read")
         elif not crops[0].is_faceless:
             faces.append(crops[0].face)

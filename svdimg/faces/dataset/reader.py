@@ -89,11 +89,11 @@ def needs_cropping(images: Sequence[ImageLike], detect: Detect) -> bool:
         return detect == "always"
     sample = evenly(len(images), SAMPLE_SIZE)
     votes: list[bool] = []
-    # Every other one comes first, since half the sample often decides.
+    # Half the sample often decides, so the first half of the votes is spread over the whole set.
     for index in sample[::2] + sample[1::2]:
         try:
             photo = read_photo(images[index], None, will_crop=True)
-        except SvdimgError:  # which is reported when the set is read
+        except SvdimgError:  # the error is reported later, when the whole set is read
             continue
         votes.append(find_uncropped_face(photo) is not None)
         half_agree = len(votes) >= SAMPLE_SIZE // 2 and len(set(votes)) == 1
@@ -135,7 +135,7 @@ def _read_batch(
 
 def _is_other_kind_of_file(path: str, error: SvdimgError) -> bool:
     """Say whether a file that could not be read is no image, by its name and its content alike."""
-    if isinstance(error, UnreadFormatError):
+    if isinstance(error, UnreadFormatError):  # an image, in a format that svdimg does not read
         return False
     return isinstance(error, NotAnImageError) and not has_image_extension(path)
 
@@ -148,6 +148,7 @@ def _fill_spool(
 ) -> _SpoolIndex:
     """Append each face among `results` to `spool`, and return the index of what it then holds.
 
+    There is a result for each of `names`: a face, the error of reading it, or None for no face.
     A file of a folder's `listing` is skipped if it cannot be read. With no listing that is an
     error, since the user chose each picture.
     """
@@ -167,6 +168,7 @@ def _fill_spool(
         if listing:
             index.skipped.append(name)
         if result is None:
+            # This is its place among the pictures that could be read, with a face or without.
             index.faceless.append(len(index.names) + len(index.faceless))
             index.notices.append(f"skipped {name}: {NO_FACE}")
         elif not listing:
@@ -218,6 +220,7 @@ def _conversion_notices(
     if odd_in_size:
         height, width = face_shape
         notices.append(f"fitted to the commonest size, {width}x{height}: {_list_some(odd_in_size)}")
+    # Only 8 and 16 bits are rescaled to each other. Any other type keeps the values as they are.
     if odd_in_type and is_display_type(dtype):
         bits = 8 * dtype.itemsize
         notices.append(f"scaled to the commonest depth, {bits} bits: {_list_some(odd_in_type)}")
@@ -272,7 +275,7 @@ def read_pictures(
     which lasts as long as the block.
     """
     images: Sequence[ImageLike]
-    voters: Sequence[ImageLike]  # on whether the set needs cropping
+    voters: Sequence[ImageLike]  # the pictures that decide whether the set needs cropping
     if isinstance(pictures, Listing):
         listing = pictures
         images = listing.files

@@ -25,6 +25,7 @@ def common_type(dtypes: Sequence[np.dtype], names: Sequence[str]) -> np.dtype:
     commonest = max(counts, key=lambda dtype: (counts[dtype], dtype.itemsize))
     if all(is_display_type(dtype) for dtype in counts):
         return commonest
+    # 8 bits run from 0 to 255, and there is no telling what that is in floats or wider integers.
     if len(counts) > 1 and np.dtype(np.uint8) in counts:
         odd = next(index for index, dtype in enumerate(dtypes) if dtype != commonest)
         cause = f"it holds {dtypes[odd]} and most faces {commonest}, so their units may differ"
@@ -51,6 +52,7 @@ def to_gray_stack(faces: Any) -> Array:
     array = as_array(faces)
     if array.ndim not in (3, 4) or not len(array):
         raise SvdimgError(f"expected at least two faces, (N, H, W), not {array.shape}")
+    # A masked array keeps its mask of missing pixels. "I" marks the first axis as one of images.
     stack = picture_in_memory(faces if np.ma.is_masked(faces) else array, axes="I")
     if stack.channels == 1 and stack.missing is None:
         return stack.pixels

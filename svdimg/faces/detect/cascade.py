@@ -39,6 +39,7 @@ def propose_faces(photo: Photo, side: float, degrees: float) -> Similarity:
         min_neighbor_number=0,
     )
     height, width = patch.shape
+    # From each window's top left corner, as x + iy, to its centre's offset from the patch's centre.
     corners = np.array([complex(window["c"], window["r"]) for window in windows])
     offsets = corners - complex(width - WINDOW_SIDE, height - WINDOW_SIDE) / 2
     unit = half_size(patch.shape)

@@ -56,7 +56,11 @@ class FaceCrop:
 
 
 def crop_face(photo: Photo, pose: Similarity, frame: Similarity, size: tuple[int, int]) -> FaceCrop:
-    """Cut the face at `pose` out of `photo`, upright, in `frame` and at `size`."""
+    """Cut the face at `pose` out of `photo`, upright, in `frame` and at `size`.
+
+    `pose` maps the face's square, from -1 to 1, to the photo's pixels as complex x + iy. `frame`
+    places the crop relative to that square, and `size` is (width, height).
+    """
     # A box counts from the picture's corner, and a pose from the centre of its first pixel.
     centre = pose.translation + (0.5 + 0.5j)
     corners = centre + pose.scale * np.array([-1 - 1j, 1 + 1j])
@@ -68,7 +72,10 @@ def crop_face(photo: Photo, pose: Similarity, frame: Similarity, size: tuple[int
 
 
 def find_uncropped_face(photo: Photo, frame: Similarity = DEFAULT_FRAME) -> Similarity | None:
-    """Return the main face's pose, or None if there is none or the picture is a crop of it."""
+    """Return the main face's pose, or None if there is none or the picture is a crop of it.
+
+    `frame` places the crop that would be made, relative to the face's own square.
+    """
 
     def fills_picture(pose: Similarity | None) -> bool:
         """Say whether there is a face, and its crop would be most of the picture."""
@@ -76,17 +83,18 @@ def find_uncropped_face(photo: Photo, frame: Similarity = DEFAULT_FRAME) -> Simi
             return False
         return bool(pose.scale * frame.scale > MAX_CROP_SHARE * photo.full_pose.scale)
 
-    if fills_picture(find_close_up(photo)):  # which spares the search
+    if fills_picture(find_close_up(photo)):  # a quick test that spares the full search
         return None
     pose = find_main_face(photo)
     return None if fills_picture(pose) else pose
 
 
 def estimate_frame(mean_edges: Array, size: tuple[int, int]) -> Similarity | None:
-    """Return the frame of a set of faces of `size`, from the mean of their edge features.
+    """Return the frame of faces of `size` (width, height), from the mean of their edge features.
 
-    It is the frame in which the finder's mean head correlates best with them. None means that no
-    frame fits: the set is of whole photos, or of other things than faces.
+    A frame is the scale and shift of a crop relative to the face's own square. This is the one in
+    which the finder's mean head correlates best with the faces. None means that no frame fits: the
+    set is of whole photos, or of other things than faces.
     """
     head = Photo(finder_weights()["head"])
     face_pose = head.full_pose @ Similarity(scale=0.5)  # the picture is twice as wide as the face
@@ -110,7 +118,7 @@ class FaceCropper:
 
     @cached_property
     def frame(self) -> Similarity | None:
-        """Return the frame of the set's faces, or None if they do not look like cropped faces."""
+        """Return how much of the head the set's faces show, or None if they are no face crops."""
         return DEFAULT_FRAME if self.detected else estimate_frame(self.template, self.size)
 
     def likeness(self, face: Array) -> float:
@@ -131,13 +139,17 @@ class FaceCropper:
         crops = [crop_face(photo, pose, frame, self.size) for pose in find_all_faces(photo)]
         if len(crops) > 1:
             return crops
+        # With one face or none, the picture may be a crop already, which must not be cut again.
         main_crop = self._crop_main_face(photo, is_array=is_bare_array(image))
         if crops and main_crop.is_faceless:  # the one face is too small to count as a main face
             return crops
         return [main_crop]
 
     def _crop_main_face(self, photo: Photo, *, is_array: bool) -> FaceCrop:
-        """Return the main face of a photo, which came from a bare array if `is_array`."""
+        """Return the main face of a photo, which came from a bare array if `is_array`.
+
+        Return the whole photo, fitted to the set's size, if it is a crop already or shows no face.
+        """
         whole = fitted(photo.pixels, self.size)
         # Where the set was cut out of photos, a file is one more photo, whatever its size.
         may_be_cropped = size_of(photo.pixels) == self.size and (is_array or not self.detected)
@@ -151,7 +163,8 @@ class FaceCropper:
                 pose = find_uncropped_face(photo, self.frame)
             if pose is not None:
                 crop = crop_face(photo, pose, self.frame, self.size)
-                # The set may be of other things than faces.
+                # A set that was cropped elsewhere may be of other things than faces, so the cut
+                # must be more like that set than the whole picture is.
                 if self.detected or self.likeness(crop.face) > self.likeness(whole):
                     return crop
         return FaceCrop(whole, is_faceless=self.detected, notices=photo.notices)

@@ -76,6 +76,7 @@ class Detection:
         tolerance = _SAME_POSE_TOLERANCE * self.half_size
         if abs(self.pose.translation - other.pose.translation) >= tolerance:
             return False
+        # `linear` is the complex half-size * exp(i * tilt), so this compares both at once.
         return bool(abs(self.pose.linear - other.pose.linear) < tolerance)
 
 
@@ -98,7 +99,11 @@ def _detect_close_ups(photo: Photo) -> list[Detection]:
 def _search_octaves(
     photo: Photo, passes: Sequence[tuple[float, tuple[int, ...]]]
 ) -> Iterator[list[Detection]]:
-    """Yield the detections in each octave of sizes of each pass, from the largest faces down."""
+    """Yield the detections in each octave of sizes of each pass, from the largest faces down.
+
+    A pass is the side of its smallest face, as a share of the photo's longer side, and the tilts to
+    try, in degrees. An octave is a halving of the side.
+    """
     max_side = MAX_FACE_SHARE * min(photo.shape)
     for min_share, tilts in passes:
         min_side = max(min_share * max(photo.shape), WINDOW_SIDE)
@@ -117,6 +122,7 @@ def _suppress_non_maxima(detections: list[Detection]) -> list[Detection]:
         neighbours = [
             other for other in detections if other is not detection and detection.has_pose_of(other)
         ]
+        # False faces come singly, so each other detection at the same pose is evidence of a face.
         support = LOG_ODDS_PER_NEIGHBOUR * min(len(neighbours), MAX_NEIGHBOURS)
         supported.append(replace(detection, neighbour_log_odds=support))
 
@@ -147,7 +153,10 @@ def _verified_faces(photo: Photo, detections: list[Detection]) -> list[Detection
 
 
 def find_close_up(photo: Photo) -> Similarity | None:
-    """Return the pose of a face that plainly fills the picture, if any, without the cascade."""
+    """Return the pose of a face that plainly fills the picture, if any, without the cascade.
+
+    The cascade is the sliding-window search, which is slow and misses a face that large.
+    """
     faces = _suppress_non_maxima(_detect_close_ups(photo))
     return faces[0].pose if faces else None
 

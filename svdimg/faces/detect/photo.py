@@ -61,7 +61,10 @@ class Photo:
 
     @cached_property
     def full_pose(self) -> Similarity:
-        """Return the pose at which a patch of the photo's own shape is the whole photo."""
+        """Return the pose at which a patch of the photo's own shape is the whole photo.
+
+        A pose maps a patch's normalised coordinates to the photo's pixels, as complex x + iy.
+        """
         height, width = self.shape
         centre = complex(width - 1, height - 1) / 2
         return Similarity(scale=half_size(self.shape), translation=centre)
@@ -80,6 +83,7 @@ class Photo:
         Beyond the photo, its edge is repeated. Against aliasing, each patch is taken from the level
         of the pyramid whose pixels are about as large as its own.
         """
+        # The side of one of a patch's pixels, in the photo's pixels.
         pixel_sizes = poses.scale / half_size(shape)
         levels = np.floor(np.log2(np.maximum(pixel_sizes * _LEVEL_ROUNDING, 1))).astype(int)
         patches = np.empty((len(poses), *shape), np.float32)
@@ -93,7 +97,7 @@ class Photo:
         return patches
 
     def crop(self, pose: Similarity, shape: tuple[int, ...]) -> Array:
-        """Return the patch of `shape` at one pose, in the photo's own type and units."""
+        """Return the patch of `shape` (H, W) at one pose, in the photo's own type and units."""
         # Interpolation blurs, so it is done at twice the size.
         [doubled] = self.patches(pose[np.newaxis], (2 * shape[0], 2 * shape[1]))
         return stored_as(self._scale.dtype, self._scale.from_brightness(_halve(doubled)))
@@ -108,6 +112,7 @@ class Photo:
         """
         rotation = math.radians(degrees)
         height, width = self.shape
+        # The photo's two diagonals, once turned, give the height and width of its bounding box.
         diagonals = np.array([complex(width, height), complex(width, -height)])
         diagonals /= np.exp(1j * rotation)
         extent = np.abs([diagonals.imag, diagonals.real]).max(axis=1) + 2 * margin
@@ -147,11 +152,13 @@ def read_photo(image: ImageLike, face_size: tuple[int, int] | None, *, will_crop
     else:
         min_side = 2 * max(face_side, MAX_FACE_SIDE)
     with open_source(os.fspath(image)) as stream:
+        # This fast path gives None unless the file is a small PNG of plain 8-bit gray.
         pixels = plain_gray(stream)
         if pixels is not None:
             return Photo(pixels)
         opened = open_image(stream, min_side)
         picture = decode_single_image(opened, "none")
         pixels = gray_pixels(picture)
+    # The longer sides are compared, since decoding may have turned the picture upright.
     reduction = max(opened.width, opened.height) / max(pixels.shape)
     return Photo(pixels, reduction, _relevant_notices(picture))

@@ -66,5 +66,6 @@ def face_log_odds(patches: Array) -> Array:
     weights = finder_weights()
     activations = np.maximum(patch_features(patches) @ weights["hidden"], 0)
     log_odds = activations @ weights["output"] + weights["offset"]
+    # The features ignore contrast, so they could see a face in the noise of a flat patch.
     is_flat = patches.std(axis=(1, 2)) <= _MIN_CONTRAST * patches.mean(axis=(1, 2))
     return np.where(is_flat, -np.inf, log_odds)

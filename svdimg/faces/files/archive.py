@@ -35,14 +35,17 @@ _MAX_QUOTED_KIND = 20
 def encode_archive(
     kind: str, scale: IntensityScale, detected: bool, arrays: Mapping[str, Any]
 ) -> bytes:
-    """Return the file of a "model" or a "gallery": its `arrays`, after the keys that both have."""
+    """Return the file of a "model" or a "gallery": its `arrays`, after the keys that both have.
+
+    `detected` says whether the faces were cut out of photos.
+    """
     buffer = io.BytesIO()
     np.savez(
         buffer,
         version=VERSION,
         kind=kind,
         detected=detected,
-        sample=np.zeros((), scale.dtype),
+        sample=np.zeros((), scale.dtype),  # only its type matters
         range=np.array([scale.black, scale.white], np.float64),
         **arrays,
     )
@@ -74,7 +77,7 @@ class Archive:
 
     @property
     def detected(self) -> bool:
-        """Say whether the faces were cut out of photos."""
+        """Say whether the faces were cut out of photos, which in version 1 they never were."""
         return self.version > 1 and bool(self.get("detected", (), "b"))
 
     @property
@@ -111,6 +114,8 @@ class Archive:
                 raise SvdimgError(f"damaged archive: {name} holds impossible values")
             return array.astype(np.float32 if array.itemsize <= 4 else np.float64, copy=False)
         if array.dtype.kind == "U":
+            # numpy stores any 32-bit number as a character, but Python's strings cannot hold them
+            # all.
             code_points = np.frombuffer(array.tobytes(), f"{array.dtype.byteorder}u4")
             if code_points.max() > sys.maxunicode:
                 raise SvdimgError(f"damaged archive: {name} is not text")

@@ -34,7 +34,10 @@ def encode_gallery(gallery: Gallery) -> bytes:
 
 
 def _decode_embedding(archive: Archive, index: int, length: int, point_count: int) -> Embedding:
-    """Return embedding number `index`, which must be of descriptors of `length`."""
+    """Return embedding number `index`, the PCA of one kind of feature vector, from `archive`.
+
+    It must take vectors of `length`, and hold `point_count` enrolled ones.
+    """
     components = archive.get(f"components_{index}", (None, length))
     rank = len(components)
     return Embedding(
@@ -50,6 +53,7 @@ def decode_gallery(archive: Archive) -> Gallery:
     width, height = archive.get("size", (2,), "iu").tolist()
     check_size(width, height)
     people = archive.get("people", (None,), "U")
+    # For each enrolled face, the index of its person.
     labels = archive.get("owners", (None,), "i")
     is_sorted = (np.diff(labels) >= 0).all()
     covers_everyone = np.array_equal(np.unique(labels), range(len(people)))
@@ -59,9 +63,10 @@ def decode_gallery(archive: Archive) -> Gallery:
     aligner = decode_aligner(archive, (height, width))
     histogram_length, pixel_count = descriptor_lengths(working_shape((height, width)))
     if aligner:
+        # The gradient histograms, the same after alignment, and the local contrast.
         lengths = [histogram_length, histogram_length, pixel_count]
         point_count = 2 * len(labels)  # each face and its mirror image
-    else:
+    else:  # the textbook method compares only the pixels
         lengths = [pixel_count]
         point_count = len(labels)
     embeddings = tuple(

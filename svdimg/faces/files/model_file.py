@@ -39,6 +39,7 @@ def decode_aligner(archive: Archive, face_shape: tuple[int, ...]) -> Aligner | N
 def decode_model(archive: Archive) -> FaceModel:
     """Return the model in `archive`, after checking that its arrays fit each other."""
     scale = archive.scale
+    # A value beyond this cannot have come from faces in that range, so the file is damaged.
     limit = _MAX_GROWTH * max(scale.white, -scale.black, scale.span)
     mean = archive.get("mean", (None, None), max_magnitude=limit)
     eigenfaces = archive.get("eigenfaces", (None, *mean.shape))
@@ -47,6 +48,7 @@ def decode_model(archive: Archive) -> FaceModel:
     is_descending = singular_values[-1] >= 0 and (np.diff(singular_values) <= 0).all()
     if not is_descending or np.count_nonzero(singular_values) < len(eigenfaces) or len(scores) < 2:
         raise SvdimgError("damaged archive: the spectrum does not match the eigenfaces")
+    # The sum of the squares of the singular values that are not in the spectrum.
     remainder = abs(float(archive.get("remainder", (), max_magnitude=limit**2)))
     # Subtracting the mean leaves one independent face fewer.
     matrix_shape = (len(scores) - 1, mean.size)

@@ -22,6 +22,7 @@ def turn_heads(faces: Array) -> Array:
     points = pixel_grid(shape)
     bump_x = points.real / _BUMP_WIDTH
     bump_y = (points.imag - _NOSE_Y) / _BUMP_HEIGHT
+    # The face is a bump that peaks at the nose, and a turn moves a point by its height on that.
     depth = np.exp(-(bump_x**2) - bump_y**2)
 
     # Each face gets three random complex numbers, shaped (N, 1, 1) to broadcast over the points.

@@ -28,7 +28,10 @@ _BLOCK_PIXELS = 2**16
 
 
 def _describe_copies(features: Callable[[Array], Array], faces: Array, mirrored: bool) -> Array:
-    """Return the `features` of `faces`, and if `mirrored` of their mirror images, as copies."""
+    """Return the `features` of `faces`, and if `mirrored` of their mirror images, as copies.
+
+    `features` maps faces (N, h, w) to rows (N, length), and the result is (N, 1 or 2, length).
+    """
     copies = [faces, faces[..., ::-1]] if mirrored else [faces]
     return np.stack([features(copy) for copy in copies], axis=1)
 
@@ -43,7 +46,11 @@ def _describe_in_blocks(
 
 
 def describe_unaligned(thumbnails: Array, *, mirrored: bool) -> list[Array]:
-    """Return the two descriptors that need no aligner: the histograms and the local contrast."""
+    """Return the two descriptors that need no aligner: the histograms and the local contrast.
+
+    Each is (N, copies, length) for `thumbnails` (N, h, w). If `mirrored`, a second copy describes
+    the mirror image.
+    """
 
     def describe_block(block: Array) -> list[Array]:
         """Return both descriptors of some of the thumbnails."""
@@ -65,7 +72,9 @@ def describe(
 ) -> list[Array]:
     """Return each kind of descriptor of `thumbnails` (N, h, w); pixels are never `mirrored`.
 
-    `unaligned` is the result of `describe_unaligned`, if that is at hand.
+    A descriptor is a face's feature vector, and each kind is an array (N, copies, length), whose
+    second copy, if `mirrored`, is of the mirror image. With no `aligner` the only kind is the
+    pixels. `unaligned` is the result of `describe_unaligned`, if that is at hand.
     """
     if aligner is None:
         return [thumbnails.reshape(len(thumbnails), 1, -1)]
@@ -87,7 +96,11 @@ def descriptor_lengths(thumbnail_shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def edges_of(thumbnails: Array, descriptors: Sequence[Array], aligner: Aligner | None) -> Array:
-    """Return the edge features of `thumbnails`; with an aligner, the first descriptor is those."""
+    """Return the edge features of `thumbnails`; with an aligner, the first descriptor is those.
+
+    They are the gradient histograms (N, length). Each of `descriptors` is (N, copies, length), with
+    the unmirrored copy first.
+    """
     if aligner:
         return descriptors[0][:, 0]
     return map_blocks(edge_features, thumbnails, _BLOCK_PIXELS, "describing")

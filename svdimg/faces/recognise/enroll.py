@@ -47,7 +47,12 @@ PRIOR_WEIGHT = 100
 
 
 def _count_stranger_folds(labels: Array) -> int:
-    """Return how many folds of people to leave out in turn, given the faces' sorted `labels`."""
+    """Return how many folds of people to leave out in turn, given the faces' sorted `labels`.
+
+    The labels number the people from 0, and a person's fold is that number modulo `PEOPLE_FOLDS`.
+    Those left out play strangers, so the count is the least that gives enough of them, and 0 for a
+    gallery with too few people to spare any.
+    """
     person_count = labels[-1] + 1
     if person_count < MIN_PEOPLE_TO_CALIBRATE:
         return 0
@@ -60,20 +65,26 @@ def _count_stranger_folds(labels: Array) -> int:
 
 
 def _choose_threshold(self_score: float, stranger_scores: Array, training: TrainingSet) -> float:
-    """Return the threshold for a gallery of `training`; there may be no `stranger_scores`."""
+    """Return the score below which a gallery of `training` takes a face for a stranger's.
+
+    `self_score` is the median score of its own faces. `stranger_scores` are the best scores of
+    people who were left out of it, and may be empty.
+    """
     self_score = max(self_score, _MIN_SELF_SCORE)
     # Someone filed under two names is no stranger, and without a cap would raise it for everyone.
     threshold = MAX_SHARE_OF_SELF_SCORE * self_score
     if len(stranger_scores):
         threshold = min(float(np.quantile(stranger_scores, STRANGER_QUANTILE)), threshold)
-    if training.is_real.all():  # so people have several images each
+    if training.is_real.all():  # people have several images each, or the method is the textbook's
         return threshold
+    # With so few images the quantile is mostly chance, so a typical value is averaged in.
     prior = np.interp(len(training.people), PRIOR_PEOPLE, PRIOR_SHARES) * self_score
     return float(np.average([threshold, prior], weights=[len(stranger_scores), PRIOR_WEIGHT]))
 
 
 def _best_scores(matcher: Matcher, training: TrainingSet, mask: Array) -> Array:
     """Return the best score that `matcher` gives each face of `training` that `mask` selects."""
+    # Each kind of descriptor is (N, copies, length), and a second copy is of the mirror image.
     unmirrored = [kind[mask, :1] for kind in training.descriptors]
     return np.asarray(matcher.scores(unmirrored).max(axis=1))
 
@@ -81,7 +92,11 @@ def _best_scores(matcher: Matcher, training: TrainingSet, mask: Array) -> Array:
 def fit_gallery(
     training: TrainingSet, rank: int, face_set: FaceFolder[Rows], scale: IntensityScale
 ) -> Gallery:
-    """Fit a gallery of up to `rank` components on `training`, which was made from `face_set`."""
+    """Fit a gallery of up to `rank` components on `training`, which was made from `face_set`.
+
+    Its threshold comes from the scores of strangers, who are simulated by leaving out folds of the
+    people. `scale` has the faces' type, black and white.
+    """
 
     def fit_and_score(fold: int | None) -> tuple[Matcher, Array]:
         """Fit without the people of `fold`, and score them; for None, fit on all and score all."""
@@ -98,6 +113,8 @@ def fit_gallery(
     matcher, enrolled_scores = whole
     fold_scores = [scores for _, scores in without_folds]
     self_score = float(np.median(enrolled_scores))
+    # Even an enrolled face is no more like its own person than like others. That is the images'
+    # fault only if all their components were kept; otherwise a low `rank` may be to blame.
     if self_score < _MIN_SELF_SCORE and matcher.rank < rank:
         raise SvdimgError("the people cannot be told apart: the same images are under each name")
     stranger_scores = np.concatenate(fold_scores) if fold_scores else np.empty(0)

@@ -128,7 +128,12 @@ def _predict(
 def _summarise(
     predictions: list[_Prediction], names: Sequence[str], ranks: Sequence[int], face_count: int
 ) -> Evaluation:
-    """Count the `predictions` for some of `face_count` faces; the training faces are of `names`."""
+    """Count the `predictions`, which are for some of `face_count` faces, as an evaluation.
+
+    `names` are the people of the training faces, and anyone else is a stranger. `ranks` are those
+    of each prediction's `nearest_by_rank`. A match's `best` is the nearest person, and its `person`
+    is the same, or None if the score is below the threshold.
+    """
     people = dict.fromkeys(names)
     known = [each for each in predictions if each.truth in people]
     strangers = [each for each in predictions if each.truth not in people]
@@ -149,6 +154,7 @@ def _summarise(
     by_rank = {}
     for column, rank in enumerate(ranks):
         right = sum(each.nearest_by_rank[column] == each.truth for each in known)
+        # A rank beyond the components that there were is listed as the one that was really used.
         by_rank[min(rank, reached_rank)] = right / tested
     return Evaluation(
         accuracy=sum(correct.values()) / tested,
@@ -172,7 +178,7 @@ def _assign_folds(names: Array, seed: int) -> Array:
     dealt = 0
     for person in dict.fromkeys(names):
         own = np.flatnonzero(names == person)
-        if len(own) > 1:
+        if len(own) > 1:  # a person's only face is needed for training
             folds[rng.permutation(own)] = (dealt + np.arange(len(own))) % FOLDS
             dealt += len(own)
     if not dealt:
@@ -219,6 +225,7 @@ def options_for_test_set(train: FaceFolder[Rows], options: FaceLoadOptions) -> F
     """Return `options`, changed so that a test set's faces are cut as those of `train` are."""
     if train.detected:
         return replace(options, size=train.size, detect="always")
+    # The training faces were cropped elsewhere. Their mean edges show how they are framed.
     sample = sample_of(train.faces, _FRAME_SAMPLE_SIZE)
     edges = edge_features(make_thumbnails(sample, IntensityScale.from_faces(sample)))
     return replace(options, size=train.size, mean_edges=edges.mean(axis=0))
@@ -243,6 +250,7 @@ def _evaluate_on_test_set(
     method: _Method,
 ) -> Evaluation:
     """Test `test`, as `evaluate` takes it, on a gallery of `train`, whose people are `names`."""
+    # A pair (faces, people) is told from a tuple of two pictures by its flat list of names.
     has_names = isinstance(test, tuple) and len(test) == 2 and np.ndim(test[1]) == 1
     test_faces, test_people = test if has_names else (test, None)
     with open_faces(test_faces, options_for_test_set(train, options)) as test_set:
@@ -255,6 +263,7 @@ def _evaluate_on_test_set(
         training = make_training_set(make_thumbnails(train.faces, scale), names, method.features)
         gallery = fit_gallery(training, method.rank, train, scale)
         thumbnails = make_thumbnails(test_set.faces, scale)
+        # svdimg cut out the test faces but not the training faces, so their framing differs.
         if test_set.detected and not train.detected:
             thumbnails = gallery.reframe(thumbnails)
         predictions = _predict(gallery, training, method.ranks, thumbnails, truths)
@@ -311,6 +320,7 @@ def evaluate(
         raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
     options = FaceLoadOptions(size, detect, person_level)
     if is_path(faces) and is_path(test):
+        # One folder may lie inside the other, and its files must then count only once.
         faces, test = listings_apart(os.fspath(faces), os.fspath(test))
 
     with open_faces(faces, options) as face_set:

@@ -159,6 +159,7 @@ class Gallery:
         The mask `were_cut_out` (N) selects those that svdimg cut out of photos.
         """
         thumbnails = make_thumbnails(faces, self.scale)
+        # The gallery's faces were cropped by someone else, so svdimg's crops are framed otherwise.
         if not self.detected:
             thumbnails[were_cut_out] = self.reframe(thumbnails[were_cut_out])
         descriptors = describe(thumbnails, self.aligner)
@@ -181,7 +182,12 @@ class Gallery:
     def match_descriptors(
         self, thumbnails: Array, descriptors: Sequence[Array], min_score: float, top: int
     ) -> list[Match]:
-        """Match `thumbnails` by their `descriptors`, and rank the `top` nearest people for each."""
+        """Match `thumbnails` by their `descriptors`, and rank the `top` nearest people for each.
+
+        The descriptors are the faces' feature vectors, an array (N, copies, length) of each kind. A
+        face whose best score is below `min_score` is a stranger's.
+        """
+        # A likeness is about 1 for a typical face, and lower for other things.
         likenesses = edges_of(thumbnails, descriptors, self.aligner) @ self.template
         # What is not a face can still be much more like one person than like the rest.
         weights = np.interp(likenesses, LIKENESS_RAMP, _WEIGHT_RAMP)

@@ -33,7 +33,11 @@ class DescriptorPCA:
 
 
 def fit_descriptor_pca(descriptors: Array, rank: int) -> DescriptorPCA:
-    """Return up to `rank` principal components of `descriptors` (N, copies, length)."""
+    """Return up to `rank` principal components of `descriptors` (N, copies, length).
+
+    A second copy, if there is one, describes the face's mirror image. The even part of a descriptor
+    is the mean of its copies, and the odd part is half their difference.
+    """
     even = principal_components(descriptors.mean(axis=1), Rank(rank))
     if descriptors.shape[1] == 1:
         return DescriptorPCA(even.mean, even.components, even.scores)
@@ -79,6 +83,7 @@ class Embedding:
         point_squares = np.sum(self.points**2, axis=1)
         score_squares = np.sum(scores**2, axis=1, keepdims=True)
         squared_distances = score_squares + point_squares - 2 * scores @ self.points.T
+        # The points are centred, so the mean squared distance of two is twice their mean square.
         squared_unit = 2 * point_squares.mean() + _EPSILON
         return np.asarray(-np.sqrt(np.maximum(squared_distances, 0) / squared_unit))
 
@@ -93,9 +98,11 @@ def fit_embedding(
     """
     components = pca.components[:rank]
     points = pca.scores[:, :rank]
+    # A face has one row, or two adjacent ones if its mirror image was described too.
     copies = len(points) // len(labels)
     gains = np.ones(len(components))
     if whiten:
+        # Turn to the axes along which one person's faces vary, and damp each by how much they do.
         person_starts = copies * (np.flatnonzero(np.diff(labels)) + 1)
         by_person = np.split(points, person_starts)
         deviations = np.concatenate([own - own.mean(axis=0) for own in by_person])
@@ -130,6 +137,7 @@ class Matcher:
         It is averaged over the kinds of `descriptors`, of which only the first copy is used.
         """
         compare = Embedding.negative_distances if self.is_textbook else Embedding.cosines
+        # The points are sorted by person, with one for each face, or two with its mirror image.
         copies = len(self.embeddings[0].points) // len(self.labels)
         person_starts = copies * np.flatnonzero(np.diff(self.labels, prepend=-1))
         face_count = len(descriptors[0])

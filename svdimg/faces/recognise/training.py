@@ -65,7 +65,7 @@ class TrainingSet:
 
 
 def _fit_template(edges: Array) -> Array:
-    """Return the face template of a set whose faces have these edge features (N, length)."""
+    """Return the mean of `edges` (N, length), scaled so a typical row's product with it is 1."""
     # Each face is compared with the others only; with itself it would flatter a small gallery.
     products_with_others = edges @ edges.sum(axis=0) - np.sum(edges**2, axis=1)
     typical_correlation = np.median(products_with_others) / (len(edges) - 1)
@@ -90,9 +90,9 @@ def _add_synthetic_views(thumbnails: Array, labels: Array) -> tuple[Array, Array
 def make_training_set(
     thumbnails: Array, names: Sequence[str], features: Features, unaligned: Sequence[Array] = ()
 ) -> TrainingSet:
-    """Describe `thumbnails` (N, h, w), whose people are `names`, sorted by person.
+    """Compute the feature vectors of `thumbnails` (N, h, w) of `names`, and sort them by person.
 
-    `unaligned` is their mirrored `describe_unaligned`, if that is at hand.
+    `unaligned` is the result of `describe_unaligned(thumbnails, mirrored=True)`, if it is at hand.
     """
     people = tuple(dict.fromkeys(names))
     if len(people) < 2:
@@ -108,6 +108,7 @@ def make_training_set(
 
     aligner = fit_aligner(thumbnails) if features == "gradients" else None
     is_real = np.ones(len(thumbnails), bool)
+    # Whitening must see how a person's faces vary, which so few images do not show.
     if aligner and np.median(np.bincount(labels)) < MIN_IMAGES_PER_PERSON:
         thumbnails, labels, is_real = _add_synthetic_views(thumbnails, labels)
         unaligned = []  # they lack the new views
