@@ -90,6 +90,7 @@ class Completion:
             raise SvdimgError(f"it has no row {row}; they run from 0 to {row_count - 1}")
         row %= row_count
         predictions = self._predict(slice(row, row + 1))[0]
+        # The known cells are sorted by row, so those of this row are one run.
         first, stop = np.searchsorted(self._known.rows, [row, row + 1])
         is_candidate = np.ones(len(predictions), bool)
         is_candidate[self._known.columns[first:stop]] = False
@@ -136,6 +137,7 @@ def complete(table: TableLike, *, rank: int | None = None) -> Completion:
     else:
         ranks = [min(rank, max_rank)]
     are_ratings = _are_ratings(known.values)
+    # A shift of None means no logarithm, which ratings never need.
     best = _select_model(known, ranks, [None] if are_ratings else _log_shifts_to_try(known.values))
     model = fit_factor_model(best.cells, initial_factors(best.cells, best.rank), best.rank)
     rmse = float(np.sqrt(np.mean(best.errors**2)))

@@ -16,7 +16,7 @@ _MIN_HELD_OUT = 200
 # A higher rank must lower the held-out RMSE by this share, and by this much besides.
 _MIN_RELATIVE_GAIN = 0.002
 _MIN_ABSOLUTE_GAIN = 1e-4
-_PATIENCE = 3  # the search stops after this many ranks in a row that fail to
+_PATIENCE = 3  # the search stops after this many ranks in a row without such a gain
 
 
 class RankChoice(NamedTuple):
@@ -44,14 +44,17 @@ class _Fold:
 
 
 def _held_out_indices(cell_count: int) -> list[Array]:
-    """Return, for each fold that is needed, the indices of a random tenth of `cell_count` cells."""
+    """Return, for each fold that is needed, the indices of a random tenth of `cell_count` cells.
+
+    Only as many folds are needed as hold out `_MIN_HELD_OUT` cells in all.
+    """
     shuffled = np.random.default_rng(0).permutation(cell_count)
     fold_count = min(_FOLDS, cell_count, math.ceil(_MIN_HELD_OUT * _FOLDS / cell_count))
     return [shuffled[fold::_FOLDS] for fold in range(fold_count)]
 
 
 def choose_rank(cells: KnownCells, ranks: Sequence[int]) -> RankChoice:
-    """Try the rising `ranks` on `cells`, which are of a size near 1, until they stop improving."""
+    """Try the rising `ranks` on `cells`, whose values are scaled to about 1, while they help."""
     indices_by_fold = _held_out_indices(len(cells))
     folds = [_Fold(cells, indices, ranks[-1]) for indices in indices_by_fold]
     held_out = np.concatenate(indices_by_fold)

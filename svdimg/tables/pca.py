@@ -126,9 +126,11 @@ def table_pca(
     is_centred = method != "lsi"
     factors = _exact_svd(matrix, rule, mean_of(matrix) if is_centred else None)
     scores = factors.left * factors.singular_values
+    # LSI is no analysis of a sample about its mean, so it reports the plain squares.
     variances = factors.singular_values**2 / (len(matrix) - 1 if is_centred else 1)
     loadings = factors.right.T
     if method == "correlation":
+        # This makes each loading the correlation of its column with the component's scores.
         loadings = loadings * np.sqrt(variances)
     return TableAnalysis(scores, loadings, variances, factors.spectrum, method, rows)
 
@@ -154,6 +156,7 @@ def _empty_cell_error(table: Table, is_empty: Array, *, can_drop: bool) -> Svdim
     """
     row, column = divmod(int(is_empty.argmax()), is_empty.shape[1])
     column_name = table.columns[column]
+    # Only a table from a file has line numbers, and only for a file is there `ignore`.
     if table.line_numbers and is_empty[:, column].all():
         return SvdimgError(f"a column is empty; leave it out with `ignore={column_name!r}`")
     where = f"line {table.line_numbers[row]}" if table.line_numbers else f"row {table.rows[row]}"
@@ -206,6 +209,7 @@ def _correspondence_analysis(counts: Array, rule: RankRule | None, rows: Array) 
     Scores and loadings are both principal coordinates. `rows` is passed on to the result.
     """
     proportions = counts / counts.sum()
+    # A row's or a column's mass is its share of all the counts.
     root_row_masses = np.sqrt(proportions.sum(axis=1))
     root_column_masses = np.sqrt(proportions.sum(axis=0))
     root_expected = np.outer(root_row_masses, root_column_masses)

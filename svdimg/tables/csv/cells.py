@@ -85,9 +85,11 @@ def detect_decimal_mark(numbered_cells: Iterable[tuple[int, str]], delimiter: st
         if bool(with_point) != bool(with_comma):
             return "." if with_point else ","
         has_plain_integer |= cell.isdecimal()
+        # It is a number with either mark, but not the same number.
         if with_point != with_comma:
             ambiguous.append((line, cell))
-    # 1.200 is in doubt only among semicolons, or among tabs and beside a number such as 950.
+    # 1.200 may mean 1200 only where decimal commas are likely: in a file split by semicolons, or in
+    # one split by tabs that also has a whole number such as 950. 1,200 is always in doubt.
     may_group_with_points = delimiter == ";" or (delimiter == "\t" and has_plain_integer)
     for line, cell in ambiguous:
         if "," in cell or may_group_with_points:
@@ -104,7 +106,7 @@ def _parse_simple_column(cells: Sequence[str]) -> Array | None:
     other_characters = joined.translate(None, delete=_SIMPLE_CHARACTERS)
     if other_characters or _LEADING_ZERO.search(joined):  # "007" is an id, and not a number
         return None
-    if b";;" in joined:
+    if b";;" in joined:  # some cell is blank
         cells = [cell or "nan" for cell in cells]
     try:
         return np.array(cells, float)

@@ -44,7 +44,7 @@ def has_header(columns: Sequence[Sequence[str]], line: int) -> bool:
     """Return whether the first cells of `columns` are their names.
 
     Only the cells above numbers tell, since a word above words may be data. If the row can be
-    either, raise SvdimgError, naming its `line`.
+    either, raise SvdimgError, naming its `line`. The corner is the cell at the top left.
     """
     first_column, *other_columns = (column[:_HEADER_SAMPLE_ROWS] for column in columns)
     corner = first_column[0].strip()
@@ -57,12 +57,14 @@ def has_header(columns: Sequence[Sequence[str]], line: int) -> bool:
     words = [heading for heading in headings if is_text(heading)]
     if not has_text_labels and is_text(corner):
         words.append(corner)
+    # Above the names of the rows, a blank or "id" is no such name, so its row is the header.
     if has_text_labels and not words and (not corner or ID_HEADING.fullmatch(corner)):
         return True
     if not numeric_columns:
         return False
 
     # The first row is mostly numbers. It may still name the columns, as years or wavelengths do.
+    # That takes whole numbers in order, and one more sign of a header.
     values = _approximate_values(numeric_columns)
     has_default_index = not corner and list(first_column[1:4]) in _DEFAULT_INDEXES
     has_corner_name = words == [corner] and not _SPOILT_NUMBER.fullmatch(corner)
@@ -119,8 +121,10 @@ def has_row_labels(cells: Sequence[str], corner: str | None, line: int) -> bool:
     `corner` is that heading, or None if the table has no header. If the column can be either
     numbering or data, raise SvdimgError, naming its first `line`.
     """
+    # pandas and R leave the heading above the row names blank.
     if corner == "" or is_mostly_text(cells[:_LABEL_SAMPLE_ROWS]):
         return True
+    # Of numbers, only whole ones can be labels.
     if not all(cell.strip().isdecimal() and len(cell) <= _MAX_INT64_DIGITS for cell in cells):
         return False
     steps = np.diff(np.array(cells, np.int64))

@@ -93,7 +93,7 @@ def _filled_count(cells: list[str]) -> int:
 
 
 def _first_table_row(rows: list[Row], width: int) -> int:
-    """Return the index of the first of `rows` with `width` cells, two of them filled; else 0."""
+    """Return the index of the first row with `width` cells or more, two of them filled; else 0."""
     for index, (_, cells) in enumerate(rows):
         if len(cells) >= width and _filled_count(cells) > 1:
             return index
@@ -119,6 +119,7 @@ def _separate_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     if len(filled_rows) < 2:
         raise SvdimgError("it holds no table: at least two rows are needed")
     width_counts = Counter(len(cells) for _, cells in filled_rows)
+    # The table's width is the commonest one, and of several such the greatest.
     width = max(width_counts, key=lambda candidate: (width_counts[candidate], candidate))
     start = _first_table_row(filled_rows, width)
     titles = filled_rows[:start]
@@ -131,7 +132,7 @@ def _separate_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
         if _filled_count(cells) == width - 1 and not all(map(is_text, cells_below)):
             titles.pop()
             table.insert(0, (line, [""] * (width - len(cells)) + cells))
-            if len(cells) == 1:  # one heading over one column, which its decimal commas split
+            if len(cells) == 1:  # one heading: a single column, split at its decimal commas
                 width = 1
     if width < 2:
         raise SvdimgError("it has one column; if another sign parts its cells, give `delimiter`")

@@ -54,6 +54,7 @@ def long_form_positions(grid: Grid, options: TableOptions) -> list[int]:
         if options.long:
             raise SvdimgError("long form needs three columns: a row, a column and a value")
         return []
+    # The ids are expected first, but a file may have the value before them, as in rating,user,item.
     if any(_VALUE_HEADING.fullmatch(headings[index]) for index in usable[:2]):
         usable = _ids_first(grid, usable)
     id_positions = usable[:2]
@@ -62,7 +63,7 @@ def long_form_positions(grid: Grid, options: TableOptions) -> list[int]:
     positions = [*id_positions, (named_values or others)[0]]
     if options.long:
         return positions
-    if not named_values and len(others) > 1:
+    if not named_values and len(others) > 1:  # nothing says which of them holds the values
         return []
     are_ids = all(_is_repeated_id(headings[index], grid.columns[index]) for index in id_positions)
     return positions if are_ids else []
@@ -102,6 +103,7 @@ def pivot(grid: Grid, values: Array) -> Table:
             f"lines {grid.line_numbers[first]} and {grid.line_numbers[second]} are both for "
             f"{row_ids[first]} and {column_ids[first]}; remove one, or say `long=False`"
         )
+    # A line with no value gives its row and its column a place, but is no known cell.
     order = order[~np.isnan(values[order])]
     shape = (len(row_names), len(column_names))
 

@@ -85,7 +85,7 @@ def _wide_table(grid: Grid, delimiter: str, options: TableOptions) -> Table:
 
 
 def _column_names(grid: Grid, is_labelled: bool) -> list[str]:
-    """Return each column's heading, or else its number, counting from 1 after any row labels."""
+    """Return each column's heading, or else its number from 1. A column of row labels is 0."""
     headings = grid.header or [""] * len(grid.columns)
     first_number = 0 if is_labelled else 1
     return [heading or str(number) for number, heading in enumerate(headings, first_number)]
@@ -129,6 +129,7 @@ def _parse_numbers(
         _cells_of_marked_columns(grid, positions), delimiter
     )
     values = np.transpose([parse_column(grid.columns[index], decimal_mark) for index in positions])
+    # A cell that is no number was parsed as infinity, so this finds it too.
     bad_cells = [(row, positions[index]) for row, index in np.argwhere(abs(values) > MAX_MAGNITUDE)]
     if bad_cells:
         raise _bad_cells_error(bad_cells, grid, names)
@@ -140,7 +141,7 @@ def _parse_numbers(
 
 
 def _ends_with_totals(grid: Grid, values: Array) -> bool:
-    """Return whether the last row has a label like "Total", and some column's sum in `values`."""
+    """Return whether the last row is labelled like "Total", and holds some column's sum."""
     if not TOTALS_LABEL.fullmatch(grid.columns[0][-1].strip()):
         return False
     sums = np.nansum(values[:-1], axis=0)

@@ -124,6 +124,8 @@ def _parse_with_numpy(text: str, delimiter: str, options: TableOptions) -> Table
     Return None if the table is small, or if the full parser might read it differently.
     """
     head_end = text.find("\n", _HEAD_CHARACTERS) + 1
+    # Either no line ends beyond the head, or there is a `missing`, which only the full parser
+    # applies.
     if head_end == 0 or options.missing is not None:
         return None
     tail_text = text[head_end:]
@@ -131,6 +133,7 @@ def _parse_with_numpy(text: str, delimiter: str, options: TableOptions) -> Table
         return None
     try:
         head = parse_table(text[:head_end], delimiter, options)
+        # `np.loadtxt` reads only a wide table with decimal points and no empty cells.
         if head.is_long_form or head.decimal_mark != "." or np.isnan(head.values).any():
             return None
         fields = [

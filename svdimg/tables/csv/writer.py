@@ -51,6 +51,7 @@ def _encode_numbers(values: Array) -> list[bytes]:
 
 def _round_columns(values: Array, figures: int) -> None:
     """Round each column of `values` in place, to that many `figures` of its largest magnitude."""
+    # fmax and fmin pass over NaN, and this makes no copy as `abs` would.
     magnitudes = np.fmax(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
     for column, magnitude in zip(values.T, magnitudes, strict=True):
         column[:] = column.round(figures - math.ceil(math.log10(magnitude or 1)))
@@ -80,11 +81,12 @@ def _filled_column(table: Table, index: int, filled: Array) -> list[str]:
     """
     column = filled[:, index : index + 1]
     _round_columns(column, _FILLED_FIGURES)
+    # As one row, the whole column is encoded in a single line, which is then split.
     cells = _encode_numbers(column.T)[0].decode().split(",")
     known = table.values[:, index]
     if table.raw_columns:
         typed = table.raw_columns[table.numeric_positions[index]]
-    else:
+    else:  # the text was not kept, as for an array or a large file
         typed = [repr(value) for value in known.tolist()]
     for row in np.flatnonzero(~np.isnan(known)).tolist():
         cells[row] = normalise_number(typed[row], table.decimal_mark) or cells[row]
