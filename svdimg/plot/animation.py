@@ -76,6 +76,7 @@ def animate(
 def animate_montage(montage: Montage, file_format: str) -> Animation:
     """Encode the panels of `montage` as the frames of a "gif" or a "webp" that plays in a loop."""
     frames = map_threads(_captioned_frame, montage.panels, "drawing")
+    # Times are in milliseconds. More frames than the default go faster, to take as long in all.
     frame_time = _RANK_FRAME_TIME * min(DEFAULT_FRAME_COUNT / len(frames), 1)
     frame_time = round(max(frame_time, _MIN_RANK_FRAME_TIME), -1)  # GIF counts in hundredths
     times = [int(frame_time)] * (len(frames) - 1) + [_LAST_RANK_TIME]

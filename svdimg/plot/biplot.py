@@ -113,6 +113,7 @@ def plot_biplot(
         shown = _outermost(loadings, MAX_POINT_LABELS)
         axes.plot(*loadings[shown].T, "^", color=column_colour, markeredgewidth=0)
     else:
+        # Loadings are in other units than scores, so the arrows are scaled to fit among the points.
         loadings = loadings * (_LONGEST_ARROW * np.abs(scores).max() / np.abs(loadings).max())
         shown = _draw_arrows(axes, loadings, column_colour)
     _set_equal_limits(axes, np.vstack([scores, loadings[shown], [0, 0]]))
@@ -126,7 +127,7 @@ def plot_biplot(
 
 
 def _checked_names(parameter: str, names: Sequence[str], count: int) -> list[str]:
-    """Return `names` as strings, or raise an error for `parameter` unless none or `count`."""
+    """Return `names` as strings. Raise an error for `parameter` unless there are 0 or `count`."""
     strings = [str(name) for name in names]
     if len(strings) not in (0, count):
         raise SvdimgError(f"`{parameter}` must have {count} names, not {len(strings)}")
@@ -154,6 +155,7 @@ def _set_equal_limits(axes: Axes, points: Array) -> None:
     """Set limits that hold `points` (N, 2), with a unit as long on one axis as on the other."""
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     spans = np.ptp(points, axis=0) * (1 + 2 * _MARGINS)
+    # The sides are in pixels. Both axes take the units per pixel of the one that needs more.
     sides = axes.bbox.size
     half_spans = sides * (spans / sides).max() / 2
     axes.set_xlim(centre[0] - half_spans[0], centre[0] + half_spans[0])
@@ -182,6 +184,8 @@ def _place_labels(axes: Axes, labels: Sequence[_Label]) -> None:
     from matplotlib.patheffects import withStroke
     from matplotlib.transforms import Bbox
 
+    # Places on the page are in typographic points, of 1/72 inch. A label's `point` is in data
+    # units.
     points_per_pixel = POINTS_PER_INCH / axes.figure.dpi
     left_edge, right_edge = axes.bbox.intervalx * points_per_pixel
     halo = [withStroke(linewidth=2, foreground="white")]
@@ -189,7 +193,7 @@ def _place_labels(axes: Axes, labels: Sequence[_Label]) -> None:
     for point, name, colour in labels:
         x, y = axes.transData.transform(point) * points_per_pixel
         width = POINTS_PER_INCH * max_text_width([name], SMALL_SIZE)
-        # Away from the origin, and so from the arrows, unless that leaves the axes.
+        # A label goes on the side away from the origin and its arrows, unless it would not fit.
         goes_left = x - width > left_edge if point[0] < 0 else x + width > right_edge
         left = x - _LABEL_GAP - width if goes_left else x + _LABEL_GAP
         for shift in _LABEL_SHIFTS:

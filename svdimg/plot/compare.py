@@ -137,11 +137,12 @@ def compare_formats(image: ImageLike, target: Mapping[str, Any], gray: bool) -> 
         target = {"quality": DEFAULT_QUALITY}
     is_rank_rule = not any(target.get(name) for name in PATCH_TARGETS)
     with open_input(image, gray) as source:
-        # All three get the look that JPEG can hold, and no metadata. svdimg gets the true values.
+        # For a fair comparison, all three formats get only what JPEG can hold, and no metadata.
+        # `converted.picture` has JPEG's 8 bits. svdimg gets `converted.true`, in the input's units.
         converted = convert_for_format(source.picture, JPEG)
         no_metadata = Metadata(no_data=converted.true.metadata.no_data)
         original = replace(converted.true, metadata=no_metadata)
-        # Patches, even where an exact copy would be smaller, since the formats are to be compared.
+        # For a target, "auto" might embed an exact copy, and so not show svdimg's own coding.
         compressed = compress(original, layout="auto" if is_rank_rule else "patch", **target)
         results = {"svdimg": (len(compressed.data), compressed.picture)}
         for name in tracked(_OTHER_FORMATS, "comparing", len(_OTHER_FORMATS)):
@@ -164,7 +165,7 @@ def compare_formats(image: ImageLike, target: Mapping[str, Any], gray: bool) -> 
 
 
 def _encode_near_size(pixels: Array, format_name: str, byte_count: int) -> bytes:
-    """Encode 8-bit `pixels` as "JPEG" or "WebP", at the quality that is nearest to `byte_count`."""
+    """Encode 8-bit `pixels` as "JPEG" or "WebP", in as near to `byte_count` bytes as it gets."""
 
     @cache
     def encode(quality: int) -> bytes:
@@ -173,6 +174,7 @@ def _encode_near_size(pixels: Array, format_name: str, byte_count: int) -> bytes
         return save_with_pillow(pixels, format_name, options)
 
     qualities = range(_MAX_PILLOW_QUALITY)
+    # This is the lowest quality from 1 to 100 whose file is no smaller than asked, or else 100.
     above = bisect_left(qualities, byte_count, lo=1, key=lambda quality: len(encode(quality)))
     return min(encode(above - 1), encode(above), key=lambda data: abs(len(data) - byte_count))
 
@@ -209,5 +211,5 @@ def _outline(crop: Crop, picture: Picture) -> tuple[float, float, float, float]:
 
 
 def _crop_panel(picture: Picture, crop: Crop, original: Picture) -> Panel:
-    """Return a panel of the part `crop` of `picture`, on the scale of `original`."""
+    """Return a panel of the part `crop` of `picture`, with the black and white of `original`."""
     return Panel(preview(replace(picture, pixels=picture.pixels[crop]), original))

@@ -141,6 +141,7 @@ def plot_confusion(
     from matplotlib.colors import PowerNorm
 
     matrix = evaluation.matrix
+    # Rows are true people and columns nearest ones. A mistake counts for both of its people.
     mistakes = matrix.sum(axis=0) + matrix.sum(axis=1) - 2 * matrix.diagonal()
     shown = np.sort(np.argsort(-mistakes, kind="stable")[:MAX_PEOPLE])
     counts = matrix[np.ix_(shown, shown)]
@@ -158,7 +159,7 @@ def plot_confusion(
     size = (margin + side + _RIGHT_MARGIN, margin + side)
     axes = single_axes(ax, title, size, Rect(margin, margin, side, side))
 
-    square_root = PowerNorm(0.5, vmin=0, vmax=1)  # under which a single mistake can be seen
+    square_root = PowerNorm(0.5, vmin=0, vmax=1)  # so that even a single mistake has a colour
     axes.imshow(shares, "Blues", square_root, origin="upper", interpolation="nearest")
     for row, column in np.argwhere(counts).tolist():
         style = text_style(text_size, "white" if shares[row, column] > _MIN_DARK_SHARE else "black")

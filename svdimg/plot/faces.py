@@ -155,6 +155,7 @@ def plot_crops(folder: FaceFolder[Any], *, title: str | None = None) -> Figure:
         which = "The" if count <= MAX_CROPS else f"{MAX_CROPS} of the"
         title = f"{which} {count:,} faces as used"
 
+    # All the lengths from here on are in inches.
     height, width = (_CROP_SIDE * side / max(faces[0].shape) for side in faces[0].shape)
     row_pitch = height + _CROP_CAPTION_HEIGHT
     grid_height = math.ceil(len(faces) / _MAX_COLUMNS) * row_pitch

@@ -69,7 +69,8 @@ def draw_grid(panels: Sequence[Panel], title: str, columns: int | None = None) -
     """
     pixel_rows, pixel_columns = panels[0].pixels.shape[:2]
     picture_aspect = min(max(pixel_columns / pixel_rows, 1 / _MAX_ASPECT), _MAX_ASPECT)
-    # A cell is a picture with the strips for its vectors. This is in heights of the picture.
+    # Singular vectors are plotted in strips left of a picture and above it. `strip_share` is their
+    # thickness in heights of the picture. `aspect`, `width` and `height` include the strips.
     strip_share = _STRIP_SHARE * max(picture_aspect, 1) if panels[0].vectors else 0
     aspect = (picture_aspect + strip_share) / (1 + strip_share)
 
@@ -89,7 +90,7 @@ def draw_grid(panels: Sequence[Panel], title: str, columns: int | None = None) -
 
     grid_width = max(columns * column_pitch + _GAP, _MIN_FIGURE_WIDTH)
     grid_height = math.ceil(len(panels) / columns) * row_pitch
-    if not panels[-1].heading:
+    if not panels[-1].heading:  # the last row has no captions to leave room for
         grid_height -= caption_height - _GAP
     figure = new_figure(grid_width, grid_height, title)
     for index, panel in enumerate(panels):
@@ -148,6 +149,7 @@ def _draw_panel(figure: Figure, panel: Panel, rect: Rect, strip: float) -> None:
     if panel.outline:
         left, top, width, height = panel.outline
         x = left + width * np.array([0, 1, 1, 0, 0])
+        # The outline's top counts downwards, and the axes' y upwards.
         y = 1 - top - height * np.array([0, 0, 1, 1, 0])
         axes.plot(x, y, color="yellow", linewidth=1.5, transform=axes.transAxes)
 

@@ -24,7 +24,7 @@ class FastImage(AxesImage):
             return super().make_image(renderer, magnification, unsampled)
         extents = self.get_window_extent().extents
         left, bottom, right, top = np.rint(np.multiply(extents, magnification))
-        size = (max(int(right - left), 1), max(int(top - bottom), 1))
+        size = (max(int(right - left), 1), max(int(top - bottom), 1))  # width and height
         pixels = np.asarray(self.get_array())
         if pixels.ndim == 2:
             pixels = self.to_rgba(pixels, bytes=True)[..., :3]  # through the colour map

@@ -98,8 +98,8 @@ def add_image_axes(figure: Figure, rect: Rect, pixels: Array) -> Axes:
     image.set_data(pixels)
     image.set_clim(0, 255)
     axes.add_image(image)
-    image.set_extent(image.get_extent())  # which fits the limits of the axes to the image
-    axes.set_box_aspect(rect.height / rect.width)  # which holds when a window is resized
+    image.set_extent(image.get_extent())  # setting it fits the limits of the axes to the image
+    axes.set_box_aspect(rect.height / rect.width)  # keeps the shape when a window is resized
     return axes
 
 

@@ -46,7 +46,7 @@ class MarkedSpectrum:
 
     @property
     def _rules(self) -> dict[str, RankRule]:
-        """Return the rules that are marked, by their kind."""
+        """Return the rules to mark, by their kind; none if only the leading values are known."""
         return {} if self.spectrum.remainder else marked_rules(self.rule)
 
     @property

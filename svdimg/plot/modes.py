@@ -81,6 +81,7 @@ def plot_modes(result: LowRankStack, *, title: str | None = None) -> Figure:
             _plot_singular_values(axes, result.spectrum.singular_values[:_MAX_BARS], result.rank)
         else:
             _plot_time_course(axes, result.scores[:, row - 1])
+    # `axes` is the bottom plot. With no modes it shows the singular values, and not frames.
     if result.rank:
         label_axis(axes.xaxis, "Frame")
     return figure
@@ -96,14 +97,17 @@ def _mean_panel(result: LowRankStack) -> Panel:
 
 
 def _mode_panels(result: LowRankStack) -> list[Panel]:
-    """Return the first modes of a stack, with zero as gray and each one's share of the variance."""
+    """Return the first modes of a stack, with zero as gray and each one's share of the variance.
+
+    A mode is a principal component of the frames, and has the shape of one frame.
+    """
     if not result.rank:
         return []
     modes = replace(result, modes=result.modes[:MAX_MODES_DRAWN]).modes_picture
     shares = result.spectrum.own_variances
     panels = []
     for index, mode in enumerate(modes.pixels):
-        planes = _most_varied_slice(mode, len(modes.axes) - 1)
+        planes = _most_varied_slice(mode, len(modes.axes) - 1)  # the first axis counted the modes
         pixels = limited(about_gray(planes, reach_of(planes, _MODE_QUANTILE)), PREVIEW_SIDE)
         panels.append(Panel(pixels, f"Mode {index + 1}: {share_text(shares[index])}"))
     return panels

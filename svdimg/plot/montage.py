@@ -140,6 +140,7 @@ def compute_montage(
     if len(ranks) > MAX_RANKS:
         raise SvdimgError(f"`ranks` may list at most {MAX_RANKS}, not {len(ranks)}")
     fixed_ranks = [Rank(rank) for rank in ranks]
+    # The highest of the listed ranks or, if there are none, the rule, which may be None.
     highest = max(fixed_ranks, key=lambda rank: rank.count, default=rule)
     count = DEFAULT_FRAME_COUNT if for_animation else DEFAULT_RANK_COUNT
 
@@ -207,6 +208,7 @@ def _error_panels(approximations: Iterable[Approximation]) -> Iterator[tuple[Pan
     scale = 0.0
     for approximation in approximations:
         error = error_of(approximation.original, approximation.picture)
+        # `scale` is the size of error that shows as black or white. Zero is gray.
         scale = scale or reach_of(error, _ERROR_QUANTILE)
         pixels = limited(about_gray(error, scale), PREVIEW_SIDE)
         details = [_quality_text(approximation), f"gray is 0, white +{number_text(scale)}"]
@@ -217,7 +219,10 @@ def _error_panels(approximations: Iterable[Approximation]) -> Iterator[tuple[Pan
 def _layer_panels(
     picture: Picture, ranks: Sequence[Rank], last: RankRule
 ) -> Iterator[tuple[Panel, Record]]:
-    """Yield a panel and the numbers of the layer at each of `ranks`, or of all up to `last`."""
+    """Yield a panel and the numbers of the layer at each of `ranks`, or of all up to `last`.
+
+    A layer is one rank-1 term of the SVD. `last` is the rule that says how many terms to compute.
+    """
     factors = decompose(image_matrix(picture.planes), last)
     if not factors.rank:
         raise SvdimgError("all its values are zero, so it has no layers")
@@ -232,8 +237,9 @@ def _layer_panel(factors: Factors, number: int, shape: tuple[int, ...]) -> tuple
     singular_value = float(factors.singular_values[index])
     layer = Layer.of(factors.left[:, index], singular_value, factors.right[index], shape)
     values = layer.values(PREVIEW_SIDE)
+    # This magnitude shows as white. The few greater ones are clipped, or they would dull the rest.
     scale = reach_of(values, _LAYER_QUANTILE)
-    if values.min() >= 0:  # as the first layer of a photo is, which is a picture in itself
+    if values.min() >= 0:  # like a photo's first layer, it can be shown with zero as black
         pixels = about_gray(values - scale / 2, scale / 2)
         scale_text = f"black is 0, white {number_text(scale)}"
     else:

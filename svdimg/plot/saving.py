@@ -47,10 +47,12 @@ def figure_files(figures: Mapping[str, DrawFigure], extension: str) -> dict[str,
     import matplotlib
 
     settings: dict[Any, Any] = {**matplotlib.rcParamsDefault, **_SETTINGS}
+    # `rc_context` does not restore the backend afterwards, so that is left as it is.
     del settings["backend"]
     with warnings.catch_warnings(), matplotlib.rc_context(settings):
         warnings.filterwarnings("ignore", "Glyph .* missing")
         if extension == "png":
+            # matplotlib is not thread-safe, so only the encoding is done on threads.
             rendered = [_render(draw) for draw in figures.values()]
             contents = map_threads(_encode_png, rendered, "drawing")
         else:
@@ -59,7 +61,7 @@ def figure_files(figures: Mapping[str, DrawFigure], extension: str) -> dict[str,
 
 
 def _draw_unlisted(draw: DrawFigure) -> Figure:
-    """Call `draw`, and keep its figure from the pyplot of a program that runs the command."""
+    """Call `draw`, and take its figure off pyplot's list, so that `plt.show()` never shows it."""
     from svdimg.plot.display import close_figure
 
     figure = draw()

@@ -131,6 +131,7 @@ def _legend_labels(groups: Sequence[str]) -> list[str]:
 def _plot_points(axes: Axes, points: Array, style: dict[str, Any]) -> Line2D:
     """Plot `points` (N, 2) with the keywords `style`, leaving out any that would be hidden."""
     if len(points) >= _MIN_THINNED:
+        # Keep one point in each cell of a grid that is finer than a marker.
         spans = np.ptp(points, axis=0)
         spans[spans == 0] = 1
         cells = np.rint((points - points.min(axis=0)) / spans * _THINNING_CELLS)

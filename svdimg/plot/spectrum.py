@@ -223,7 +223,7 @@ def _plot_shares(axes: Axes, spectra: Sequence[MarkedSpectrum]) -> None:
     for marked, style in zip(spectra, _curve_styles(spectra), strict=True):
         spectrum = marked.spectrum
         ranks = np.arange(1, len(spectrum.singular_values) + 1)
-        if not spectrum.remainder:  # the energy needs every value
+        if not spectrum.remainder:  # every value is known, as the energy needs
             axes.plot(ranks, spectrum.shares(ENERGY), **style)
         axes.plot(ranks, spectrum.shares(VARIANCE), alpha=_VARIANCE_ALPHA, **style)
     _set_up_rank_axis(axes, spectra, "Rank")
@@ -255,7 +255,10 @@ def _curve_styles(spectra: Sequence[MarkedSpectrum]) -> list[dict[str, Any]]:
 
 
 def _dot_count(marked: MarkedSpectrum) -> int:
-    """Return how many leading values get a dot: all, or those above the threshold, if few."""
+    """Return how many leading values get a dot on the curve, where too many would run together.
+
+    That is all of them if they are few, or else those above the threshold if they are, or none.
+    """
     values = marked.spectrum.singular_values
     if len(values) <= _MAX_DOTS:
         return len(values)
@@ -268,7 +271,7 @@ def _value_range(spectra: Sequence[MarkedSpectrum]) -> tuple[float, float]:
     levels = [marked.threshold_level for marked in spectra]
     values = np.concatenate([levels, *(marked.spectrum.singular_values for marked in spectra)])
     positive = values[values > 0]
-    if not positive.size:
+    if not positive.size:  # a log axis needs some positive range even so
         return 1, 1
     return float(positive.min()), float(positive.max())
 
@@ -332,7 +335,7 @@ def _draw_cut_rings(axes: Axes, spectra: Sequence[MarkedSpectrum]) -> None:
     for marked, style in zip(spectra, _OVERLAID_STYLES, strict=False):
         colour = style["color"]
         for rank, marker in zip(marked.cuts.values(), _CUT_MARKERS, strict=False):
-            if rank:
+            if rank:  # the threshold may keep nothing
                 last_kept = marked.spectrum.singular_values[rank - 1]
                 axes.plot(rank, last_kept, marker=marker, color=colour, **_RING_STYLE)
         if marked.threshold_level:
@@ -347,7 +350,10 @@ def _legend_handle(label: str, **style: Any) -> Line2D:
 
 
 def _cut_legend(spectra: Sequence[MarkedSpectrum]) -> list[Line2D]:
-    """Return the legend's entries for the plot of the singular values."""
+    """Return the legend's entries for the plot of the singular values.
+
+    A cut is the rank that a rule keeps. One spectrum has a line for each, and several have rings.
+    """
     handles = []
     if len(spectra) == 1:
         for index, (rule, rank) in enumerate(spectra[0].labelled_cuts.items()):
@@ -373,6 +379,7 @@ def _share_legend(spectra: Sequence[MarkedSpectrum]) -> list[Line2D]:
     """Return the legend's entries for the plot of the cumulative shares."""
     style = {"color": BLACK, "linewidth": _CURVE_WIDTH}
     variance = _legend_handle("variance: sum of squares", alpha=_VARIANCE_ALPHA, **style)
+    # A remainder means that only the leading values are known, and then no energy is plotted.
     if all(marked.spectrum.remainder for marked in spectra):
         return [variance]
     return [_legend_handle("energy: sum of the values", **style), variance]

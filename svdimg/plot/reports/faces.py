@@ -96,9 +96,11 @@ def eigenface_files(
     files[MODEL_FILE] = encode_model(model)
     files["mean.png"], mean_notices = encode_image(model.as_picture(model.mean), "png")
     for notice in mean_notices:
+        # The usual advice is to save a TIFF, but here the exact values are in the model's file.
         notices.append("mean.png: " + notice.replace("TIFF keeps", "model.npz keeps"))
 
     scores = model.scores
+    # Further decimals mean nothing for whole pixel values, but float faces may be of any size.
     if model.scale.dtype.kind != "f":
         scores = scores.astype(float).round(_SCORE_DECIMALS)
     header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
@@ -188,6 +190,7 @@ def morph_file(
 
 def report_ranks(folder: FaceFolder[Rows]) -> list[int]:
     """Return the default ranks of an evaluation's report that the faces of `folder` can reach."""
+    # A fold trains on only four fifths of the faces, and has fewer components than that.
     return [rank for rank in _REPORT_RANKS if rank < _MAX_RANK_SHARE * len(folder.faces)]
 
 

@@ -62,7 +62,7 @@ def pca_report(
     kept_rows = analysis.rows.tolist()
     row_names = [table.rows[row] for row in kept_rows]
     text_columns = _text_columns(table, kept_rows, reading)
-    # Those besides the rows' names.
+    # The label columns are the columns of text other than that of the rows' names.
     label_columns = text_columns
     if table.is_labelled:
         label_columns = [column for column in text_columns if column.name != table.names[0]]
@@ -98,7 +98,11 @@ def pca_report(
 def _text_columns(
     table: Table, kept_rows: Sequence[int], reading: Mapping[str, Any]
 ) -> list[_TextColumn]:
-    """Return the columns of labels in `table`, but for those that `reading` says to ignore."""
+    """Return the columns of labels in `table`, but for those that `reading` says to ignore.
+
+    `reading` holds the keywords of `read_table`. Its `group` column is kept even if it is ignored,
+    and each column has only the cells of `kept_rows`.
+    """
     columns = []
     for position, cells in table.texts.items():
         name = table.names[position]
@@ -111,7 +115,7 @@ def _groups(columns: Sequence[_TextColumn], group_name: str | None) -> list[str]
     """Return the group of each row, by which the biplot is coloured, or an empty list.
 
     They are the cells of the column called `group_name`. By default that is the column with the
-    fewest distinct values, of those that have a few with two rows or more to a value.
+    fewest distinct values. It must have from 2 to `MAX_GROUPS`, and at least twice as many rows.
     """
     if group_name:
         return next(column.cells for column in columns if column.name == group_name)

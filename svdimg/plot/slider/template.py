@@ -70,9 +70,13 @@ def _read_resource(name: str) -> str:
 
 
 def _count_16_bit_terms(factors: Factors) -> int:
-    """Return how many of the leading terms are stored in 16 bits, and not in 8."""
+    """Return how many of the leading terms are stored in 16 bits, and not in 8.
+
+    `factors` is the full SVD of an 8-bit picture. The last terms get 8 bits as long as together
+    they are too weak for that to show, or if the page would otherwise be too large.
+    """
     rows, columns = factors.spectrum.shape
-    # The RMS of the last term, of the last two, and so on.
+    # The RMS per pixel, in gray levels, of the last term, of the last two, and so on.
     tail_rms = np.sqrt(np.cumsum(factors.singular_values[::-1] ** 2) / (rows * columns))
     wanted = int(np.sum(tail_rms > _MAX_RMS_OF_8_BIT_TERMS))
     # Each term takes a byte for each row and column, and as many again in 16 bits.
