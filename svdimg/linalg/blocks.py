@@ -51,7 +51,7 @@ class WideMatrix:
     def fits_float32(self) -> bool:
         """Return whether the values are safe to square and sum in float32."""
         if self.source.dtype.kind != "f":
-            return self.source.dtype.itemsize <= 2
+            return self.source.dtype.itemsize <= 2  # float32 would round wider integers
         blocks = self.raw_blocks(self._block_width, "measuring")
         magnitude = max(float(max(block.max(), -block.min())) for block in blocks)
         return _MIN_FLOAT32_MAGNITUDE < magnitude < _MAX_FLOAT32_MAGNITUDE

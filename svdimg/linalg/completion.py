@@ -170,6 +170,7 @@ def initial_factors(cells: KnownCells, rank: int) -> tuple[Array, Array]:
     # The extra 1 shrinks the mean of a column that has few cells, and guards an empty one.
     means = cells.column_sums(cells.values) / (cells.column_counts() + 1)
     centred = cells.to_sparse(cells.values - means[cells.columns])
+    # `svds` cannot find every term, nor any of a zero matrix.
     suits_sparse_svd = rank < min(cells.shape) - 1 and centred.count_nonzero() > 0
     if cell_count > _MAX_DENSE_SVD_CELLS and suits_sparse_svd:
         from scipy.sparse.linalg import svds

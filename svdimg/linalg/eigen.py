@@ -101,6 +101,7 @@ class Tridiagonal:
             )
             if not failures:
                 return np.asarray(vectors[:, ::-1])
+        # For many vectors, or if inverse iteration failed, find them all.
         with threaded_blas(side**3):
             _, rising_vectors = eigh_tridiagonal(self._diagonal, self._off_diagonal)
         return np.asarray(rising_vectors[:, side - 1 - indices])

@@ -43,7 +43,10 @@ def _lower_tiles(side: int) -> list[Tile]:
 
 
 def _shifted_block(raw: Array, columns: slice) -> tuple[Array, Array]:
-    """Return some columns of the uint8 matrix `raw`, less 128, as float32, and their row sums."""
+    """Return some columns of the uint8 matrix `raw`, less 128, as float32, and their row sums.
+
+    The shift keeps products within 2**14, so that float32 sums 1,024 of them exactly.
+    """
     block = np.subtract(raw[:, columns], _SHIFT, dtype=np.float32)
     return block, np.einsum("ij->i", block)
 
@@ -61,7 +64,7 @@ def _symmetric_row_sums(lower: Array, tiles: list[Tile]) -> Array:
     sums = np.zeros(len(lower))
     for rows, columns in tiles:
         sums[rows] += lower[rows, columns].sum(axis=1)
-        if rows != columns:
+        if rows != columns:  # the tile stands for its mirror image above the diagonal too
             sums[columns] += lower[rows, columns].sum(axis=0)
     return sums
 
@@ -91,6 +94,7 @@ def _uint8_gram(matrix: WideMatrix) -> tuple[Array, float]:
 
     # So far this is the Gram matrix of the values less 128. Centring removes that shift too.
     if matrix.mean is None:
+        # With s the shifted rows, (s_i + c).(s_j + c) = s_i.s_j + c (sum s_i + sum s_j) + c^2 n.
         _add_offsets(gram, _SHIFT * row_sums + _SHIFT**2 * matrix.long / 2, tiles)
     elif matrix.transposed:
         # Each row loses its own mean. A column at a time, this needs no second square array.
@@ -119,7 +123,10 @@ def _gram_matrix(matrix: WideMatrix) -> tuple[Array, float]:
 
 
 def gram_floor(largest: float, matrix: WideMatrix) -> float:
-    """Return the smallest singular value that the Gram matrix can resolve, given the `largest`."""
+    """Return the smallest singular value that the Gram matrix can resolve, given the `largest`.
+
+    Its eigenvalues are squares, with a rounding error of about `long * EPSILON` of the largest.
+    """
     return largest * math.sqrt(matrix.long * EPSILON)
 
 

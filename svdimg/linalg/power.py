@@ -41,7 +41,8 @@ def block_size(rank: int) -> int:
 def _orthonormalising_transform(columns: Array) -> tuple[Array, Array]:
     """Return the singular values of a tall matrix `columns` (n, k), and a (k, k) transform.
 
-    `columns @ transform` are its left singular vectors, which are orthonormal.
+    `columns @ transform` are its left singular vectors, which are orthonormal. The values fall, and
+    have a tiny floor so that they can be divisors.
     """
     precise = columns.astype(np.float64)
     eigenvalues, eigenvectors = np.linalg.eigh(precise.T @ precise)
@@ -55,8 +56,8 @@ def _power_step(
 ) -> tuple[Array, float]:
     """Compute `A @ A.T @ basis` in one pass over the matrix A, and its squared norm if `with_norm`.
 
-    The intermediate product `A.T @ basis` is written into `right_basis` (long, k).
-    Without `with_norm`, the norm is returned as 0.
+    A is (short, long), and `basis` (short, k). The intermediate product `A.T @ basis` is written
+    into `right_basis` (long, k). The norm is A's Frobenius norm, or 0 without `with_norm`.
     """
 
     def multiply_block(columns: slice, block: Array) -> tuple[Array, float]:
@@ -98,6 +99,7 @@ def power_svd(matrix: WideMatrix, rank: int, *, patient: bool) -> PowerResult:
         kept_squares = float(np.sum(values[:rank] ** 2))
         improvement = kept_squares - np.sum(halfway_values[:rank] ** 2)
         squared_error = max(squared_norm - kept_squares, 0)
+        # A smaller error is lost in float32's rounding, so more iterations could not be judged.
         is_measurable = squared_error > _MIN_ERROR_SHARE * squared_norm
         has_converged = bool(is_measurable and improvement < tolerance * squared_error)
         if has_converged or not is_measurable:

@@ -71,12 +71,13 @@ class Spectrum:
         """Return the cumulative share of the energy (`power` 1) or the variance (2), by rank."""
         values = self.singular_values if power == VARIANCE else self.require_all()
         sums = np.cumsum(values**power)
-        if sums[-1] == 0:
+        if sums[-1] == 0:  # of a zero matrix, any rank holds everything
             return np.ones_like(sums)
         return np.asarray(sums / (sums[-1] + self.remainder))
 
     def share(self, rank: int, power: int) -> float:
         """Return the share of the energy (`power` 1) or variance (2) in the first `rank` terms."""
+        # Rank 0 is taken to be that of a zero matrix, all of whose shares are 1.
         return float(self.shares(power)[max(rank, 1) - 1])
 
     @property
@@ -132,8 +133,8 @@ class Share:
         """Return the lowest rank whose cumulative share of `spectrum` reaches `fraction`."""
         shares = spectrum.shares(self.power)
         if shares[-1] < self.fraction:
-            spectrum.require_all()
-        if self.fraction == 1:
+            spectrum.require_all()  # raises if the share lies among values that were not computed
+        if self.fraction == 1:  # the rounded shares may reach 1 before the last small values
             return spectrum.rank
         ranks_below = np.searchsorted(shares, self.fraction - _SHARE_TOLERANCE)
         return min(int(ranks_below) + 1, spectrum.rank)

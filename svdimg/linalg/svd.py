@@ -80,6 +80,7 @@ class Solution:
         """Compute the factors of the terms that are kept, or of those at the rising `indices`."""
         if indices is None:
             indices = np.arange(self.rank)
+        # The solvers work on a wide matrix, which is the transpose of a tall source.
         left, right = self._vectors(indices)
         if self._matrix.transposed:
             left, right = _transposed(left, right)
@@ -99,7 +100,11 @@ def _transposed(left: Array, right: Array) -> tuple[Array, Array]:
 
 
 def _canonical_signs(right: Array) -> Array:
-    """Return +1 or -1 for each row of `right`, to make its first largest entry positive."""
+    """Return +1 or -1 for each row of `right`, to make its first largest entry positive.
+
+    A singular vector's sign is arbitrary, and this makes every solver agree on it. Entries that
+    nearly tie count as equal, so that rounding does not decide.
+    """
     magnitudes = np.abs(right)
     is_largest = magnitudes >= magnitudes.max(axis=1, keepdims=True) * (1 - _TIE_TOLERANCE)
     first_largest = right[np.arange(len(right)), np.argmax(is_largest, axis=1)]
@@ -107,7 +112,10 @@ def _canonical_signs(right: Array) -> Array:
 
 
 def _is_small_or_thin(matrix: WideMatrix) -> bool:
-    """Return whether `matrix` goes straight to LAPACK, since it may be a table in mixed units."""
+    """Return whether `matrix` goes straight to LAPACK, since it may be a table in mixed units.
+
+    Such a table has true singular values so small that the Gram matrix would lose them.
+    """
     has_thin_floats = matrix.source.dtype.kind == "f" and matrix.short <= MAX_THIN_SIDE
     return has_thin_floats or matrix.short * matrix.long <= MAX_SMALL_SIZE
 
@@ -117,8 +125,10 @@ def _gram_lost_detail(values: Array, matrix: WideMatrix) -> bool:
 
     Small changes on a large offset, as in kelvins or pascals, vanish in its rounding.
     """
+    # Bytes cannot hold so large an offset, and subtracting the mean removes it.
     if matrix.source.dtype.itemsize == 1 or matrix.mean is not None:
         return False
+    # Each value that was set to zero may have been as large as the floor. The first is the offset.
     max_lost = np.count_nonzero(values == 0) * gram_floor(values[0], matrix)
     return bool(max_lost > MAX_LOST_SHARE * values[1:].sum())
 
@@ -126,7 +136,8 @@ def _gram_lost_detail(values: Array, matrix: WideMatrix) -> bool:
 def _gram_lost_any(values: Array, matrix: WideMatrix) -> bool:
     """Return whether the singular `values` from the Gram matrix will not do as a full spectrum.
 
-    Beside lost detail, the last value of a square picture can be small enough to vanish by chance.
+    They lose small changes on a large offset. The last value of a square picture can also be small
+    enough to vanish by chance, which counts only where LAPACK could recover it cheaply.
     """
     is_cheap = matrix.mean is None and matrix.short * matrix.long <= MAX_LAPACK_SIZE
     lost_only_last = np.count_nonzero(values == 0) == 1
@@ -179,6 +190,7 @@ def _solve_by_gram(matrix: WideMatrix, rule: RankRule) -> Solution | None:
         """Return the left vectors u at `indices`, and the right ones as u.T @ matrix / sigma."""
         left = eigen.vectors(indices)
         sigmas = values[indices]
+        # float32 is faster for a large matrix, but dividing by a small sigma magnifies its error.
         use_float32 = (
             matrix.short * matrix.long > _MIN_FLOAT32_SIZE
             and (sigmas > _MIN_FLOAT32_VALUE_SHARE * values[0]).all()
@@ -188,6 +200,7 @@ def _solve_by_gram(matrix: WideMatrix, rule: RankRule) -> Solution | None:
         precision = np.float32 if use_float32 else np.float64
         return left, matrix.project((left / sigmas).astype(precision))
 
+    # Only the tridiagonal solver has yet to compute its vectors, and gains by doing without them.
     residual_of = partial(eigen.left_out, rank=rank) if isinstance(eigen, Tridiagonal) else None
     return Solution(spectrum, rank, matrix, vectors, residual_of)
 
@@ -227,6 +240,7 @@ def _solve_without_gram(matrix: WideMatrix, rule: RankRule) -> Solution | None:
             return replace(solution, rank=rule.cut(solution.spectrum))
         if solution.rank < count:  # the rest is rounding
             return solution
+        # Further terms are weaker still, so ask for several times as many as this one would take.
         weakest = solution.spectrum.own_variances[-1]
         count += max(count // 2, round(_EXTRA_TERMS_FACTOR * shortfall / weakest))
 
