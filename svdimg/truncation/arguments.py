@@ -19,6 +19,6 @@ def snapshot(picture: Picture, image: ImageLike) -> Picture:
 
     Results compute some of their attributes on first use, which may be long after the call.
     """
-    if is_path(image):
+    if is_path(image):  # the caller has no hold on pixels that came from a file
         return picture
     return replace(picture, pixels=picture.pixels.copy())

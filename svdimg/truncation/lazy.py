@@ -64,10 +64,13 @@ class LazyApproximation:
         """
         original = self.original
         residual_of = self.solution.residual_of
+        # The prediction needs a solver that can estimate residuals, and pixels of 8 or 16 bits.
         if residual_of is None or not is_display_type(original.dtype):
             return None
         discarded = self.solution.spectrum.singular_values[self.solution.rank :]
         error = float(discarded @ discarded) / original.planes.size
+        # The PSNR leaves out missing and transparent pixels, which the spectrum does not. And in a
+        # very small error, rounding counts for too much.
         if original.unseen is not None or error <= _MIN_ERROR:
             return None
 
@@ -75,13 +78,16 @@ class LazyApproximation:
         columns = self.matrix[:, sample].astype(np.float64)
         residual = residual_of(columns)
         sample_error = float(np.mean(residual**2))
+        # A sample whose error is far from the whole matrix's is not representative.
         if not error / _MAX_SAMPLE_BIAS < sample_error < _MAX_SAMPLE_BIAS * error:
             return None
         clipped_residual = columns - (columns - residual).clip(*type_range(original.dtype))
         clipped_error = float(np.mean(clipped_residual**2))
+        # Where clipping removes much of the error, a sample does not tell well enough how much.
         if clipped_error < _MIN_UNCLIPPED_SHARE * sample_error:
             return None
 
+        # The exponent makes up for the estimated residual, which is clipped less than the true one.
         unclipped_share = (clipped_error / sample_error) ** _CLIPPING_EXPONENT
         rounding_error = float(np.mean(np.rint(clipped_residual) ** 2)) - clipped_error
         return decibels(error * unclipped_share + rounding_error, original.peak)

@@ -27,7 +27,10 @@ class EnergyWithFloor(Energy):
     """An energy rule that keeps some terms even where the first holds it all (thermal images)."""
 
     def cut(self, spectrum: Spectrum) -> int:
-        """Return the rank that reaches the share, or the floor if that is higher."""
+        """Return the rank that reaches the share, or the floor if that is higher.
+
+        The floor is an eighth of the matrix's shorter side, up to 50 and to the matrix's own rank.
+        """
         floor = min(int(_FLOOR_SHARE * min(spectrum.shape)), _MAX_FLOOR, spectrum.rank)
         return max(super().cut(spectrum), floor)
 

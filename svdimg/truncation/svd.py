@@ -28,7 +28,7 @@ def _open_matrix(values: ImageLike, gray: bool) -> Iterator[Array]:
     values = unrounded(values)
     if is_bare_array(values) and not np.ma.is_masked(values):
         array = as_array(values)  # type: ignore[arg-type]
-        # The second test finds a list of masked rows.
+        # Three axes are an image's. A list of masked rows shows its mask only once it is an array.
         if array.ndim != 3 and not np.ma.is_masked(array):
             yield as_matrix(array)
             return
