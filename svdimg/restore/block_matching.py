@@ -64,7 +64,7 @@ class PatchGroups:
     def gather(self, planes: Array) -> Array:
         """Copy the groups (G, group size, C, pixels) out of `planes` (C, H, W)."""
         values = planes[:, *self._region].ravel()
-        # `sliding_window_view` makes the same view, in ten times as long.
+        # Row i of this view is `values[i : i + side]`. `sliding_window_view` is ten times as slow.
         shape = (len(values) - self._side + 1, self._side)
         every_row = np.ndarray(shape, values.dtype, values, strides=values.strides * 2)
         patches = np.asarray(every_row.take(self._row_starts, axis=0))
@@ -133,7 +133,10 @@ def pad_to_min_side(planes: Array) -> Array:
 
 
 def _reference_positions(length: int, matching: Matching, grid_shift: int) -> Array:
-    """Return the reference patches' positions along an axis of `length`, with both of its ends."""
+    """Return the reference patches' positions along an axis of `length`, with both of its ends.
+
+    They are a stride apart, on a grid that is moved by `grid_shift` pixels.
+    """
     first = grid_shift % matching.stride - matching.stride
     positions = np.arange(first, length, matching.stride)
     return np.unique(positions.clip(0, length - matching.patch_side))
@@ -166,7 +169,10 @@ def _reference_tiles(
 
 
 def _search_span(positions: Array, length: int, matching: Matching) -> slice:
-    """Return the part of an axis of `length` that holds the search windows about `positions`."""
+    """Return the part of an axis of `length` that holds the search windows about `positions`.
+
+    A window that would cross an end of the axis is moved inwards, and keeps its size.
+    """
     window = 2 * matching.search_radius + matching.patch_side
     start = max(min(positions.min() - matching.search_radius, length - window), 0)
     stop = min(max(positions.max() - matching.search_radius, 0) + window, length)

@@ -58,7 +58,7 @@ def shrink_singular_values(
 
     `sigma` is the noise's standard deviation, for all groups or for each. `pilot` is a cleaner
     estimate of the same groups, whose singular vectors and values are used. Without it, the
-    groups are their own pilot.
+    groups are their own pilot. G counts the groups, and N the similar patches in each.
     """
     matrices, means = _centre(groups)
     pilots = matrices if pilot is None else _centre(pilot)[0]
@@ -71,6 +71,7 @@ def shrink_singular_values(
     diagonal = gram.reshape(group_count, -1)[:, :: short_side + 1]  # a view
     ridge = np.maximum(long_side * np.square(sigma), _MIN_RELATIVE_RIDGE * diagonal.sum(axis=1))
     diagonal += ridge[:, None]
+    # With r the ridge, X - r (P P^T + r I)^-1 X applies the gains s^2 / (s^2 + r) with no SVD.
     noise_filter = _invert_positive_definite(gram.astype(np.float64)) * ridge[:, None, None]
     shrunk = matrices - noise_filter.astype(np.float32) @ matrices
     if is_tall:

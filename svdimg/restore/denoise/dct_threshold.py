@@ -30,7 +30,11 @@ def _add_blocks(plane: Array, blocks: Array) -> None:
 
 
 def _threshold_strip(noisy: Array, thresholds: Array) -> Array:
-    """Denoise a strip that has a margin of one block on every side, and return it without that."""
+    """Denoise a strip that has a margin of one block on every side, and return it without that.
+
+    In each of several shifted grids of 8x8 blocks, DCT coefficients are zeroed if they are below
+    `thresholds`, which has the shape of `noisy` (h, W). The grids' results are averaged.
+    """
     totals = np.zeros_like(noisy)
     weights = np.full_like(noisy, 1e-20)  # some of the margin is in no block
     centre = BLOCK_SIDE // 2
@@ -61,6 +65,7 @@ def threshold_dct(plane: Array, thresholds: Array) -> Array:
 
     def threshold_rows(block_rows: slice) -> Array:
         """Denoise these rows of blocks."""
+        # In the padded plane, the 2 adds a row of blocks above these rows and one below.
         with_margin = slice(BLOCK_SIDE * block_rows.start, BLOCK_SIDE * (block_rows.stop + 2))
         return _threshold_strip(padded[with_margin], padded_thresholds[with_margin])
 

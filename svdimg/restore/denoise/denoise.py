@@ -103,6 +103,8 @@ def denoise(
     check_choice("effort", effort, Effort)
     with open_input(image) as source:
         picture = source.picture
+        # `planes` (C, H, W) are luminance and chrominance. They and the model are in scaled units,
+        # one of which is `scale.unit` of the picture's own.
         scale = ValueScale(picture)
         planes = scale.to_planes(picture.planes)
         model: NoiseModel
@@ -135,7 +137,10 @@ def _is_negligible(sigma: float, picture: Picture) -> bool:
 def _denoise_counts(
     picture: Picture, scale: ValueScale, model: PoissonGaussianNoise, effort: Effort
 ) -> Denoised:
-    """Remove photon noise, whose `model` is in scaled units. Small counts come back as floats."""
+    """Remove photon noise, whose `model` is in scaled units. Small counts come back as floats.
+
+    A value of the picture is `scaled * scale.unit + scale.offset`.
+    """
     unscaled_model = PoissonGaussianNoise(
         gain=model.gain * scale.unit, dark=model.dark * scale.unit + scale.offset
     )
@@ -144,6 +149,7 @@ def _denoise_counts(
     typical_sigma = unscaled_model.gain * max(mean_count, 0) ** 0.5
 
     integer_dtype = None
+    # With so little noise, rounding the result to whole numbers would undo much of the gain.
     if picture.dtype.kind != "f" and typical_sigma < _MIN_SIGMA_FOR_WHOLE_COUNTS:
         integer_dtype = picture.dtype
         picture = with_type(picture, np.promote_types(picture.dtype, np.float32))

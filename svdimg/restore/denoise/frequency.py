@@ -29,7 +29,10 @@ def _inverse_dct(coefficients: Array) -> Array:
 def _apply_gains(
     coefficients: Array, frequencies: Sequence[float] | Array, gains: Sequence[float] | Array
 ) -> Array:
-    """Multiply DCT `coefficients` in place by `gains`, interpolated between `frequencies`."""
+    """Multiply DCT `coefficients` in place by `gains`, interpolated between `frequencies`.
+
+    The coefficients are (H, W). Frequencies are radial, and shares of the Nyquist frequency.
+    """
     height, width = coefficients.shape
     vertical = np.arange(height, dtype=np.float32) / height
     horizontal = np.arange(width, dtype=np.float32) / width

@@ -76,7 +76,11 @@ THOROUGH = Schedule(
 
 
 def _shrink_groups(noisy: Array, pilot: Array, sigma: Array, groups: PatchGroups) -> Array:
-    """Gather the `groups` of `noisy`, and shrink their luminance and their chrominance apart."""
+    """Gather the `groups` of `noisy`, and denoise their luminance and their chrominance apart.
+
+    `noisy` and `pilot`, a cleaner estimate of it, are (C, H, W) with luminance first. `sigma`
+    (H, W) is the noise's standard deviation. The result is (groups, patches, C, pixels).
+    """
     patches = groups.gather(noisy)
     pilots = groups.gather(pilot)
     group_sigma = groups.sample(sigma).mean(axis=1)
@@ -84,6 +88,7 @@ def _shrink_groups(noisy: Array, pilot: Array, sigma: Array, groups: PatchGroups
     patches[luma] = shrink_singular_values(patches[luma], group_sigma, pilots[luma])
     if len(noisy) > 1:
         chroma = np.s_[:, :, 1:]
+        # Patches were matched on luminance, which hides some of its noise, but none of this.
         chroma_sigma = _CHROMA_SIGMA_FACTOR * group_sigma
         patches[chroma] = shrink_singular_values(patches[chroma], chroma_sigma, pilots[chroma])
     return patches
@@ -97,23 +102,32 @@ def _local_rms_difference(first: Array, second: Array) -> Array:
 
 
 def _has_detail(pilot: Array, sigma: Array, min_detail: float) -> Array:
-    """Return a mask (H, W) of the patch positions at which `pilot` has detail worth a group."""
+    """Return a mask (H, W) of the patch positions at which `pilot` has detail worth a group.
+
+    `pilot` (C, H, W) is an estimate of the clean image. Its local high-pass power must reach the
+    share `min_detail` of the variance of the noise, whose standard deviation is `sigma` (H, W).
+    """
     detail = sum((plane - uniform_filter(plane, _DETAIL_BLUR)) ** 2 for plane in pilot)
     detail = uniform_filter(detail, _DETAIL_WINDOW, origin=_DETAIL_WINDOW_ORIGIN)
     return np.asarray(detail >= min_detail * sigma**2)
 
 
 def refine_in_place(estimate: Array, noisy: Array, sigma: Array, schedule: Schedule) -> None:
-    """Improve an `estimate` of the clean `noisy` (C, H, W) in place, wherever it has detail."""
+    """Improve an `estimate` of the clean `noisy` (C, H, W) in place, wherever it has detail.
+
+    `sigma` (H, W) is the noise's standard deviation. Each pass denoises groups of similar patches,
+    and then puts back a falling share of the noise for the next pass to work on.
+    """
     partly_denoised = noisy.copy()
     noise_share = np.ones_like(sigma)  # of `sigma`, that is still in `partly_denoised`
     has_detail = _has_detail(estimate, sigma, schedule.min_detail)
-    guide = estimate[0]
+    guide = estimate[0]  # the luminance on which patches are matched
     for number, matching in enumerate(schedule.iterations, 1):
         next_share = _INITIAL_NOISE_SHARE * (1 - number / len(schedule.iterations))
         if number > 1:
             guide = partly_denoised[0]
             noise_share = 1 - _local_rms_difference(noisy, partly_denoised) / sigma
+            # Every pass must remove something, so more noise is assumed than it is to leave.
             np.maximum(noise_share, next_share + _MIN_SHARE_REMOVED, out=noise_share)
         totals, weights = filter_groups(
             partial(_shrink_groups, partly_denoised, estimate, noise_share * sigma),

@@ -52,7 +52,8 @@ def denoise_multiscale(
     """Remove white noise of standard deviation `sigma` (H, W) from opponent planes (C, H, W).
 
     `schedules` has an entry for each scale, finest first, and `noisy` is at index `scale`. Scales
-    that would be too small for block matching are left out.
+    that would be too small for block matching are left out. Opponent planes are luminance and then
+    any chrominance.
     """
     schedule = schedules[scale]
     estimate = np.array([threshold_dct(plane, schedule.dct_threshold * sigma) for plane in noisy])
@@ -61,10 +62,12 @@ def denoise_multiscale(
         return estimate
 
     half = halve(noisy)
+    # This way of halving leaves white noise as strong as it was, so `sigma` is only subsampled.
     half_sigma = sigma[: 2 * half.shape[1] : 2, : 2 * half.shape[2] : 2]
     coarse = denoise_multiscale(half, half_sigma, schedules, scale + 1)
     for plane, coarse_plane in zip(estimate, coarse, strict=True):
         replace_low_frequencies(plane, coarse_plane, _PILOT_FADE)
+    # At full size, a cheap schedule refines only the luminance.
     refined = slice(None) if scale > 0 or schedule.filters_chroma else slice(1)
     refine_in_place(estimate[refined], noisy[refined], sigma, schedule)
     for plane, coarse_plane in zip(estimate[refined], coarse[refined], strict=True):

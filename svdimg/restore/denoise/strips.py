@@ -15,7 +15,11 @@ _MIN_UNCUT_SIDE = 16  # from this thickness on, padding costs little
 
 
 def _strip_count(height: int, width: int) -> int:
-    """Return the number of strips for a picture of this size. 1 means that it is not cut."""
+    """Return the number of strips for a picture of this size. 1 means that it is not cut.
+
+    A thin picture is cut across, and the strips are stacked to give block matching room. They
+    should stack to twice `MIN_SIDE`, as long as none is shorter than `MIN_SIDE`.
+    """
     thickness, length = sorted((height, width))
     if thickness >= _MIN_UNCUT_SIDE:
         return 1
@@ -26,7 +30,8 @@ def _strip_count(height: int, width: int) -> int:
 def cut_into_strips(planes: Array) -> Array:
     """Rearrange and pad `planes` (C, H, W) so that both sides reach `MIN_SIDE`.
 
-    Planes that are large enough already are returned as they are.
+    A thin picture is laid on its long side and cut into strips, which are stacked like the lines of
+    a text. Planes that are large enough already are returned as they are.
     """
     height, width = planes.shape[1:]
     count = _strip_count(height, width)

@@ -39,13 +39,18 @@ _PIXELS_AT_ONCE = 2**18  # bounds the temporaries
 def remove_white(
     picture: Picture, scale: ValueScale, planes: Array, sigma: float, effort: Effort
 ) -> Picture:
-    """Remove white noise of `sigma`, in scaled units. The picture's `planes` are overwritten."""
+    """Remove white noise of standard deviation `sigma` from `picture`.
+
+    `planes` (C, H, W) are its luminance and chrominance, and are overwritten. They and `sigma` are
+    in the units that `scale` maps the picture's values to.
+    """
     sigma = min(sigma, MAX_SCALED_VALUE)
     planes /= sigma
     clean = _denoise_whitened(planes, None, effort, is_correlated=False)
     clean *= sigma
     if not is_display_type(picture.dtype):
         return _to_picture(clean, picture, scale)
+    # 8 and 16 bits clip the noise at black and at white, which moves the mean of nearby values.
     unclip = partial(undo_clipping_bias, sigma=sigma, maximum=type_range(picture.dtype)[1])
     return _to_picture(clean, picture, scale, unclip)
 
@@ -53,7 +58,10 @@ def remove_white(
 def remove_correlated(
     picture: Picture, scale: ValueScale, planes: Array, model: CorrelatedNoise, effort: Effort
 ) -> Picture:
-    """Remove correlated noise by whitening its spectrum. The picture's `planes` are overwritten."""
+    """Remove correlated noise by whitening its spectrum. The picture's `planes` are overwritten.
+
+    They are its luminance and chrominance (C, H, W), in the units that `scale` maps it to.
+    """
     sigma = model.relative_sigma(uniform_filter(planes[0], _BRIGHTNESS_WINDOW)).astype(np.float32)
     spectrum = np.array(
         [
@@ -76,6 +84,7 @@ def remove_poisson_gaussian(
     sigma = model.stabilised_sigma(uniform_filter(colours.mean(axis=2), _BRIGHTNESS_WINDOW))
     clean_planes = _denoise_whitened(planes, sigma, effort, is_correlated=False)
     clean = _to_picture(clean_planes, picture, scale, model.unbiased_inverse)
+    # A value far below the dark level is no count, but a border or a mask, and stays as it is.
     is_blank = colours < model.dark - _BLANK_PHOTONS * model.gain
     if is_blank.any():
         return picture.with_planes(np.where(is_blank, picture.planes, clean.planes))
@@ -105,6 +114,7 @@ def _to_picture(
 ) -> Picture:
     """Return `original` with the colours of the opponent `planes`, in its own type and units.
 
+    The planes (C, H, W) are luminance and chrominance, in the units that `scale` maps to.
     `correction` is first applied to the scaled colours, a few rows (rows, W, C) at a time.
     """
     result = np.empty(original.planes.shape, original.dtype)

@@ -33,12 +33,14 @@ def fill_picture(picture: Picture, mask: Array) -> Picture:
     alpha = None
     if picture.alpha is not None:
         alpha = picture.alpha.copy()
+        # The colour under a transparent pixel is arbitrary, so a smooth guess takes its place.
         colours[alpha == 0] = known.planes[alpha == 0]
 
     for box in _boxes_around(holes):
         box_colours = colours[box]  # a view
         box_holes = holes[box]
         estimates = _estimate_colours(box_colours, box_holes, scale)
+        # An estimate must not equal the value that marks a pixel as missing.
         estimates = avoiding(picture.no_data, stored_as(picture.dtype, estimates))
         is_replaced = to_replace[box][box_holes]
         box_colours[box_holes] = np.where(is_replaced, estimates, box_colours[box_holes])
@@ -63,7 +65,10 @@ def _row_spans(holes: Array) -> list[slice]:
 
 
 def _estimate_colours(colours: Array, holes: Array, scale: ValueScale) -> Array:
-    """Estimate the pixels of `colours` (H, W, C) at the mask `holes`, as floats (holes, 1 or C)."""
+    """Estimate the pixels of `colours` (H, W, C) at the mask `holes`, as floats (holes, 1 or C).
+
+    There is one column if all the channels are equal. `scale` maps the values to working units.
+    """
     height, width = holes.shape
     planes = scale.to_planes(distinct_planes(np.where(holes[..., None], 0, colours)))
     planes = low_rank_fill(pad_to_min_side(planes), pad_to_min_side(holes), scale.gray_level)

@@ -22,7 +22,8 @@ _MOMENTUM = 0.8
 def low_rank_fill(planes: Array, missing: Array, gray_level: float) -> Array:
     """Return `planes` (C, H, W) with estimates for the pixels of the mask `missing` (H, W).
 
-    `gray_level` is one 255th of the picture's range, in the planes' units.
+    The error of a smooth fill is treated as noise, of which each round assumes less. The first
+    plane is luminance. `gray_level` is one 255th of the picture's range, in the planes' units.
     """
     planes = smooth_fill(planes, missing)
     reference_mask = _patches_with_holes(missing)
@@ -31,6 +32,7 @@ def low_rank_fill(planes: Array, missing: Array, gray_level: float) -> Array:
     current = pixels[:, holes]
     previous = current
     for index, sigma in enumerate(_SIGMAS):
+        # Going on in the direction of the last change speeds up convergence.
         pixels[:, holes] = current + _MOMENTUM * (current - previous)
         totals, weights = filter_groups(
             partial(_shrink_groups, planes, sigma * gray_level),
@@ -48,7 +50,10 @@ def low_rank_fill(planes: Array, missing: Array, gray_level: float) -> Array:
 
 
 def _shrink_groups(planes: Array, sigma: float, groups: PatchGroups) -> Array:
-    """Gather the `groups` of `planes`, and remove noise of standard deviation `sigma` from them."""
+    """Gather the `groups` of `planes`, and remove noise of standard deviation `sigma` from them.
+
+    The planes are (C, H, W), and the result is (groups, patches, C, pixels).
+    """
     return shrink_singular_values(groups.gather(planes), sigma)
 
 

@@ -51,11 +51,14 @@ def mask_of(picture: Picture) -> Array:
     elif _was_erased(gray, alpha):
         return np.asarray(alpha < _OPAQUE)
     else:
+        # This is what would be at least half white if it were laid over black.
         missing = gray * alpha.astype(np.uint16) >= _HALF * _OPAQUE
         has_marks = alpha.min() < _OPAQUE
         is_opaque = not has_marks
+    # This is likely a photo, given as the mask by mistake.
     if is_opaque and _has_many_midtones(gray):
         raise SvdimgError(f"the mask is not black and white; {_ADVICE}")
+    # Something was painted, but too dark to count. A wholly blank mask is no error.
     if has_marks and not missing.any():
         raise SvdimgError(f"nothing in the mask is white; {_ADVICE}")
     return np.asarray(missing)

@@ -31,7 +31,8 @@ def _neighbours(indices: Array, shape: tuple[int, ...]) -> Array:
 def smooth_fill(planes: Array, missing: Array) -> Array:
     """Return a float32 copy of `planes` (C, H, W), interpolated at the mask `missing` (H, W).
 
-    Only the known pixels are read.
+    Only the known pixels are read. At the holes, the result u roughly solves
+    (L^2 + tension L) u = 0, where L is minus the discrete Laplacian.
     """
     from scipy.sparse.linalg import LinearOperator, cg
 
