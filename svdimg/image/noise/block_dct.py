@@ -48,7 +48,10 @@ def split_blocks(plane: Array) -> Array:
 
 
 def split_blocks_off_grid(plane: Array) -> Array:
-    """Cut `plane` into the blocks (rows, columns, 64) of `block_spectra`, which straddle JPEG's."""
+    """Cut `plane` (H, W) into 8x8 blocks (rows, columns, 64) that straddle those of JPEG.
+
+    On JPEG's own grid, blocks would show what it set to zero, and not the edges that it made.
+    """
     return split_blocks(plane[_GRID_OFFSET:, _GRID_OFFSET:])
 
 
@@ -63,7 +66,10 @@ class BlockSpectra:
     corner_means: Array  # (rows, columns): the mean, with pixels weighted as in `corner_power`
 
     def mean_power(self, rings: slice) -> Array:
-        """Return each block's power (rows, columns), averaged over the bands of these `rings`."""
+        """Return each block's power (rows, columns), averaged over the bands of these `rings`.
+
+        A band is one frequency of the block's DCT, and ring k holds those about k bands from zero.
+        """
         return np.asarray(self.ring_power[..., rings] @ RING_SIZES[rings] / RING_SIZES[rings].sum())
 
 

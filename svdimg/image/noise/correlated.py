@@ -87,6 +87,7 @@ class CorrelatedNoise:
     @property
     def sigma(self) -> float:
         """Return the standard deviation in one pixel, over all planes, with JPEG's error."""
+        # A pixel's variance is the mean over all 64 DCT frequencies, so a ring counts by its size.
         variance = np.mean(self.spectrum**2 @ RING_SIZES) / RING_SIZES.sum()
         return float(np.sqrt(variance + (self.jpeg_sigma / _JPEG_OVERSTATEMENT) ** 2))
 
@@ -102,6 +103,8 @@ class CorrelatedNoise:
         corrected = np.empty_like(self.spectrum)
         for plane, measured in enumerate(self.spectrum):
             correction = _LUMA_CORRECTION if plane == 0 else _CHROMA_CORRECTION
+            # Rings run from low frequencies to high. Ring 2 is trusted: those below it are mostly
+            # picture, and JPEG empties those above. So it sets the limits of the others.
             reference = max(measured[2], _MIN_CHROMA_REFERENCE * self.spectrum[0, 2], _TINY)
             rings = np.maximum(measured, correction.min_other_rings * reference)
             rings[:2] = np.clip(measured[1], reference, correction.max_ring_1 * reference)
@@ -124,7 +127,12 @@ def _mean_of_neighbours(values: Array, usable: Array) -> Array:
 
 
 def _is_white(spectrum: Array) -> bool:
-    """Return whether the highest rings of `spectrum` (planes, 9) look like white noise."""
+    """Return whether the highest rings of `spectrum` (planes, 9) look like white noise.
+
+    It has the noise's standard deviation from the lowest frequency to the highest, for luminance
+    and then any chrominance. White noise hardly falls towards the highest, or is about as strong
+    there in chrominance as in luminance. A camera's processing weakens both.
+    """
     luma = spectrum[0]
     if luma[6] <= _MAX_WHITE_FALL * luma[8]:
         return True
@@ -141,6 +149,7 @@ def _fit_brightness_curve(means: Array, activity: Array) -> tuple[list[float], A
     bins = np.array_split(np.argsort(means, kind="stable"), bin_count)
     median_of_quiet = _QUIET_SHARE / 2
     log_powers = np.array([np.quantile(activity[members], median_of_quiet) for members in bins])
+    # Halving the logarithm turns a ratio of powers into one of standard deviations.
     factors = np.exp((log_powers - np.quantile(activity, median_of_quiet)) / 2)
     brightnesses = [float(np.median(means[members])) for members in bins]
     return brightnesses, factors.clip(*_BRIGHTNESS_FACTOR_RANGE)
@@ -166,6 +175,7 @@ def _attenuation(noise: CorrelatedNoise, planes: list[BlockSpectra], max_change:
     less.
     """
     stride = (planes[0].means.size // _SAMPLED_BLOCKS) | 1  # odd, to vary the columns sampled
+    # `power` and `noise_power` are (planes, sampled blocks, rings of frequency).
     power = np.array([plane.ring_power.reshape(-1, RING_COUNT)[::stride] for plane in planes])
     relative_sigma = noise.relative_sigma(planes[0].means.ravel()[::stride])
     noise_power = (noise.spectrum_to_remove()[:, None] * relative_sigma[:, None]) ** 2
@@ -183,23 +193,26 @@ def estimate_correlated_noise(
 ) -> CorrelatedNoise | None:
     """Estimate correlated noise, or return None if the noise is white or the blocks are too few.
 
-    `planes` are the opponent planes' spectra, and `usable` (rows, columns) marks the blocks that
-    can show noise. `jpeg_step` is the quantisation step, or 0. `gray_level` is one 255th of the
-    picture's range, in the planes' units.
+    `planes` are the spectra of the 8x8 blocks of luminance and any chrominance, and `usable`
+    (rows, columns) marks the blocks that can show noise. `jpeg_step` is the quantisation step, or
+    0. `gray_level` is one 255th of the picture's range, in the planes' units.
     """
     if usable.sum() < _MIN_BLOCKS:
         return None
     luma = planes[0]
     log_power = np.log(luma.mean_power(_ACTIVITY_RINGS) + _TINY)
+    # The blocks in the calmest surroundings hold little but noise, so they give its spectrum.
     activity = _mean_of_neighbours(log_power, usable)[usable]
     quiet = activity <= np.quantile(activity, _QUIET_SHARE)
     spectrum = np.sqrt([np.median(plane.ring_power[usable][quiet], axis=0) for plane in planes])
     # The factor is for the luminance plane of RGB, which is root 3 times as large as gray.
     jpeg_sigma = _JPEG_NOISE_FACTOR * (jpeg_step * len(planes) / 3) ** 0.5
+    # White noise is left to another estimator, unless JPEG's error is the stronger.
     if _is_white(spectrum) and spectrum[0, -1] >= jpeg_sigma:
         return None
 
     noise = CorrelatedNoise(spectrum, *_fit_brightness_curve(luma.means[usable], activity))
+    # The more the quiet blocks look like texture, the less denoising may change the picture.
     texture = _texture_score(log_power[usable], activity, quiet)
     max_change = (
         gray_level * _MAX_CHANGE_IF_NOISE ** (1 - texture) * _MAX_CHANGE_IF_TEXTURE**texture

@@ -41,6 +41,7 @@ def estimate_noise(picture: Picture, scale: ValueScale, planes: Array) -> NoiseM
     drawing has white noise of 0.
     """
     colours = picture.planes
+    # White is clipped, and so has no noise. Black is kept apart, since it may be a count of zero.
     black = _in_any_channel(colours == 0)
     noiseless = _in_any_channel(colours == type_range(picture.dtype)[1])
     if picture.unseen is not None:

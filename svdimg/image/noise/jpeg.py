@@ -30,20 +30,26 @@ _MAX_THIRD_DIFFERENCE = 8
 
 
 def _step_of_band(coefficients: Array) -> float:
-    """Return the largest step of which one band's `coefficients` are all near multiples, or 0."""
+    """Return the largest step of which one band's `coefficients` are all near multiples, or 0.
+
+    A band is one frequency of the 8x8 DCT, and `coefficients` has its value in each block.
+    """
     scores = {}
     for step in _CANDIDATE_STEPS:
+        # Zero is a multiple of every step, so values near it tell nothing.
         nonzero = coefficients[np.abs(coefficients) > step / 2 + 1]
         if len(nonzero) < _MIN_BLOCKS:
             continue
         # This is 1 for exact multiples, and near 0 for values that are unrelated to the step.
         score = float(np.cos(2 * np.pi * nonzero / step).mean())
+        # This is what the true step would score, given the scatter from rounding the pixels.
         ideal = np.exp(-2 * (np.pi * _ROUNDING_SIGMA / step) ** 2)
         if score > max(_MIN_SHARE_OF_IDEAL * ideal, _MIN_TIMES_CHANCE / len(nonzero) ** 0.5):
             scores[step] = score
     if not scores:
         return 0
-    # The true step's divisors pass too, and its neighbours may. The best of the largest is it.
+    # The true step's divisors pass too, and so may steps next to it. So of those that are near the
+    # largest, take the one that scores best.
     largest_steps = [step for step in scores if step > _NEAR_LARGEST_STEP * max(scores)]
     return max(largest_steps, key=lambda step: scores[step])
 
@@ -63,7 +69,11 @@ def _first_block_row(luma: Array) -> int:
 
 
 def _step_on_grid(luma: Array, clipped: Array) -> float:
-    """Return the low bands' median step, on the grid that starts at the first pixel, or 0."""
+    """Return the low bands' median step, on the grid that starts at the first pixel, or 0.
+
+    The step is that of JPEG's quantisation, and a band is one frequency of the 8x8 DCT. Blocks of
+    `luma` (H, W) that hold a pixel of the mask `clipped` are left out.
+    """
     blocks = split_blocks(luma)[~split_blocks(clipped).any(axis=2)]
     if len(blocks) < _MIN_BLOCKS:
         return 0
@@ -81,6 +91,7 @@ def estimate_jpeg_step(luma: Array, clipped: Array) -> float:
     step = _step_on_grid(luma, clipped)
     if step:
         return step
+    # The picture may have been cropped since it was a JPEG, which moves the grid.
     top = _first_block_row(luma)
     left = _first_block_row(luma.T)
     return _step_on_grid(luma[top:, left:], clipped[top:, left:])

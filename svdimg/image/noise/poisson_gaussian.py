@@ -87,6 +87,7 @@ class PoissonGaussianNoise:
 
     def unbiased_inverse(self, stabilised: Array) -> Array:
         """Return the true values whose noisy samples, after `stabilise`, have these means."""
+        # The table has how far (mean / 2)^2 lies above the true count, for each transformed mean.
         bias = np.interp(stabilised, _ANSCOMBE_MEANS, _ANSCOMBE_MEANS**2 / 4 - _RATES)
         return np.asarray(np.maximum(stabilised**2 / 4 - bias, 0) * self.gain + self.dark)
 
@@ -95,7 +96,8 @@ def _bin_by_brightness(channels: list[BlockSpectra], selected: Array) -> Array:
     """Bin the `selected` blocks of all channels by brightness, and summarise each bin in a row.
 
     The four columns describe the smoother half of a bin's blocks: their number, their mean value,
-    their border power and their corner power, which estimates the noise's variance.
+    their border power and their corner power, which estimates the noise's variance. The corner is
+    the highest 4x4 frequencies of a block's DCT, and the border is the frequencies next to it.
     """
     means = np.concatenate([channel.corner_means[selected] for channel in channels])
     border = np.concatenate([channel.border_power[selected] for channel in channels])
@@ -124,14 +126,20 @@ def _bin_by_brightness(channels: list[BlockSpectra], selected: Array) -> Array:
 
 
 def _variance_grows(variances: Array, tolerances: Array) -> bool:
-    """Return whether the bins' `variances` differ by more than their `tolerances` explain."""
+    """Return whether the bins' `variances` differ by more than their `tolerances` explain.
+
+    Each tolerance is the factor, above 1, by which that bin of brightness may be off by chance.
+    """
     growths = np.sort(variances / tolerances) / variances.min()
     # Texture can raise a bin or two, so slight growth must show in two.
     return bool(growths[-2] >= _MIN_GROWTH or growths[-1] >= 2 * _MIN_GROWTH)
 
 
 def _fit_line(means: Array, variances: Array, tolerances: Array) -> tuple[float, float]:
-    """Return the slope and intercept of `variances` against `means`, by weighted least squares."""
+    """Return the slope and intercept of `variances` against `means`, by weighted least squares.
+
+    Each variance may be off by its factor in `tolerances`, so it is relative errors that count.
+    """
     weights = 1 / (variances * np.log(tolerances))
     design = np.transpose([means * weights, weights])
     slope, intercept = np.linalg.lstsq(design, variances * weights)[0]
@@ -141,12 +149,15 @@ def _fit_line(means: Array, variances: Array, tolerances: Array) -> tuple[float,
 def _fit_model(bins: Array, black: float) -> PoissonGaussianNoise | None:
     """Fit the model to the rows of `_bin_by_brightness`, or return None if they do not follow it.
 
-    `black` is the value of a pixel of zero, which is the first guess at the dark level.
+    A row is one bin of brightness: its number of blocks, their mean, and their power at high
+    frequencies (the border) and at the highest (the corner), which is the noise's variance. `black`
+    is the value of a pixel of zero, which is the first guess at the dark level.
     """
     all_variances = bins[:, -1]
     is_blank = all_variances <= _BLANK_VARIANCE * all_variances.max(initial=0)
     bins = bins[~is_blank]
     _, _, border, corner = bins.T
+    # White noise is as strong in the border as in the corner. Texture raises the border.
     is_usable = border > _MIN_BORDER_RATIO * corner
     is_usable &= border < _MAX_TEXTURED_BORDER_RATIO * corner
     is_white = is_usable & (border < _MAX_WHITE_BORDER_RATIO * corner)
@@ -169,10 +180,13 @@ def _fit_model(bins: Array, black: float) -> PoissonGaussianNoise | None:
     for dark in dark_levels:
         bin_gains = variances / np.maximum(means - dark, 1e-30)
         gain = float(np.quantile(bin_gains, _GAIN_QUANTILE))
+        # The variance of a bin with few photons in all scatters more, so it gets more tolerance.
         photons = block_counts * BLOCK_SIDE**2 * variances / gain**2
         counting = np.minimum(_COUNTING_STANDARD_ERRORS / photons**0.5, _MAX_COUNTING_TOLERANCE)
         log_tolerances = np.hypot(np.log(tolerances), counting)
         on_line = np.abs(np.log(bin_gains / gain)) < log_tolerances
+        # A line that holds over a wide range of variances is no chance, so fewer bins need be on
+        # it.
         is_wide = variances[on_line].max(initial=0) > _WIDE_GROWTH * variances.min()
         is_convincing = is_wide and is_white.mean() > _MIN_SHARE_IF_WIDE
         if on_line.mean() >= (_MIN_SHARE_IF_WIDE if is_convincing else _MIN_SHARE_ON_LINE):

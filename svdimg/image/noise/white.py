@@ -47,6 +47,7 @@ def near_flat_runs(plane: Array) -> Array:
 def _patch_shape(plane: Array) -> tuple[int, int]:
     """Return the height and width of patches that are small enough for `plane` to have many."""
     height, width = plane.shape
+    # A long line of pixels has no square patches, so it gets pieces of the line.
     if min(height, width) == 1 and plane.size >= _MIN_LINE_LENGTH:
         return min(height, 2 * _PATCH_SIDE), min(width, 2 * _PATCH_SIDE)
     # This leaves eight pixels for each entry of the covariance matrix, which has side^4.
@@ -86,6 +87,7 @@ def estimate_white_noise(plane: Array, clipped: Array, flat: Array) -> WhiteNois
     patch_variances = patches.var(axis=1)
 
     clipped_share = sliding_window_view(clipped, shape)[rows, columns].mean(axis=(1, 2))
+    # If most patches are clipped, the least clipped ones have to serve.
     max_clipped = max(np.quantile(clipped_share, _LEAST_CLIPPED_QUANTILE), _MAX_CLIPPED_SHARE)
     is_flat_at_centre = flat[rows + shape[0] // 2, columns + shape[1] // 2]
     usable = ~is_flat_at_centre & (clipped_share <= max_clipped)
@@ -97,6 +99,7 @@ def estimate_white_noise(plane: Array, clipped: Array, flat: Array) -> WhiteNois
     patch_variances = patch_variances[quietest_first]
     variance = _noise_variance(patches)
     for _ in range(_REFINEMENTS):
+        # Texture passes for noise, so estimate again from patches about as quiet as the noise.
         quiet_count = int(np.searchsorted(patch_variances, _MAX_QUIET_VARIANCE * variance))
         variance = _noise_variance(patches[: max(quiet_count, _MIN_QUIET_PATCHES)])
     return WhiteNoise(math.sqrt(variance))
