@@ -105,7 +105,11 @@ def _stated_units(file: TiffFile, is_stack: bool) -> dict[str, Any]:
 
 
 def _exact_resolution(page: TiffPage, stated_units: dict[str, Any]) -> dict[str, Any]:
-    """Return the page's resolution tags, or nothing if whole pixels per metre say as much."""
+    """Return the page's resolution tags, or nothing if whole pixels per metre say as much.
+
+    Those are what `Metadata.density` keeps in any case. `stated_units` are the units in the file's
+    description, under the key "ome" or "imagej".
+    """
     resolution = page.resolution
     across, down = resolution
     if min(resolution) <= 0:
@@ -118,7 +122,7 @@ def _exact_resolution(page: TiffPage, stated_units: dict[str, Any]) -> dict[str,
     is_unset = resolution == (1, 1)
     is_fine = min(resolution) / metres >= _MIN_PIXELS_PER_METRE
     fits_density = is_fine and density_of(resolution, metres)
-    # ImageJ reads the numbers in the unit that its description names.
+    # ImageJ reads the numbers in the unit that its description names, so it needs them unchanged.
     if "unit" not in stated_units.get("imagej", {}) and (is_unset or fits_density):
         return {}
     return {"resolution": resolution, "resolution_unit": int(page.resolutionunit)}

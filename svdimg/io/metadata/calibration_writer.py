@@ -42,6 +42,7 @@ def _resolution_options(metadata: Metadata) -> dict[str, Any]:
     if all(abs(count - round(count * INCH) / INCH) <= 0.5 for count in counts):
         dots_per_inch = tuple(round(count * INCH) for count in counts)
         return {"resolution": dots_per_inch, "resolutionunit": "INCH"}
+    # Each is a numerator and a denominator, so the pixels per centimetre are exact.
     fractions = tuple((count, _CENTIMETRES_PER_METRE) for count in counts)
     return {"resolution": fractions, "resolutionunit": "CENTIMETER"}
 
@@ -66,7 +67,7 @@ def calibration_tags(metadata: Metadata) -> list[tuple[Any, ...]]:
 def _named_axes(picture: Picture) -> str:
     """Return the picture's leading axes for ImageJ and OME, which have no mere sequence.
 
-    A sequence is called time, since it was decomposed as that.
+    The axis "I", a mere sequence of images, becomes time, "T", since it was decomposed as that.
     """
     return "T" if picture.axes == "I" else picture.axes
 
@@ -111,7 +112,7 @@ def _description_options(picture: Picture) -> dict[str, Any]:
     It follows OME or ImageJ if the units came so and the picture fits, and otherwise tifffile.
     """
     calibration = picture.metadata.parsed("calibration")
-    frame_axes = "YXS" if picture.channels > 1 else "YX"
+    frame_axes = "YXS" if picture.channels > 1 else "YX"  # S is tifffile's letter for channels
     named_axes = {"axes": _named_axes(picture) + frame_axes}
     if "ome" in calibration and _OME_AXES.fullmatch(_named_axes(picture)):
         return {"ome": True, "metadata": calibration["ome"] | named_axes | _OME_IDENTIFIER}
@@ -126,7 +127,7 @@ def _description_options(picture: Picture) -> dict[str, Any]:
         return {"imagej": True, "metadata": escaped | named_axes}
     units = calibration.get("ome", {}) | imagej
     if not units and not picture.axes:
-        return {"metadata": None}
+        return {"metadata": None}  # tifffile then writes no description at all
     return {"metadata": units | {"axes": picture.axes + frame_axes}}
 
 

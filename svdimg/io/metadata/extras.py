@@ -41,6 +41,7 @@ def _has_gain_map(image: Image.Image, data: bytes, trailer: bytes) -> bool:
     `image` is the file `data` as Pillow opened it, and `trailer` what follows its first picture.
     """
     if image.format == "AVIF":
+        # The items are listed before `mdat`, whose coded data could hold those letters by chance.
         return _AVIF_GAIN_MAP in data.partition(b"mdat")[0]
     described = image.info.get("xmp", b"") + trailer
     return bool(_XMP_GAIN_MAP.search(described)) or _ISO_GAIN_MAP in trailer
@@ -53,6 +54,7 @@ def _count_further_pictures(image: Image.Image, data: bytes, trailer: bytes) -> 
     """
     if image.format == "AVIF":
         return heif.count_further_images(data)
+    # A multi-picture JPEG lists its pictures. In any other file, one more may just be appended.
     entries = getattr(image, "mpinfo", {}).get(_MPF_ENTRIES)
     if entries:
         return sum("Thumbnail" not in entry["Attribute"]["MPType"] for entry in entries[1:])
@@ -65,6 +67,7 @@ def _notices(image: Image.Image, data: bytes) -> list[str]:
     video = _VIDEO_START.search(trailer)
     before_video = trailer[: video.start()] if video else trailer
     notices = [VIDEO_NOTICE] if video else []
+    # A gain map is itself a further picture, and must not be reported twice.
     if _has_gain_map(image, data, before_video):
         notices.append(GAIN_MAP_NOTICE)
     else:
@@ -73,6 +76,7 @@ def _notices(image: Image.Image, data: bytes) -> list[str]:
             notices.append(f"only the first of its {count + 1} pictures was read")
     if _XMP_DEPTH_MAP in image.info.get("xmp", b""):
         notices.append(DEPTH_MAP_NOTICE)
+    # A picture in the trailer that got no notice is a camera's preview, which is not worth one.
     is_explained = notices or _PICTURE_START.search(trailer)
     if not is_explained and len(trailer.strip(b"\0\xff")) >= _MIN_TRAILER_BYTES:
         notices.append(TRAILER_NOTICE)
@@ -86,6 +90,7 @@ def note_auxiliary_data(picture: Picture, image: Image.Image, stream: IO[bytes])
     """
     if image.mode == "CMYK":
         picture = picture.leaving_out(INKS_NOTICE)
+    # Leading axes mean a stack or an animation, all of whose pictures were read.
     if image.format not in _END_OF_PICTURE or picture.axes:
         return picture
     stream.seek(0)
@@ -93,5 +98,5 @@ def note_auxiliary_data(picture: Picture, image: Image.Image, stream: IO[bytes])
 
 
 def names_a_picture(notice: str) -> bool:
-    """Return whether one of a picture's `extras` is a notice of a further picture or a video."""
+    """Return whether a `notice` of what reading left out is of a further picture or a video."""
     return notice not in (INKS_NOTICE, LAB_NOTICE, TRAILER_NOTICE)

@@ -101,19 +101,20 @@ class _Reader:
         self._budget = _MAX_BYTES
         header = self._read(0, _BIG_TIFF_HEADER_BYTES)
         self._order = "<" if header.startswith(b"II") else ">"
-        is_big_tiff = b"+" in header[2:4]
+        is_big_tiff = b"+" in header[2:4]  # its version is 43, which is "+", in either byte order
         self._count = struct.Struct(self._order + ("Q" if is_big_tiff else "H"))
         self._offset = struct.Struct(self._order + ("Q" if is_big_tiff else "I"))
         self._entry = struct.Struct(self._order + ("HHQ8s" if is_big_tiff else "HHI4s"))
         self.first_offset = 0
         if len(header) == _BIG_TIFF_HEADER_BYTES and header.startswith((b"II", b"MM")):
-            # In both kinds of file, it is the second half of the header.
+            # The offset is bytes 4 to 8 of a classic TIFF, and 8 to 16 of a BigTIFF.
             [self.first_offset] = self._offset.unpack_from(header, self._offset.size)
 
     def _read(self, offset: int, size: int) -> bytes:
         """Read `size` bytes at `offset`, or fewer if that is outside the file or the budget.
 
-        The tags of cameras and editors often point astray.
+        The tags of cameras and editors often point astray. The budget is how many more bytes may be
+        read in all, which bounds the work that a damaged file can cause.
         """
         if size > self._budget or offset > _MAX_OFFSET:
             return b""
@@ -142,7 +143,7 @@ class _Reader:
 
     def next_offset(self, offset: int) -> int:
         """Return the offset of the directory after the one at `offset`, or 0 after the last."""
-        self._budget = _MAX_BYTES
+        self._budget = _MAX_BYTES  # anew for each page, since a stack may have very many
         entry_count = self._read_number(offset, self._count)
         if entry_count is None:
             return 0
@@ -163,7 +164,7 @@ class _Reader:
                 field = self._read_field(field_type, count, inline)
                 if field:
                     directory[tag] = field
-            elif depth < _MAX_DEPTH and tag not in directory:
+            elif depth < _MAX_DEPTH and tag not in directory:  # damaged pointers may form a loop
                 directory[tag] = self.read_directory(self._offset.unpack(inline)[0], depth + 1)
         return directory
 
@@ -211,6 +212,7 @@ def _pack(directory: Directory, offset: int, next_link: bytes = _NO_NEXT_DIRECTO
             field_type = LONG
             count = 1
             data = _pack(value, value_offset)
+        # An entry holds up to four bytes itself, and otherwise the offset of its value.
         if len(data) > _OFFSET.size:
             long_values += data + bytes(len(data) % 2)  # offsets have to be even
             data = _OFFSET.pack(value_offset)

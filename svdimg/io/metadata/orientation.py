@@ -53,6 +53,7 @@ def _reset_exif_orientation(block: bytes) -> bytes:
     orientation = exif_orientation(read_directory(block))
     if orientation not in _STEPS:
         return block
+    # The entry's type and byte order are not known here, so each form of it is tried.
     for layout, field_type in _ENTRY_FORMS:
         old_entry = struct.pack(layout, Tag.Orientation, field_type, 1, orientation)
         new_entry = struct.pack(layout, Tag.Orientation, field_type, 1, UPRIGHT)
@@ -67,6 +68,7 @@ def _transpose_pixel_size(metadata: Metadata) -> Metadata:
         calibration["resolution"].reverse()
     ome = calibration.get("ome")
     if ome:
+        # This exchanges keys such as PhysicalSizeX and PhysicalSizeY.
         swap = str.maketrans("XY", "YX")
         calibration["ome"] = {key.translate(swap): value for key, value in ome.items()}
     density = transpose_density(metadata.density)

@@ -41,7 +41,7 @@ def under_policy(metadata: Metadata, policy: MetadataPolicy) -> Metadata:
 
     What decides the picture's look, size and units is kept under every policy.
     """
-    if not metadata.names:
+    if not metadata.names:  # every field is empty
         return metadata
     if policy == "all":
         return replace(metadata, xmp=without_pointers(metadata.xmp))

@@ -14,7 +14,8 @@ _MAX_PIXELS_PER_METRE = 2**31
 def density_of(counts: Sequence[float], metres: float) -> bytes:
     """Return the density of `counts` pixels, across and down, in a length of `metres`.
 
-    It is empty if the counts make no sense, or are the 1 that files give for no resolution.
+    A density is the body of PNG's pHYs chunk. It is empty if the counts make no sense, or are the 1
+    that files give for no resolution.
     """
     if len(counts) != 2:
         return b""
@@ -25,7 +26,7 @@ def density_of(counts: Sequence[float], metres: float) -> bytes:
 
 
 def transpose_density(density: bytes) -> bytes:
-    """Return `density` with its counts across and down exchanged."""
+    """Return `density`, the body of a pHYs chunk, with its counts across and down exchanged."""
     return density[4:8] + density[:4] + density[8:]
 
 

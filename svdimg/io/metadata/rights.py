@@ -44,7 +44,7 @@ def merge_rights(metadata: Metadata, field: RightsField, exif_text: bytes) -> by
     """Return `exif_text`, followed by whatever XMP, IPTC and a PNG's text add to that `field`."""
     texts = []
     for escaped in values_of(metadata.xmp, field.xmp_property):
-        import html  # which takes a millisecond, and few files need
+        import html  # only here, since it takes a millisecond and few files need it
 
         texts.append(html.unescape(escaped.decode(errors="replace")).encode())
     texts += iptc.dataset_values(metadata.iptc, field.iptc_dataset)

@@ -37,7 +37,8 @@ def _prefixes(xmp: bytes, namespace: bytes) -> set[bytes]:
 
 def values_of(xmp: bytes, name: bytes) -> list[bytes]:
     """Return the texts of a property such as `dc:title`, be it an element or an attribute."""
-    # Found from its end, since an empty <dc:title/> has none, and other properties follow it.
+    # The closing tag is sought first. An empty <dc:title/> has none, so a search from the opening
+    # tag would run on into the properties that follow.
     before, end, _ = xmp.partition(b"</" + name + b">")
     _, start, element = before.rpartition(b"<" + name)
     values = re.findall(rb">([^<>]+)", element) if start and end else []
@@ -52,7 +53,7 @@ def panorama_packet(xmp: bytes) -> bytes:
     for prefix in sorted(_prefixes(xmp, _PANORAMA)):
         for name in _PANORAMA_PROPERTIES:
             for value in values_of(xmp, prefix + b":" + name):
-                if _PANORAMA_VALUE.fullmatch(value):  # and so is no free text
+                if _PANORAMA_VALUE.fullmatch(value):  # free text could be personal
                     found[name] = value
     attributes = b"".join(b' GPano:%b="%b"' % pair for pair in found.items())
     return _PACKET % (_PANORAMA, attributes) if found else b""

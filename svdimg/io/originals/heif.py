@@ -53,7 +53,7 @@ def _id_bytes(body: bytes, first_long_version: int = 1) -> int:
 
 def _items(iinf: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """Yield the ID, the type and the name of each item in the body of an `iinf` box."""
-    count_bytes = _id_bytes(iinf)
+    count_bytes = _id_bytes(iinf)  # the count of entries grows with the version, as an ID does
     for entry in walk_boxes(iinf, _VERSION_AND_FLAGS + count_bytes):
         body = entry.read() if entry.is_whole else b""
         end_of_id = _VERSION_AND_FLAGS + _id_bytes(body, first_long_version=3)
@@ -115,6 +115,7 @@ def count_further_images(data: bytes) -> int:
     primary_id = int.from_bytes(meta.get(b"pitm", b"")[_VERSION_AND_FLAGS:])
     attached = {primary_id}
     for kind, source, targets in _references(meta.get(b"iref", b"")):
+        # A picture points to its tiles, whereas an alpha or a thumbnail points to its picture.
         attached.update(targets if kind == _TILES else [source])
     items = _items(meta.get(b"iinf", b""))
     return sum(kind in _IMAGE_ITEMS and item_id not in attached for item_id, kind, _ in items)
@@ -155,7 +156,10 @@ def _has_plain_items(meta: dict[bytes, bytes]) -> bool:
 
 
 def _is_all_used(mdat: Box, iloc: bytes) -> bool:
-    """Return whether every byte of the `mdat` box belongs to an item that `iloc` locates."""
+    """Return whether every byte of the `mdat` box belongs to an item that `iloc` locates.
+
+    Bytes that belong to none could hold anything, such as metadata that was only unlinked.
+    """
     covered_to = mdat.start
     for start, end in sorted(_extents(iloc)):
         if start <= covered_to:
@@ -171,6 +175,7 @@ def strip_to_picture(data: bytes) -> bytes | None:
         return None
     inner = _meta_boxes(data)
     meta = {box.name: box.read() for box in inner}
+    # The first test finds a box that occurs twice, of which only one copy would be checked.
     if len(meta) < len(inner) or not _has_plain_items(meta) or count_further_images(data):
         return None
     [mdat] = [box for box in top if box.name == b"mdat"]

@@ -43,11 +43,16 @@ def _picture_segments(segments: list[Segment], keep_profile: bool) -> Iterator[S
             if keep_profile:
                 yield segment
         elif segment.marker == APP14 and segment.body.startswith(b"Adobe"):
+            # Its first bytes say how the colours are coded. Anything after them could be text.
             yield Segment(APP14, segment.body[:_ADOBE_BYTES])
 
 
 def _pack_file(segments: list[Segment], tags: list[Segment], keep_profile: bool) -> bytes:
-    """Return a file of the picture in `segments` and of `tags`."""
+    """Return a file of the picture in `segments` and of `tags`.
+
+    `tags` are the segments of metadata to write. Those in `segments` are dropped, and so is the
+    colour profile without `keep_profile`.
+    """
     jfif_headers = [
         Segment(APP0, segment.body[:_JFIF_BYTES] + _NO_THUMBNAIL)
         for segment in segments

@@ -26,6 +26,8 @@ def _read_segments(data: bytes, start: int, last_marker: bytes) -> tuple[list[by
     segments = []
     while start < len(data) and not data.startswith(last_marker, start):
         after_marker = start + _MARKER_BYTES
+        # The two bytes after a marker are the segment's length, which counts them but not the
+        # marker.
         end = after_marker + int.from_bytes(data[after_marker : after_marker + 2])
         segments.append(data[start:end])
         start = end
@@ -47,7 +49,7 @@ def _strip_codestream(data: bytes) -> bytes | None:
         # The last tile may give no length. The end marker cannot occur in coded data.
         length = int.from_bytes(tile_header[0][_TILE_LENGTH])
         end = start + length if length else data.find(_END_OF_CODESTREAM, data_start)
-        if end <= start:
+        if end <= start:  # there is no end marker, so the file is cut short
             return None
         kept.append(data[start:end])
         start = end

@@ -71,7 +71,10 @@ def strip_to_picture(data: bytes) -> bytes | None:
 
 
 def holds_more_than_tags(data: bytes) -> bool:
-    """Return whether the file has further pages, unknown tags, OME's XML or stray bytes."""
+    """Return whether the file has further pages, unknown tags, OME's XML or stray bytes.
+
+    Those are what a `.svd` file could not carry in its own metadata.
+    """
     with captured_log(), TiffFile(io.BytesIO(data)) as file:
         if file.is_ome or not set(file.pages.first.tags.keys()) <= _PICTURE_TAGS | _CARRIED_TAGS:
             return True
