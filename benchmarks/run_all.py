@@ -17,6 +17,8 @@ def main(data: Path) -> None:
         ("codec_speed", *large_photos, images_in(kodak)[1]),
         ("svd_speed", photo, data / "yaleb"),
         ("scale", photo, kodak),
+        ("stacks", data / "stacks", data / "yaleb"),
+        ("long_movie",),
         ("crowd", photo, orl),
         ("slider", SAMPLES / "photo.jpg", photo),
         ("faces", orl, data / "yaleb"),

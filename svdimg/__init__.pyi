@@ -65,5 +65,6 @@ from .truncation.progression import progression as progression
 from .truncation.psnr import psnr as psnr
 from .truncation.svd import spectrum as spectrum
 from .truncation.svd import svd as svd
+from .zarr_codec import SvdCodec as SvdCodec
 
 __version__: str

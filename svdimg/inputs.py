@@ -14,12 +14,14 @@ from numpy.typing import ArrayLike
 from svdimg._shared.arrays import Array
 from svdimg._shared.choices import MetadataPolicy, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
+from svdimg.codec.container import Container
 from svdimg.codec.original import read_original
-from svdimg.codec.svd_file import decode_svd, read_svd
+from svdimg.codec.svd_file import decode_svd, read_stack_index, read_svd
 from svdimg.errors import errors_name_file
 from svdimg.image.bare_arrays import checked, from_array, to_array
 from svdimg.image.picture import Picture
 from svdimg.image.profiles import in_srgb
+from svdimg.image.stacks import LazyStack
 from svdimg.io import file_types
 from svdimg.io.faults import decoding
 from svdimg.io.formats.capabilities import natural_extension
@@ -54,6 +56,16 @@ class Input:
     byte_count: int | None = None
     # Reads the file's bytes. They are empty unless `as_read` is the file's picture, unchanged.
     content: Callable[[], bytes] = bytes
+    file_type: file_types.FileType | None = None
+    # A stack's images. If it is not in memory, the two pictures above have blank pixels.
+    stack: LazyStack | None = None
+
+    def made_gray(self) -> "Input":
+        """Return the input with its picture, and any stack, converted to gray."""
+        if self.stack is None:
+            return replace(self, picture=in_gray(self.picture))
+        stack = self.stack.converted(in_gray)
+        return replace(self, picture=stack.template, stack=stack)
 
     @property
     def is_made_gray(self) -> bool:
@@ -114,7 +126,7 @@ def file_behind(image: ImageLike) -> ImageLike:
     return image
 
 
-def _input_under_policy(as_read: Picture, policy: MetadataPolicy) -> Input:
+def input_under_policy(as_read: Picture, policy: MetadataPolicy) -> Input:
     """Return an input of `as_read` with only the metadata that `policy` allows."""
     if not as_read.metadata.names:
         return Input(as_read, as_read, policy)
@@ -122,17 +134,19 @@ def _input_under_policy(as_read: Picture, policy: MetadataPolicy) -> Input:
     return Input(picture, as_read, policy)
 
 
-def _read_file(stream: IO[bytes], path: str, policy: MetadataPolicy) -> Input:
-    """Read the image file at `path` from `stream`, which must stay open for its `content`."""
+def with_file(found: Input, stream: IO[bytes], path: str) -> Input:
+    """Return `found` as read from the file at `path`. Its `stream` must stay open for `content`."""
 
     def content() -> bytes:
         """Read the whole file."""
         stream.seek(0)
         return stream.read()
 
+    position = stream.tell()
     size = stream_size(stream)
-    found = _input_under_policy(decode_image(stream, "all"), policy)
-    return replace(found, path=path, byte_count=size, content=content)
+    file_type = file_types.sniff(stream)
+    stream.seek(position)
+    return replace(found, path=path, byte_count=size, content=content, file_type=file_type)
 
 
 def _read_in_memory(image: ImageLike, policy: MetadataPolicy) -> Input:
@@ -140,8 +154,8 @@ def _read_in_memory(image: ImageLike, policy: MetadataPolicy) -> Input:
     picture = picture_in_memory(image)
     if not isinstance(image, PillowImage):
         check_single(picture.axes, len(picture.strip) // picture.height)
-        return _input_under_policy(replace(picture, pixels=picture.strip, axes=""), policy)
-    found = _input_under_policy(as_single_image(picture, "all"), policy)
+        return input_under_policy(replace(picture, pixels=picture.strip, axes=""), policy)
+    found = input_under_policy(as_single_image(picture, "all"), policy)
     path = os.fsdecode(getattr(image, "filename", ""))
     if not os.path.isfile(path):
         return found
@@ -159,11 +173,13 @@ def open_input(
     with ExitStack() as stack:
         if is_path(image):
             path = os.fspath(image)
-            found = _read_file(stack.enter_context(open_source(path)), path, metadata)
+            stream = stack.enter_context(open_source(path))
+            as_read = decode_image(stream, "all")
+            found = with_file(input_under_policy(as_read, metadata), stream, path)
         else:
             found = _read_in_memory(image, metadata)
             stack.enter_context(errors_name_file(found.path))
-        yield replace(found, picture=in_gray(found.picture)) if gray else found
+        yield found.made_gray() if gray else found
 
 
 def open_image(stream: IO[bytes], min_side: int | None = None) -> Opened:
@@ -175,16 +191,35 @@ def open_image(stream: IO[bytes], min_side: int | None = None) -> Opened:
         return open_image_file(stream, min_side)
     container, payload = read_svd(stream)
     header = container.header
-    if header.layout == "original":
-        fits_png = open_image_file(io.BytesIO(read_original(header, payload).data)).fits_png
-    else:
-        fits_png = natural_extension(header.dtype, container.metadata) == "png"
-    return Opened(
-        header.width,
-        header.height,
-        lambda: decode_svd(container, payload)[0],
-        fits_png=fits_png,
+    if header.layout == "stack":
+        return _open_stack_file(container, payload, stream)
+    opened = Opened(
+        width=header.width,
+        height=header.height,
+        decode=lambda: decode_svd(container, payload)[0],
+        fits_png=natural_extension(header.dtype, container.metadata) == "png",
         is_array=True,
+    )
+    if header.layout != "original":
+        return opened
+    inner = open_image_file(io.BytesIO(read_original(header, payload).data))
+    return replace(opened, axes=inner.axes, lengths=inner.lengths, fits_png=inner.fits_png)
+
+
+def _open_stack_file(container: Container, index: bytes, stream: IO[bytes]) -> Opened:
+    """Return a `.svd` file in the stack layout, whose `stream` is just after its `index`."""
+    reader = read_stack_index(container, index, stream)
+    template = reader.template
+    frames = range(reader.frame_count)
+    return Opened(
+        width=template.width,
+        height=template.height,
+        decode=lambda: reader.select(frames).whole(),
+        axes=template.axes,
+        lengths=template.lengths,
+        fits_png=False,
+        is_array=True,
+        open_lazily=lambda: reader.select(frames),
     )
 
 

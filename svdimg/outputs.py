@@ -71,14 +71,15 @@ def write_image(path: AnyPath, image: ImageLike, *, max_size: int | None = None)
     --------
     >>> svdimg.write_image("rank20.png", svdimg.approximate("photo.jpg", rank=20))
     """
-    picture = _picture_to_write(image)
+    # A result writes itself, since a long stack must not be decoded whole.
+    source = image if isinstance(image, ImageResult) else _picture_to_write(image)
     # An empty extension would choose a format by default, where a name without one is an error.
     extension = Path(path).suffix[1:].lower() or "none"
     with errors_name_file(path):
         check_max_size(extension, max_size)
-        if isinstance(image, ImageResult):
-            data, notices = image.encode(extension, max_size)
+        if isinstance(source, ImageResult):
+            data, notices = source.encode(extension, max_size)
         else:
-            data, notices = encode_image(picture, extension, max_size)
+            data, notices = encode_image(source, extension, max_size)
     write_files({os.fspath(path): data}, force=True)
     warn_of(os.fspath(path), notices)

@@ -1,16 +1,19 @@
 """Reads a file's header to learn whether a command can take it, before any work is planned."""
 
+import math
 from dataclasses import dataclass
+from typing import IO
 
-from svdimg.codec.container import Container
 from svdimg.codec.original import read_original
-from svdimg.codec.svd_file import read_svd
+from svdimg.codec.svd_file import read_stack_index, read_svd
 from svdimg.errors import SvdimgError
+from svdimg.image.stacks import is_long
 from svdimg.inputs import open_image
 from svdimg.io import file_types
 from svdimg.io.faults import NotAnImageError
 from svdimg.io.formats.capabilities import IMAGE_FORMATS, natural_extension
 from svdimg.io.source import open_source
+from svdimg.io.write import default_extension
 
 _IMAGE_SUFFIXES = tuple(f".{extension}" for extension in (*IMAGE_FORMATS, "heic", "svd"))
 
@@ -21,6 +24,7 @@ class Sniffed:
 
     pixels: int = 0
     extension: str = "png"  # of a format that holds the picture
+    is_long_stack: bool = False
 
 
 def has_image_extension(path: str) -> bool:
@@ -33,7 +37,8 @@ def sniff_image(path: str) -> Sniffed | None:
     try:
         with open_source(path) as stream:
             opened = open_image(stream)
-            return Sniffed(opened.width * opened.height, "png" if opened.fits_png else "tif")
+            size = (opened.width, opened.height, opened.frames)
+            return Sniffed(math.prod(size), "png" if opened.fits_png else "tif", is_long(*size))
     except NotAnImageError:
         return Sniffed() if has_image_extension(path) else None
     except SvdimgError:
@@ -45,13 +50,24 @@ def sniff_uncompressed(path: str) -> Sniffed | None:
     return None if path.lower().endswith(".svd") else sniff_image(path)
 
 
-def _default_extension(container: Container, payload: bytes) -> str:
-    """Return the extension of a stored original, or else of a format that holds the picture."""
-    if container.header.layout == "original":
-        original = read_original(container.header, payload)
+def _sniff_open_svd(stream: IO[bytes]) -> Sniffed:
+    """Sniff a `.svd` file. The extension is a stored original's, or else suits the picture."""
+    container, payload = read_svd(stream)
+    header = container.header
+    if header.layout == "stack":
+        template = read_stack_index(container, payload, stream).template
+        size = (header.width, header.height, math.prod(template.lengths))
+        return Sniffed(math.prod(size), default_extension(template), is_long(*size))
+    extension = natural_extension(header.dtype, container.metadata)
+    images = 1
+    if header.layout == "original":
+        original = read_original(header, payload)
+        images = max(original.images, 1)
         if not original.gray:
-            return file_types.extensions_of(original.data)[0]
-    return natural_extension(container.header.dtype, container.metadata)
+            extension = file_types.extensions_of(original.data)[0]
+        elif original.images:
+            extension = "tif"
+    return Sniffed(header.width * header.height * images, extension)
 
 
 def sniff_svd(path: str) -> Sniffed | None:
@@ -60,14 +76,14 @@ def sniff_svd(path: str) -> Sniffed | None:
     try:
         with open_source(path) as stream:
             is_meant_as_svd |= file_types.sniff(stream) is file_types.SVD
-            container, payload = read_svd(stream)
-            extension = _default_extension(container, payload)
+            return _sniff_open_svd(stream)
     except SvdimgError:
         return Sniffed() if is_meant_as_svd else None
-    return Sniffed(container.header.width * container.header.height, extension)
 
 
 def check_svd(path: str) -> None:
-    """Raise an error unless a `.svd` file is whole, by its checksum. Nothing is decoded."""
+    """Raise an error unless a `.svd` file is whole, by its checksums. Nothing is decoded."""
     with open_source(path) as stream:
-        read_svd(stream)
+        container, payload = read_svd(stream)
+        if container.header.layout == "stack":
+            read_stack_index(container, payload, stream).check_whole_file()

@@ -54,10 +54,32 @@ def svd_files():
     golden.append(
         svdimg.compress(np.pad(rng.integers(0, 256, (30, 30), "u1"), 20), layout="patch").data
     )
+    golden += [svdimg.compress(a, max_error=np.ptp(a[np.isfinite(a)] / 50)).data for a in typed]
+    golden += [group for _, groups in map(split_stack, stack_files()) for group in groups]
     for data in image_files()[5:9]:
         picture = reader.decode_single_image(open_image(io.BytesIO(data)), "all")
         golden.append(original_file(picture, data, "all", gray=False))
     return golden + [svdimg.compress(random_image(rng), **target).data for target in targets]
+
+
+@cache
+def stack_files():
+    rng = np.random.default_rng(0)
+    movie = rng.normal(size=(300, 3)) @ rng.normal(size=(3, 90)) * 20 + 128
+    movie = movie.reshape(-1, 9, 10)
+    colour = movie.reshape(100, 9, 10, 3).astype("u1")
+    return [
+        svdimg.compress(movie, psnr=30).data,
+        svdimg.compress(movie[:20].astype("i2"), max_error=3, axis=1).data,
+        svdimg.compress(movie[:20].astype("f4"), lossless=True).data,
+        svdimg.compress(colour.reshape(20, 5, 9, 10, 3), psnr=35, effort="high").data,
+    ]
+
+
+def split_stack(data):
+    """Return the container of a stack's index without its checksum, and the files of its groups."""
+    start, *groups = data[:-4].split(b"\x89SVD")[1:]
+    return b"\x89SVD" + start[:-4], [b"\x89SVD" + group for group in groups]
 
 
 @cache
@@ -94,6 +116,10 @@ def image_files():
         bytes(imagecodecs.png_encode(deep)),
         bytes(imagecodecs.jpeg2k_encode(deep, codecformat="jp2")),
         bytes(imagecodecs.avif_encode(deep, bitspersample=12, primaries=9, transfer=16, speed=10)),
+        *(
+            _saved(image.save, name, save_all=True, append_images=[image.rotate(90)])
+            for name in ("GIF", "PNG", "WEBP")
+        ),
         b"P6 24 20 4095\n" + deep.astype(">u2").tobytes(),
     ]
 
@@ -137,6 +163,21 @@ def try_svd(rng):
     finally:
         # A thin picture is padded to 8 rows, and its means to 64.
         assert tracemalloc.get_traced_memory()[1] < 40e6 + 1000 * min(pixels, MAX_PIXELS)
+
+
+def try_stack(rng):
+    start, groups = split_stack(stack_files()[rng.integers(len(stack_files()))])
+    if rng.random() < 0.5:
+        start = mutated(start, rng)
+    else:
+        groups[0] = sealed(mutated(groups[0][:-4], rng))
+    tracemalloc.reset_peak()
+    try:
+        result = svdimg.decompress_picture(sealed(sealed(start) + b"".join(groups)))
+        assert result.pixels.size == result.template.pixels.size
+        result.encode(rng.choice(["tif", "npy"]))
+    finally:
+        assert tracemalloc.get_traced_memory()[1] < 40e6
 
 
 def _with_png_checksums(data):
@@ -202,7 +243,7 @@ def run(seeds):
     tracemalloc.start()
     try:
         for seed in seeds:
-            attempt = (try_archive, try_svd, try_svd, try_image, try_image)[seed % 5]
+            attempt = (try_archive, try_svd, try_svd, try_stack, try_image, try_image)[seed % 6]
             with warnings.catch_warnings(action="error", category=RuntimeWarning):
                 warnings.filterwarnings("ignore", module="PIL")
                 try:

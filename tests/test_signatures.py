@@ -6,7 +6,7 @@ import pytest
 
 import svdimg
 
-MAX_SIGNATURE_LENGTH = 600  # six lines
+MAX_SIGNATURE_LENGTH = 700  # seven lines
 
 
 def public_functions():

@@ -11,6 +11,16 @@ _SHARED = {
 image : path, Pillow image, Picture or array
     (H, W), or (H, W, C) for gray with alpha, RGB and RGBA; integers or floats, on any scale.
     NaN and masked values are missing.""",
+    "{axis}": """\
+axis : int, optional
+    The axis of the frames or bands in an array or a ``.npy`` file. By default the first.""",
+    "{decoding}": """\
+data : bytes, Compressed or path
+    The file, or its path.
+rank : int, optional
+    Decode only the first terms of a file in the whole layout.
+frames : int or (int, int), optional
+    Decode only this frame of a stack, or those from the first to the last. They count from 1.""",
     "{gray}": """\
 gray : bool
     Convert to gray first.""",

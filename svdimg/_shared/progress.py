@@ -1,6 +1,7 @@
 """Lets long computations say how far they are, without knowing who is watching."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -26,3 +27,13 @@ def tracked(items: Iterable[Item], stage: str, total: int) -> Iterator[Item]:
     for done, item in enumerate(items, 1):
         yield item
         report(stage, done, total)
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """Hide the stages inside the block, which are a part of one that is being reported."""
+    token = watcher.set(None)
+    try:
+        yield
+    finally:
+        watcher.reset(token)

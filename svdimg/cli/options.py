@@ -159,6 +159,9 @@ def effort(help_text: str) -> Decorator:
 
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
+axis = click.option(
+    "--axis", type=int, metavar="N", help="The axis of the frames or bands in a .npy, from 0."
+)
 TITLE_NEEDS_FIGURE = "--title is for a figure: a .png, .svg or .pdf"
 title = click.option(
     "--title", metavar="TEXT", help='The title of the figure. --title "" removes it.'

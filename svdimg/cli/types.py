@@ -71,6 +71,20 @@ def positive(text: str) -> float | None:
     return number if 0 < number < math.inf else None
 
 
+@_click_type("number", "a number from 0 up")
+def non_negative(text: str) -> float | None:
+    """Parse a finite number from 0 up."""
+    number = float(text)
+    return number if 0 <= number < math.inf else None
+
+
+@_click_type("first-last", "a frame or a range of frames such as 101-200, counted from 1")
+def frame_range(text: str) -> tuple[int, int] | None:
+    """Parse one frame's number, or those of the first and the last of several."""
+    numbers = [int(part) for part in re.split("[-\N{EN DASH}]", text, maxsplit=1)]
+    return (numbers[0], numbers[-1]) if 0 < numbers[0] <= numbers[-1] else None
+
+
 @_click_type("number", "a number")
 def finite(text: str) -> float | None:
     """Parse any number but infinity and NaN."""

@@ -6,6 +6,7 @@ then finds the end of every unary code, and those say how many plain bits each v
 """
 
 import struct
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from svdimg._shared.arrays import Array
 from svdimg.codec.header import damaged
 
 _UNARY_LENGTH = struct.Struct("<I")  # in bytes, at the start of a stream
+_STREAM_LENGTH = struct.Struct("<I")
 _WIDTH_BITS = 5  # which hold the number of bits in a count
 _MAX_WIDTH = 2**_WIDTH_BITS - 1
 _FLOAT_BITS = 32
@@ -112,7 +114,8 @@ class BitReader:
 
     def read_number(self, width: int) -> int:
         """Read one number of `width` bits."""
-        return int(self.read_fixed(1, width)[0])
+        # Packing fills the last byte with zeros, which the shift drops again.
+        return int.from_bytes(np.packbits(self.read_bits(width)).tobytes()) >> (-width % 8)
 
     def read_count(self) -> int:
         """Read a number that is stored as its width, and then its bits after the leading 1."""
@@ -155,3 +158,24 @@ def _split_off(values: Array, count: int) -> tuple[Array, Array]:
     if count > len(values):
         raise damaged("a bit stream is cut short")
     return values[:count], values[count:]
+
+
+def join_streams(streams: Sequence[bytes]) -> bytes:
+    """Join `streams`, each but the last preceded by its length."""
+    parts = []
+    for stream in streams[:-1]:
+        parts += [_STREAM_LENGTH.pack(len(stream)), stream]
+    return b"".join([*parts, streams[-1]])
+
+
+def split_streams(data: bytes, count: int) -> list[bytes]:
+    """Undo `join_streams` for that `count` of streams."""
+    streams = []
+    end = 0
+    for _ in range(count - 1):
+        start = end + _STREAM_LENGTH.size
+        end = start + int.from_bytes(data[end:start], "little")
+        if end > len(data):
+            raise damaged("a stream is missing")
+        streams.append(data[start:end])
+    return [*streams, data[end:]]

@@ -11,6 +11,7 @@ import zlib
 from dataclasses import astuple, dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import IO
 
 import numpy as np
 
@@ -22,12 +23,13 @@ from svdimg.image.colour import colour_from_planes, join_alpha
 from svdimg.image.dtypes import full_value
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture, avoiding
+from svdimg.io.source import stream_size
 
 MAX_METADATA_BYTES = 2**24  # in one block, once it is inflated
 MAX_PAYLOAD_BYTES = 2**32 - 1  # as a section's length has four bytes
 
 _SECTION_START = struct.Struct("<BI")  # the tag, and the length of the body
-_CHECKSUM = struct.Struct("<I")
+CHECKSUM = struct.Struct("<I")
 
 
 class _Tag(IntEnum):
@@ -69,7 +71,7 @@ class Container:
         for tag, body in (*self.sections.items(), (_Tag.PAYLOAD, payload)):
             parts += [_SECTION_START.pack(tag, len(body)), body]
         data = b"".join(parts)
-        return data + _CHECKSUM.pack(zlib.crc32(data))
+        return data + CHECKSUM.pack(zlib.crc32(data))
 
     def assemble_picture(self, planes: Array) -> Picture:
         """Return the picture of a lossy layout's decoded `planes` (H, W, C), which it may change.
@@ -198,19 +200,25 @@ def exact_container(picture: Picture, layout: str, metadata: Metadata) -> Contai
     return Container(header, metadata, _metadata_sections(metadata))
 
 
-def container_for(picture: Picture, layout: str) -> Container:
-    """Return the container for a lossy `layout`, with all of `picture` but its colour planes."""
-    # Factors stand for the true matrix, outliers and all. Patches would waste their range on them.
-    if layout == "whole" and picture.dtype != np.uint8:
-        black, white = picture.full_range
+def container_for(
+    picture: Picture, layout: str, coded: Picture | None = None, *, stores_outliers: bool = True
+) -> Container:
+    """Return the container for a lossy `layout`, with all of `picture` but its colour planes.
+
+    Those are the planes of `coded`, if that is given. With `stores_outliers`, values far outside
+    the range in use are stored exactly, so that the layout need not waste its range on them.
+    """
+    coded = coded or picture
+    if picture.dtype == np.uint8 or stores_outliers:
+        black, white = coded.range_less_outliers
     else:
-        black, white = picture.range_less_outliers
-    header = _header_for(picture, layout, picture.planes.shape[2], black, white)
+        black, white = coded.full_range
+    header = _header_for(picture, layout, coded.planes.shape[2], black, white)
     sections = _metadata_sections(picture.metadata)
     if picture.alpha is not None and (picture.alpha != full_value(picture.dtype)).any():
         bits = picture.alpha.view(bit_pattern_type(picture.dtype))
         sections[_Tag.ALPHA] = _deflate_array(np.diff(bits, axis=0, prepend=bits.dtype.type(0)))
-    mask = _exact_mask(picture, header)
+    mask = _exact_mask(coded, header)
     if mask is not None:
         sections[_Tag.EXACT_MASK] = _deflate_array(np.packbits(mask))
         sections[_Tag.EXACT_VALUES] = _deflate_array(picture.colour[mask])
@@ -242,6 +250,24 @@ def _read_metadata(sections: dict[int, bytes]) -> Metadata:
     return Metadata(*blocks)
 
 
+def read_container(stream: IO[bytes], header_length: int) -> bytes:
+    """Read a file's start up to the checksum after its payload, which is its last section."""
+    end = header_length
+    seen_tags = set()
+    while _Tag.PAYLOAD not in seen_tags:
+        stream.seek(end)
+        section_start = stream.read(_SECTION_START.size)
+        if len(section_start) < _SECTION_START.size:
+            raise damaged("it is cut short")
+        tag, length = _SECTION_START.unpack(section_start)
+        if tag in seen_tags:
+            raise damaged("an unknown or repeated section")
+        seen_tags.add(tag)
+        end += _SECTION_START.size + length
+    stream.seek(0)
+    return stream.read(min(end + CHECKSUM.size, stream_size(stream)))
+
+
 def unpack(data: bytes) -> tuple[Container, bytes]:
     """Check the bytes of a `.svd` file, and split them into the container and the payload.
 
@@ -249,10 +275,10 @@ def unpack(data: bytes) -> tuple[Container, bytes]:
     """
     if not MAGIC.startswith(data[: len(MAGIC)]):
         raise SvdimgError("not a .svd file, or damaged at its start")
-    end = len(data) - _CHECKSUM.size
+    end = len(data) - CHECKSUM.size
     if end <= len(MAGIC):
         raise damaged("it is cut short")
-    if _CHECKSUM.unpack_from(data, end)[0] != zlib.crc32(memoryview(data)[:end]):
+    if CHECKSUM.unpack_from(data, end)[0] != zlib.crc32(memoryview(data)[:end]):
         raise damaged("the checksum is wrong, so it was changed or cut short")
     header, header_length = read_header(data)
     sections = _read_sections(data, header_length, end)

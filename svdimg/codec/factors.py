@@ -4,9 +4,6 @@ The image is a matrix of `short` rows, the length of its shorter side, and of `l
 each of its C colour planes. A term is one left singular vector, and one right vector for each
 plane, which carries the singular value. The vectors are smooth, so what is quantised and stored is
 their DCT. The first terms alone give a picture of lower rank.
-
-Neighbouring terms have much the same spectrum. So the context model expects of each level the
-magnitude that the earlier terms had near its frequency.
 """
 
 from dataclasses import dataclass
@@ -15,10 +12,11 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.codec.bits import BitReader, BitWriter
-from svdimg.codec.container import Container
+from svdimg.codec.container import Container, container_for
 from svdimg.codec.cosine import inverse_dct
-from svdimg.codec.entropy import LevelReader, context_classes, write_levels
+from svdimg.codec.entropy import LevelReader, write_levels
 from svdimg.codec.header import Header, damaged
+from svdimg.codec.running_contexts import RunningContexts
 from svdimg.image.dtypes import is_display_type, precision_for
 from svdimg.image.matrix import factors_to_planes
 from svdimg.image.picture import Picture
@@ -26,12 +24,6 @@ from svdimg.image.picture import Picture
 AXIS_DIVISOR = 4096  # the colour axes are stored as whole multiples of 1 over this
 CARRY_UNIT = 2**30  # a level that may not fit in int32 is stored as its divmod by this
 _MAX_STEP = 2**40
-
-_CONTEXT_RADIUS = 4  # a level's context reaches this many frequencies either way
-_MAX_CONTEXT_MAGNITUDE = 1023
-_CONTEXT_SCALE = 4096  # expected magnitudes are fixed-point numbers, in which this is 1
-_CONTEXT_MEMORY = 8  # the running mean forgets over about this many terms
-_CLASS_OFFSET = 131 << 23  # the bit pattern of the float32 16, at which the classes start
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,38 +35,14 @@ class Terms:
     axes: Array  # integers (C, C): row i is the colour of plane i, in 1/AXIS_DIVISOR
 
 
-class _ContextModel:
-    """A running mean of the magnitudes at each position in a term, which gives the classes."""
-
-    def __init__(self, header: Header) -> None:
-        """Start from magnitudes that fall with frequency, as those of a first term do."""
-        frequencies = np.concatenate([np.arange(length) for length in _vector_lengths(header)])
-        at_dc = _MAX_CONTEXT_MAGNITUDE * _CONTEXT_SCALE // 4
-        self._means = (at_dc // (frequencies + 1)).astype(np.int64)
-        # Cumulative sums of the means, padded so that a window may reach beyond either end.
-        self._sums = np.zeros(len(self._means) + 2 * _CONTEXT_RADIUS + 1, np.int64)
-        self._terms_seen = 0
-
-    def next_classes(self) -> Array:
-        """Return the next term's context classes, from a box filter of the running means."""
-        window = 2 * _CONTEXT_RADIUS + 1
-        sums = self._sums
-        np.cumsum(self._means, out=sums[_CONTEXT_RADIUS + 1 : -_CONTEXT_RADIUS])
-        sums[-_CONTEXT_RADIUS:] = sums[-_CONTEXT_RADIUS - 1]
-        expected = (sums[window:] - sums[:-window]) // window
-        return context_classes(expected.astype(np.float32), _CLASS_OFFSET)
-
-    def update(self, levels: Array) -> None:
-        """Move the running means towards the magnitudes of one term's `levels`."""
-        magnitudes = np.minimum(np.abs(levels), _MAX_CONTEXT_MAGNITUDE) * _CONTEXT_SCALE
-        memory = min(self._terms_seen // 2 + 1, _CONTEXT_MEMORY)
-        self._means += (magnitudes - self._means) // memory
-        self._terms_seen += 1
-
-
 def _vector_lengths(header: Header) -> list[int]:
     """Return the lengths of a term's vectors: the left one, then each plane's right one."""
     return [min(header.size)] + [max(header.size)] * header.planes
+
+
+def container_of(picture: Picture) -> Container:
+    """Return the container for the factors of `picture`, which stand for its outliers too."""
+    return container_for(picture, "whole", stores_outliers=False)
 
 
 def value_unit(header: Header) -> float:
@@ -129,7 +97,7 @@ def write(terms: Terms, header: Header) -> bytes:
     levels[:1, positions] = remainders
 
     classes = np.empty(levels.shape, np.uint8)
-    model = _ContextModel(header)
+    model = RunningContexts(_vector_lengths(header))
     for term, term_levels in enumerate(levels):
         classes[term] = model.next_classes()
         model.update(term_levels)
@@ -172,7 +140,7 @@ def read_terms(payload: bytes, header: Header, max_rank: int | None = None) -> T
 
     decoded_rank = min(rank, max_rank) if max_rank else rank
     levels = np.empty((decoded_rank, term_length), np.int64 if positions else np.int32)
-    model = _ContextModel(header)
+    model = RunningContexts(_vector_lengths(header))
     for term in range(decoded_rank):
         term_levels = queues.take(model.next_classes())
         model.update(term_levels)

@@ -12,13 +12,12 @@ from svdimg._shared.arrays import Array
 from svdimg._shared.progress import report
 from svdimg.codec import factors as whole
 from svdimg.codec.bisection import bisect_step
-from svdimg.codec.container import container_for
 from svdimg.codec.cosine import dct
 from svdimg.codec.entropy import MAX_LEVEL
 from svdimg.codec.header import Header
 from svdimg.image.colour import colour_axes
 from svdimg.image.dtypes import precision_for
-from svdimg.image.metrics import squared_error, squared_error_at
+from svdimg.image.metrics import measure_errors, squared_error_at
 from svdimg.image.picture import Picture
 from svdimg.linalg.factors import Factors
 from svdimg.linalg.svd import Solution
@@ -202,7 +201,7 @@ def encode_factors(
     `factors` are a truncated SVD of `original`. `exact` is their product as a picture, and
     `exact_psnr` its PSNR. The quantiser's step is refined until the file keeps close to both.
     """
-    container = container_for(original, "whole")
+    container = whole.container_of(original)
     header = container.header
     report("quantising")
     exact_error = squared_error_at(exact_psnr, original.peak)
@@ -214,8 +213,8 @@ def encode_factors(
         terms = _quantise_terms(coefficients, step)
         decoded = original.with_planes(whole.render(terms, header))
         share_of_limit = max(
-            (squared_error(original, decoded) - exact_error) / max_added_error,
-            squared_error(exact, decoded) / max_error_to_exact,
+            (measure_errors(original, decoded).mse - exact_error) / max_added_error,
+            measure_errors(exact, decoded).mse / max_error_to_exact,
         )
         if share_of_limit <= 1:
             break

@@ -19,7 +19,14 @@ from svdimg.image.picture import check_size
 
 MAGIC = b"\x89SVD"
 VERSION = 3
-LAYOUTS = ("whole", "patch", "lossless", "original")  # a layout's code is its index
+LAYOUTS = (
+    "whole",
+    "patch",
+    "lossless",
+    "original",
+    "modes",
+    "stack",
+)  # a layout's code is its index
 
 # A type's code is its bits, plus 1 if it is signed, or 2 if it is a float.
 _TYPE_OF_CODE: dict[int, np.dtype] = {
@@ -41,7 +48,7 @@ _CODE_OF_TYPE = {dtype: code for code, dtype in _TYPE_OF_CODE.items()}
 _FIXED_FIELDS = struct.Struct("<4sBBIIBBB")
 # Black and white, by version.
 _RANGE_FIELDS = {1: struct.Struct("<HH"), 2: struct.Struct("<dd"), 3: struct.Struct("<dd")}
-_MAX_HEADER_BYTES = _FIXED_FIELDS.size + _RANGE_FIELDS[VERSION].size
+MAX_HEADER_BYTES = _FIXED_FIELDS.size + _RANGE_FIELDS[VERSION].size
 
 
 def damaged(cause: str) -> SvdimgError:
@@ -117,9 +124,22 @@ def _check_header(header: Header) -> None:
         raise damaged("an impossible range of values")
 
 
+def claims_layout(data: bytes, layout: str) -> bool:
+    """Return whether the unchecked header that `data` starts with is of that `layout`."""
+    _, _, code, *_ = _FIXED_FIELDS.unpack_from(data.ljust(_FIXED_FIELDS.size, b"\0"))
+    return bool(code == LAYOUTS.index(layout))
+
+
+def claimed_length(data: bytes) -> int:
+    """Return the length of the unchecked header of the current version that `data` starts with."""
+    *_, type_code = _FIXED_FIELDS.unpack_from(data.ljust(_FIXED_FIELDS.size, b"\0"))
+    has_range = type_code != _CODE_OF_TYPE[np.dtype(np.uint8)]
+    return MAX_HEADER_BYTES if has_range else _FIXED_FIELDS.size
+
+
 def read_header(data: bytes) -> tuple[Header, int]:
     """Return the checked header that `data` starts with, and its length in bytes."""
-    data = data[:_MAX_HEADER_BYTES].ljust(_MAX_HEADER_BYTES, b"\0")
+    data = data[:MAX_HEADER_BYTES].ljust(MAX_HEADER_BYTES, b"\0")
     _, version, layout, width, height, channels, planes, type_code = _FIXED_FIELDS.unpack_from(data)
     if version > VERSION:
         raise SvdimgError(f"format version {version} needs a newer svdimg; this reads {VERSION}")

@@ -2,12 +2,15 @@
 
 Pictures of 8 bits are lossless WebP. For other types, each value's bit pattern is replaced by its
 difference from its neighbours along 0, 1 or 2 axes, whichever packs a sample best. The bytes are
-shuffled so that those of equal significance lie together, and packed by Zstandard.
+shuffled so that those of equal significance lie together, and packed by Zstandard. The frames of a
+stack may also be differenced from each other.
 """
 
 import io
 import math
+import struct
 import zlib
+from itertools import pairwise
 
 import numpy as np
 from PIL import Image
@@ -27,9 +30,15 @@ BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # Pillow's modes for 8 bits
 _DIFFERENCED_AXES = (0, 1, 2)
 _WEBP_MARKER = b"\3"
 _WEBP_SIDE_BITS = 14
+# For a stack it is that number plus this. Then comes the lag: how many rows above each row lies the
+# one that it is differenced from, or 0.
+_STACK_MARKER = 4
+_LAG = struct.Struct("<I")
 
 # Larger pictures get the coders' faster settings.
 _MAX_PIXELS_FOR_EFFORT = 3_000_000
+_THOROUGH_ZSTANDARD_LEVEL = 12
+_FAST_ZSTANDARD_LEVEL = 3
 
 # A sample is a few strips of rows. From top to bottom, they take these places from left to right.
 _STRIP_PLACES = [2, 5, 0, 3, 1, 4]
@@ -50,11 +59,19 @@ def _bit_patterns(pixels: Array) -> Array:
     return pixels.view(unsigned).astype(unsigned.newbyteorder("<"), copy=False)
 
 
-def _shuffled_bytes(pixels: Array, differenced_axes: int) -> bytes:
+def _zigzag(differences: Array) -> Array:
+    """Map the wrapped `differences` 0, -1, 1, -2... to 0, 1, 2, 3..., whose high bytes are zero."""
+    signs = differences >> (8 * differences.itemsize - 1)
+    return np.asarray((differences << 1) ^ -signs, differences.dtype)
+
+
+def _shuffled_bytes(pixels: Array, differenced_axes: int, *, zigzag: bool = False) -> bytes:
     """Return the lowest byte of every value, then the next, after differencing the first axes."""
     values = _bit_patterns(pixels)
     for axis in range(differenced_axes):
         values = np.diff(values, axis=axis, prepend=values.dtype.type(0))
+    if zigzag:
+        values = _zigzag(values)
     return np.ascontiguousarray(values).view(np.uint8).reshape(-1, pixels.itemsize).T.tobytes()
 
 
@@ -74,9 +91,9 @@ def _sample_strips(pixels: Array) -> Array:
     return np.concatenate(strips)
 
 
-def _deflated_length(sample: Array, differenced_axes: int) -> int:
+def _deflated_length(sample: Array, differenced_axes: int, *, zigzag: bool = False) -> int:
     """Return the bytes that a fast deflate needs for `sample`, as a stand-in for the real coder."""
-    return len(zlib.compress(_shuffled_bytes(sample, differenced_axes), level=1))
+    return len(zlib.compress(_shuffled_bytes(sample, differenced_axes, zigzag=zigzag), level=1))
 
 
 def _repeated_share(pixels: Array) -> float:
@@ -112,13 +129,38 @@ def _encode_payload(pixels: Array) -> bytes:
 
     sample = _sample_strips(pixels)
     axes = min(_DIFFERENCED_AXES, key=lambda count: _deflated_length(sample, count))
-    frame = imagecodecs.zstd_encode(_shuffled_bytes(pixels, axes), level=12 if is_small else 3)
+    level = _THOROUGH_ZSTANDARD_LEVEL if is_small else _FAST_ZSTANDARD_LEVEL
+    frame = imagecodecs.zstd_encode(_shuffled_bytes(pixels, axes), level=level)
     return bytes([axes]) + frame
 
 
-def lossless_file(picture: Picture) -> bytes:
-    """Return a `.svd` file that holds an exact copy of the values of `picture`."""
+def _encode_stack_payload(pixels: Array, frame_height: int) -> bytes:
+    """Return the payload for frames that lie one below another, each `frame_height` rows high."""
+    import imagecodecs
+
+    bits = _bit_patterns(pixels)
+    changes = bits.copy()
+    changes[frame_height:] -= bits[:-frame_height]
+    values_by_lag = {0: bits, frame_height: changes}
+    lengths = {}
+    for lag, values in values_by_lag.items():
+        sample = _sample_strips(values)
+        for axes in _DIFFERENCED_AXES:
+            lengths[lag, axes] = _deflated_length(sample, axes, zigzag=True)
+    lag, axes = min(lengths, key=lengths.__getitem__)
+    data = _shuffled_bytes(values_by_lag[lag], axes, zigzag=True)
+    frame = imagecodecs.zstd_encode(data, level=_FAST_ZSTANDARD_LEVEL)
+    return bytes([_STACK_MARKER + axes]) + _LAG.pack(lag) + frame
+
+
+def lossless_file(picture: Picture, frame_height: int | None = None) -> bytes:
+    """Return a `.svd` file that holds an exact copy of the values of `picture`.
+
+    If the picture is frames that lie one below another, `frame_height` is the rows of each.
+    """
     container = exact_container(picture, "lossless", picture.metadata)
+    if frame_height:
+        return container.pack(_encode_stack_payload(picture.pixels, frame_height))
     return container.pack(_encode_payload(picture.pixels))
 
 
@@ -136,8 +178,13 @@ def _decode_webp(data: bytes, header: Header) -> Array:
     return np.asarray(Image.open(io.BytesIO(data), formats=["WEBP"]).convert(mode))
 
 
-def _decode_zstandard(frame: bytes, differenced_axes: int, header: Header) -> Array:
-    """Return the pixels whose differenced and shuffled bytes a Zstandard `frame` holds."""
+def _decode_zstandard(
+    frame: bytes, differenced_axes: int, header: Header, lag: int | None = None
+) -> Array:
+    """Return the pixels whose differenced and shuffled bytes a Zstandard `frame` holds.
+
+    Only a stack has a `lag`, and only a stack's differences are in zigzag order.
+    """
     import imagecodecs
 
     shape = header.size if header.channels == 1 else (*header.size, header.channels)
@@ -146,8 +193,15 @@ def _decode_zstandard(frame: bytes, differenced_axes: int, header: Header) -> Ar
     data = imagecodecs.zstd_decode(frame, out=itemsize * math.prod(shape))
     byte_planes = np.frombuffer(data, np.uint8).reshape(itemsize, -1)
     values = np.ascontiguousarray(byte_planes.T).view(unsigned.newbyteorder("<")).reshape(shape)
+    if lag is not None:
+        values = (values >> 1) ^ -(values & 1)
     for axis in range(differenced_axes):
         values = values.cumsum(axis=axis, dtype=values.dtype)
+    if lag:
+        frames = values.reshape(-1, lag, *shape[1:])
+        for earlier, later in pairwise(frames):
+            later += earlier
+        values = frames.reshape(shape)
     return values.astype(unsigned, copy=False).view(header.dtype)
 
 
@@ -159,6 +213,12 @@ def decode_lossless(container: Container, payload: bytes) -> Picture:
             pixels = _decode_webp(payload[1:], header)
         elif payload and payload[0] in _DIFFERENCED_AXES:
             pixels = _decode_zstandard(payload[1:], payload[0], header)
+        elif len(payload) > _LAG.size and payload[0] - _STACK_MARKER in _DIFFERENCED_AXES:
+            [lag] = _LAG.unpack_from(payload, 1)
+            if lag and header.height % lag:
+                raise damaged("its frames do not make up its picture")
+            frame = payload[1 + _LAG.size :]
+            pixels = _decode_zstandard(frame, payload[0] - _STACK_MARKER, header, lag)
         else:
             raise damaged("an unknown lossless coder")
         return checked(Picture(pixels, container.metadata))

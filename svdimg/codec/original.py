@@ -5,6 +5,7 @@ that may be uncompressed, such as BMP, is packed by Zstandard if that makes it s
 """
 
 import io
+import math
 import struct
 from dataclasses import dataclass, replace
 from typing import get_args
@@ -13,17 +14,18 @@ from svdimg._shared.choices import MetadataPolicy
 from svdimg.codec.container import Container, exact_container
 from svdimg.codec.header import Header, damaged
 from svdimg.image.metadata import Metadata
-from svdimg.image.picture import Picture
+from svdimg.image.picture import Picture, check_size
 from svdimg.io.faults import decoding
 from svdimg.io.file_types import IMAGE_TYPES, JPEG, PNG, FileType, image_type_of
 from svdimg.io.metadata.orientation import UPRIGHT
 from svdimg.io.metadata.policy import under_policy
 from svdimg.io.originals.strip import strip
-from svdimg.io.read import decode_single_image, in_gray, open_image_file
+from svdimg.io.read import decode_picture, decode_single_image, in_gray, open_image_file
 
 _POLICIES: tuple[MetadataPolicy, ...] = get_args(MetadataPolicy)
-# The format, the policy, whether to convert to gray, and the length that Zstandard unpacks to.
-_PREFIX = struct.Struct("<BB?I")
+# The format, the policy, whether to convert to gray, the length that Zstandard unpacks to, and the
+# number of images of a stack or else 0.
+_PREFIX = struct.Struct("<BB?II")
 _VERSION_2_PREFIX = struct.Struct("<BB")
 _ZSTANDARD_LEVEL = 6
 _MAX_VALUES_PER_PIXEL = 16
@@ -40,11 +42,12 @@ class Original:
     file_type: FileType
     policy: MetadataPolicy
     gray: bool = False
+    images: int = 0  # of a stack
 
 
-def _max_unpacked_bytes(header: Header) -> int:
-    """Return the most bytes that a packed image file with the header's size may unpack to."""
-    values = _MAX_VALUES_PER_PIXEL * header.width * header.height
+def _max_unpacked_bytes(header: Header, images: int) -> int:
+    """Return the most bytes that a packed file of that size and `images` may unpack to."""
+    values = _MAX_VALUES_PER_PIXEL * header.width * header.height * max(images, 1)
     return min(values * header.dtype.itemsize + _MAX_TAG_BYTES, _MAX_UNPACKED_BYTES)
 
 
@@ -56,8 +59,9 @@ def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: b
     file_type = image_type_of(data)
     assert file_type
     container = exact_container(picture, "original", Metadata())
+    images = math.prod(picture.lengths) if picture.axes else 0
     unpacked_length = 0
-    if file_type.may_be_uncompressed and len(data) <= _max_unpacked_bytes(container.header):
+    if file_type.may_be_uncompressed and len(data) <= _max_unpacked_bytes(container.header, images):
         import imagecodecs
 
         packed = bytes(imagecodecs.zstd_encode(data, _ZSTANDARD_LEVEL))
@@ -65,7 +69,7 @@ def original_file(picture: Picture, data: bytes, policy: MetadataPolicy, gray: b
             unpacked_length = len(data)
             data = packed
     prefix = _PREFIX.pack(
-        IMAGE_TYPES.index(file_type), _POLICIES.index(policy), gray, unpacked_length
+        IMAGE_TYPES.index(file_type), _POLICIES.index(policy), gray, unpacked_length, images
     )
     return container.pack(prefix + data)
 
@@ -75,9 +79,10 @@ def read_original(header: Header, payload: bytes) -> Original:
     prefix = _PREFIX if header.version > 2 else _VERSION_2_PREFIX
     # The fields that version 2 lacks read as zeros.
     fields = payload[: prefix.size].ljust(_PREFIX.size, b"\0")
-    type_code, policy_code, gray, unpacked_length = _PREFIX.unpack(fields)
+    type_code, policy_code, gray, unpacked_length, images = _PREFIX.unpack(fields)
+    check_size(header.width, header.height, max(images, 1))
     is_known = type_code < len(IMAGE_TYPES) and policy_code < len(_POLICIES)
-    if not is_known or unpacked_length > _max_unpacked_bytes(header):
+    if not is_known or unpacked_length > _max_unpacked_bytes(header, images):
         raise damaged("its data is of an unknown format")
     file_type = IMAGE_TYPES[type_code]
     data = payload[prefix.size :]
@@ -88,16 +93,17 @@ def read_original(header: Header, payload: bytes) -> Original:
             data = bytes(imagecodecs.zstd_decode(data, out=unpacked_length))
     if not file_type.matches(data):
         raise damaged(f"its data is not the {file_type.name} that it claims to be")
-    return Original(data, file_type, _POLICIES[policy_code], gray)
+    return Original(data, file_type, _POLICIES[policy_code], gray, images)
 
 
 def _decode_image(original: Original, header: Header) -> Picture:
     """Decode the image file with all its metadata, after checking its sides against the header."""
     opened = open_image_file(io.BytesIO(original.data))
     # The sides may still be exchanged, by turning it upright.
-    if opened.axes or sorted((opened.height, opened.width)) != sorted(header.size):
+    images = opened.frames if opened.axes else 0
+    if images != original.images or sorted((opened.height, opened.width)) != sorted(header.size):
         raise damaged(f"its {original.file_type.name} data is not the picture that it claims to be")
-    return decode_single_image(opened, "all")
+    return decode_picture(opened) if images else decode_single_image(opened, "all")
 
 
 def _turned_to_fit(original: Original, picture: Picture, header: Header) -> Original:

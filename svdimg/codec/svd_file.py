@@ -4,24 +4,58 @@
 `decode_svd` hands those to the module of their layout, and returns the picture.
 """
 
-from typing import IO
+from __future__ import annotations
 
-from svdimg.codec.container import Container, unpack
+from contextlib import nullcontext
+from typing import IO, TYPE_CHECKING
+
+from svdimg.codec.container import Container, read_container, unpack
 from svdimg.codec.factors import decode_whole, read_rank
-from svdimg.codec.header import MAGIC
+from svdimg.codec.header import MAGIC, MAX_HEADER_BYTES, claimed_length, claims_layout
 from svdimg.codec.lossless import decode_lossless
-from svdimg.codec.original import decode_original
+from svdimg.codec.original import decode_original, read_original
 from svdimg.codec.patch.decoder import decode_patches
 from svdimg.errors import SvdimgError
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
 
+if TYPE_CHECKING:
+    from svdimg.codec.stack_file import Opener, StackReader
+
 
 def read_svd(stream: IO[bytes]) -> tuple[Container, bytes]:
-    """Read and check a `.svd` file, and return its container and its undecoded payload."""
-    start = stream.read(len(MAGIC))
-    # A file of another kind may be huge, and its start is enough to refuse it.
-    return unpack(start + stream.read() if start == MAGIC else start)
+    """Read and check a `.svd` file, and return its container and its undecoded payload.
+
+    Of a stack this reads only the index, and leaves `stream` at the first group.
+    """
+    start = stream.read(MAX_HEADER_BYTES)
+    if not start.startswith(MAGIC):
+        return unpack(start)  # a file of another kind may be huge, and this refuses it
+    if claims_layout(start, "stack"):
+        return unpack(read_container(stream, claimed_length(start)))
+    return unpack(start + stream.read())
+
+
+def read_stack_index(
+    container: Container, index: bytes, stream: IO[bytes], opener: Opener | None = None
+) -> StackReader:
+    """Return the reader of a stack, whose `stream` is where `read_svd` has left it.
+
+    It reads from that stream, or with an `opener` from the one that this opens for each read.
+    """
+    from svdimg.codec.stack_file import StackReader  # which a photo has no need to load
+
+    return StackReader(container, index, stream.tell(), opener or (lambda: nullcontext(stream)))
+
+
+def no_rank_error(layout: str) -> SvdimgError:
+    """Return the error for a rank that was asked of a file in a `layout` that has none."""
+    if layout == "stack":
+        return SvdimgError("it holds a stack, with no one rank; svdimg stack takes a `rank`")
+    content = "patches" if layout in ("patch", "modes") else "an exact copy"
+    return SvdimgError(
+        f"it holds {content}, with no one rank; compress with `layout=whole` for factors"
+    )
 
 
 def decode_svd(
@@ -36,15 +70,26 @@ def decode_svd(
     if layout == "whole":
         return decode_whole(container, payload, rank), b""
     if rank is not None:
-        content = "patches" if layout == "patch" else "an exact copy"
-        raise SvdimgError(
-            f"it holds {content}, with no one rank; compress with `layout=whole` for factors"
-        )
+        raise no_rank_error(layout)
+    if layout == "stack":
+        raise SvdimgError("it holds a stack of frames; svdimg decompress gives those back")
+    if layout == "modes":
+        from svdimg.codec.modes.decoder import decode_group  # which a photo has no need to load
+
+        return decode_group(container, payload), b""
     if layout == "patch":
         return decode_patches(container, payload), b""
     if layout == "lossless":
         return decode_lossless(container, payload), b""
     return decode_original(container, payload)
+
+
+def is_stack(container: Container, payload: bytes) -> bool:
+    """Return whether a file holds a stack: in the stack layout, or as an original file of one."""
+    header = container.header
+    if header.layout == "original":
+        return read_original(header, payload).images > 0
+    return header.layout == "stack"
 
 
 def stored_rank(container: Container, payload: bytes) -> int | None:

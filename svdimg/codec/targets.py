@@ -50,9 +50,26 @@ class MaxSize:
 
 
 @dataclass(frozen=True)
+class MaxError:
+    """No value off by more than `bound`, in the picture's own units."""
+
+    bound: float
+
+    def __post_init__(self) -> None:
+        """Refuse a bound that is negative or not a number."""
+        if not 0 <= self.bound < math.inf:
+            raise SvdimgError(f"`max_error` must be a number from 0 up, not {self.bound}")
+
+
+@dataclass(frozen=True)
 class Lossless:
     """An exact copy of every value."""
 
 
+@dataclass(frozen=True)
+class DefaultTarget:
+    """No target: measurements get an error of half their noise, and photos a fixed quality."""
+
+
 PatchTarget: TypeAlias = Quality | Psnr | MaxSize
-Target: TypeAlias = RankRule | PatchTarget | Lossless
+Target: TypeAlias = RankRule | PatchTarget | MaxError | DefaultTarget | Lossless

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from svdimg.codec.targets import Lossless, MaxSize, Psnr, Quality
+from svdimg.codec.targets import Lossless, MaxError, MaxSize, Psnr, Quality
 from svdimg.compression.exact_copies import stripped_input_file
-from svdimg.compression.lossy import store_patches
+from svdimg.compression.lossy import store_patches, store_with_max_error
 from svdimg.compression.request import Request
 from svdimg.compression.result import Compressed, with_rank_of
 from svdimg.errors import SvdimgError
@@ -17,6 +17,7 @@ from svdimg.io.convert import ConvertedImage, convert_for_format
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
 from svdimg.io.formats.pillow import read_back
 from svdimg.io.write import encode_converted
+from svdimg.linalg.rules import RankRule
 from svdimg.truncation.lazy import LazyApproximation
 
 # Where the image format costs some of a PSNR, patches aim again for this many decibels more.
@@ -85,6 +86,20 @@ def _encode_exactly(original: Picture, request: Request) -> Compressed:
     return result
 
 
+def _encode_to_max_error(original: Picture, target: MaxError, request: Request) -> Compressed:
+    """Return as a file the picture that `target` gives, unless the format adds too much error."""
+    bounded = store_with_max_error(original, target, request.effort)
+    for picture in (bounded.picture, original) if bounded else (original,):
+        result = _encode(picture, original, request)
+        if result.max_error <= target.bound:
+            return result
+    name = IMAGE_FORMATS[request.file_format].name
+    raise SvdimgError(
+        f"{name} is off by up to {result.max_error:.4g} here; write TIFF or .svd, "
+        "or raise `max_error`"
+    )
+
+
 def compress_as_image(source: Input, request: Request) -> Compressed:
     """Return the picture that the request's target gives, as an ordinary image file."""
     original = source.picture
@@ -93,10 +108,13 @@ def compress_as_image(source: Input, request: Request) -> Compressed:
         return _encode_patches(original, target, request)
     if isinstance(target, Psnr):
         return _encode_to_psnr(original, target, request)
+    if isinstance(target, MaxError):
+        return _encode_to_max_error(original, target, request)
     if isinstance(target, Lossless):
         return _encode_exactly(original, request)
     if isinstance(target, MaxSize):
         own_file = stripped_input_file(source, request.file_format, target.byte_count)
         return own_file or _encode_unchanged(original, request)
+    assert isinstance(target, RankRule)
     approximation = LazyApproximation.for_rule(original, target)
     return with_rank_of(_encode(approximation.exact.picture, original, request), approximation)

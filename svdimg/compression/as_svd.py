@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
-from svdimg.codec.targets import Lossless, MaxSize, OutOfReachError
-from svdimg.compression.exact_copies import lossless_copy, visible_copy
-from svdimg.compression.lossy import store_lossy
+from svdimg.codec.targets import Lossless, MaxError, MaxSize, OutOfReachError, PatchTarget
+from svdimg.compression.exact_copies import exact_copy, lossless_copy, visible_copy
+from svdimg.compression.lossy import store_lossy, store_with_max_error
 from svdimg.compression.request import Request
 from svdimg.compression.result import Compressed
 from svdimg.inputs import Input
-from svdimg.linalg.rules import Rank, Threshold
+from svdimg.linalg.rules import Rank, RankRule, Threshold
 
 
 def compress_as_svd(source: Input, request: Request) -> Compressed:
@@ -17,6 +17,11 @@ def compress_as_svd(source: Input, request: Request) -> Compressed:
     target = request.target
     if isinstance(target, Lossless):
         return lossless_copy(source)
+    if isinstance(target, MaxError):
+        bounded = store_with_max_error(source.picture, target, request.effort)
+        copy = exact_copy(source, below=len(bounded.data) if bounded else math.inf)
+        return copy or bounded or lossless_copy(source)
+    assert isinstance(target, RankRule | PatchTarget)
 
     def encode_lossy() -> Compressed:
         """Return the factors or the patches that the target asks for."""

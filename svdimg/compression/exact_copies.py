@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from svdimg.codec.container import unpack
-from svdimg.codec.header import MAGIC
+from svdimg.codec.header import MAGIC, claims_layout
 from svdimg.codec.lossless import estimate_min_bytes, lossless_file
 from svdimg.codec.original import original_file, read_original
 from svdimg.codec.svd_file import decode_svd
@@ -132,9 +132,9 @@ def _smaller_copy(source: Input, input_file: bytes, below: float) -> Compressed 
 
 def _image_file_inside(svd_file: bytes) -> bytes:
     """Return the image file that `svd_file` holds in the original layout, or else no bytes."""
-    container, payload = unpack(svd_file)
-    if container.header.layout != "original":
+    if not claims_layout(svd_file, "original"):
         return b""
+    container, payload = unpack(svd_file)
     return read_original(container.header, payload).data
 
 
@@ -147,7 +147,7 @@ def _with_input_file(source: Input) -> tuple[Input, bytes]:
     if not content.startswith(MAGIC):
         return source, content
     image_file = _image_file_inside(content)
-    if image_file:
+    if image_file and not source.stack:
         source = replace(source, as_read=decode_image(io.BytesIO(image_file), "all"))
     return source, image_file
 
@@ -170,14 +170,40 @@ def visible_copy(source: Input, below: float) -> Compressed | None:
     if visible is source.picture:
         return _smaller_copy(source, input_file, below)
     copy = _store_pixels(visible, input_file, below)
-    return replace(copy, original=source.picture) if copy else None
+    return replace(copy, template=source.picture) if copy else None
+
+
+def exact_copy(source: Input, below: float) -> Compressed | None:
+    """Return the smallest copy of every value, hidden ones too, if it is under `below` bytes."""
+    return _smaller_copy(*_with_input_file(source), below)
+
+
+def stripped_copy(source: Input, below: float) -> Compressed | None:
+    """Return the input file's own data, stripped, if that can be had in under `below` bytes."""
+    source, input_file = _with_input_file(source)
+    stripped = strip(input_file, source.as_read, source.policy, orientation=UPRIGHT)
+    return _store_stripped_file(source, input_file, stripped, below) if stripped else None
+
+
+def _must_be_stored_whole(source: Input, input_file: bytes) -> bool:
+    """Return whether everything is to be kept, and the file may hold more than pixels and tags."""
+    keeps_everything = source.policy == "all" and not source.is_made_gray
+    is_image_file = image_type_of(input_file) is not None
+    return keeps_everything and is_image_file and may_hold_more(input_file, source.as_read)
+
+
+def stored_whole(source: Input) -> Compressed | None:
+    """Return the input file as it is, if a copy of its values and tags would lose something."""
+    source, input_file = _with_input_file(source)
+    if not _must_be_stored_whole(source, input_file):
+        return None
+    return _store_image_file(source, input_file, math.inf)
 
 
 def lossless_copy(source: Input) -> Compressed:
     """Return the smallest copy of every value. Under the policy "all" it loses nothing else."""
     source, input_file = _with_input_file(source)
-    keeps_everything = source.policy == "all" and not source.is_made_gray
-    if keeps_everything and image_type_of(input_file) and may_hold_more(input_file, source.as_read):
+    if _must_be_stored_whole(source, input_file):
         copy = _store_image_file(source, input_file, math.inf)
     else:
         copy = _smaller_copy(source, input_file, math.inf)
@@ -201,4 +227,4 @@ def stripped_input_file(source: Input, extension: str, max_size: int) -> Compres
     if copy is None:
         return None
     image_file = _image_file_inside(copy.data)
-    return replace(copy, data=image_file) if len(image_file) <= max_size else None
+    return replace(copy, content=image_file) if len(image_file) <= max_size else None

@@ -3,26 +3,49 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import IO, Any
 
 from svdimg.codec.container import Container
 from svdimg.codec.header import MAGIC
 from svdimg.codec.original import read_original
-from svdimg.codec.svd_file import metadata_of, read_svd, stored_rank
+from svdimg.codec.svd_file import (
+    decode_svd,
+    is_stack,
+    metadata_of,
+    read_stack_index,
+    read_svd,
+    stored_rank,
+)
 from svdimg.errors import SvdimgError
 from svdimg.faces.files.archive import ZIP_MAGIC, Archive, read_archive
 from svdimg.faces.files.gallery_file import decode_gallery
 from svdimg.faces.files.model_file import decode_model
 from svdimg.faces.files.sniff import may_be_model
 from svdimg.faces.files.store import model_path
+from svdimg.image.bare_arrays import in_array_order
+from svdimg.image.stacks import frame_count
 from svdimg.inputs import AnyPath
 from svdimg.io.folders import list_folder
 from svdimg.io.source import open_source, starts_with, stream_size
 from svdimg.sniffing import sniff_svd
 
 
-def _describe_svd(container: Container, payload: bytes) -> dict[str, Any]:
-    """Return the facts that `info` reports of the `.svd` file with these parts."""
+def _describe_frames(container: Container, payload: bytes, stream: IO[bytes]) -> dict[str, Any]:
+    """Check all of the stack in `stream`, and return its number of frames, its axes and shape."""
+    if container.header.layout == "stack":
+        reader = read_stack_index(container, payload, stream)
+        reader.check_whole_file()
+        template = reader.template
+    else:
+        template, _ = decode_svd(container, payload)
+    shape = in_array_order(template.pixels, template).shape
+    return {"frames": frame_count(template), "axes": template.axes, "shape": list(shape)}
+
+
+def _describe_svd(stream: IO[bytes]) -> dict[str, Any]:
+    """Check the `.svd` file in `stream`, and return the facts that `info` reports of it."""
+    container, payload = read_svd(stream)
+    frames = _describe_frames(container, payload, stream) if is_stack(container, payload) else {}
     header = container.header
     is_original = header.layout == "original"
     return {
@@ -30,6 +53,7 @@ def _describe_svd(container: Container, payload: bytes) -> dict[str, Any]:
         "version": header.version,
         "width": header.width,
         "height": header.height,
+        **frames,
         "channels": header.channels,
         "bit_depth": 8 * header.dtype.itemsize,
         "type": header.dtype.name,
@@ -116,4 +140,4 @@ def info(path: AnyPath) -> dict[str, Any]:
             return describe(archive) | size
         if path.lower().endswith(".npz") and not starts_with(stream, MAGIC):
             raise SvdimgError("not a model or a gallery, or damaged at its start")
-        return _describe_svd(*read_svd(stream)) | size
+        return _describe_svd(stream) | size

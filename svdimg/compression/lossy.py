@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from svdimg._shared.choices import Effort, Layout
+from svdimg.codec import factors as whole
 from svdimg.codec.background import find_background
-from svdimg.codec.container import Container, container_for
+from svdimg.codec.container import Container, container_for, unpack
 from svdimg.codec.factors_encoder import encode_factors, estimate_payload_bytes
 from svdimg.codec.patch.encoder import encode_patches
 from svdimg.codec.patch.pilot import sampled_bytes
-from svdimg.codec.targets import MaxSize, PatchTarget, Psnr
-from svdimg.compression.result import Compressed, with_rank_of
+from svdimg.codec.svd_file import decode_svd
+from svdimg.codec.targets import MaxError, MaxSize, PatchTarget, Psnr
+from svdimg.compression.result import Compressed, Measured, with_rank_of
 from svdimg.image.picture import Picture
 from svdimg.linalg.rules import RankRule, Share
 from svdimg.truncation.approximate import Approximation
@@ -53,6 +55,20 @@ def store_patches(picture: Picture, target: PatchTarget, effort: Effort) -> Comp
     return Compressed(container.pack(patches.payload), "patch", picture, patches.decode)
 
 
+def store_with_max_error(picture: Picture, target: MaxError, effort: Effort) -> Compressed | None:
+    """Return the file in the modes layout that meets `target`, or None if floats cannot."""
+    from svdimg.codec.group import Group, encode_modes  # which only this target needs
+
+    encoded = encode_modes(Group(picture, frames=1, depth=1, peak=picture.peak), target, effort)
+    if encoded is None:
+        return None
+    data = encoded.data
+    measured = Measured(encoded.errors, picture.peak, len(data))
+    return Compressed(
+        data, "modes", picture, lambda: decode_svd(*unpack(data))[0], _measured=measured
+    )
+
+
 def _store_factors(exact: Approximation) -> Compressed:
     """Return the file in the whole layout, which holds the quantised factors of `exact`."""
     data, decoded = encode_factors(exact.original, exact.factors, exact.picture, exact.psnr)
@@ -76,7 +92,7 @@ def _store_factors_or_patches(
     """
     picture = approximation.original
     patch_target = _matching_psnr(approximation)
-    container = container_for(picture, "whole")
+    container = whole.container_of(picture)
     estimated_payload = estimate_payload_bytes(
         picture, approximation.solution, approximation.psnr, container.header
     )

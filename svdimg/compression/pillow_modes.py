@@ -1,14 +1,15 @@
 """Describes a `.svd` file in the terms of Pillow, which has fewer types than svdimg."""
 
+import io
 from typing import Any
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
-from svdimg.codec.container import unpack
 from svdimg.codec.header import MAGIC
 from svdimg.codec.lossless import BYTE_MODES
-from svdimg.codec.svd_file import metadata_of
+from svdimg.codec.svd_file import is_stack, metadata_of, read_svd
+from svdimg.errors import SvdimgError
 from svdimg.image.display import Window
 from svdimg.image.picture import Picture
 from svdimg.io.formats.pillow_images import pillow_info
@@ -33,8 +34,10 @@ def _pillow_mode(dtype: np.dtype, channels: int) -> str:
 
 def pillow_header(data: bytes) -> tuple[str, tuple[int, int], dict[str, Any]]:
     """Return the `mode`, `size` and `info` of a Pillow image of the `.svd` file `data`."""
-    container, payload = unpack(data)
+    container, payload = read_svd(io.BytesIO(data))
     header = container.header
+    if is_stack(container, payload):
+        raise SvdimgError("it holds a stack of frames, which svdimg.decompress reads")
     mode = _pillow_mode(header.dtype, header.channels)
     return mode, (header.width, header.height), pillow_info(metadata_of(container, payload))
 

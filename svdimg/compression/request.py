@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 
 from svdimg._shared.choices import DEFAULT_EFFORT, Effort, Layout, check_choice
-from svdimg.codec.targets import Lossless, MaxSize, PatchTarget, Psnr, Quality, Target
+from svdimg.codec.targets import (
+    DefaultTarget,
+    Lossless,
+    MaxError,
+    MaxSize,
+    PatchTarget,
+    Psnr,
+    Quality,
+    Target,
+)
 from svdimg.errors import SvdimgError
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
 from svdimg.io.size_limit import check_sized
@@ -36,6 +45,7 @@ def parse_request(
     quality: float | None = None,
     psnr: float | None = None,
     max_size: int | None = None,
+    max_error: float | None = None,
     lossless: bool = False,
     layout: Layout = DEFAULT_LAYOUT,
     effort: Effort = DEFAULT_EFFORT,
@@ -61,18 +71,23 @@ def parse_request(
     # Beside a rank rule, the size limits only the image file that shows the rank-r picture.
     if max_size is not None and not (rule and max_image_bytes):
         targets.append(MaxSize(max_size))
+    if max_error is not None:
+        targets.append(MaxError(max_error))
     if lossless:
         targets.append(Lossless())
     if len(targets) > 1:
         raise SvdimgError(
-            "give only one target: a rank rule, `quality`, `psnr`, `max_size` or `lossless`"
+            "give only one target: a rank rule, `quality`, `psnr`, `max_size`, `max_error` "
+            "or `lossless`"
         )
-    target = targets[0] if targets else DEFAULT_QUALITY
+    target = targets[0] if targets else DefaultTarget()
 
     check_choice("layout", layout, Layout)
     check_choice("effort", effort, Effort)
-    if layout == "whole" and isinstance(target, PatchTarget):
+    if layout == "whole" and isinstance(target, PatchTarget | DefaultTarget):
         raise SvdimgError("`layout=whole` needs a rank rule, such as `rank` or `energy`")
     if layout != "auto" and isinstance(target, Lossless):
         raise SvdimgError("`lossless` has a layout of its own; leave out `layout`")
+    if layout != "auto" and isinstance(target, MaxError):
+        raise SvdimgError("`max_error` has a layout of its own; leave out `layout`")
     return Request(target, layout, effort, file_format, max_image_bytes)

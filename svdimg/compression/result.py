@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import io
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from svdimg._shared.units import bytes_text, psnr_text
-from svdimg.image.metrics import psnr
+from svdimg.errors import SvdimgError
+from svdimg.image.metrics import Errors, decibels, measure_errors
 from svdimg.image.picture import Picture
 from svdimg.io.results import ImageResult
+from svdimg.io.safe_writer import Content, write_files
 
 if TYPE_CHECKING:  # decompressing needs no solver
     from svdimg.linalg.rules import Spectrum
@@ -18,19 +22,33 @@ if TYPE_CHECKING:  # decompressing needs no solver
     from svdimg.truncation.lazy import LazyApproximation
 
 
+@dataclass(frozen=True)
+class Measured:
+    """What an encoder has found out about its file, so that it need not be decoded again."""
+
+    errors: Errors
+    peak: float  # of the PSNR
+    byte_count: int
+    has_original: bool = True  # whether the input is in memory
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Compressed(ImageResult):
-    """A file's `data`, the `pixels` that it decodes to, and their `psnr`.
+    """A file's `data`, the `pixels` that it decodes to, and their `psnr`, `rmse` and `max_error`.
 
-    Decoding takes as long as encoding, so it waits until one of the last two is asked for.
+    Decoding takes as long as encoding, so it waits until one of those is asked for. `save` writes
+    the file, also that of a stack which is larger than memory.
 
     Attributes
     ----------
     layout : str
-        "whole" or "patch"; "lossless" for an exact copy; "original" for the input file's own
-        data, in its `original_format`; or "image" for an exact picture in another format.
+        "whole" or "patch"; "stack" for a stack; "modes" for one image with a `max_error`;
+        "lossless" for an exact copy; "original" for the input file's own data, in its
+        `original_format`; or "image" for an exact picture in another format.
     original : Picture
         The image that was compressed, against which `psnr` is measured.
+    template : Picture
+        One of the original's shape and type. Its pixels are blank for a long stack.
     rank, spectrum : int and Spectrum, or None
         For a rank rule, the rank that it chose and the singular values that it chose from.
     exact : Approximation or None
@@ -45,9 +63,9 @@ class Compressed(ImageResult):
         Which of "location", "caption" and "further picture" the input has and the file lacks.
     """
 
-    data: bytes
+    content: Content
     layout: str
-    original: Picture
+    template: Picture
     _decode: Callable[[], Picture]
     original_format: str | None = None
     rank: int | None = None
@@ -58,16 +76,18 @@ class Compressed(ImageResult):
     losses: tuple[str, ...] = ()
     _approximation: LazyApproximation | None = None
     _estimate_other_layout: Callable[[], float] | None = None
+    _measured: Measured | None = None
 
     def __repr__(self) -> str:
         """Return the layout, the rank if there is one, the PSNR and the size."""
         rank = "" if self.rank is None else f"rank {self.rank}, "
-        size = bytes_text(len(self.data))
+        size = bytes_text(self.output_bytes)
         return f"<Compressed: {self.layout}, {rank}{psnr_text(self.psnr)}, {size}>"
 
     def __getstate__(self) -> dict[str, Any]:
         """Return the state to pickle, with the values of the deferred work for its closures."""
         computed = {
+            "content": self.data,
             "picture": self.picture,
             "exact": self.exact,
             "other_layout_bytes": self.other_layout_bytes,
@@ -80,10 +100,53 @@ class Compressed(ImageResult):
         """Decode the file."""
         return self._decode()
 
+    @property
+    def data(self) -> bytes:
+        """Return the file's bytes."""
+        if isinstance(self.content, bytes):
+            return self.content
+        file = io.BytesIO()
+        self.content(file)
+        return file.getvalue()
+
+    @property
+    def output_bytes(self) -> int:
+        """Return the size of the file."""
+        return self._measured.byte_count if self._measured else len(self.data)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write or replace the file at `path`, all or nothing."""
+        write_files({os.fspath(path): self.content}, force=True)
+
+    @property
+    def original(self) -> Picture:
+        """Return the image that was compressed."""
+        if self._measured and not self._measured.has_original:
+            raise SvdimgError("the stack was too long to be kept in memory; read its file")
+        return self.template
+
     @cached_property
+    def _errors(self) -> Errors:
+        """Compare the decoded picture with the original, unless the encoder has done so."""
+        if self._measured:
+            return self._measured.errors
+        return measure_errors(self.template, self.picture)
+
+    @property
     def psnr(self) -> float:
-        """Measure how close the decoded picture is to the original, in decibels."""
-        return psnr(self.original, self.picture)
+        """Return how close the decoded picture is to the original, in decibels."""
+        peak = self._measured.peak if self._measured else self.template.peak
+        return decibels(self._errors.mse, peak)
+
+    @property
+    def rmse(self) -> float:
+        """Return the root mean square error of the decoded values, in their own units."""
+        return self._errors.rmse
+
+    @property
+    def max_error(self) -> float:
+        """Return the largest error of a decoded value, in its own units."""
+        return self._errors.largest
 
     @cached_property
     def exact(self) -> Approximation | None:

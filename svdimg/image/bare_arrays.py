@@ -14,6 +14,7 @@ from svdimg.image.picture import Picture, check_size
 
 _MAX_CHANNELS = 4
 _MAX_BYTE = 255
+_MIN_STACK_AXES = 3
 _WIDEST_ITEMSIZE = 8
 
 
@@ -116,9 +117,31 @@ def checked(picture: Picture) -> Picture:
 
 
 def to_array(picture: Picture) -> Array:
-    """Return the pixels as users get them, with bands last if that is where they came from."""
-    pixels = _with_no_data_marked(picture)
-    return np.moveaxis(pixels, -3, -1) if picture.has_bands_last else pixels
+    """Return the pixels as users get them, with their axes where they came from."""
+    return in_array_order(_with_no_data_marked(picture), picture)
+
+
+def in_array_order(pixels: Array, picture: Picture) -> Array:
+    """Return a view of `pixels`, which have the shape of `picture`, with the user's axes."""
+    if picture.has_bands_last:
+        pixels = np.moveaxis(pixels, -3, -1)
+    return np.moveaxis(pixels, 0, picture.array_axis) if picture.array_axis else pixels
+
+
+def in_picture_order(array: Array, picture: Picture) -> Array:
+    """Undo `in_array_order`, and return a view of `array` in the shape of `picture`."""
+    pixels = np.moveaxis(array, picture.array_axis, 0)
+    return np.moveaxis(pixels, -1, -3) if picture.has_bands_last else pixels
+
+
+def with_axis_first(shape: tuple[int, ...], axis: int) -> tuple[tuple[int, ...], int]:
+    """Return `shape` with the `axis` of the frames moved to its front, and that axis from 0."""
+    if len(shape) < _MIN_STACK_AXES:
+        raise SvdimgError(f"`axis` is for a stack, and this array's shape is {shape}")
+    if not -len(shape) <= axis < len(shape):
+        raise SvdimgError(f"`axis` must be from 0 to {len(shape) - 1} for the shape {shape}")
+    axis %= len(shape)
+    return (shape[axis], *shape[:axis], *shape[axis + 1 :]), axis
 
 
 def _with_no_data_marked(picture: Picture) -> Array:

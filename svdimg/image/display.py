@@ -120,4 +120,5 @@ def to_gray(picture: Picture) -> Picture:
         gray = luma(np.where(picture.missing, 0, picture.colour))
         for channel in range(3):
             np.copyto(gray, picture.colour[..., channel], where=picture.missing[..., channel])
-    return replace(picture, pixels=join_alpha(gray, picture.alpha))
+    strip = join_alpha(gray, picture.alpha)
+    return replace(picture, pixels=strip.reshape(*picture.lengths, -1, *strip.shape[1:]))

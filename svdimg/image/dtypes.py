@@ -111,3 +111,13 @@ def stored_as(dtype: np.dtype, values: Array) -> Array:
     target = np.empty(values.shape, dtype)
     store(target, values.astype(float_dtype, copy=False))
     return target
+
+
+def rounding_loses_light(values: Array) -> bool:
+    """Return whether rounding the floats `values` to whole numbers would shift their mean by 1%.
+
+    That happens to the smooth estimate of a few photons a pixel, most of which would become 0.
+    """
+    shift = np.mean(np.rint(values) - values, dtype=np.float64)
+    is_chance = abs(shift) < 2 / np.sqrt(values.size)  # seven standard errors of plain rounding
+    return bool(not is_chance and abs(shift) > 0.01 * np.mean(np.abs(values), dtype=np.float64))

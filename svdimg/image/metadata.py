@@ -69,6 +69,14 @@ class Metadata:
         """Return whether the lowest value is shown as white, as with ImageJ's inverting LUT."""
         return bool(self.value_scale) and WHITE_IS_ZERO in self.parsed("value_scale")
 
+    def without_calibration(self, *keys: str) -> "Metadata":
+        """Return a copy whose ImageJ and OME calibrations lack the entries with these `keys`."""
+        calibration = self.parsed("calibration")
+        for convention in ("imagej", "ome"):
+            for key in keys:
+                calibration.get(convention, {}).pop(key, None)
+        return replace(self, calibration=as_json(calibration))
+
     def with_inversion(self, is_inverted: bool) -> "Metadata":
         """Return a copy that says whether the lowest value is shown as white."""
         if is_inverted == self.is_inverted:

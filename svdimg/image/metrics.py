@@ -1,6 +1,7 @@
-"""The mean squared error (MSE) and the peak signal-to-noise ratio (PSNR) between two images."""
+"""The errors between two images, and their peak signal-to-noise ratio (PSNR)."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,38 +14,66 @@ _BLOCK_VALUES = 2**16  # few enough to stay in the cache
 _BLOCKS_PER_TASK = 64  # one block is too little work to hand to a thread
 
 
-def mean_squared_error(first: Array, second: Array, excluded: Array | None = None) -> float:
-    """Return the MSE between two arrays of one shape, except where the mask `excluded` is True."""
+@dataclass(frozen=True)
+class Errors:
+    """The differences between `count` pairs of values. Those of a stack's parts can be added."""
 
-    def sum_of_squares(blocks: list[slice]) -> float:
-        """Sum the squared differences over some blocks of rows."""
-        return sum(_block_sum_of_squares(first, second, excluded, rows) for rows in blocks)
+    count: int = 0
+    sum_of_squares: float = 0
+    largest: float = 0  # in magnitude
+
+    @classmethod
+    def none_in(cls, picture: Picture) -> "Errors":
+        """Return the errors of an exact copy of `picture`."""
+        unseen = 0 if picture.unseen is None else int(np.count_nonzero(picture.unseen))
+        return cls(picture.colour.size - unseen)
+
+    def __add__(self, other: "Errors") -> "Errors":
+        """Return the errors of both sets of values together."""
+        return Errors(
+            count=self.count + other.count,
+            sum_of_squares=self.sum_of_squares + other.sum_of_squares,
+            largest=max(self.largest, other.largest),
+        )
+
+    @property
+    def mse(self) -> float:
+        """Return the mean squared error."""
+        return self.sum_of_squares / max(self.count, 1)
+
+    @property
+    def rmse(self) -> float:
+        """Return the root mean squared error."""
+        return math.sqrt(self.mse)
+
+
+def errors_between(first: Array, second: Array, excluded: Array | None = None) -> Errors:
+    """Compare two arrays of one shape, except where the mask `excluded` is True."""
+
+    def compare_block(rows: slice) -> Errors:
+        """Compare some rows."""
+        values = first[rows]
+        others = second[rows]
+        if excluded is not None:
+            included = ~excluded[rows]
+            values = values[included]
+            others = others[included]
+        difference = np.subtract(values, others, dtype=np.float64).ravel()
+        squares = np.einsum("i,i", difference, difference)  # np.dot would wake the BLAS's threads
+        largest = max(difference.max(initial=0), -difference.min(initial=0))
+        return Errors(len(difference), float(squares), float(largest))
+
+    def compare_blocks(blocks: list[slice]) -> Errors:
+        """Compare some blocks of rows, one after another."""
+        return sum(map(compare_block, blocks), Errors())
 
     blocks = spans(len(first), _BLOCK_VALUES // first[0].size)
     tasks = [blocks[part] for part in spans(len(blocks), _BLOCKS_PER_TASK)]
-    total = sum(map_threads(sum_of_squares, tasks))
-    count = first.size
-    if excluded is not None:
-        count -= int(np.count_nonzero(excluded))
-    return total / max(count, 1)
+    return sum(map_threads(compare_blocks, tasks), Errors())
 
 
-def _block_sum_of_squares(
-    first: Array, second: Array, excluded: Array | None, rows: slice
-) -> float:
-    """Sum the squares of `first - second` over `rows`, except where `excluded` is True."""
-    first = first[rows]
-    second = second[rows]
-    if excluded is not None:
-        included = ~excluded[rows]
-        first = first[included]
-        second = second[included]
-    difference = np.subtract(first, second, dtype=np.float64).ravel()
-    return float(np.einsum("i,i", difference, difference))  # np.dot would wake the BLAS's threads
-
-
-def squared_error(original: Picture, other: Picture) -> float:
-    """Return the MSE between the colour values of two pictures.
+def measure_errors(original: Picture, other: Picture) -> Errors:
+    """Compare the colour values of two pictures.
 
     Values that are masked in `original`, or missing in `other`, are left out.
     """
@@ -54,7 +83,7 @@ def squared_error(original: Picture, other: Picture) -> float:
     excluded = original.unseen
     if other.missing is not None:
         excluded = other.missing if excluded is None else excluded | other.missing
-    return mean_squared_error(original.colour, other.colour, excluded)
+    return errors_between(original.colour, other.colour, excluded)
 
 
 def decibels(mse: float, peak: float) -> float:
@@ -69,4 +98,4 @@ def squared_error_at(psnr: float, peak: float) -> float:
 
 def psnr(original: Picture, other: Picture) -> float:
     """Return the PSNR of `other` in dB, relative to the range of values that `original` uses."""
-    return decibels(squared_error(original, other), original.peak)
+    return decibels(measure_errors(original, other).mse, original.peak)

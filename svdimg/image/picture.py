@@ -1,5 +1,6 @@
 """`Picture`, the one type for an image or a stack: its true values, axes and metadata."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,7 +10,6 @@ from numpy.typing import DTypeLike
 from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.image.colour import (
-    channel_count,
     colour_from_planes,
     distinct_planes,
     join_alpha,
@@ -33,6 +33,7 @@ _MEGAPIXEL = 10**6
 
 # The range in use leaves out this share of the values at each end: hot and dead pixels.
 _OUTLIER_SHARE = 0.001
+_MAX_UNSAMPLED_VALUES = 4 * 10**6
 _QUANTILE_SAMPLE_SIZE = 10**6
 
 
@@ -87,6 +88,8 @@ class Picture:
     has_bands_last : bool
         Whether the last of `axes` was the last axis of the user's array, (H, W, bands).
         It is moved back there when the picture is returned as an array.
+    array_axis : int
+        Where the first of `axes` lay in the user's array. It too is moved back there.
     """
 
     pixels: Array
@@ -95,6 +98,7 @@ class Picture:
     notices: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     has_bands_last: bool = False
+    array_axis: int = 0
 
     def __repr__(self) -> str:
         """Describe the picture in one line, such as ``<Picture: 5 T, 640x480, RGB, uint8>``."""
@@ -115,6 +119,11 @@ class Picture:
         return self.pixels.dtype
 
     @property
+    def lengths(self) -> tuple[int, ...]:
+        """Return the length of each of `axes`."""
+        return self.pixels.shape[: len(self.axes)]
+
+    @property
     def frame_shape(self) -> tuple[int, ...]:
         """Return the shape of one frame: (H, W) or (H, W, C)."""
         return self.pixels.shape[len(self.axes) :]
@@ -132,7 +141,7 @@ class Picture:
     @property
     def channels(self) -> int:
         """Return the number of channels: 1 for gray, 2 for gray and alpha, 3 RGB or 4 RGBA."""
-        return channel_count(self.strip)
+        return math.prod(self.frame_shape[2:])
 
     @cached_property
     def strip(self) -> Array:
@@ -229,11 +238,14 @@ class Picture:
         if self.dtype == np.uint8:
             return 0, 255
         values = self._unmasked_values().ravel()
-        if len(values) > _QUANTILE_SAMPLE_SIZE:
+        if len(values) > _MAX_UNSAMPLED_VALUES:
             sample = np.random.default_rng(0).integers(len(values), size=_QUANTILE_SAMPLE_SIZE)
             values = values[sample]
-        shares = [_OUTLIER_SHARE, 1 - _OUTLIER_SHARE]
-        low, high = np.quantile(values, shares, method="nearest").tolist()
+        # Two selections are several times as fast as `np.quantile`.
+        places = [
+            round(share * (len(values) - 1)) for share in (_OUTLIER_SHARE, 1 - _OUTLIER_SHARE)
+        ]
+        low, high = (np.partition(values, place)[place].item() for place in places)
         return (low, high) if high > low else self.full_range
 
     @property

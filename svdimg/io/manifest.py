@@ -7,7 +7,7 @@ an output's place, is not taken for svdimg's own.
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,7 +34,7 @@ def _read_manifest(manifest: str) -> dict[str, object]:
     return checksums if isinstance(checksums, dict) else {}
 
 
-def stale_outputs(manifest: str, files: Mapping[str, bytes]) -> list[str]:
+def stale_outputs(manifest: str, files: Collection[str]) -> list[str]:
     """List the unchanged files of the run that wrote `manifest`, but for those `files` replace."""
     folder = os.path.dirname(manifest)
     replaced = {os.path.basename(path) for path in files}

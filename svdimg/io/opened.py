@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from svdimg.image.picture import Picture, check_size
+from svdimg.image.stacks import LazyStack
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,16 @@ class Opened:
     lengths: tuple[int, ...] = ()  # along the `axes`
     fits_png: bool = True  # whether PNG holds its values and their units
     is_array: bool = False  # whether its shape is part of the data, so equal channels stay apart
+    open_lazily: Callable[[], LazyStack] | None = None  # if it can be read a few images at a time
 
     def __post_init__(self) -> None:
-        """Refuse a size above the limits, before any memory is allocated for it."""
-        check_size(self.width, self.height, self.frames)
+        """Refuse a size above the limits, before any memory is allocated for it.
+
+        A stack that can be read in parts may be of any length.
+        """
+        check_size(
+            self.width, self.height, min(self.frames, 1) if self.open_lazily else self.frames
+        )
 
     @property
     def frames(self) -> int:

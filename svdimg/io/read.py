@@ -9,6 +9,7 @@ from typing import IO
 
 import numpy as np
 
+from svdimg._shared.arrays import Array
 from svdimg._shared.choices import MetadataPolicy
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
@@ -16,8 +17,9 @@ from svdimg.image.bare_arrays import checked
 from svdimg.image.colour import distinct_planes, join_alpha
 from svdimg.image.display import to_gray
 from svdimg.image.metadata import COLOUR_FIELDS
-from svdimg.image.picture import Picture
+from svdimg.image.picture import Picture, check_size
 from svdimg.image.profiles import adobe_rgb_profile, fitting_profile, in_srgb
+from svdimg.image.stacks import LazyStack, is_long
 from svdimg.io import file_types
 from svdimg.io.faults import NotAnImageError, UnreadFormatError, decoding, raw_file_error
 from svdimg.io.file_types import FileType, sniff
@@ -79,8 +81,26 @@ def with_fitting_profile(picture: Picture) -> Picture:
 
 def decode_picture(opened: Opened) -> Picture:
     """Decode an opened file, which may be a stack, with all its metadata."""
+    check_size(opened.width, opened.height, opened.frames)
     with decoding():
         return with_fitting_profile(checked(opened.decode()))
+
+
+def open_stack(opened: Opened) -> LazyStack:
+    """Return the stack of an opened file. A long one is read in parts, while the file is open."""
+    if not (opened.open_lazily and is_long(opened.width, opened.height, opened.frames)):
+        return LazyStack.of(decode_picture(opened))
+    with decoding():
+        stack = opened.open_lazily()
+
+    def read(images: slice) -> Array:
+        """Read some images, and report a failure of their decoder as damage."""
+        with decoding():
+            return stack.read(images)
+
+    return LazyStack(stack.template, read).converted(
+        lambda part: with_fitting_profile(checked(part))
+    )
 
 
 def check_single(axes: str, frames: int) -> None:

@@ -17,7 +17,7 @@ from svdimg.errors import SvdimgError
 from svdimg.image.bare_arrays import to_array
 from svdimg.image.picture import Picture
 from svdimg.image.resize import preview
-from svdimg.io.safe_writer import write_files
+from svdimg.io.safe_writer import Content, write_files
 from svdimg.io.write import encode_image
 
 
@@ -43,8 +43,10 @@ class ImageResult:
         """Return `pixels`, so that `np.asarray` and `plt.imshow` take the result."""
         return np.asarray(self.pixels, dtype=dtype, copy=copy)
 
-    def encode(self, extension: str, max_size: int | None = None) -> tuple[bytes, tuple[str, ...]]:
-        """Return the bytes of an image file of the result, and notices of what it cannot hold."""
+    def encode(
+        self, extension: str, max_size: int | None = None
+    ) -> tuple[Content, tuple[str, ...]]:
+        """Return an image file of the result, and notices of what it cannot hold."""
         return encode_image(self.picture, extension, max_size)
 
     def _repr_png_(self) -> bytes:

@@ -3,16 +3,21 @@
 import os
 import stat
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, TypeAlias
 
 from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.io.permissions import Access, Privacy, set_mode_within
 from svdimg.io.source import STANDARD_STREAM
 
 _PERMISSION_BITS = 0o777
+
+# Writes a file that may be too large for memory into an empty one, which it may seek in and read.
+Writer: TypeAlias = Callable[[IO[bytes]], None]
+Content: TypeAlias = bytes | Writer
 
 
 @dataclass(frozen=True)
@@ -43,13 +48,30 @@ def check_free(path: str, force: bool) -> None:
         raise SvdimgError("already exists; use `force` to replace it", path)
 
 
-def _write_to_stream(path: str, data: bytes) -> None:
-    """Append `data` to standard output, a FIFO or a device, unless that is a terminal."""
+def _write_content(file: IO[bytes], content: Content) -> int:
+    """Write `content` to an empty `file`, and return its length."""
+    if isinstance(content, bytes):
+        return file.write(content)
+    content(file)
+    return file.seek(0, os.SEEK_END)
+
+
+def _write_to_stream(path: str, content: Content) -> int:
+    """Append `content` to standard output, a FIFO or a device, and return its length."""
     to_stdout = path == STANDARD_STREAM
     with open(sys.stdout.fileno() if to_stdout else path, "ab", closefd=not to_stdout) as stream:
         if stream.isatty():
             raise SvdimgError("is a terminal, which cannot show binary data; redirect it")
-        stream.write(data)
+        if isinstance(content, bytes):
+            return stream.write(content)
+        import shutil
+        import tempfile
+
+        with tempfile.TemporaryFile() as file:  # since a pipe allows no seeking
+            length = _write_content(file, content)
+            file.seek(0)
+            shutil.copyfileobj(file, stream)
+        return length
 
 
 def _set_permissions(draft: Path, target: Path, origin: Origin) -> None:
@@ -63,11 +85,11 @@ def _set_permissions(draft: Path, target: Path, origin: Origin) -> None:
     set_mode_within(draft, mode, limits)
 
 
-def _write_draft(draft: Path, target: Path, data: bytes, origin: Origin) -> None:
-    """Write the file that is to be renamed to `target`, with its final permissions and date."""
-    with open(draft, "xb") as file:
+def _write_draft(draft: Path, target: Path, content: Content, origin: Origin) -> int:
+    """Write the file to be renamed to `target`, with its mode and date, and return its length."""
+    with open(draft, "x+b") as file:
         _set_permissions(draft, target, origin)
-        file.write(data)
+        length = _write_content(file, content)
         if target.exists():
             # A crash just after the rename must not leave an empty file where a good one was.
             file.flush()
@@ -75,28 +97,32 @@ def _write_draft(draft: Path, target: Path, data: bytes, origin: Origin) -> None
     if origin.copied:
         with suppress(PermissionError):
             os.utime(draft, ns=(origin.copied.st_atime_ns, origin.copied.st_mtime_ns))
+    return length
 
 
-def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | None = None) -> None:
-    """Write `files`, which maps paths to contents. Existing ones are replaced only with `force`.
+def write_files(files: Mapping[str, Content], *, force: bool, origin: Origin | None = None) -> int:
+    """Write `files`, which maps paths to contents, and return the bytes written.
+
+    Existing ones are replaced only with `force`.
 
     Each is written as a draft under a temporary name, and renamed when all are complete. A
     failure removes the drafts, and the folders that were made for them.
     """
     drafts: dict[str, tuple[Path, Path]] = {}  # for each path, its draft and its real target
     new_folders: list[Path] = []
+    byte_count = 0
     try:
-        for path, data in files.items():
+        for path, content in files.items():
             with errors_name_file(path):
                 if is_stream(path):
-                    _write_to_stream(path, data)
+                    byte_count += _write_to_stream(path, content)
                     continue
                 target = Path(os.path.realpath(path))
                 new_folders += [folder for folder in target.parents if not folder.exists()]
                 target.parent.mkdir(parents=True, exist_ok=True)
                 draft = target.with_name(f".svdimg-{os.urandom(6).hex()}.tmp")
                 drafts[path] = (draft, target)
-                _write_draft(draft, target, data, origin or Origin())
+                byte_count += _write_draft(draft, target, content, origin or Origin())
         for path in drafts:
             check_free(path, force)
         for path, (draft, target) in drafts.items():
@@ -110,3 +136,4 @@ def write_files(files: Mapping[str, bytes], *, force: bool, origin: Origin | Non
             with suppress(OSError):
                 folder.rmdir()
         raise
+    return byte_count

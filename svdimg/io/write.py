@@ -1,4 +1,4 @@
-"""Encodes a picture as an image file of any format but `.svd`, in memory."""
+"""Encodes a picture as an image file of any format but `.svd`."""
 
 from functools import partial
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from svdimg.errors import SvdimgError
 from svdimg.image.picture import Picture
+from svdimg.image.stacks import LazyStack
 from svdimg.io.convert import convert_for_format
 from svdimg.io.faults import encoding
 from svdimg.io.formats.capabilities import (
@@ -22,10 +23,11 @@ from svdimg.io.formats.capabilities import (
 from svdimg.io.formats.jpeg2000 import encode_jpeg_2000
 from svdimg.io.formats.jpeg_segments import iptc_segment
 from svdimg.io.formats.netpbm import encode_netpbm
-from svdimg.io.formats.npy import encode_npy
+from svdimg.io.formats.npy import encode_npy, write_long_npy
 from svdimg.io.formats.pillow import save_with_pillow
 from svdimg.io.formats.pillow_images import pillow_info
 from svdimg.io.formats.png import encode_png
+from svdimg.io.safe_writer import Writer
 from svdimg.io.size_limit import best_file_within
 
 
@@ -69,6 +71,24 @@ def encode_converted(
     return best_file_within(partial(_encode, picture), image_format, max_size)
 
 
+def _format_for(picture: Picture, extension: str | None) -> ImageFormat:
+    """Return the format of `extension`, or with none the one that suits `picture`."""
+    extension = extension or default_extension(picture)
+    if extension not in IMAGE_FORMATS:
+        raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
+    image_format = IMAGE_FORMATS[extension]
+    if picture.axes and image_format not in (TIFF, NPY):
+        raise SvdimgError(f"a stack is written as TIFF or .npy, not as {image_format.name}")
+    return image_format
+
+
+def default_extension(picture: Picture) -> str:
+    """Return the extension of a format that holds `picture` as it is."""
+    if picture.array_axis or picture.has_bands_last:
+        return "npy"  # as a TIFF has its frames and bands first
+    return "tif" if picture.axes else natural_extension(picture.dtype, picture.metadata)
+
+
 def encode_image(
     picture: Picture, extension: str | None, max_size: int | None = None
 ) -> tuple[bytes, tuple[str, ...]]:
@@ -77,13 +97,18 @@ def encode_image(
     With no `extension` it is PNG, or TIFF for what PNG cannot hold. `max_size` limits the bytes
     of a JPEG, WebP or AVIF.
     """
-    extension = extension or natural_extension(picture.dtype, picture.metadata)
-    if extension not in IMAGE_FORMATS:
-        raise SvdimgError(f"the extension must be one of {', '.join(IMAGE_FORMATS)}")
-    image_format = IMAGE_FORMATS[extension]
-    if picture.axes and image_format not in (TIFF, NPY):
-        raise SvdimgError(f"a stack is written as TIFF or .npy, not as {image_format.name}")
+    image_format = _format_for(picture, extension)
     converted = convert_for_format(picture, image_format)
     # No format that holds a stack has a quality to lower.
     data = encode_converted(converted.picture, image_format, None if picture.axes else max_size)
     return data, converted.notices
+
+
+def long_stack_writer(stack: LazyStack, extension: str | None) -> tuple[Writer, tuple[str, ...]]:
+    """Return a function that writes `stack` in parts, and notices of what the file cannot hold."""
+    from svdimg.io.formats.tiff_writer import write_long_tiff
+
+    image_format = _format_for(stack.template, extension)
+    notices = convert_for_format(stack.part(slice(0, 1)), image_format).notices
+    converted = stack.converted(lambda part: convert_for_format(part, image_format).picture)
+    return partial(write_long_tiff if image_format is TIFF else write_long_npy, converted), notices

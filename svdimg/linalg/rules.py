@@ -186,6 +186,11 @@ class Threshold:
         return int(np.count_nonzero(spectrum.singular_values > self.level(spectrum)))
 
 
+@dataclass(frozen=True)
+class MeanOnly:
+    """The rule that keeps a stack's mean and no component, which `Rank` cannot express."""
+
+
 RankRule: TypeAlias = Rank | Share | Threshold
 
 ALL_TERMS = Energy(1)

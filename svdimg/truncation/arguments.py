@@ -14,7 +14,7 @@ def unrounded(image: ImageLike) -> ImageLike:
     return image
 
 
-def snapshot(picture: Picture, image: ImageLike) -> Picture:
+def snapshot(picture: Picture, image: object) -> Picture:
     """Return `picture`, which was read from `image`, with pixels that the caller cannot change.
 
     Results compute some of their attributes on first use, which may be long after the call.

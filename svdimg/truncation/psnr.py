@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from svdimg.errors import SvdimgError
-from svdimg.image.metrics import decibels, squared_error
+from svdimg.image.metrics import decibels, measure_errors
 from svdimg.image.picture import Picture
 from svdimg.inputs import ImageLike, is_bare_array, read_picture
 from svdimg.truncation.arguments import unrounded
@@ -55,4 +55,4 @@ def psnr(original: ImageLike, other: ImageLike, *, peak: float | None = None) ->
         first = _as_rgb(first)
     if second.channels < _RGB_CHANNELS <= first.channels and not is_bare_array(other):
         second = _as_rgb(second)
-    return decibels(squared_error(first, second), peak or first.peak)
+    return decibels(measure_errors(first, second).mse, peak or first.peak)

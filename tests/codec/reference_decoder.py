@@ -38,6 +38,8 @@ COARSE = 1
 WHOLE = 0
 LOSSLESS = 2
 ORIGINAL = 3
+MODES = 4
+STACK = 5
 
 # The sections' tags.
 PAYLOAD = 0
@@ -357,14 +359,14 @@ def tile_spans(length):
     return pairwise(length * i // k for i in range(k + 1))
 
 
-def split_streams(payload, count):
-    """Return the `count` streams of a payload, in which each but the last follows its length."""
+def split(payload, count):
+    """Return the `count` parts of a payload, in which each but the last follows its length."""
     streams = []
     for _ in range(count - 1):
         end = 4 + int.from_bytes(payload[:4], "little")
-        streams.append(Stream(payload[4:end]))
+        streams.append(payload[4:end])
         payload = payload[end:]
-    return [*streams, Stream(payload)]
+    return [*streams, payload]
 
 
 def decode_patches(payload, height, width, plane_count, version):
@@ -375,7 +377,7 @@ def decode_patches(payload, height, width, plane_count, version):
     coarse_ac = np.zeros((plane_count, 63, *coarse_grid), int)
     fine_ac = np.zeros((plane_count, 63, *fine_grid), int)
     tiles = list(product(*map(tile_spans, coarse_grid)))
-    parameters, *streams = split_streams(payload, 1 + len(tiles))
+    parameters, *streams = map(Stream, split(payload, 1 + len(tiles)))
     step = parameters.real()
     entries = parameters.signed(plane_count**2 + 50)
     axes = np.reshape(entries[:-50], (plane_count, plane_count)) / 128
@@ -392,6 +394,77 @@ def decode_patches(payload, height, width, plane_count, version):
     planes += post_filter_correction(planes, step, table) * np.clip((step - 2) / 2, 0, 1)
     colours = np.moveaxis(planes, 0, 2)[:height, :width] @ axes * step
     return xyb_to_srgb(colours) if is_perceptual else colours
+
+
+def read_basis(stream, n, r, k):
+    """Read `r` reflections in `n` dimensions, and return the first `k` columns of their product."""
+    queues = stream.classes()
+    running = 1_047_552 // (np.arange(n) + 1)
+    q = np.eye(n)
+    for t in range(r):
+        expected = np.convolve(running, np.ones(9, int))[4:-4] // 9
+        levels = [queues[context_class(e, 131 * 2**23)].popleft() for e in expected[t:]]
+        v = np.array([0] * t + levels)
+        running += (4096 * np.minimum(abs(v), 1023) - running) // min(t // 2 + 1, 8)
+        w = v.astype(float)
+        w[t] += max(np.linalg.norm(w), 1) * (1 if v[t] >= 0 else -1)
+        q -= 2 * np.outer(q @ w, w) / (w @ w)
+    return q[:, :k]
+
+
+def read_mosaic(payload, count, h, w):
+    """Return the `count` images (h, w) of a mosaic."""
+    cell_h, cell_w = 8 * math.ceil(h / 8), 8 * math.ceil(w / 8)
+    across = math.ceil(count / max(1536 // cell_h, 1))
+    down = math.ceil(count / across)
+    mosaic = decode_patches(payload, down * cell_h, across * cell_w, 1, version=3)
+    images = []
+    for i in range(count):
+        cell = mosaic[i % down * cell_h :, i // down * cell_w :, 0][:cell_h, :cell_w]
+        images.append((cell[::-1] if i % down % 2 else cell)[:h, :w])
+    return np.array(images)
+
+
+def decode_modes(payload, height, width, plane_count):
+    """Return the colour values (H, W, C) of a payload in the modes layout, in units."""
+    description, rest = split(payload, 2)
+    stream = Stream(description)
+    f, d, k, r = (stream.count() for _ in range(4))
+    mean_step, mode_unit, correction_step = (stream.real() for _ in range(3))
+    n, h = plane_count * f, height // (f * d)
+    p = d * h * width
+    uses_cosines = stream.number(1)
+    means = idct(np.array(stream.one_class(n)) * mean_step, norm="ortho")
+    basis = read_basis(stream, n, r, k)
+    b = math.ceil(p / (2**18 // n)) if correction_step else 0
+    mosaic, *corrections = split(rest, 1 + b)
+    x = np.repeat(means[:, None], p, axis=1)
+    if k:
+        basis = idct(basis, norm="ortho", axis=0) if uses_cosines else basis
+        x += mode_unit * basis @ read_mosaic(mosaic, k * d, h, width).reshape(k, p)
+    for i, data in enumerate(corrections):
+        block = x[:, p * i // b : p * (i + 1) // b]
+        block += correction_step * np.reshape(Stream(data).one_class(block.size), block.shape)
+    return np.moveaxis(x.reshape(plane_count, height, width), 0, 2)
+
+
+def decode_stack(data, start, frame_shape):
+    """Return the array of a file in the stack layout, whose sections begin at `start`."""
+    tag = None
+    while tag != PAYLOAD:
+        tag, length = struct.unpack_from("<BI", data, start)
+        start += 5 + length
+    index = data[start - length : start]
+    assert zlib.crc32(data[:start]) == int.from_bytes(data[start : start + 4], "little")
+    a, has_bands_last, array_axis = index[:3]
+    lengths = [length for _, length in struct.iter_unpack("<cI", index[3 : 3 + 5 * a])]
+    groups = []
+    start += 4
+    for _, length in struct.iter_unpack("<II", index[3 + 5 * a :]):
+        groups.append(decode(data[start : start + length]))
+        start += length
+    array = np.concatenate(groups).reshape(*lengths, *frame_shape)
+    return np.moveaxis(np.moveaxis(array, -3, -1) if has_bands_last else array, 0, array_axis)
 
 
 def read_sections(data):
@@ -443,17 +516,24 @@ def decode_lossless(payload, shape, dtype):
     if payload[0] == 3:
         mode = ("L", "LA", "RGB", "RGBA")[shape[2] - 1]
         return np.asarray(Image.open(io.BytesIO(payload[1:])).convert(mode))
-    planes = np.frombuffer(imagecodecs.zstd_decode(payload[1:]), "u1").reshape(-1, *shape)
+    is_stack = payload[0] > 3
+    frame = payload[5:] if is_stack else payload[1:]
+    planes = np.frombuffer(imagecodecs.zstd_decode(frame), "u1").reshape(-1, *shape)
     values = sum(plane.astype("u8") << 8 * index for index, plane in enumerate(planes))
-    for axis in range(payload[0]):
+    if is_stack:
+        values = np.where(values % 2, ~(values // 2), values // 2)
+    for axis in range(payload[0] % 4):
         values = values.cumsum(axis)
+    lag = int.from_bytes(payload[1:5], "little") if is_stack else 0
+    if lag:
+        values = values.reshape(-1, lag, *shape[1:]).cumsum(0).reshape(shape)
     values = values.astype(f"<u{dtype.itemsize}").view(dtype)
     return values[..., 0] if shape[2] == 1 else values
 
 
 def decode_original(payload, version):
     """Return the upright pixels of a payload in the original layout, as Pillow reads its file."""
-    data = payload[2:] if version == 2 else payload[7:]
+    data = payload[2:] if version == 2 else payload[11:]
     if version > 2 and int.from_bytes(payload[3:7], "little"):
         data = imagecodecs.zstd_decode(data)
     return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
@@ -475,7 +555,10 @@ def decode(data):
     unit = (white - black) / 255
     if black == white:
         unit = (abs(white) if dtype.kind == "f" and white else 1) / 255
-    sections = read_sections(data[17 + struct.calcsize(range_fields) : -4])
+    start = 17 + struct.calcsize(range_fields)
+    if layout == STACK:
+        return decode_stack(data, start, (height, width, channels)[: 2 + (channels > 1)])
+    sections = read_sections(data[start:-4])
     payload = sections[PAYLOAD]
     if layout == LOSSLESS:
         return decode_lossless(payload, (height, width, channels), dtype)
@@ -485,6 +568,8 @@ def decode(data):
         has_carries = code not in (8, 16)
         values = decode_whole(payload, height, width, planes, has_carries)
         values = values * unit if has_carries else values
+    elif layout == MODES:
+        values = (black + decode_modes(payload, height, width, planes) * unit).clip(black, white)
     else:
         units = decode_patches(payload, height, width, planes, version)
         values = (black + units * unit).clip(black, white)

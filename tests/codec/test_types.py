@@ -19,7 +19,7 @@ def test_type_shape_and_error_are_true_in_both_layouts(dtype, channels):
         assert whole.psnr >= min(true_psnr(image, whole.exact.pixels) - 0.25, 50)
         psnr = rng.uniform(20, 60)
         assert round_trip(image, psnr=psnr).psnr >= psnr
-        assert round_trip(image).psnr > 26
+        assert round_trip(image, quality=75).psnr > 26
 
 
 @pytest.mark.parametrize(("dtype", "hot"), [("u2", 65535), ("i4", -(2**31)), ("f4", 1e30)])

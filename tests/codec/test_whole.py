@@ -53,7 +53,7 @@ def test_decoding_fewer_terms_gives_the_lower_rank(photo):
 
 
 @pytest.mark.parametrize(
-    "bad", [np.zeros((4, 4), complex), np.zeros((4, 4, 5), "u1"), np.zeros((0, 4), "u1")]
+    "bad", [np.zeros((4, 4), complex), np.zeros(4, "u1"), np.zeros((0, 4), "u1")]
 )
 def test_what_is_not_an_image_is_refused(bad):
     with pytest.raises(svdimg.SvdimgError, match="image"):

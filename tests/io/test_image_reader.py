@@ -164,7 +164,7 @@ def test_broken_exif_does_not_lose_the_picture(through, small, exif, name):
 @pytest.mark.parametrize("name", ["moving.gif", "pages.tif", "moving.png", "moving.webp"])
 def test_several_frames_point_to_stack(cli, small, name):
     save(name, small, save_all=True, append_images=[Image.fromarray(255 - small)])
-    assert "svdimg stack" in cli(f"compress {name}", status=1).stderr
+    assert "svdimg stack" in cli(f"montage {name}", status=1).stderr
 
 
 def test_a_tiffs_thumbnail_is_not_a_second_page(through, small):

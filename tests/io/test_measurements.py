@@ -86,7 +86,7 @@ def test_no_band_of_an_array_is_taken_for_alpha(cli, rng, shape, dtype):
     bands = rng.integers(100, 3000, shape).astype(dtype)
     bands[..., :5, -1] = 0
     np.save("bands.npy", bands)
-    assert "bands" in cli("compress bands.npy", status=1).stderr
+    assert "bands" in cli("montage bands.npy", status=1).stderr
     cli("stack bands.npy -e 1 -o out.npy --components parts")
     assert np.load("out.npy").shape == shape
     assert np.allclose(np.load("out.npy"), bands, atol=0.01)

@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.decomposition import PCA
 
 import svdimg
-from svdimg.restore.stack.ordering import in_numeric_order
+from svdimg.io.frame_order import in_numeric_order
 from tests.helpers import save
 
 
@@ -43,7 +43,7 @@ def test_an_imagej_hyperstack_comes_back_as_one(cli, hyper):
     assert kept.dtype == np.uint16
     assert np.abs(kept - first_component(hyper)).max() < 0.501
     assert np.array_equal(kept + tifffile.imread("rest.tif"), hyper)
-    assert "svdimg stack" in cli("compress h.tif", status=1).stderr
+    assert "svdimg stack" in cli("montage h.tif", status=1).stderr
 
 
 def test_time_is_the_sample_axis_wherever_an_ome_file_has_it(cli, hyper):
@@ -74,7 +74,7 @@ def test_a_movie_is_all_its_frames(cli, hyper, kind):
         tifffile.imwrite(name, movie, imagej=True, truncate=True, metadata={"axes": "TYX"})
     else:
         tifffile.imwrite(name, movie, resolution=(300, 300), resolutionunit="INCH")
-    assert "12 frames" in cli(f"compress {name}", status=1).stderr
+    assert "12 frames" in cli(f"montage {name}", status=1).stderr
     cli(f"stack {name} -e 1")
     with tifffile.TiffFile("m.lowrank.tif") as file:
         assert (file.asarray().dtype, file.asarray().tolist()) == (movie.dtype, movie.tolist())
@@ -102,7 +102,7 @@ def test_pages_that_form_a_loop_are_damage(cli, hyper):
 def test_bands_are_never_dropped(cli, rng):
     bands = rng.integers(0, 256, (10, 14, 4), "u1")
     tifffile.imwrite("four.tif", bands, photometric="rgb", extrasamples=["unspecified"])
-    assert "bands" in cli("compress four.tif", status=1).stderr
+    assert "bands" in cli("montage four.tif", status=1).stderr
     cli("stack four.tif -e 1")
     assert np.array_equal(tifffile.imread("four.lowrank.tif"), np.moveaxis(bands, 2, 0))
 

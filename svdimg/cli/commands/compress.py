@@ -1,14 +1,17 @@
 """The command `svdimg compress`."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
 import click
 
 from svdimg._shared.choices import Layout, MetadataPolicy
-from svdimg._shared.units import bytes_text, psnr_text, share_text
+from svdimg._shared.units import bytes_text, number_text, psnr_text, share_text
 from svdimg.cli import options
+from svdimg.cli import types as values
+from svdimg.cli.commands.sizes import size_fields, size_text
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
@@ -33,13 +36,16 @@ def _exact_copy_text(result: Compressed) -> str:
 def _describe_kept(result: Compressed, keywords: Keywords) -> tuple[dict[str, Any], str]:
     """Describe what was kept and how it is stored, as JSON fields and as the summary's start."""
     exact_copy = _exact_copy_text(result)
+    if result.layout == "stack":
+        rank = "" if result.rank is None else f", rank {result.rank}"
+        return {"rank": result.rank}, size_text(result.template) + rank
     if result.rank is None or result.spectrum is None:
         if exact_copy:
             text = f"stored as {exact_copy}"
         elif result.quality:
             text = f"quality {result.quality:g}"
         else:
-            text = "patches" if result.layout == "patch" else "the picture itself"
+            text = "patches" if result.layout in ("patch", "modes") else "the picture itself"
         return {"rank": None}, text
 
     measure = Energy if "energy" in keywords else Variance
@@ -56,6 +62,23 @@ def _describe_kept(result: Compressed, keywords: Keywords) -> tuple[dict[str, An
     return fields, text
 
 
+def _describe_errors(result: Compressed, keywords: Keywords) -> tuple[dict[str, Any], str]:
+    """Describe the errors in the values' own units, as JSON fields and for the summary.
+
+    An 8-bit photo has neither, unless its largest error was the target.
+    """
+    is_photo = result.template.dtype.name == "uint8" and not result.template.axes
+    if is_photo and "max_error" not in keywords:
+        return {}, ""
+    fields = {"rmse": result.rmse, "max_error": result.max_error}
+    if not result.max_error:
+        return fields, ""
+    return (
+        fields,
+        f", RMS error {number_text(result.rmse)}, largest {number_text(result.max_error)}",
+    )
+
+
 def _other_layout_text(result: Compressed) -> str:
     """Say what the layout that was passed over would take, if there was a choice."""
     if result.other_layout_bytes is None:
@@ -69,7 +92,7 @@ def _other_layout_text(result: Compressed) -> str:
 
 def _growth_advice(result: Compressed, extension: str) -> str:
     """Say how to shrink an output of the type `extension`, if it is no smaller than its input."""
-    if len(result.data) < (result.input_bytes or 0) or _exact_copy_text(result):
+    if result.output_bytes < (result.input_bytes or 0) or _exact_copy_text(result):
         return ""
     if extension != "svd" and result.quality:
         return (
@@ -77,6 +100,8 @@ def _growth_advice(result: Compressed, extension: str) -> str:
         )
     if extension != "svd":
         return " (it grew: this is the picture itself; a .svd output is the compressed form)"
+    if result.layout in ("stack", "modes"):
+        return " (it grew; --psnr or --max-size would shrink it)" if result.max_error else ""
     cure = "a lower rank, or --quality," if result.layout == "whole" else "a lower --quality"
     return f" (it grew; {cure} or --max-size would shrink it)"
 
@@ -85,22 +110,23 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
     """Compress one image to the type `extension`, with the `keywords` of `svdimg.compress`."""
     result = compress_image(job.source, file_format=extension, **keywords)
     kept_fields, kept_text = _describe_kept(result, keywords)
+    error_fields, error_text = _describe_errors(result, keywords)
     record = {
-        "width": result.original.width,
-        "height": result.original.height,
-        "channels": result.original.channels,
-        "type": result.original.dtype.name,
+        **size_fields(result.template),
         "layout": result.layout,
         **kept_fields,
         "psnr": result.psnr,
+        **error_fields,
         "input_bytes": result.input_bytes,
-        "output_bytes": len(result.data),
+        "output_bytes": result.output_bytes,
         "other_layout_bytes": result.other_layout_bytes,
     }
-    sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(len(result.data))}"
+    sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(result.output_bytes)}"
     advice = _other_layout_text(result) + _growth_advice(result, extension)
-    summary = f"{kept_text}, {psnr_text(result.psnr)}, {sizes}{advice}"
-    return Outcome(record, summary, {job.target: result.data}, result.notices, losses=result.losses)
+    summary = f"{kept_text}, {psnr_text(result.psnr)}{error_text}, {sizes}{advice}"
+    return Outcome(
+        record, summary, {job.target: result.content}, result.notices, losses=result.losses
+    )
 
 
 @click.command()
@@ -108,6 +134,12 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
 @options.keywords(
     "target",
     *options.TARGETS,
+    click.option(
+        "--max-error",
+        type=values.non_negative,
+        metavar="E",
+        help="Let no value be off by more than E, in its own units.",
+    ),
     click.option("--lossless", is_flag=True, help="Store an exact copy of every value."),
     click.option(
         "--layout",
@@ -119,6 +151,8 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
 )
 @options.keywords(
     "reading",
+    click.option("--stack", is_flag=True, help="Make one stack of each folder's frames."),
+    options.axis,
     options.gray,
     click.option(
         "--metadata",
@@ -132,10 +166,11 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
 def compress(
     images: tuple[str, ...], target: Keywords, reading: Keywords, settings: Settings
 ) -> None:
-    """Compress images, or folders of them, into .svd files.
+    """Compress images, movies and cubes, or folders of them, into .svd files.
 
-    Give one target; with none it is --quality 75. Where an exact copy is smaller, as for a
-    screenshot, that is stored instead. An output with an image's extension gets the picture
+    Give one target. With none, a photo gets --quality 75, and a stack or a deep gray image an RMS
+    error of half its noise. Where an exact copy is smaller, as for a screenshot, that is stored
+    instead. An output with an image's extension gets the picture
     itself, to look at: for a rank rule, the exact rank-r one. --max-size makes a .jpg, .webp or
     .avif output small enough to send, alone or beside a rank rule.
 
@@ -144,12 +179,19 @@ def compress(
       svdimg compress photo.jpg --energy 0.9
       svdimg compress photo.jpg --rank 20 --gray -o rank20.png
       svdimg compress photo.jpg --max-size 20k -o send.webp
+      svdimg compress faces/s5 --stack --max-error 4
       svdimg compress faces/ --recursive --max-size 2k -o small/
     """
     # Headers are read ahead to pick a folder's images, and to share memory out among several files.
     is_one_file = len(images) == 1 and not os.path.isdir(images[0])
-    sniff = None if is_one_file else sniff_uncompressed
+    takes_folders_whole = reading.get("stack", False)
+    if takes_folders_whole and settings.recursive:
+        raise click.UsageError("--stack takes the frames directly in a folder; drop --recursive")
+    sniff = None if is_one_file or takes_folders_whole else sniff_uncompressed
     plan = plan_files(images, settings, "compressed", FILE_FORMATS, sniff, default=DEFAULT_FORMAT)
+    if takes_folders_whole or "axis" in reading:
+        # Their sizes are not known ahead, so they take turns.
+        settings = replace(settings, jobs=1)
     extension = plan.extension or DEFAULT_FORMAT
     with options.as_usage_error():
         parse_request(file_format=extension, **target)

@@ -22,7 +22,7 @@ from svdimg.faces.files.store import holds_model
 def _value_text(value: Any) -> str:
     """Format one value of a record for the terminal."""
     if isinstance(value, list):
-        return printable(", ".join(value)) or "none"
+        return printable(", ".join(map(str, value))) or "none"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 

@@ -8,27 +8,24 @@ import click
 
 from svdimg._shared.units import share_text
 from svdimg.cli import options
+from svdimg.cli.commands.sizes import size_text
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job, extension_of, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.io.formats.capabilities import STACK_FORMATS
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.io.write import encode_image
+from svdimg.linalg.rule_keywords import stack_rule
 from svdimg.listing import COMPONENT_FILES, images_in
 from svdimg.restore.stack.result import LowRankStack
-from svdimg.restore.stack.stack import STACK_FORMATS, stack_rule
 from svdimg.restore.stack.stack import stack as low_rank_stack
 
 
 def _summary(result: LowRankStack) -> str:
     """Return the line that gives the stack's size and what was kept of it."""
-    picture = result.picture
-    size = f"{len(result.scores):,} frames of {picture.width}x{picture.height}"
-    if len(picture.axes) > 1:
-        lengths = zip(picture.pixels.shape, picture.axes, strict=False)
-        hyperstack = " x ".join(f"{length} {axis}" for length, axis in lengths)
-        size += f" ({hyperstack})"
+    size = size_text(result.picture)
     if result.rank == 0:
         return f"{size}, the mean frame alone"
     return f"{size}, rank {result.rank}, {share_text(result.variance)} of the variance"
@@ -37,7 +34,7 @@ def _summary(result: LowRankStack) -> str:
 def _decompose_file(
     job: Job,
     rule: Keywords,
-    robust: bool,
+    method: Keywords,
     residual: str | None,
     components: str | None,
     title: str | None,
@@ -47,7 +44,7 @@ def _decompose_file(
     `residual` is the path for what was removed, and `components` the folder for the mean, the
     modes and their scores. Each is None if it was not asked for.
     """
-    result = low_rank_stack(job.source, robust=robust, **rule)
+    result = low_rank_stack(job.source, **method, **rule)
     picture = result.picture
     data, notices = encode_image(picture, job.extension)
     files = {job.target: data}
@@ -88,8 +85,12 @@ def _decompose_file(
     *options.OTHER_RULES,
     check=stack_rule,
 )
-@click.option(
-    "--robust", is_flag=True, help="Keep the background, and leave what moves to --residual."
+@options.keywords(
+    "method",
+    click.option(
+        "--robust", is_flag=True, help="Keep the background, and leave what moves to --residual."
+    ),
+    options.axis,
 )
 @click.option(
     "--components",
@@ -105,7 +106,7 @@ def _decompose_file(
 def stack(
     source: str,
     rule: Keywords,
-    robust: bool,
+    method: Keywords,
     residual: str | None,
     components: str | None,
     title: str | None,
@@ -113,8 +114,9 @@ def stack(
 ) -> None:
     """Keep the mean frame of a stack, and the components that a rank rule picks.
 
-    INPUT is a multi-page TIFF, a video, an animated image, a .npy array or a folder of frames. In
-    a hyperstack, time is decomposed. The default rule is --threshold, which removes noise.
+    INPUT is a multi-page TIFF, a video, an animated image, a .npy array, a .svd file or a folder of
+    frames. In a hyperstack, time is decomposed. The default rule is --threshold, which removes
+    noise.
 
     \b
     Examples:
@@ -138,7 +140,7 @@ def stack(
     work = partial(
         _decompose_file,
         rule=rule,
-        robust=robust,
+        method=method,
         residual=residual,
         components=components,
         title=title,

@@ -94,19 +94,24 @@ class _Batch:
             return error
         return None
 
-    def _write(self, job: Job, outcome: Outcome) -> None:
-        """Write the job's files, as private as the most private of its inputs."""
+    def _write(self, job: Job, outcome: Outcome) -> int:
+        """Write the job's files, as private as its most private input, and return their bytes."""
         if not outcome.files:
-            return
+            return 0
         privacy = Privacy.of([job.source]) | self._shared_privacy
         copied = os.stat(job.source) if job.is_copy and is_existing_file(job.source) else None
         origin = Origin(privacy, copied)
-        write_files(outcome.files, force=self.reporter.settings.force, origin=origin)
+        byte_count = write_files(outcome.files, force=self.reporter.settings.force, origin=origin)
         if self.plan.manifest:
-            parts = {path: data for path, data in outcome.files.items() if path in self.plan.parts}
+            parts = {
+                path: data
+                for path, data in outcome.files.items()
+                if path in self.plan.parts and isinstance(data, bytes)
+            }
             if self.reporter.settings.force:
                 self._remove_left_over(outcome)
             write_files({self.plan.manifest: encode_manifest(parts)}, force=True, origin=origin)
+        return byte_count
 
     def _remove_left_over(self, outcome: Outcome) -> None:
         """Remove what the last run wrote to the output folder, and this one has no use for."""
@@ -135,7 +140,7 @@ class _Batch:
                 self._check_not_input(job.target)
             if not self.reporter.settings.dry_run:
                 with cleaning_up_first():
-                    self._write(job, result)
+                    result = result.with_size(self._write(job, result))
         except SvdimgError as error:
             return tally + self._finish(job, error)
         self.reporter.done(job, result)

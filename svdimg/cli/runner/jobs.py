@@ -24,6 +24,7 @@ class Job:
     pixels: int = 0  # of the source, if known, to judge how much memory the job will take
     extension: str = ""  # of the target; empty where the picture is to decide
     is_copy: bool = False  # the target is to be the same picture in another form, with its date
+    is_long_stack: bool = False
 
 
 # Looks at a file's header. It returns None for a file that the command does not read.
@@ -35,13 +36,24 @@ def extension_of(path: str) -> str:
     return Path(path).suffix[1:].lower()
 
 
+def _job_for(path: str, header: Sniffed, subfolder: str = "") -> Job:
+    """Return the job for a file with that `header`."""
+    return Job(
+        path,
+        subfolder=subfolder,
+        pixels=header.pixels,
+        extension=header.extension,
+        is_long_stack=header.is_long_stack,
+    )
+
+
 def _job_for_argument(path: str, sniff: Sniffer) -> Job:
     """Return the job for a file that the user named, which is tried whatever it seems to be."""
     # A pipe cannot be looked into, since that would empty it.
     header = sniff(path) if os.path.isfile(path) else None
     if header is None:
         return Job(path)
-    return Job(path, pixels=header.pixels, extension=header.extension)
+    return _job_for(path, header)
 
 
 def find_jobs(
@@ -67,8 +79,7 @@ def find_jobs(
                 skipped.append(path)
                 continue
             subfolder = os.path.dirname(os.path.relpath(path, name))
-            job = Job(path, subfolder=subfolder, pixels=header.pixels, extension=header.extension)
-            jobs.setdefault(os.path.abspath(path), job)
+            jobs.setdefault(os.path.abspath(path), _job_for(path, header, subfolder))
     return list(jobs.values()), skipped
 
 

@@ -2,18 +2,19 @@
 
 import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import click
 
-from svdimg._shared.units import printable
+from svdimg._shared.units import bytes_text, printable
 from svdimg.cli.flags import with_flags
 from svdimg.cli.options import Settings
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.errors import SvdimgError
+from svdimg.io.safe_writer import Content
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Outcome:
 
     record: dict[str, Any]  # for --json, which adds `input`, `output` and `notices`
     summary: str = ""
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: Mapping[str, Content] = field(default_factory=dict)
     notices: Sequence[str] = ()
     lines: Sequence[str] = ()  # for stdout, without --json
     more_records: Sequence[dict[str, Any]] = ()  # for an input with several results
@@ -30,6 +31,14 @@ class Outcome:
     target: str = ""  # in place of the job's, where the result decided the type of file
     # The inputs that a result of several had to do without. With no `files`, that was all of them.
     failures: Sequence[tuple[str, SvdimgError]] = ()
+    ends_with_size: bool = False  # the record and the summary lack the bytes that were written
+
+    def with_size(self, byte_count: int) -> "Outcome":
+        """Return the outcome with the size of what was written, if it is to end with that."""
+        if not self.ends_with_size:
+            return self
+        summary = f"{self.summary}, {bytes_text(byte_count)}"
+        return replace(self, record=self.record | {"output_bytes": byte_count}, summary=summary)
 
 
 def _valid_json(value: Any) -> Any:

@@ -11,6 +11,7 @@ from svdimg.cli.runner.jobs import Job, extension_of
 from svdimg.errors import SvdimgError
 from svdimg.io.safe_writer import is_existing_file
 from svdimg.io.source import STANDARD_STREAM
+from svdimg.listing import images_in
 from svdimg.sniffing import check_svd, has_image_extension
 
 # The steps in which file systems and archivers keep dates, in nanoseconds.
@@ -54,8 +55,11 @@ def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
             check_svd(job.target)
         except SvdimgError as error:
             return SvdimgError(f"{error.cause}; {replace_it}", job.target)
-    for source in filter(is_existing_file, (job.source, *also_read)):
-        if job.is_copy and not _has_date_of(job.target, source):
+    is_folder = os.path.isdir(job.source)
+    # A folder's own date is that on which a frame was last added or removed.
+    frames = [job.source, *images_in(job.source)[0]] if is_folder else []
+    for source in (*frames, *filter(is_existing_file, (job.source, *also_read))):
+        if job.is_copy and not is_folder and not _has_date_of(job.target, source):
             mismatch = f"does not have the date of {source}"
         elif _is_older(job.target, source):
             mismatch = f"is older than {source}"

@@ -36,6 +36,8 @@ def worker_count(jobs: Sequence[Job], requested: int | None) -> int:
     """Return how many processes to use: the `requested` --jobs, or by default one for each core."""
     if len(jobs) < 2 or any(is_stream(job.source) for job in jobs):  # workers inherit no pipes
         return 1
+    if any(job.is_long_stack for job in jobs):  # whose output is too large to be sent back
+        return 1
     if requested is None and len(jobs) < MIN_JOBS_FOR_PROCESSES:
         return 1
     return min(requested or thread_count(), len(jobs))

@@ -35,7 +35,8 @@ class Levels:
         """
         coarse_grid = patch_grid(fine_grid)
         # With a step above 1, the coefficients of values up to 255 fit in 16 bits.
-        fine_ac = np.zeros((plane_count, AC_BANDS, *fine_grid), np.int16 if step > 1 else np.int32)
+        is_small = step > 1 and not style.is_for_modes
+        fine_ac = np.zeros((plane_count, AC_BANDS, *fine_grid), np.int16 if is_small else np.int32)
         coarse_ac = np.zeros((plane_count, AC_BANDS, *coarse_grid), np.int32)
         coarse_dc = np.zeros((plane_count, *coarse_grid), np.int32)
         return cls(style, (fine_ac, coarse_ac), coarse_dc)

@@ -5,7 +5,6 @@ so they can be written and read on threads. A tile holds how many diagonals of e
 its coarse DC levels as differences from a neighbour, and its AC levels at both scales.
 """
 
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,11 +12,11 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg._shared.threads import map_threads
-from svdimg.codec.bits import BitReader, BitWriter
+from svdimg.codec.bits import BitReader, BitWriter, join_streams, split_streams
 from svdimg.codec.entropy import LevelReader, read_class, write_class, write_levels
 from svdimg.codec.header import Header, damaged
 from svdimg.codec.patch.levels import Levels
-from svdimg.codec.patch.style import COARSE, FINE, FLAT, PERCEPTUAL, Style
+from svdimg.codec.patch.style import COARSE, FINE, FLAT, MODES, PERCEPTUAL, Style
 from svdimg.codec.patch.tiles import CODED_TILE_SIDE, patch_grid, split_into_tiles
 from svdimg.codec.patch.transform import DIAGONAL_BOUNDS, ROTATION_DIVISOR, ROTATION_ENTRIES
 
@@ -27,7 +26,6 @@ MAX_STEP = 2.0**15
 _MAX_AXIS_ENTRY = 8 * COLOUR_DIVISOR
 _MAX_ROTATION_ENTRY = 2 * ROTATION_DIVISOR  # as far as an orthogonal matrix is from the identity
 
-_STREAM_LENGTH = struct.Struct("<I")
 _DIAGONAL_COUNT_BITS = 4
 
 
@@ -108,36 +106,20 @@ def _read_parameters(stream: bytes, header: Header) -> Parameters:
     is_perceptual = header.version > 1 and reader.read_number(1) == 1
     if is_perceptual and header.dtype != np.uint8:
         raise damaged("the perceptual style is for 8 bits")
-    return Parameters(PERCEPTUAL if is_perceptual else FLAT, step, axes, rotations)
+    style = MODES if header.layout == "modes" else FLAT
+    return Parameters(PERCEPTUAL if is_perceptual else style, step, axes, rotations)
 
 
 def write_payload(parameters: Parameters, tile_streams: Sequence[bytes]) -> bytes:
     """Join the parameters and the tiles' streams, each but the last preceded by its length."""
-    streams = [_write_parameters(parameters), *tile_streams]
-    parts = []
-    for stream in streams[:-1]:
-        parts += [_STREAM_LENGTH.pack(len(stream)), stream]
-    return b"".join([*parts, streams[-1]])
-
-
-def _split_streams(payload: bytes, count: int) -> list[bytes]:
-    """Split a payload into its `count` streams, each but the last preceded by its length."""
-    streams = []
-    end = 0
-    for _ in range(count - 1):
-        start = end + _STREAM_LENGTH.size
-        end = start + int.from_bytes(payload[end:start], "little")
-        if end > len(payload):
-            raise damaged("a tile is missing")
-        streams.append(payload[start:end])
-    return [*streams, payload[end:]]
+    return join_streams([_write_parameters(parameters), *tile_streams])
 
 
 def read_payload(payload: bytes, header: Header) -> tuple[Parameters, Levels]:
     """Entropy decode a payload, and return its parameters and all its levels."""
     fine_grid = patch_grid(header.size)
     tiles = split_into_tiles(patch_grid(fine_grid), CODED_TILE_SIDE)
-    parameter_stream, *tile_streams = _split_streams(payload, 1 + len(tiles))
+    parameter_stream, *tile_streams = split_streams(payload, 1 + len(tiles))
     parameters = _read_parameters(parameter_stream, header)
     levels = Levels.zeros(parameters.style, header.planes, fine_grid, parameters.step)
     jobs = [(stream, levels.within(tile)) for stream, tile in zip(tile_streams, tiles, strict=True)]

@@ -24,7 +24,7 @@ from svdimg.codec.patch.rate_distortion import RateDistortionModel
 from svdimg.codec.patch.style import FLAT
 from svdimg.codec.patch.transform import PATCH_SIDE, coarse_coefficients
 from svdimg.codec.targets import Psnr
-from svdimg.image.metrics import decibels, mean_squared_error
+from svdimg.image.metrics import decibels, errors_between
 from svdimg.image.picture import Picture
 
 # Below this, a second encoding of the whole costs little more than the mosaic for the PSNR would.
@@ -93,7 +93,7 @@ def psnr_model_error(
     inner_columns = _inner_indices(len(columns), _PSNR_BLOCK_SIDE, _PSNR_MARGIN)
     in_picture = np.ix_(_finer_indices(rows[inner_rows]), _finer_indices(columns[inner_columns]))
     in_mosaic = np.ix_(_finer_indices(inner_rows), _finer_indices(inner_columns))
-    measured_psnr = decibels(mean_squared_error(pixels[in_picture], decoded[in_mosaic]), peak)
+    measured_psnr = decibels(errors_between(pixels[in_picture], decoded[in_mosaic]).mse, peak)
 
     # The model gets the same fine patches, and as many coarse ones as would cover them.
     coarse = mosaic.coarse.reshape(*mosaic.coarse.shape[:2], 1, -1)

@@ -9,9 +9,10 @@ A level's class depends on the levels before it, so they are chosen during the c
 and their classes are kept for the entropy coder.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -30,6 +31,8 @@ from svdimg.codec.patch.payload import write_tile
 from svdimg.codec.patch.style import COARSE, FINE, MAX_PLANES
 from svdimg.codec.patch.tiles import CODED_TILE_SIDE, Tile, split_into_tiles
 from svdimg.codec.patch.transform import DIAGONAL_BOUNDS, significant_diagonals
+
+Result = TypeVar("Result")
 
 # The Lagrange multiplier: the squared error, in levels, that one bit is worth.
 RDO_LAMBDA = 0.13
@@ -147,8 +150,9 @@ def _prepare_flat_ac(
     """
     log_energy = _log_energy(analysis.energies[area.index])
     lambda_scales = np.ones((MAX_PLANES, 1, *log_energy.shape), np.float32)
-    masking = np.exp(_MASKING_POWER * (log_energy - mean_log_energy))
-    lambda_scales[0] = masking.clip(*_MASKING_LIMITS)
+    if not analysis.style.is_for_modes:  # nobody looks at those, so no texture masks their error
+        masking = np.exp(_MASKING_POWER * (log_energy - mean_log_energy))
+        lambda_scales[0] = masking.clip(*_MASKING_LIMITS)
     steps = analysis.style.quantisation_matrix[FINE, :, 1:] * np.float32(step)
     unrounded = []
     for plane, ac in enumerate(analysis.fine[area.index][:, 1:]):
@@ -184,8 +188,10 @@ def prepare_perceptual_ac(
     return unrounded, lambda_scales
 
 
-def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
-    """Quantise a picture's coefficients by `step`, and return the levels and each tile's stream."""
+def _quantise_tiles(
+    analysis: Analysis, step: float, finish: Callable[[_TileQuantiser], Result]
+) -> tuple[Levels, list[Result]]:
+    """Quantise by `step`, and return the levels, and what `finish` makes of each tile."""
     levels = Levels.zeros(analysis.style, len(analysis.fine), analysis.fine.shape[2:], step)
     tiles = split_into_tiles(levels.coarse_dc.shape, CODED_TILE_SIDE)
     # Adaptive quantisation looks at the DC image of the next tile too, so all of that comes first.
@@ -196,10 +202,24 @@ def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
         mean_log_energy = float(_log_energy(analysis.energies).mean())
         prepare_ac = partial(_prepare_flat_ac, mean_log_energy=mean_log_energy)
 
-    def finish_tile(quantiser: _TileQuantiser) -> bytes:
-        """Quantise the fine scale of one tile, and return the tile's bit stream."""
+    def finish_tile(quantiser: _TileQuantiser) -> Result:
+        """Quantise the fine scale of one tile, and finish it."""
         unrounded, lambda_scales = prepare_ac(analysis, step, quantiser.tile.finer())
         quantiser.quantise_ac(FINE, unrounded, lambda_scales)
-        return quantiser.entropy_code()
+        return finish(quantiser)
 
     return levels, map_threads(finish_tile, quantisers, "quantising")
+
+
+def quantise(analysis: Analysis, step: float) -> tuple[Levels, list[bytes]]:
+    """Quantise a picture's coefficients by `step`, and return the levels and each tile's stream."""
+    return _quantise_tiles(analysis, step, _TileQuantiser.entropy_code)
+
+
+def quantise_on_trial(analysis: Analysis, step: float) -> tuple[Levels, Callable[[], list[bytes]]]:
+    """Quantise as `quantise` does, but return a function for the streams, which may be called once.
+
+    A trial that is not kept is then never entropy coded, at the price of some memory meanwhile.
+    """
+    levels, quantisers = _quantise_tiles(analysis, step, lambda quantiser: quantiser)
+    return levels, lambda: map_threads(_TileQuantiser.entropy_code, quantisers, "coding")

@@ -13,7 +13,7 @@ from svdimg._shared.arrays import Array
 from svdimg.codec.header import Header
 from svdimg.codec.patch.analysis import Analysis
 from svdimg.codec.patch.payload import COLOUR_DIVISOR
-from svdimg.codec.patch.style import COARSE, FINE, FLAT, PERCEPTUAL
+from svdimg.codec.patch.style import COARSE, FINE, FLAT, PERCEPTUAL, Style
 from svdimg.image.metrics import decibels
 
 _SAMPLED_PATCHES = 4096  # at each scale
@@ -31,6 +31,41 @@ _RATE_KNEE = {FLAT: 0.394, PERCEPTUAL: 0.48}
 _FIXED_BYTES = 50  # about what a payload of zeros takes
 
 
+class MagnitudeHistogram:
+    """Counts coefficients by magnitude, and estimates their error and their bits at any step."""
+
+    def __init__(self) -> None:
+        """Start with no coefficients."""
+        self._counts = np.zeros(_BIN_COUNT)
+        self._error_weights = np.zeros(_BIN_COUNT)
+
+    def add(self, values: Array, repeats: Array | float, error_weight: float = 1) -> None:
+        """Count each of `values` as `repeats` coefficients, whose errors have that weight."""
+        bins = (np.log2(np.abs(values) + 2.0**_LOWEST_OCTAVE) - _LOWEST_OCTAVE) * _BINS_PER_OCTAVE
+        weights = np.broadcast_to(repeats, values.shape).ravel()
+        counts = np.bincount(bins.astype(np.intp).ravel(), weights, _BIN_COUNT)[:_BIN_COUNT]
+        self._counts += counts
+        self._error_weights += counts * error_weight
+
+    def squared_error(self, step: float) -> float:
+        """Estimate the sum of the squared errors at `step`."""
+        zeroed_share = 1 / (1 + (_BIN_CENTRES / (_DEAD_ZONE * step)) ** 8)
+        errors = zeroed_share * _BIN_CENTRES**2 + (1 - zeroed_share) * _ROUNDING_ERROR * step**2
+        return float(self._error_weights @ errors)
+
+    def payload_bytes(self, step: float, style: Style = FLAT) -> float:
+        """Estimate the length of the payload at `step`."""
+        costs = np.log2(1 + (_BIN_CENTRES / (_RATE_KNEE[style] * step)) ** 4)
+        bits = _RATE_FACTOR[style] * float(self._counts @ costs)
+        return bits / 8 + _FIXED_BYTES
+
+
+def error_in_pixels(mean_error: float, header: Header) -> float:
+    """Convert a mean squared error on the codec's scale to that of the decoded, rounded pixels."""
+    mean_error *= header.unit**2
+    return mean_error if header.dtype.kind == "f" else _mean_square_after_rounding(mean_error)
+
+
 class RateDistortionModel:
     """Estimates one picture's PSNR and payload size at any quantisation step."""
 
@@ -40,9 +75,7 @@ class RateDistortionModel:
         self._peak = peak
         self._style = analysis.style
         self._value_count = analysis.fine.size
-        # The coefficients in each bin, and the same weighted by what their errors cost in pixels.
-        self._counts = np.zeros(_BIN_COUNT)
-        self._error_weights = np.zeros(_BIN_COUNT)
+        self._histogram = MagnitudeHistogram()
         plane_weights = np.sum((analysis.axes / COLOUR_DIVISOR) ** 2, axis=1)
         steps = analysis.style.quantisation_matrix[..., 0]
         self._add_sample(analysis.fine[:, 1:], steps[FINE, :, 1:], plane_weights)
@@ -56,27 +89,17 @@ class RateDistortionModel:
         patch_count = coefficients[0, 0].size
         sample = np.sort(np.random.default_rng(0).permutation(patch_count)[:_SAMPLED_PATCHES])
         for plane, bands in enumerate(coefficients):
-            values = bands.reshape(len(bands), -1).take(sample, axis=1)
-            values = np.abs(values / steps[plane]).ravel()
-            bins = (np.log2(values + 2.0**_LOWEST_OCTAVE) - _LOWEST_OCTAVE) * _BINS_PER_OCTAVE
-            counts = np.bincount(bins.astype(np.intp), minlength=_BIN_COUNT)[:_BIN_COUNT]
-            self._counts += counts * (patch_count / len(sample))
-            self._error_weights += counts * (plane_weights[plane] * patch_count / len(sample))
+            values = bands.reshape(len(bands), -1).take(sample, axis=1) / steps[plane]
+            self._histogram.add(values, patch_count / len(sample), plane_weights[plane])
 
     def psnr(self, step: float) -> float:
         """Estimate the PSNR of the decoded picture at `step`, in decibels."""
-        zeroed_share = 1 / (1 + (_BIN_CENTRES / (_DEAD_ZONE * step)) ** 8)
-        errors = zeroed_share * _BIN_CENTRES**2 + (1 - zeroed_share) * _ROUNDING_ERROR * step**2
-        mean_error = float(self._error_weights @ errors) / self._value_count * self._header.unit**2
-        if self._header.dtype.kind != "f":
-            mean_error = _mean_square_after_rounding(mean_error)
-        return decibels(mean_error, self._peak)
+        mean_error = self._histogram.squared_error(step) / self._value_count
+        return decibels(error_in_pixels(mean_error, self._header), self._peak)
 
     def payload_bytes(self, step: float) -> float:
         """Estimate the length of the payload at `step`."""
-        costs = np.log2(1 + (_BIN_CENTRES / (_RATE_KNEE[self._style] * step)) ** 4)
-        bits = _RATE_FACTOR[self._style] * float(self._counts @ costs)
-        return bits / 8 + _FIXED_BYTES
+        return self._histogram.payload_bytes(step, self._style)
 
 
 def _mean_square_after_rounding(variance: float) -> float:

@@ -3,6 +3,9 @@
 The flat style codes the pixel values with one quantisation step for every coefficient. The
 perceptual style, which is for 8-bit sRGB, codes XYB with a quantisation matrix and adaptive
 quantisation. Each has its own fitted context model and post-filter.
+
+The modes of a stack are coded in the flat style too, but their values have no range, and are
+neither scaled nor clipped.
 """
 
 from dataclasses import dataclass
@@ -27,6 +30,7 @@ class Style:
     """A colour space and a set of fitted tables."""
 
     is_perceptual: bool
+    is_for_modes: bool = False
 
     def table(self, name: str) -> dict[str, Array]:
         """Return this style's fitted table "contexts", "filter" or, if perceptual, "steps"."""
@@ -50,6 +54,8 @@ class Style:
         """
         if self.is_perceptual:
             return to_xyb(pixels, colours_to_planes)
+        if self.is_for_modes:
+            return np.asarray(pixels.reshape(1, -1) * colours_to_planes)
         colours = header.to_units(pixels).reshape(-1, pixels.shape[2])
         return np.asarray(colours_to_planes @ colours.T)
 
@@ -60,8 +66,11 @@ class Style:
         """
         if self.is_perceptual:
             return from_xyb(planes, axes.T)
+        if self.is_for_modes:
+            return np.asarray(planes.T * axes)
         return header.from_units(planes.T @ axes)
 
 
 FLAT = Style(is_perceptual=False)
+MODES = Style(is_perceptual=False, is_for_modes=True)
 PERCEPTUAL = Style(is_perceptual=True)

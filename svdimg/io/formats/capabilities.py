@@ -74,6 +74,7 @@ IMAGE_FORMATS = {
     "ppm": NETPBM,
     "pnm": NETPBM,
 }
+STACK_FORMATS = ("tif", "tiff", "npy")
 
 
 def natural_extension(dtype: Any, metadata: Metadata) -> str:

@@ -2,18 +2,29 @@
 
 import io
 import math
-from typing import IO
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import IO, Any, Literal
 
 import numpy as np
 
+from svdimg._shared.arrays import Array, spans
 from svdimg.errors import SvdimgError
-from svdimg.image.bare_arrays import frame_axis_count, to_array
+from svdimg.image.bare_arrays import (
+    frame_axis_count,
+    in_array_order,
+    in_picture_order,
+    to_array,
+    with_axis_first,
+)
 from svdimg.image.dtypes import as_samples, is_display_type
 from svdimg.image.picture import Picture
+from svdimg.image.stacks import LazyStack, blank_pixels
 from svdimg.io.opened import Opened
 from svdimg.io.source import stream_size
 
 _CHANNELS_WITH_ALPHA = (2, 4)
+_MAPPED_BYTES = 2**27  # of a long stack's file, that may be in memory at a time
 
 
 def may_have_alpha(dtype: np.dtype) -> bool:
@@ -21,24 +32,60 @@ def may_have_alpha(dtype: np.dtype) -> bool:
     return bool(dtype == np.uint8)
 
 
-def _read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
-    """Return the array's shape and type, and leave `stream` at its first value."""
+@dataclass(frozen=True)
+class _StoredArray:
+    """The place and the form of an array in an open file."""
+
+    file: Any
+    offset: int
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    order: Literal["C", "F"] = "C"
+
+    @property
+    def byte_count(self) -> int:
+        """Return the length of all the values."""
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def pieces(
+        self, template: Picture, images: slice, mode: Literal["r", "r+"]
+    ) -> Iterator[tuple[Array, tuple[Any, ...], slice]]:
+        """Yield a map of the file in the shape of `template`, an index into it, and some rows.
+
+        The index picks those rows of the `images`. Where frames are not the first axis, an image is
+        spread over the whole file. So the file is mapped anew for each few rows, which lets the
+        system take back the pages that were touched.
+        """
+        leading = np.unravel_index(np.arange(images.start, images.stop), template.lengths)
+        for rows in spans(template.height, template.height * _MAPPED_BYTES // self.byte_count):
+            mapped = np.memmap(self.file, self.dtype, mode, self.offset, self.shape, self.order)
+            yield in_picture_order(mapped, template), (*leading, rows), rows
+
+
+def _read_header(stream: IO[bytes]) -> _StoredArray:
+    """Read the header of the array in `stream`."""
     if np.lib.format.read_magic(stream) == (1, 0):
-        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
     else:
-        shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
-    return shape, dtype
+        shape, is_fortran, dtype = np.lib.format.read_array_header_2_0(stream)
+    return _StoredArray(stream, stream.tell(), shape, dtype, "F" if is_fortran else "C")
 
 
-def open_npy(stream: IO[bytes]) -> Opened:
-    """Check an array's header, and return it as a picture or a stack that is not yet read."""
+def open_npy(stream: IO[bytes], axis: int | None = None) -> Opened:
+    """Check an array's header, and return it as a picture or a stack that is not yet read.
+
+    With an `axis`, it is a stack of frames or bands along that axis.
+    """
     file_size = stream_size(stream)
-    shape, dtype = _read_header(stream)
-    value_bytes = file_size - stream.tell()
-    fits_png = is_display_type(as_samples(np.zeros(0, dtype)).dtype)
+    stored = _read_header(stream)
+    shape = stored.shape
+    dtype = as_samples(np.zeros(0, stored.dtype)).dtype
     if len(shape) < 2:
         raise SvdimgError(f"an image has at least two axes, and this array's shape is {shape}")
     leading_count = frame_axis_count(shape)
+    if axis is not None:
+        shape, axis = with_axis_first(shape, axis)
+        leading_count = max(frame_axis_count(shape), 1)
     lengths = shape[:leading_count]
     height, width, *channel_axis = shape[leading_count:]
     channels = math.prod(channel_axis)
@@ -49,16 +96,46 @@ def open_npy(stream: IO[bytes]) -> Opened:
         axes += "S"
         lengths += (channels,)
 
-    def decode() -> Picture:
-        """Read the values, with any bands in front of the rows."""
-        if math.prod(shape) * dtype.itemsize > value_bytes:
+    def blank_picture() -> Picture:
+        """Return the picture with blank pixels, once the file is known to hold all its values."""
+        if stored.offset + stored.byte_count > file_size:
             raise SvdimgError("damaged image: the array is cut short")
+        array = blank_pixels(stored.shape, dtype)
+        picture = Picture(array, axes=axes, has_bands_last=has_bands, array_axis=axis or 0)
+        return replace(picture, pixels=in_picture_order(array, picture))
+
+    def decode() -> Picture:
+        """Read the values, with any frames and bands in front of the rows."""
+        template = blank_picture()
         stream.seek(0)
         values = np.lib.format.read_array(stream, allow_pickle=False)
-        pixels = np.ascontiguousarray(np.moveaxis(values, -1, -3) if has_bands else values)
-        return Picture(as_samples(pixels), axes=axes, has_bands_last=has_bands)
+        pixels = np.ascontiguousarray(in_picture_order(values, template))
+        return replace(template, pixels=as_samples(pixels))
 
-    return Opened(width, height, decode, axes, lengths, fits_png, is_array=True)
+    def open_lazily() -> LazyStack:
+        """Return the stack, to be read from a map of the file."""
+        template = blank_picture()
+
+        def read(images: slice) -> Array:
+            """Read some images."""
+            pixels = np.empty((images.stop - images.start, *template.frame_shape), stored.dtype)
+            for mapped, index, rows in stored.pieces(template, images, "r"):
+                pixels[:, rows] = mapped[index]
+            return as_samples(pixels)
+
+        return LazyStack(template, read)
+
+    can_map = not isinstance(stream, io.BytesIO)
+    return Opened(
+        width=width,
+        height=height,
+        decode=decode,
+        axes=axes,
+        lengths=lengths,
+        fits_png=is_display_type(dtype),
+        is_array=True,
+        open_lazily=open_lazily if can_map else None,
+    )
 
 
 def encode_npy(picture: Picture) -> bytes:
@@ -66,3 +143,28 @@ def encode_npy(picture: Picture) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, np.asarray(to_array(picture)), allow_pickle=False)
     return buffer.getvalue()
+
+
+def write_long_npy(stack: LazyStack, file: IO[bytes]) -> None:
+    """Write the values of `stack` to an empty `file`, a few images at a time."""
+    template = stack.template
+    shape = in_array_order(template.pixels, template).shape
+    header = {"descr": template.dtype.str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    parts = (np.asarray(to_array(part)) for part in stack.parts("writing"))
+    if not (template.array_axis or template.has_bands_last):
+        for pixels in parts:
+            file.write(np.ascontiguousarray(pixels).data)
+        return
+
+    stored = _StoredArray(file, file.tell(), shape, template.dtype)
+    # Zeros claim the space first, since a full disk under a map would kill the process.
+    for piece in spans(stored.byte_count, _MAPPED_BYTES):
+        file.write(bytes(piece.stop - piece.start))
+    file.flush()
+    done = 0
+    for pixels in parts:
+        images = slice(done, done + len(pixels))
+        for mapped, index, rows in stored.pieces(template, images, "r+"):
+            mapped[index] = pixels[:, rows]
+        done = images.stop

@@ -72,10 +72,30 @@ def decoded_dtype(page: TiffPage) -> np.dtype:
     return np.dtype(np.uint8) if is_indexed(page) else as_samples(np.zeros(0, page.dtype)).dtype
 
 
-def _read_samples(part: Part) -> Array:
-    """Return the stored values as (frames, height, width, samples), or refuse a damaged part."""
+def page_count(part: Part) -> int:
+    """Return the number of pages in `part`."""
+    return int(part.size // part.keyframe.size)
+
+
+def _read_pages(part: Part, pages: slice) -> Array:
+    """Return the values of some `pages` of `part`, in any shape."""
+    # One worker, since another thread's log would not be captured.
+    if isinstance(part, TiffPage) or pages.stop - pages.start == page_count(part):
+        return part.asarray(maxworkers=1)
+    file = part.keyframe.parent
+    if part.dataoffset is None:
+        return file.asarray(pages, series=part, maxworkers=1)
+    # The values are one block. In a large ImageJ file, only its first page has tags.
+    dtype = part.dtype.newbyteorder(file.byteorder)
+    page_values = part.keyframe.size
+    offset = part.dataoffset + pages.start * page_values * dtype.itemsize
+    return file.filehandle.read_array(dtype, (pages.stop - pages.start) * page_values, offset)
+
+
+def _read_samples(part: Part, pages: slice) -> Array:
+    """Return some `pages` as (frames, height, width, samples), or refuse a damaged part."""
     with captured_log() as records:
-        values: Array = part.asarray(maxworkers=1)  # another thread's log would not be captured
+        values = _read_pages(part, pages)
     # `tiff_pages` has checked that every strip is there, but only decoding shows that one is too
     # short. New releases of tifffile pad it, and their documented sign of that is this log level.
     if any(record.levelno >= logging.ERROR for record in records):
@@ -146,13 +166,14 @@ def _as_gray_or_rgb(samples: Array, page: TiffPage, keep_inverted: bool) -> Arra
     return join_alpha(_convert_colour_model(colour, page, bits, keep_inverted), alpha)
 
 
-def decode_part(part: Part, calibration: Metadata) -> Picture:
+def decode_part(part: Part, calibration: Metadata, pages: slice | None = None) -> Picture:
     """Decode a page or a series by its own tags, as a stack along one axis. Each band is a frame.
 
-    `calibration` gives the file's no-data value, and whether its values stay inverted.
+    `calibration` gives the file's no-data value, and whether its values stay inverted. With
+    `pages`, only those of a series are decoded.
     """
     page = part.keyframe
-    samples = _read_samples(part)
+    samples = _read_samples(part, pages or slice(0, page_count(part)))
     # The frames are converted as one tall image.
     rows = samples.reshape(-1, page.imagewidth, page.samplesperpixel)
     if has_bands(page):

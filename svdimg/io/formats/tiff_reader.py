@@ -12,11 +12,13 @@ import numpy as np
 from PIL.ExifTags import Base as Tag
 from tifffile import PHOTOMETRIC, TiffFile, TiffPage
 
+from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.image.dtypes import is_display_type
 from svdimg.image.joining import joined
 from svdimg.image.metadata import WHITE_IS_ZERO, Metadata, as_json
 from svdimg.image.picture import Picture, check_size
+from svdimg.image.stacks import LazyStack
 from svdimg.io.faults import damaged_image
 from svdimg.io.formats.tiff_log import captured_log
 from svdimg.io.formats.tiff_pages import Part, is_one_plane_of_a_set, lacks_ome_layout, main_parts
@@ -26,6 +28,7 @@ from svdimg.io.formats.tiff_pixels import (
     has_bands,
     has_lookup_table,
     is_indexed,
+    page_count,
 )
 from svdimg.io.metadata.calibration_reader import read_calibration
 from svdimg.io.metadata.exif import descriptive_tags
@@ -121,6 +124,28 @@ def _concatenate(stacks: list[Picture]) -> Picture:
     return replace(whole, pixels=pixels)
 
 
+def _are_alike(parts: list[Part]) -> bool:
+    """Return whether all `parts` decode to the same channels and colours, and are turned alike."""
+    forms = set()
+    for part in parts:
+        page = part.keyframe
+        colours = (page.photometric, page.samplesperpixel, page.iccprofile)
+        forms.add((*colours, page_count(part), page.size, _orientation(part)))
+    return len(forms) == 1
+
+
+def _decode_pages(parts: list[Part], calibration: Metadata, pages: slice) -> Picture:
+    """Decode some `pages`, which are numbered on through all the `parts`. These must be alike."""
+    per_part = page_count(parts[0])
+    stacks = []
+    for number in range(pages.start // per_part, math.ceil(pages.stop / per_part)):
+        first = number * per_part
+        own_pages = slice(max(pages.start - first, 0), min(pages.stop - first, per_part))
+        with captured_log():
+            stacks.append(decode_part(parts[number], calibration, own_pages))
+    return _concatenate(stacks)
+
+
 def _with_tags(metadata: Metadata, file: TiffFile, tags: Directory) -> Metadata:
     """Return `metadata` with the EXIF, XMP and IPTC among the first page's `tags`."""
     descriptive = descriptive_tags(tags)
@@ -175,21 +200,46 @@ def open_tiff(stream: IO[bytes]) -> Opened:
     axes = "".join(axis for axis, _ in leading_axes)
     lengths = tuple(length for _, length in leading_axes)
 
+    def with_file_tags(stack: Picture, *, is_upright: bool = False) -> Picture:
+        """Return decoded frames with the file's metadata and notices, and turned upright."""
+        tags = read_directory(stream)
+        metadata = _with_tags(replace(file_metadata, profile=stack.metadata.profile), file, tags)
+        picture = Picture(stack.pixels, metadata, "I").leaving_out(*page_notices)
+        orientation = UPRIGHT if is_upright else exif_orientation(tags)
+        return apply_orientation(_note_colour_model(picture, first), orientation)
+
     def decode() -> Picture:
         """Read the pixels and the tags."""
         with captured_log():
             stacks = [decode_part(part, calibration) for part in parts]
-        tags = read_directory(stream)
-        orientation = exif_orientation(tags)
-        part_orientations = [_orientation(part) for part in parts]
-        if len(set(part_orientations)) > 1:
-            stacks = list(map(apply_orientation, stacks, part_orientations))
-            orientation = UPRIGHT
-        whole = _concatenate(stacks)
-        metadata = _with_tags(replace(file_metadata, profile=whole.metadata.profile), file, tags)
-        picture = Picture(whole.pixels.reshape(*lengths, *whole.frame_shape), metadata, axes)
-        picture = _note_colour_model(picture.leaving_out(*page_notices), first)
-        return apply_orientation(picture, orientation)
+        orientations = [_orientation(part) for part in parts]
+        is_mixed = len(set(orientations)) > 1
+        if is_mixed:
+            stacks = list(map(apply_orientation, stacks, orientations))
+        whole = with_file_tags(_concatenate(stacks), is_upright=is_mixed)
+        return replace(whole, pixels=whole.pixels.reshape(*lengths, *whole.frame_shape), axes=axes)
 
-    fits_png = is_display_type(decoded_dtype(first)) and not file_metadata.describes_units
-    return Opened(first.imagewidth, first.imagelength, decode, axes, lengths, fits_png)
+    def open_lazily() -> LazyStack:
+        """Return the stack, to be read a few pages at a time."""
+        first_page = with_file_tags(_decode_pages(parts, calibration, slice(0, 1)))
+        per_page = len(first_page.pixels)  # a page may hold several bands or slices
+
+        def read(images: slice) -> Array:
+            """Decode the pages that hold some images, and return those."""
+            pages = slice(images.start // per_page, math.ceil(images.stop / per_page))
+            pixels = with_file_tags(_decode_pages(parts, calibration, pages)).pixels
+            skipped = pages.start * per_page
+            return pixels[images.start - skipped : images.stop - skipped]
+
+        return LazyStack.like(first_page, axes, lengths, read)
+
+    has_like_pages = len(parts) * page_count(parts[0]) > 1 and _are_alike(parts)
+    return Opened(
+        width=first.imagewidth,
+        height=first.imagelength,
+        decode=decode,
+        axes=axes,
+        lengths=lengths,
+        fits_png=is_display_type(decoded_dtype(first)) and not file_metadata.describes_units,
+        open_lazily=open_lazily if has_like_pages else None,
+    )

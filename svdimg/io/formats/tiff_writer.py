@@ -1,14 +1,17 @@
 """Writes any picture or stack as a TIFF, with its values, axes and units as they are."""
 
 import io
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 
 import tifffile
 from PIL.ExifTags import Base as Tag
 from tifffile import PHOTOMETRIC
 
+from svdimg._shared.arrays import Array
 from svdimg.image.metadata import WHITE_IS_ZERO, Metadata
 from svdimg.image.picture import Picture
+from svdimg.image.stacks import LazyStack
 from svdimg.io.metadata.calibration_writer import (
     calibration_options,
     calibration_tags,
@@ -43,7 +46,7 @@ def _xmp_and_iptc_tags(metadata: Metadata) -> list[tuple[Any, ...]]:
     ]
 
 
-def _mark_white_is_zero(file: io.BytesIO) -> None:
+def _mark_white_is_zero(file: Any) -> None:
     """Mark every page as white-is-zero. tifffile does not write that in an ImageJ file."""
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
@@ -51,9 +54,8 @@ def _mark_white_is_zero(file: io.BytesIO) -> None:
             page.aspage().tags["PhotometricInterpretation"].overwrite(PHOTOMETRIC.MINISWHITE)
 
 
-def encode_tiff(picture: Picture) -> bytes:
-    """Return the bytes of a TIFF that holds `picture`."""
-    picture = cast_for_imagej(picture)
+def _write(file: Any, picture: Picture, values: Array | Iterator[Array]) -> None:
+    """Write a TIFF like `picture` to an empty `file`. Its `values` come whole or in parts."""
     metadata = picture.metadata
     options = _sample_options(picture) | calibration_options(picture)
     is_plain = "imagej" not in options and "ome" not in options
@@ -63,11 +65,15 @@ def encode_tiff(picture: Picture) -> bytes:
     if picture.width == 1 and picture.channels == 1 and is_plain:
         options["metadata"] = None  # with it, tifffile takes a last axis of 1 for the samples
     is_big = picture.pixels.nbytes > MAX_CLASSIC_BYTES
-    file = io.BytesIO()
+    # ImageJ reads no BigTIFF. Its own large files have tags for their first page alone.
+    is_truncated = is_big and "imagej" in options
     tifffile.imwrite(
         file,
-        picture.pixels,
-        bigtiff=is_big,
+        values,
+        shape=picture.pixels.shape,
+        dtype=picture.dtype,
+        bigtiff=is_big and not is_truncated,
+        truncate=is_truncated,
         byteorder="<",
         software=False,
         iccprofile=metadata.profile or None,
@@ -78,4 +84,16 @@ def encode_tiff(picture: Picture) -> bytes:
         _mark_white_is_zero(file)
     if metadata.exif and not is_big:
         add_to_tiff(file, descriptive_tags(read_directory(metadata.exif)))
+
+
+def encode_tiff(picture: Picture) -> bytes:
+    """Return the bytes of a TIFF that holds `picture`."""
+    picture = cast_for_imagej(picture)
+    file = io.BytesIO()
+    _write(file, picture, picture.pixels)
     return file.getvalue()
+
+
+def write_long_tiff(stack: LazyStack, file: IO[bytes]) -> None:
+    """Write `stack` to an empty `file` as a TIFF, a few images at a time."""
+    _write(file, stack.template, (part.pixels for part in stack.parts("writing")))

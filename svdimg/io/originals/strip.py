@@ -22,7 +22,7 @@ from svdimg.io.metadata.ifd import (
 )
 from svdimg.io.metadata.orientation import UPRIGHT
 from svdimg.io.metadata.policy import under_policy
-from svdimg.io.originals import heif, jpeg, jpeg2000, png, webp
+from svdimg.io.originals import gif, heif, jpeg, jpeg2000, png, webp
 
 _RESOLUTION_TAGS = (Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit)
 _BMP_FILE_LENGTH = slice(2, 6)
@@ -62,6 +62,8 @@ def _new_tags(original: Metadata, policy: MetadataPolicy, orientation: int) -> M
 def _strip_to_picture(data: bytes) -> bytes | None:
     """Return the file `data` with its picture and no tags, or None if they cannot be cut out."""
     match image_type_of(data):
+        case file_types.GIF:
+            return gif.strip_to_picture(data)
         case file_types.WEBP:
             return webp.strip_to_picture(data)
         case file_types.AVIF | file_types.HEIC:
@@ -88,8 +90,9 @@ def strip(data: bytes, picture: Picture, policy: MetadataPolicy, orientation: in
         return jpeg.with_new_tags(data, _new_tags(picture.metadata, policy, orientation))
     if file_type is file_types.PNG:
         if policy == "all":
-            return png.with_own_tags(data)
-        return png.with_new_tags(data, _new_tags(picture.metadata, policy, orientation))
+            return png.with_own_tags(data, is_animation=bool(picture.axes))
+        tags = _new_tags(picture.metadata, policy, orientation)
+        return png.with_new_tags(data, tags, is_animation=bool(picture.axes))
     if policy == "all" and file_type and not picture.extras:
         return data
     return _strip_to_picture(data)

@@ -1,7 +1,6 @@
 """Finds the principal components of a stack, with each frame as one sample."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,17 +10,13 @@ from svdimg.errors import SvdimgError
 from svdimg.image.colour import distinct_planes
 from svdimg.image.dtypes import precision_for, store, stored_as
 from svdimg.image.picture import Picture
+from svdimg.image.stacks import sample_axis
 from svdimg.linalg.pca import Subspace, principal_components
 from svdimg.linalg.rule_keywords import rank_notices
-from svdimg.linalg.rules import NothingKeptError, Rank, RankRule, Threshold
-from svdimg.restore.stack.result import LowRankStack, frames_have_bands_last, sample_axis
+from svdimg.linalg.rules import MeanOnly, NothingKeptError, Rank, RankRule, Spectrum, Threshold
+from svdimg.restore.stack.result import LowRankStack, frames_have_bands_last
 
 _VALUES_AT_ONCE = 2**20  # bounds the temporaries
-
-
-@dataclass(frozen=True)
-class MeanOnly:
-    """The rule that keeps no component, which `Rank` cannot express."""
 
 
 def decompose_stack(
@@ -33,8 +28,6 @@ def decompose_stack(
     background, and with no rule it keeps as many components as the background has.
     """
     axis = sample_axis(stack.axes)
-    if not stack.axes or stack.pixels.shape[axis] < 2:
-        raise SvdimgError("it has one frame, and a stack needs two; svdimg denoise works on one")
     samples = _samples(stack, axis)
     shape = samples.shape
     matrix = samples.reshape(len(samples), -1)
@@ -46,8 +39,9 @@ def decompose_stack(
         default_rule = Rank(background_rank) if background_rank else MeanOnly()
     subspace = _fit_subspace(matrix, rule or default_rule)
 
-    low_rank = _reconstruct(subspace, matrix.dtype).reshape(shape)
-    planes = np.moveaxis(low_rank, 0, axis).reshape(-1, *shape[-2:])
+    planes = _as_planes(
+        _reconstruct(subspace, matrix.dtype, precision_for(matrix.dtype)), shape, axis
+    )
     is_gray = shape[-1] == 1
     frame_shape = shape[1:-1] if is_gray else shape[1:]
     mean = subspace.mean.reshape(frame_shape)
@@ -69,12 +63,29 @@ def decompose_stack(
     )
 
 
+def low_rank_planes(stack: Picture, rule: RankRule) -> tuple[Array, int, Spectrum]:
+    """Return the unrounded planes of what `decompose_stack` keeps, their rank and the spectrum."""
+    axis = sample_axis(stack.axes)
+    samples = _samples(stack, axis)
+    subspace = _fit_subspace(samples.reshape(len(samples), -1), rule)
+    matrix = _reconstruct(subspace, precision_for(samples.dtype), precision_for(samples.dtype))
+    planes = _as_planes(matrix, samples.shape, axis)
+    return planes, len(subspace.components), subspace.factors.spectrum
+
+
+def _as_planes(matrix: Array, shape: tuple[int, ...], axis: int) -> Array:
+    """Return the planes of a stack whose `_samples` along `axis`, of that `shape`, are `matrix`."""
+    return np.moveaxis(matrix.reshape(shape), 0, axis).reshape(-1, *shape[-2:])
+
+
 def _samples(stack: Picture, axis: int) -> Array:
     """Return the colours of `stack` as (N, ..., H, W, C), where N runs along its `axis`.
 
     Missing and transparent values are imputed. C is 1 if all channels are equal.
     """
-    shape = (*stack.pixels.shape[: len(stack.axes)], stack.height, stack.width, -1)
+    if not stack.axes or stack.lengths[axis] < 2:
+        raise SvdimgError("it has one frame, and a stack needs two; svdimg denoise works on one")
+    shape = (*stack.lengths, stack.height, stack.width, -1)
     colours = np.moveaxis(stack.colour.reshape(shape), axis, 0)
     if stack.unseen is not None:
         colours = _impute_means(colours, np.moveaxis(stack.unseen.reshape(shape), axis, 0))
@@ -99,9 +110,11 @@ def _fit_subspace(matrix: Array, rule: RankRule | MeanOnly) -> Subspace:
     return Subspace(subspace.mean, subspace.factors.terms(slice(0)))
 
 
-def _reconstruct(subspace: Subspace, dtype: np.dtype) -> Array:
-    """Return ``mean + scores @ components`` as (samples, values), rounded to `dtype`."""
-    precision = precision_for(dtype)
+def _reconstruct(subspace: Subspace, dtype: np.dtype, precision: np.dtype) -> Array:
+    """Return ``mean + scores @ components`` as (samples, values), computed in `precision`.
+
+    The result is rounded to `dtype`.
+    """
     scores = subspace.scores.astype(precision)
     result = np.empty((len(scores), len(subspace.mean)), dtype)
 

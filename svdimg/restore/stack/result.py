@@ -10,8 +10,9 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.units import share_text
 from svdimg.image.dtypes import precision_for
-from svdimg.image.metadata import COLOUR_FIELDS, Metadata, as_json
+from svdimg.image.metadata import COLOUR_FIELDS, Metadata
 from svdimg.image.picture import Picture
+from svdimg.image.stacks import sample_axis
 from svdimg.io.results import PictureResult
 from svdimg.linalg.rules import VARIANCE, Spectrum
 
@@ -122,16 +123,6 @@ class LowRankStack(PictureResult):
         return f": rank {self.rank}, {share_text(self.variance)} of the variance"
 
 
-def sample_axis(axes: str) -> int:
-    """Return the index, in a stack's `axes`, of the one whose frames are the samples of the PCA.
-
-    It is time (T), or else the first axis that is not of channels (C) or bands (S).
-    """
-    if "T" in axes:
-        return axes.index("T")
-    return next((index for index, axis in enumerate(axes) if axis not in "CS"), 0)
-
-
 def frames_have_bands_last(stack: Picture) -> bool:
     """Return whether each frame of `stack` has bands, which the caller's array held last."""
     return stack.has_bands_last and len(stack.axes) > 1
@@ -146,9 +137,4 @@ def _signed_dtype(dtype: np.dtype) -> np.dtype:
 
 def _frame_metadata(metadata: Metadata) -> Metadata:
     """Return a stack's `metadata` without its timing, its colour space and its no-data value."""
-    calibration = metadata.parsed("calibration")
-    for convention in ("imagej", "ome"):
-        for key in _TIME_KEYS:
-            calibration.get(convention, {}).pop(key, None)
-    kept = metadata.without(*COLOUR_FIELDS, "no_data")
-    return replace(kept, calibration=as_json(calibration))
+    return metadata.without(*COLOUR_FIELDS, "no_data").without_calibration(*_TIME_KEYS)

@@ -1,0 +1,277 @@
+"""Encodes a group of frames in the modes layout, to an RMS error, a largest error or a size.
+
+What has to be chosen is the quantisation step. A largest error gives it directly. For the other two
+the patch layout's search finds it, usually in one or two trials.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svdimg._shared.arrays import Array
+from svdimg._shared.choices import Effort
+from svdimg._shared.threads import map_threads
+from svdimg.codec.container import Container, unpack
+from svdimg.codec.cosine import dct
+from svdimg.codec.modes.analysis import Decomposition, sample_blocks
+from svdimg.codec.modes.decoder import decode_group, mosaic_header, render
+from svdimg.codec.modes.error_bound import tolerance_for
+from svdimg.codec.modes.payload import (
+    Description,
+    write_corrections,
+    write_description,
+    write_payload,
+)
+from svdimg.codec.modes.shape import GroupShape
+from svdimg.codec.patch import payload as patch_payload
+from svdimg.codec.patch.analysis import Analysis, analyse
+from svdimg.codec.patch.decoder import reconstruct
+from svdimg.codec.patch.encoder import PSNR_WINDOW, SIZE_WINDOW
+from svdimg.codec.patch.quantise import quantise, quantise_on_trial
+from svdimg.codec.patch.rate_control import StepSearch, solve_for_step
+from svdimg.codec.patch.rate_distortion import error_in_pixels
+from svdimg.codec.patch.style import MODES
+from svdimg.image.metrics import Errors, decibels, measure_errors
+from svdimg.image.picture import Picture
+
+# The post-filter depends on the step, so the modes are scaled to one at which it is on or off.
+_FILTERED_STEP = 16
+_UNFILTERED_STEP = 1.5
+# A basis serves for steps within this factor of the one that it was chosen for.
+_MAX_STEP_DRIFT = 1.25
+_STEP_OVER_RMSE = 5  # a rough first guess
+# A coarser step saves more in the modes than it costs in corrections, up to about this.
+_STEP_OVER_TOLERANCE = 2.4
+_MAX_MEAN_LEVEL = 2**30
+
+
+@dataclass(frozen=True)
+class EncodedGroup:
+    """A `.svd` file of a group, and the errors of what it decodes to."""
+
+    data: bytes
+    errors: Errors
+    model_bias: float = 0  # the decibels by which it was better than the search foresaw
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """A basis that was chosen for one `step`, and the transformed mosaic of its modes."""
+
+    step: float
+    description: Description
+    analysis: Analysis | None  # None if no mode is coded
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The errors at one step, and a function that makes the file, and may be called once."""
+
+    errors: Errors
+    pack: Callable[[], bytes]
+
+
+def _parameters(fit: _Fit, analysis: Analysis, step: float) -> patch_payload.Parameters:
+    """Return the patch coder's parameters for the mosaic of `fit`, with `step` in its units."""
+    return analysis.parameters(_as_stored(step / fit.description.mode_unit))
+
+
+def _quantise_modes(fit: _Fit, step: float) -> tuple[Array, Callable[[], bytes]]:
+    """Return the modes as they decode at `step`, and a function that gives the mosaic's payload."""
+    description = fit.description
+    if fit.analysis is None:
+        return np.zeros((0, description.shape.columns), np.float32), bytes
+    parameters = _parameters(fit, fit.analysis, step)
+    levels, write_tiles = quantise_on_trial(fit.analysis, parameters.step)
+    modes = description.mosaic.split(reconstruct(parameters, levels, mosaic_header(description)))
+    return modes, lambda: patch_payload.write_payload(parameters, write_tiles())
+
+
+def _mosaic_payload(fit: _Fit, step: float) -> bytes:
+    """Return the payload of the mosaic at `step`, without decoding it."""
+    if fit.analysis is None:
+        return b""
+    parameters = _parameters(fit, fit.analysis, step)
+    _, tile_streams = quantise(fit.analysis, parameters.step)
+    return patch_payload.write_payload(parameters, tile_streams)
+
+
+def _as_stored(value: float) -> float:
+    """Round `value` to the float32 that a file holds."""
+    return float(np.float32(value))
+
+
+class GroupEncoder:
+    """One group's matrix, and the ways to choose a quantisation step for it."""
+
+    def __init__(
+        self,
+        picture: Picture,
+        container: Container,
+        shape: GroupShape,
+        planes: Array,
+        effort: Effort,
+    ) -> None:
+        """Prepare to code `planes` (H, W, C) in `container`. Errors are measured from `picture`."""
+        self._picture = picture
+        self._container = container
+        self._header = container.header
+        self._shape = shape
+        self._effort = effort
+        self._matrix = shape.to_matrix(planes)
+        self._sample = sample_blocks(self._matrix, shape, self._header)
+        # The first mode is larger than the frames by up to the root of their number.
+        self._min_step = patch_payload.MIN_STEP * math.sqrt(shape.rows)
+        self._latest_fit: _Fit | None = None
+
+    def _project(self, description: Description) -> Array:
+        """Return the modes (count, columns) of the matrix in the basis of `description`."""
+        basis = description.reflections.basis(description.mode_count)
+        projection = (basis.T / description.mode_unit).astype(np.float32)
+        means = description.means
+        modes = np.empty((description.mode_count, self._shape.columns), np.float32)
+
+        def project_block(columns: slice) -> None:
+            """Fill in one block of columns of the modes."""
+            values = self._header.to_units(self._matrix[:, columns])
+            values -= means
+            modes[:, columns] = projection @ values
+
+        map_threads(project_block, self._shape.column_blocks, "projecting")
+        return modes
+
+    def _fit(self, decomposition: Decomposition, step: float) -> _Fit:
+        """Return a basis and its modes for `step`. The last ones are kept while they serve."""
+        latest = self._latest_fit
+        if latest and 1 / _MAX_STEP_DRIFT < step / latest.step < _MAX_STEP_DRIFT:
+            return latest
+        del latest  # which frees it before the next is made
+        self._latest_fit = None
+
+        choice = decomposition.choose_basis(step, self._effort)
+        mean_spectrum = dct(self._sample.means)
+        # An error in a row's mean is repeated in each of its columns.
+        mean_step = step / math.sqrt(self._shape.columns)
+        mean_step = _as_stored(max(mean_step, np.abs(mean_spectrum).max() / _MAX_MEAN_LEVEL))
+        mosaic_step = _FILTERED_STEP if choice.wants_filter else _UNFILTERED_STEP
+        description = Description(
+            shape=self._shape,
+            mean_step=mean_step,
+            mean_levels=np.rint(mean_spectrum / mean_step).astype(np.int32),
+            reflections=choice.reflections,
+            mode_count=choice.mode_count,
+            mode_unit=_as_stored(step / mosaic_step),
+            correction_step=0,
+        )
+        analysis = None
+        if choice.mode_count:
+            mosaic = description.mosaic.assemble(self._project(description))
+            analysis = analyse(mosaic, mosaic_header(description), MODES)
+        self._latest_fit = _Fit(step, description, analysis)
+        return self._latest_fit
+
+    def _try(self, fit: _Fit, step: float, tolerance: float = 0) -> _Trial:
+        """Quantise by `step`, and measure. With a `tolerance`, values beyond it are corrected."""
+        # A correction moves a value by a multiple of this, to within half of it.
+        description = replace(fit.description, correction_step=_as_stored(2 * tolerance))
+        blocks = self._shape.column_blocks
+        corrections = [b""] * len(blocks) if tolerance else []
+
+        def correct(number: int, decoded: Array) -> Array:
+            """Choose and write the corrections of one block, and return their levels."""
+            errors = self._header.to_units(self._matrix[:, blocks[number]])
+            errors -= decoded
+            errors /= np.float32(description.correction_step)
+            levels: Array = np.rint(errors, out=errors).astype(np.int32)
+            corrections[number] = write_corrections(levels)
+            return levels
+
+        def pack() -> bytes:
+            """Entropy code the levels, and return the file."""
+            return self._pack(description, write_mosaic(), corrections)
+
+        modes, write_mosaic = _quantise_modes(fit, step)
+        planes = render(description, modes, self._header, correct)
+        del modes
+        return _Trial(measure_errors(self._picture, self._container.assemble_picture(planes)), pack)
+
+    def _pack(self, description: Description, mosaic: bytes, corrections: list[bytes]) -> bytes:
+        """Return the file that holds these parts."""
+        payload = write_payload(write_description(description), mosaic, corrections)
+        return self._container.pack(payload)
+
+    def encode_to_max_error(self, bound: float) -> EncodedGroup | None:
+        """Return a file in which no value is off by over `bound`, or None if floats cannot."""
+        tolerance = tolerance_for(bound, self._container)
+        if tolerance is None:
+            return None
+        step = max(_STEP_OVER_TOLERANCE * tolerance, self._min_step)
+        fit = self._fit(Decomposition(self._sample, step), step)
+        trial = self._try(fit, step, tolerance)
+        return EncodedGroup(trial.pack(), trial.errors) if trial.errors.largest <= bound else None
+
+    def encode_to_rmse(
+        self,
+        limit: float,
+        given_error: float = 0,
+        max_step: float = math.inf,
+        model_bias: float = 0,
+    ) -> EncodedGroup | None:
+        """Return the smallest file tried whose RMS error is at most `limit`, or None if none is.
+
+        `given_error` is the RMS by which the planes themselves differ from the picture. It and
+        `max_step` are in the picture's units. A like group's `model_bias` spares a trial.
+        """
+        unit = self._header.unit
+        max_step = min(max(max_step / unit, self._min_step), patch_payload.MAX_STEP)
+        rough_step = min(max(_STEP_OVER_RMSE * limit / unit, self._min_step), max_step)
+        decomposition = Decomposition(self._sample, rough_step)
+        histogram = decomposition.histogram()
+        passed: dict[float, EncodedGroup] = {}
+
+        def model(step: float) -> float:
+            """Estimate what `measure` returns."""
+            mean_error = histogram.squared_error(step) / self._matrix.size
+            mean_error = error_in_pixels(mean_error, self._header) + given_error**2
+            return decibels(mean_error, limit) + model_bias
+
+        def measure(step: float) -> float:
+            """Encode at `step`, and return by how many decibels the error is below the limit."""
+            trial = self._try(self._fit(decomposition, step), step)
+            headroom = decibels(trial.errors.mse, limit)
+            if trial.errors.rmse <= limit:
+                bias = model_bias + headroom - model(step) if headroom < PSNR_WINDOW else 0
+                passed[step] = EncodedGroup(trial.pack(), trial.errors, bias)
+            return headroom
+
+        StepSearch(measure, model, self._min_step, max_step).run(0, PSNR_WINDOW)
+        return min(passed.values(), key=lambda encoded: len(encoded.data), default=None)
+
+    def encode_to_size(self, max_bytes: float) -> EncodedGroup:
+        """Return the file of the finest step tried that fits `max_bytes`, or else the smallest."""
+        overhead = len(self._container.pack(b""))
+        # The search is on the log of the size. Half a byte keeps its rounding from deciding.
+        high = math.log(max(math.floor(max_bytes), 0) + 0.5)
+        histogram = Decomposition(self._sample, patch_payload.MAX_STEP).histogram()
+        files: dict[float, bytes] = {}
+
+        def model(step: float) -> float:
+            """Estimate what `measure` returns."""
+            return math.log(overhead + histogram.payload_bytes(step))
+
+        def measure(step: float) -> float:
+            """Encode at `step`, and return the logarithm of the file's size."""
+            fit = self._fit(decomposition, step)
+            files[step] = self._pack(fit.description, _mosaic_payload(fit, step), corrections=[])
+            return math.log(len(files[step]))
+
+        rough_step = solve_for_step(model, high, self._min_step, patch_payload.MAX_STEP)
+        decomposition = Decomposition(self._sample, rough_step)
+        search = StepSearch(measure, model, self._min_step, patch_payload.MAX_STEP)
+        search.run(high + math.log(1 - SIZE_WINDOW), high)
+        self._latest_fit = None  # which frees it for the decoding
+        fitting = [step for step, data in files.items() if len(data) <= max_bytes]
+        data = files[min(fitting)] if fitting else min(files.values(), key=len)
+        return EncodedGroup(data, measure_errors(self._picture, decode_group(*unpack(data))))

@@ -1,0 +1,314 @@
+"""Compresses a stack a group of frames at a time, so that it may be larger than memory."""
+
+import io
+import math
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import IO
+
+import numpy as np
+
+from svdimg._shared.arrays import Array, spans
+from svdimg._shared.progress import tracked, unreported
+from svdimg.codec.container import unpack
+from svdimg.codec.group import Group, GroupTarget, LowRank, Rmse, encode_group
+from svdimg.codec.modes.payload import MAX_FRAMES
+from svdimg.codec.patch.transform import PATCH_SIDE
+from svdimg.codec.stack_file import StackReader, overhead_bytes, pack_index, write_stack_file
+from svdimg.codec.targets import (
+    DefaultTarget,
+    Lossless,
+    MaxError,
+    MaxSize,
+    OutOfReachError,
+    Psnr,
+    Quality,
+)
+from svdimg.compression.exact_copies import stored_whole, stripped_copy
+from svdimg.compression.lossy import store_patches
+from svdimg.compression.measurements import safe_rmse
+from svdimg.compression.request import Request
+from svdimg.compression.result import Compressed, Measured
+from svdimg.errors import SvdimgError
+from svdimg.image.dtypes import rounding_loses_light, stored_as
+from svdimg.image.metadata import Metadata
+from svdimg.image.metrics import Errors, errors_between, squared_error_at
+from svdimg.image.picture import MAX_SIDE, Picture, check_size
+from svdimg.image.stacks import LazyStack, sample_axis
+from svdimg.inputs import Input
+from svdimg.io import file_types
+from svdimg.linalg.rules import Rank, RankRule, Spectrum, Threshold
+from svdimg.restore.stack.decompose import low_rank_planes
+
+# More frames share their modes better, but take longer to decompose and to skip through.
+MAX_GROUP_FRAMES = 256
+# For values of up to two bytes. Coding a group takes about 28 bytes of memory for each.
+MAX_GROUP_VALUES = 2**25
+_MIN_DECOMPOSED_FRAMES = 4
+_PEAK_SAMPLE_SIZE = 10**6
+_ANIMATION_TYPES = (file_types.GIF, file_types.PNG, file_types.WEBP, file_types.AVIF)
+
+
+@dataclass(frozen=True)
+class _Run:
+    """The consecutive `images` of one group, which are coded as frames of `depth` images each."""
+
+    images: slice
+    depth: int
+
+    @property
+    def image_count(self) -> int:
+        """Return the number of images."""
+        return int(self.images.stop - self.images.start)
+
+    @property
+    def frames(self) -> int:
+        """Return the number of frames."""
+        return self.image_count // self.depth
+
+
+def _max_group_images(template: Picture) -> int:
+    """Return how many images like those of `template` fit in one group."""
+    sides = (template.height, template.width)
+    padded_values = template.channels * math.prod(side + -side % PATCH_SIDE for side in sides)
+    max_values = MAX_GROUP_VALUES // max(template.dtype.itemsize // 2, 1)
+    return max(min(max_values // padded_values, MAX_SIDE // template.height), 1)
+
+
+def _plan_groups(stack: LazyStack, has_rule: bool) -> list[_Run]:
+    """Cut a stack into groups of about equal length. `has_rule` says if a rank rule applies."""
+    lengths = stack.template.lengths
+    axis = sample_axis(stack.template.axes)
+    frames = lengths[axis]
+    depth = math.prod(lengths[axis + 1 :])
+    max_images = _max_group_images(stack.template)
+    fitting_frames = max_images // depth
+    if has_rule and stack.is_long:  # each group is then decomposed by itself
+        fitting_frames = max(fitting_frames, _MIN_DECOMPOSED_FRAMES)
+    elif min(frames, fitting_frames) < max(depth, math.prod(lengths[:axis])):
+        # Another axis has more to gain from the SVD, so every image is taken for a frame.
+        frames = stack.image_count
+        depth = 1
+        fitting_frames = max_images
+    # Under a rule there are few modes, which cost the same however many frames share them.
+    group_frames = min(fitting_frames, MAX_FRAMES if has_rule else MAX_GROUP_FRAMES)
+    groups = []
+    for start in range(0, stack.image_count, frames * depth):
+        for run in spans(frames, group_frames):
+            groups.append(_Run(slice(start + run.start * depth, start + run.stop * depth), depth))
+    return groups
+
+
+def _peak_of(stack: LazyStack) -> float:
+    """Return the width of the range in use. For a long stack that takes a pass over its file."""
+    if stack.is_in_memory or stack.template.dtype == np.uint8:
+        return stack.template.peak
+    rng = np.random.default_rng(0)
+    samples = []
+    for part in stack.parts("measuring"):
+        values = part.colour.ravel() if part.unseen is None else part.colour[~part.unseen]
+        if len(values):
+            count = math.ceil(_PEAK_SAMPLE_SIZE * len(values) / stack.template.pixels.size)
+            # The extremes stand in for the range of a stack that is nearly all one value.
+            samples += [rng.choice(values, count), np.array([values.min(), values.max()])]
+    if not samples:
+        return 1
+    return Picture(np.concatenate(samples)[None]).peak
+
+
+class _LowRankTargets:
+    """Gives each group its part of the stack's low-rank approximation."""
+
+    def __init__(self, stack: LazyStack, rule: RankRule) -> None:
+        """Prepare to apply `rule` to `stack`: to all of it, or to each group of a long one."""
+        self._stack = stack
+        self._rule = rule
+        self.rank = 0  # the highest so far
+        self.spectrum: Spectrum | None = None  # of the decomposition with that rank
+
+    def _decompose(self, picture: Picture) -> Array:
+        """Return the unrounded planes that the rule keeps of `picture`."""
+        planes, rank, spectrum = low_rank_planes(picture, self._rule)
+        if self.spectrum is None or rank > self.rank:
+            self.rank = rank
+            self.spectrum = spectrum
+        return planes
+
+    @cached_property
+    def _whole_planes(self) -> Array:
+        """Decompose a short stack."""
+        return self._decompose(self._stack.template)
+
+    def _planes_of(self, group: _Run, strip: Picture) -> Array:
+        """Return the unrounded planes of a `group`, whose images are those of `strip`."""
+        template = self._stack.template
+        if self._stack.is_long:
+            pixels = strip.pixels.reshape(group.frames, group.depth, *template.frame_shape)
+            return self._decompose(replace(strip, pixels=pixels, axes="TI"))
+        rows = slice(group.images.start * template.height, group.images.stop * template.height)
+        return self._whole_planes[rows]
+
+    def needs_floats(self, group: _Run, strip: Picture) -> bool:
+        """Return whether whole numbers would lose light, judging by one `group`."""
+        if strip.dtype.kind == "f" or strip.alpha is not None:
+            return False
+        return rounding_loses_light(self._planes_of(group, strip))
+
+    def target_for(self, group: _Run, strip: Picture) -> LowRank:
+        """Return the approximation of a `group`, whose images are those of `strip`."""
+        planes = self._planes_of(group, strip)
+        colour = np.atleast_3d(strip.colour)
+        rounded = np.broadcast_to(stored_as(strip.dtype, planes.copy()), colour.shape)
+        unseen = None if strip.unseen is None else np.atleast_3d(strip.unseen)
+        return LowRank(planes, errors_between(colour, rounded, unseen).rmse)
+
+
+def _rmse_at_quality(stack: LazyStack, quality: Quality, request: Request) -> Rmse:
+    """Return the error that the stack's middle image has by itself at `quality`."""
+    middle = stack.image_count // 2
+    image = Picture(stack.read(slice(middle, middle + 1))[0], stack.template.metadata)
+    return Rmse(store_patches(image, quality, request.effort).rmse)
+
+
+class _StackEncoder:
+    """Encodes a stack's groups in turn, and keeps their files and their errors."""
+
+    def __init__(self, stack: LazyStack, request: Request) -> None:
+        """Plan the groups of `stack`, and measure what `request` needs to know of all of them."""
+        self._stack = stack
+        self._effort = request.effort
+        target = request.target
+        self.low_rank = None
+        if isinstance(target, RankRule):
+            self.low_rank = _LowRankTargets(stack, target)
+        self._groups = _plan_groups(stack, has_rule=self.low_rank is not None)
+        self.peak = _peak_of(stack)
+        self._target = (
+            _rmse_at_quality(stack, target, request) if isinstance(target, Quality) else target
+        )
+        self.errors = Errors()
+        self._model_bias = 0.0
+        self.byte_count = overhead_bytes(stack.template, len(self._groups))
+        self._entries: list[tuple[int, int]] = []
+        # The file is closed, and so deleted, when the result that reads from it is collected.
+        self._files: IO[bytes] = io.BytesIO() if stack.is_in_memory else tempfile.TemporaryFile()  # noqa: SIM115
+
+    def _target_for(self, group: _Run, strip: Picture) -> GroupTarget:
+        """Return what the stack's target means for one `group`, whose images are in `strip`."""
+        target = self._target
+        if isinstance(target, DefaultTarget):
+            return Rmse(safe_rmse(strip, group.frames, group.depth, self.peak))
+        if isinstance(target, Psnr):
+            return Rmse(math.sqrt(squared_error_at(target.decibels, self.peak)))
+        if isinstance(target, MaxSize):
+            # What one group leaves unused goes to the later ones.
+            share = group.image_count / (self._stack.image_count - group.images.start)
+            return MaxSize(max(int((target.byte_count - self.byte_count) * share), 1))
+        if isinstance(target, Rmse | MaxError | Lossless):
+            return target
+        assert self.low_rank
+        return self.low_rank.target_for(group, strip)
+
+    def _read(self, group: _Run) -> Picture:
+        """Read the images of one group, one below another."""
+        template = self._stack.template
+        check_size(template.width, template.height * group.image_count)
+        pixels = self._stack.read(group.images).reshape(-1, *template.frame_shape[1:])
+        return Picture(pixels, Metadata(no_data=template.metadata.no_data))
+
+    def needs_floats(self) -> bool:
+        """Return whether the target is a low-rank picture that the stack's own type cannot hold."""
+        first = self._groups[0]
+        return self.low_rank is not None and self.low_rank.needs_floats(first, self._read(first))
+
+    def _encode(self, group: _Run) -> None:
+        """Read, encode and keep one group."""
+        strip = self._read(group)
+        target = self._target_for(group, strip)
+        if isinstance(target, Rmse):
+            target = replace(target, model_bias=self._model_bias)
+        encoded = encode_group(
+            Group(strip, group.frames, group.depth, self.peak), target, self._effort
+        )
+        self._files.write(encoded.data)
+        self._entries.append((group.image_count, len(encoded.data)))
+        self.byte_count += len(encoded.data)
+        self.errors += encoded.errors
+        self._model_bias = encoded.model_bias
+
+    def run(self) -> None:
+        """Encode every group."""
+        for group in tracked(self._groups, "compressing", len(self._groups)):
+            with unreported() if len(self._groups) > 1 else nullcontext():
+                self._encode(group)
+
+    def writer(self) -> Callable[[IO[bytes]], None]:
+        """Return a function that writes the whole file."""
+        index = pack_index(self._stack.template, self._entries)
+        return partial(write_stack_file, index, self._files)
+
+    def decoder(self) -> Callable[[], Picture]:
+        """Return a function that decodes the whole stack, and holds on to nothing but its files."""
+        files = self._files
+        container, payload = unpack(pack_index(self._stack.template, self._entries))
+        reader = StackReader(container, payload, start=0, opener=lambda: nullcontext(files))
+        return lambda: reader.select(range(reader.frame_count)).whole()
+
+
+def _encode_stack(stack: LazyStack, request: Request) -> Compressed:
+    """Return the file in the stack layout that meets the request."""
+    encoder = _StackEncoder(stack, request)
+    notices: tuple[str, ...] = ()
+    if encoder.needs_floats():
+        stack = stack.converted(lambda part: replace(part, pixels=part.pixels.astype(np.float32)))
+        encoder = _StackEncoder(stack, request)
+        notices = (
+            "its counts are so few that rounding would lose light, so it is stored as floats",
+        )
+    encoder.run()
+    result = Compressed(
+        content=encoder.writer(),
+        layout="stack",
+        template=stack.template,
+        _decode=encoder.decoder(),
+        notices=notices,
+        _measured=Measured(encoder.errors, encoder.peak, encoder.byte_count, stack.is_in_memory),
+    )
+    if encoder.low_rank:
+        result = replace(result, rank=encoder.low_rank.rank, spectrum=encoder.low_rank.spectrum)
+    return replace(result, content=result.data) if stack.is_in_memory else result
+
+
+def compress_stack(source: Input, stack: LazyStack, request: Request) -> Compressed:
+    """Return the smallest `.svd` file of the `stack` of `source` that meets the request."""
+    target = request.target
+    if request.file_format != "svd":
+        raise SvdimgError("a stack is compressed to a .svd file; svdimg stack writes its frames")
+    if request.layout != "auto":
+        raise SvdimgError("a stack has a layout of its own; leave out `layout`")
+    notices = []
+    if isinstance(target, Lossless) and source.policy == "all" and source.path:
+        if not stack.is_in_memory:
+            notices.append("it is too long to be stored whole; its values and units are kept")
+        else:
+            whole = stored_whole(source)
+            if whole:
+                return whole
+
+    result = _encode_stack(stack, request)
+    max_size = target.byte_count if isinstance(target, MaxSize) else math.inf
+    if source.file_type in _ANIMATION_TYPES:
+        # Whoever names a rank or a threshold wants that very picture, not a better one.
+        if not isinstance(target, Rank | Threshold):
+            below = max_size + 1 if isinstance(target, MaxSize) else result.output_bytes
+            copy = stripped_copy(source, below)
+            if copy:
+                return copy
+        notices.append("its timing is left out; `lossless` `metadata=all` keeps the whole file")
+    if result.output_bytes > max_size:
+        least = f"`max_size={result.output_bytes}`"
+        raise OutOfReachError(f"it does not fit in {max_size} bytes; the least is about {least}")
+    return replace(result, notices=(*result.notices, *notices))

@@ -1,0 +1,86 @@
+"""Chooses an error that is safe for measurements: half of their noise.
+
+Errors of that size add a quarter to the noise's variance, so what can be measured stays measurable.
+"""
+
+import math
+
+import numpy as np
+
+from svdimg._shared.arrays import Array, evenly
+from svdimg.image.dtypes import type_range
+from svdimg.image.metrics import squared_error_at
+from svdimg.image.noise.white import estimate_white_noise, near_flat_runs
+from svdimg.image.picture import Picture
+from svdimg.linalg.threshold import marchenko_pastur_median
+
+NOISE_SHARE = 0.5
+NOISELESS_PSNR = 60
+# Less noise than this is only rounding: in whole numbers, and as a share of the range of floats.
+_MIN_INTEGER_NOISE = 0.35
+_MIN_FLOAT_NOISE = 1e-5
+
+# Nearer to 0, errors would be clipped on one side, and so add light.
+_MIN_MEAN_OVER_NOISE = 2
+
+_SAMPLED_IMAGES = 3
+_SAMPLED_FRAMES = 64
+_SAMPLED_PIXELS = 4096
+_MIN_FRAMES = 8  # for the singular values to show the noise
+# Singular values below this share of the largest are zeros that were rounded.
+_ROUNDING_SHARE = 1e-6
+# Noise gives a stack full rank, or half of that if every frame comes twice.
+_MIN_NOISY_RANK_SHARE = 0.25
+
+
+def _noise_within_images(strip: Picture, image_count: int) -> float:
+    """Return the median white noise of a few of the images of `strip`, or 0 if they show none."""
+    height = strip.height // image_count
+    levels = []
+    for number in evenly(image_count, _SAMPLED_IMAGES):
+        rows = slice(number * height, (number + 1) * height)
+        plane = strip.planes[rows, :, 0]
+        lacks_noise = np.isin(plane, (0, type_range(plane.dtype)[1]))  # as it was clipped
+        if strip.unseen is not None:
+            lacks_noise |= np.atleast_3d(strip.unseen)[rows, :, 0]
+        levels.append(estimate_white_noise(plane, lacks_noise, near_flat_runs(plane)).sigma)
+    return float(np.median(levels))
+
+
+def _noise_across_frames(frames: Array) -> float | None:
+    """Return the noise in the rows of `frames`, from their median singular value.
+
+    It is 0 if their rank is too low for them to have any, and None if they are too few to tell.
+    """
+    columns = np.random.default_rng(0).integers(frames.shape[1], size=_SAMPLED_PIXELS)
+    sample = frames[:, np.unique(columns)][evenly(len(frames), _SAMPLED_FRAMES)]
+    if min(sample.shape) < _MIN_FRAMES:
+        return None
+    sample = sample[:, (sample != sample[0]).any(axis=0)].astype(np.float64)  # masks never change
+    if not sample.size:
+        return 0
+    values = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False)
+    nonzero = values[values > _ROUNDING_SHARE * values[0]]
+    if len(nonzero) < _MIN_NOISY_RANK_SHARE * len(values):
+        return 0
+    short, long = sorted(sample.shape)
+    return float(np.median(nonzero)) / math.sqrt(long * marchenko_pastur_median(short / long))
+
+
+def safe_rmse(strip: Picture, frames: int, depth: int, peak: float) -> float:
+    """Return half the noise of `strip`, or where it has none the error of `NOISELESS_PSNR`.
+
+    It holds `frames` of `depth` images each, one below another. `peak` is that of the PSNR.
+    Counts of a few photons get an error of 0.
+    """
+    across = _noise_across_frames(strip.planes[..., 0].reshape(frames, -1))
+    noise = 0.0
+    if across != 0:
+        # Texture passes for noise within an image, and movement across frames. The lower is right.
+        estimates = (across, _noise_within_images(strip, frames * depth))
+        noise = min(filter(None, estimates), default=0)
+    min_noise = _MIN_FLOAT_NOISE * peak if strip.dtype.kind == "f" else _MIN_INTEGER_NOISE
+    if noise < min_noise:
+        return math.sqrt(squared_error_at(NOISELESS_PSNR, peak))
+    is_few_counts = strip.dtype.kind == "u" and strip.planes.mean() < _MIN_MEAN_OVER_NOISE * noise
+    return 0 if is_few_counts else NOISE_SHARE * noise
