@@ -63,9 +63,9 @@ def _sniff_open_svd(stream: IO[bytes]) -> Sniffed:
     if header.layout == "original":
         original = read_original(header, payload)
         images = max(original.images, 1)
-        if not original.gray:
+        if not original.gray:  # one that is to be made gray cannot be written back as it is
             extension = file_types.extensions_of(original.data)[0]
-        elif original.images:
+        elif original.images:  # which only a stack counts
             extension = "tif"
     return Sniffed(header.width * header.height * images, extension)
 

@@ -141,14 +141,15 @@ def _image_file_inside(svd_file: bytes) -> bytes:
 def _with_input_file(source: Input) -> tuple[Input, bytes]:
     """Return `source`, and the bytes of the image file that it was read from, if there is one.
 
-    For a `.svd` file that is the image file inside it, and `source.as_read` becomes that file's.
+    For a `.svd` file that is the image file inside it, and a single image's `as_read` becomes that
+    file's, with the tags that it really holds.
     """
     content = source.content()
     if not content.startswith(MAGIC):
         return source, content
     image_file = _image_file_inside(content)
     if image_file and not source.stack:
-        source = replace(source, as_read=decode_image(io.BytesIO(image_file), "all"))
+        source = replace(source, as_read=decode_image(io.BytesIO(image_file), policy="all"))
     return source, image_file
 
 
@@ -170,6 +171,7 @@ def visible_copy(source: Input, below: float) -> Compressed | None:
     if visible is source.picture:
         return _smaller_copy(source, input_file, below)
     copy = _store_pixels(visible, input_file, below)
+    # Errors are measured from the picture that was given, and not from the one with black added.
     return replace(copy, template=source.picture) if copy else None
 
 

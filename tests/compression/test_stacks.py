@@ -109,6 +109,13 @@ def test_targets_are_met_closely(movie):
         svdimg.compress(movie, max_size=60)
 
 
+@pytest.mark.parametrize("max_size", [4000, 8000, 14_000, 20_000])
+def test_a_size_is_filled_where_all_the_noise_is_about_to_be_coded(rng, max_size):
+    clean = clean_movie(rng, frames=150, size=(64, 64))
+    noisy = clean + rng.normal(0, 30, clean.shape)
+    assert 0.97 * max_size <= svdimg.compress(noisy, max_size=max_size).output_bytes <= max_size
+
+
 @pytest.mark.parametrize("copies", [1, 2])
 def test_the_default_error_is_half_the_noise(movie, copies):
     assert 4.6 < svdimg.compress(movie.repeat(copies, axis=0)).rmse < 5.2

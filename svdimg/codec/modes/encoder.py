@@ -7,6 +7,7 @@ the patch layout's search finds it, usually in one or two trials.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -71,6 +72,17 @@ class _Trial:
 
     errors: Errors
     pack: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """A window from `low` to `high` for a `measure` that falls as the step grows."""
+
+    measure: Callable[[_Fit, float], float]
+    model: Callable[[float], float]  # a cheap estimate of it
+    low: float
+    high: float
+    may_exceed: bool  # whether a miss must be above the window, and not below it
 
 
 def _parameters(fit: _Fit, analysis: Analysis, step: float) -> patch_payload.Parameters:
@@ -202,6 +214,42 @@ class GroupEncoder:
         payload = write_payload(write_description(description), mosaic, corrections)
         return self._container.pack(payload)
 
+    def _search(self, decomposition: Decomposition, goal: _Goal, max_step: float) -> None:
+        """Try steps up to `max_step` until one measures within the goal's window.
+
+        Many modes of noise may all become worth coding at one step, where the measure then jumps
+        past the window. So once the bracket is narrow, the basis of the best trial is kept, under
+        which the measure varies smoothly.
+        """
+        fit_steps = {}
+
+        def measure_with_new_bases(step: float) -> float:
+            """Measure `step` with a basis that suits it, and note what that was chosen for."""
+            fit = self._fit(decomposition, step)
+            fit_steps[step] = fit.step
+            return goal.measure(fit, step)
+
+        search = StepSearch(
+            measure_with_new_bases, goal.model, self._min_step, max_step, _MAX_STEP_DRIFT
+        )
+        trials = search.run(goal.low, goal.high)
+        above = [step for step, value in trials.items() if value > goal.high]
+        below = [step for step, value in trials.items() if value < goal.low]
+        if not above or not below or len(above) + len(below) < len(trials):
+            return  # it is out of reach, or it was met
+
+        best = max(above) if goal.may_exceed else min(below)
+        if self._latest_fit and self._latest_fit.step != fit_steps[best]:
+            self._latest_fit = None
+        kept_fit = self._fit(decomposition, fit_steps[best])
+        offset = trials[best] - goal.model(best)
+        StepSearch(
+            measure=partial(goal.measure, kept_fit),
+            model=lambda step: goal.model(step) + offset,
+            min_step=self._min_step,
+            max_step=max_step,
+        ).run(goal.low, goal.high)
+
     def encode_to_max_error(self, bound: float) -> EncodedGroup | None:
         """Return a file in which no value is off by over `bound`, or None if floats cannot."""
         tolerance = tolerance_for(bound, self._container)
@@ -229,7 +277,7 @@ class GroupEncoder:
         rough_step = min(max(_STEP_OVER_RMSE * limit / unit, self._min_step), max_step)
         decomposition = Decomposition(self._sample, rough_step)
         histogram = decomposition.histogram()
-        passed: dict[float, EncodedGroup] = {}
+        passed: list[EncodedGroup] = []
 
         def model(step: float) -> float:
             """Estimate what `measure` returns."""
@@ -237,41 +285,42 @@ class GroupEncoder:
             mean_error = error_in_pixels(mean_error, self._header) + given_error**2
             return decibels(mean_error, limit) + model_bias
 
-        def measure(step: float) -> float:
+        def measure(fit: _Fit, step: float) -> float:
             """Encode at `step`, and return by how many decibels the error is below the limit."""
-            trial = self._try(self._fit(decomposition, step), step)
+            trial = self._try(fit, step)
             headroom = decibels(trial.errors.mse, limit)
             if trial.errors.rmse <= limit:
                 bias = model_bias + headroom - model(step) if headroom < PSNR_WINDOW else 0
-                passed[step] = EncodedGroup(trial.pack(), trial.errors, bias)
+                passed.append(EncodedGroup(trial.pack(), trial.errors, bias))
             return headroom
 
-        StepSearch(measure, model, self._min_step, max_step).run(0, PSNR_WINDOW)
-        return min(passed.values(), key=lambda encoded: len(encoded.data), default=None)
+        self._search(
+            decomposition, _Goal(measure, model, 0, PSNR_WINDOW, may_exceed=True), max_step
+        )
+        return min(passed, key=lambda encoded: len(encoded.data), default=None)
 
     def encode_to_size(self, max_bytes: float) -> EncodedGroup:
-        """Return the file of the finest step tried that fits `max_bytes`, or else the smallest."""
+        """Return the largest file tried that fits `max_bytes`, or else the smallest."""
         overhead = len(self._container.pack(b""))
         # The search is on the log of the size. Half a byte keeps its rounding from deciding.
         high = math.log(max(math.floor(max_bytes), 0) + 0.5)
         histogram = Decomposition(self._sample, patch_payload.MAX_STEP).histogram()
-        files: dict[float, bytes] = {}
+        files: list[bytes] = []
 
         def model(step: float) -> float:
             """Estimate what `measure` returns."""
             return math.log(overhead + histogram.payload_bytes(step))
 
-        def measure(step: float) -> float:
+        def measure(fit: _Fit, step: float) -> float:
             """Encode at `step`, and return the logarithm of the file's size."""
-            fit = self._fit(decomposition, step)
-            files[step] = self._pack(fit.description, _mosaic_payload(fit, step), corrections=[])
-            return math.log(len(files[step]))
+            files.append(self._pack(fit.description, _mosaic_payload(fit, step), corrections=[]))
+            return math.log(len(files[-1]))
 
         rough_step = solve_for_step(model, high, self._min_step, patch_payload.MAX_STEP)
         decomposition = Decomposition(self._sample, rough_step)
-        search = StepSearch(measure, model, self._min_step, patch_payload.MAX_STEP)
-        search.run(high + math.log(1 - SIZE_WINDOW), high)
+        goal = _Goal(measure, model, high + math.log(1 - SIZE_WINDOW), high, may_exceed=False)
+        self._search(decomposition, goal, patch_payload.MAX_STEP)
         self._latest_fit = None  # which frees it for the decoding
-        fitting = [step for step, data in files.items() if len(data) <= max_bytes]
-        data = files[min(fitting)] if fitting else min(files.values(), key=len)
+        fitting = [data for data in files if len(data) <= max_bytes]
+        data = max(fitting, key=len) if fitting else min(files, key=len)
         return EncodedGroup(data, measure_errors(self._picture, decode_group(*unpack(data))))

@@ -125,7 +125,9 @@ class _Encoder:
         high = target.decibels + (target.leeway or PSNR_WINDOW)
         model = RateDistortionModel(self._analysis, self._header, picture.peak)
         offset = 0.0
-        if target.leeway:  # only in so wide a window can a sample spare the second trial
+        # A leeway doubles the window. The model can then hit it at the first trial, once it has
+        # been calibrated by coding a few blocks.
+        if target.leeway:
             guess = solve_for_step(model.psnr, high, self._min_step, MAX_STEP)
             offset = psnr_model_error(
                 picture.planes, self._analysis, self._header, picture.peak, guess

@@ -166,8 +166,10 @@ def prepare_perceptual_ac(
 ) -> tuple[list[Array], Array]:
     """Return the perceptual style's unrounded fine levels in `area`, and their factors on lambda.
 
-    The shapes are those that `quantise_ac` takes. The levels are the residuals of AC prediction,
-    divided by the adaptive steps. Both follow `dc`, the whole picture's decoded DC image.
+    The levels are the residuals of AC prediction, divided by the adaptive steps. Both follow `dc`,
+    the whole picture's decoded DC image. There is an array (bands, rows, columns) for each plane,
+    less the trailing diagonals that would round to zero and that prediction does not need. Lambda
+    is the squared error that a bit is worth, and its factors are (3, groups, rows, columns).
     """
     adaptation = Adaptation.from_dc(dc, area, step)
     unrounded = []

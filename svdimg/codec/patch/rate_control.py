@@ -17,7 +17,6 @@ _MODEL_BISECTIONS = 15
 # After this many trials the curve is evidently not straight, and halving is surer.
 _MAX_INTERPOLATED_TRIALS = 4
 _FRACTION_LIMITS = (0.03, 0.97)  # which keep an interpolated step off the ends of its bracket
-_MIN_BRACKET_RATIO = 1.0005
 _MAX_MISS = 10  # as the PSNR of a lossless trial is infinite
 
 
@@ -39,6 +38,7 @@ class StepSearch:
     model: Callable[[float], float]
     min_step: float
     max_step: float
+    min_bracket: float = 1.0005  # it gives up between two steps whose ratio is less
 
     def estimate_step(self, target: float) -> float:
         """Return a step for `target` that is the model's, corrected by one measurement."""
@@ -72,7 +72,7 @@ class StepSearch:
             return self._extrapolate(last_step, trials[last_step] - target, len(trials))
         fine = max(too_fine)
         coarse = min(too_coarse)
-        if coarse < _MIN_BRACKET_RATIO * fine:
+        if coarse < self.min_bracket * fine:
             return last_step
         span = trials[fine] - trials[coarse]
         fraction = 0.5

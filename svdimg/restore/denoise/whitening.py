@@ -101,7 +101,7 @@ def _denoise_whitened(
     """
     height, width = planes.shape[1:]
     schedules = choose_schedules(planes.shape, effort, is_correlated)
-    planes = cut_into_strips(planes)
+    planes = cut_into_strips(planes)  # a thin picture is folded, so that patches fit in it
     sigma = np.ones_like(planes[0]) if sigma is None else cut_into_strips(sigma[None])[0]
     return join_strips(denoise_multiscale(planes, sigma, schedules), height, width)
 
