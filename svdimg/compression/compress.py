@@ -60,9 +60,9 @@ def _target_for_image(picture: Picture, request: Request) -> Target:
     from svdimg.compression.measurements import safe_rmse  # which imports SciPy
 
     rmse = safe_rmse(picture, frames=1, depth=1, peak=picture.peak)
-    if rmse == 0 and request.layout == "auto":
-        return Lossless()
-    return Psnr(min(decibels(rmse**2, picture.peak), _EXACT_PSNR))
+    if rmse > 0:
+        return Psnr(decibels(rmse**2, picture.peak))
+    return Lossless() if request.layout == "auto" else Psnr(_EXACT_PSNR)
 
 
 def _with_report(result: Compressed, source: Input, target: Target) -> Compressed:

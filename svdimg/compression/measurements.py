@@ -16,9 +16,13 @@ from svdimg.linalg.threshold import marchenko_pastur_median
 
 NOISE_SHARE = 0.5
 NOISELESS_PSNR = 60
-# Less noise than this is only rounding: in whole numbers, and as a share of the range of floats.
+# In whole numbers, less noise than this is only their rounding.
 _MIN_INTEGER_NOISE = 0.35
-_MIN_FLOAT_NOISE = 1e-5
+# Floats have no noise if the estimate is below this share of their range, and below this share of
+# the usual step from one pixel to the next. The range alone may be set by something far away.
+_MIN_SHARE_OF_RANGE = 1e-5
+_MIN_SHARE_OF_STEP = 0.01
+_MAX_SAMPLED_ROWS = 512
 
 # Nearer to 0, errors would be clipped on one side, and so add light.
 _MIN_MEAN_OVER_NOISE = 2
@@ -67,6 +71,25 @@ def _noise_across_frames(frames: Array) -> float | None:
     return float(np.median(nonzero)) / math.sqrt(long * marchenko_pastur_median(short / long))
 
 
+def _is_only_rounding(noise: float, rows: Array, peak: float) -> bool:
+    """Return whether an estimate of `noise` is too small to be real, in a picture with `rows`."""
+    if rows.dtype.kind != "f":
+        return noise < _MIN_INTEGER_NOISE
+    steps = np.abs(np.diff(rows.astype(np.float64)))
+    usual_step = float(np.median(steps[steps > 0])) if steps.any() else math.inf
+    return noise < min(_MIN_SHARE_OF_RANGE * peak, _MIN_SHARE_OF_STEP * usual_step)
+
+
+def _peak_without_fill(rows: Array, peak: float) -> float:
+    """Return `peak`, or the range of `rows` between their extremes if that is under half of it.
+
+    Such an extreme is a fill value that was not declared, as -9999 often is.
+    """
+    between = rows[(rows > rows.min()) & (rows < rows.max())].astype(np.float64)
+    span = float(np.ptp(between)) if between.size else 0
+    return span if 0 < span < peak / 2 else peak
+
+
 def safe_rmse(strip: Picture, frames: int, depth: int, peak: float) -> float:
     """Return half the noise of `strip`, or where it has none the error of `NOISELESS_PSNR`.
 
@@ -79,8 +102,8 @@ def safe_rmse(strip: Picture, frames: int, depth: int, peak: float) -> float:
         # Texture passes for noise within an image, and movement across frames. The lower is right.
         estimates = (across, _noise_within_images(strip, frames * depth))
         noise = min(filter(None, estimates), default=0)
-    min_noise = _MIN_FLOAT_NOISE * peak if strip.dtype.kind == "f" else _MIN_INTEGER_NOISE
-    if noise < min_noise:
-        return math.sqrt(squared_error_at(NOISELESS_PSNR, peak))
+    rows = strip.planes[evenly(strip.height, _MAX_SAMPLED_ROWS), :, 0]
+    if _is_only_rounding(noise, rows, peak):
+        return math.sqrt(squared_error_at(NOISELESS_PSNR, _peak_without_fill(rows, peak)))
     is_few_counts = strip.dtype.kind == "u" and strip.planes.mean() < _MIN_MEAN_OVER_NOISE * noise
     return 0 if is_few_counts else NOISE_SHARE * noise

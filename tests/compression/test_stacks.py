@@ -135,6 +135,31 @@ def test_data_with_no_noise_gets_60_decibels(rng, dtype):
     assert 60 <= svdimg.compress(clean).psnr < 60.3
 
 
+@pytest.mark.parametrize("fill", [-9999, 9.96921e36])
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[0]], ids=["stack", "image"])
+def test_a_fill_value_that_was_not_declared_does_not_set_the_error(rng, fill, part):
+    clean = (clean_movie(rng, frames=20) / 2e4).astype("f4")
+    for noise, allowed in ((0.002, 0.0011), (0, np.ptp(clean) / 1000)):
+        values = clean + rng.normal(0, noise, clean.shape).astype("f4")
+        values[:, :4] = fill
+        assert rms(svdimg.compress(values[part]).pixels, values[part]) <= allowed
+
+
+def test_a_wide_range_does_not_hide_the_noise(rng):
+    values = rng.normal(100, 2, (20, 48, 48))
+    values[:, :16] += 1e6
+    assert svdimg.compress(values).rmse < 1.1
+
+
+def test_a_deep_movie_keeps_its_numbers_where_zero_is_white(cli, movie):
+    tifffile.imwrite("m.tif", movie, photometric="miniswhite")
+    cli("compress m.tif --lossless")
+    cli("decompress m.svd")
+    with tifffile.TiffFile("m.decoded.tif") as file:
+        assert np.array_equal(file.asarray(), movie)
+        assert file.pages[0].photometric == tifffile.PHOTOMETRIC.MINISWHITE
+
+
 def test_a_deep_gray_image_keeps_the_light_of_its_beads(cli, rng):
     spots = np.zeros((256, 256))
     spots[16::32, 16::32] = rng.uniform(2e4, 2e5, (8, 8))

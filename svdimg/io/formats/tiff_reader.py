@@ -85,7 +85,7 @@ def _leading_axes(parts: list[Part]) -> list[tuple[str, int]]:
     return [("I", len(parts)), *own_axes] if len(parts) > 1 else own_axes
 
 
-def _is_inverted(file: TiffFile, parts: list[Part], calibration: Metadata) -> bool:
+def _is_inverted(file: TiffFile, parts: list[Part], calibration: Metadata, is_stack: bool) -> bool:
     """Return whether the file holds measurements that are shown with zero as white.
 
     Those keep their numbers. A plain scan has only a look, and is read with zero as black.
@@ -98,7 +98,7 @@ def _is_inverted(file: TiffFile, parts: list[Part], calibration: Metadata) -> bo
     is_marked_by_svdimg = file.is_shaped and WHITE_IS_ZERO in pages[0].description
     has_units = calibration.value_scale or calibration.no_data or calibration.georeference
     is_unsigned = np.dtype(pages[0].dtype).kind == "u"
-    is_scientific = file.is_imagej or file.is_ome
+    is_scientific = file.is_imagej or file.is_ome or (is_stack and pages[0].bitspersample > 8)
     return bool(is_scientific or is_marked_by_svdimg or has_units or not is_unsigned)
 
 
@@ -109,7 +109,7 @@ def _calibration(file: TiffFile, parts: list[Part], is_stack: bool) -> Metadata:
         units = calibration.parsed("calibration")
         units.get("ome", {}).pop("Channel", None)  # those of the whole set
         calibration = replace(calibration, calibration=as_json(units))
-    return calibration.with_inversion(_is_inverted(file, parts, calibration))
+    return calibration.with_inversion(_is_inverted(file, parts, calibration, is_stack))
 
 
 def _concatenate(stacks: list[Picture]) -> Picture:
