@@ -33,7 +33,8 @@ from svdimg.compression.measurements import safe_rmse
 from svdimg.compression.request import Request
 from svdimg.compression.result import Compressed, Measured
 from svdimg.errors import SvdimgError
-from svdimg.image.dtypes import rounding_loses_light, stored_as
+from svdimg.image.display import with_type
+from svdimg.image.dtypes import precision_for, rounding_loses_light, stored_as
 from svdimg.image.metadata import Metadata
 from svdimg.image.metrics import Errors, errors_between, squared_error_at
 from svdimg.image.picture import MAX_SIDE, Picture, check_size
@@ -41,7 +42,7 @@ from svdimg.image.stacks import LazyStack, sample_axis
 from svdimg.inputs import Input
 from svdimg.io import file_types
 from svdimg.linalg.rules import Rank, RankRule, Spectrum, Threshold
-from svdimg.restore.stack.decompose import low_rank_planes
+from svdimg.restore.stack.decompose import FEW_COUNTS_NOTICE, low_rank_planes
 
 # More frames share their modes better, but take longer to decompose and to skip through.
 MAX_GROUP_FRAMES = 256
@@ -153,7 +154,7 @@ class _LowRankTargets:
 
     def needs_floats(self, group: _Run, strip: Picture) -> bool:
         """Return whether whole numbers would lose light, judging by one `group`."""
-        if strip.dtype.kind == "f" or strip.alpha is not None:
+        if strip.dtype.kind == "f":
             return False
         return rounding_loses_light(self._planes_of(group, strip))
 
@@ -263,11 +264,9 @@ def _encode_stack(stack: LazyStack, request: Request) -> Compressed:
     encoder = _StackEncoder(stack, request)
     notices: tuple[str, ...] = ()
     if encoder.needs_floats():
-        stack = stack.converted(lambda part: replace(part, pixels=part.pixels.astype(np.float32)))
+        stack = stack.converted(lambda part: with_type(part, precision_for(part.dtype)))
         encoder = _StackEncoder(stack, request)
-        notices = (
-            "its counts are so few that rounding would lose light, so it is stored as floats",
-        )
+        notices = (FEW_COUNTS_NOTICE,)
     encoder.run()
     result = Compressed(
         content=encoder.writer(),

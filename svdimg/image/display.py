@@ -91,7 +91,8 @@ def with_type(picture: Picture, dtype: np.dtype) -> Picture:
     Only alpha is rescaled, so that opaque stays opaque.
     """
     colour = stored_as(dtype, picture.colour.astype(float))
-    return replace(picture, pixels=join_alpha(colour, _convert_alpha(picture, dtype)))
+    strip = join_alpha(colour, _convert_alpha(picture, dtype))
+    return replace(picture, pixels=strip.reshape(picture.pixels.shape))
 
 
 def over_white(picture: Picture) -> Picture:

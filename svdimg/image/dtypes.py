@@ -11,6 +11,9 @@ LARGEST_SCALE = 1e100
 MAX_EXACT_INTEGER = 2**53  # in float64
 # Programs round a dtype's extreme to a few digits when they use it as a fill value: -3.4e38.
 _FILL_VALUE_SHARE = 0.999
+_MAX_FEW_COUNTS = 5  # as a mean
+_MAX_LOST_LIGHT = 0.01
+_CHANCE_SHIFT = 2  # over the root of the count: seven standard errors of plain rounding
 
 
 def as_samples(values: Array) -> Array:
@@ -119,5 +122,6 @@ def rounding_loses_light(values: Array) -> bool:
     That happens to the smooth estimate of a few photons a pixel, most of which would become 0.
     """
     shift = np.mean(np.rint(values) - values, dtype=np.float64)
-    is_chance = abs(shift) < 2 / np.sqrt(values.size)  # seven standard errors of plain rounding
-    return bool(not is_chance and abs(shift) > 0.01 * np.mean(np.abs(values), dtype=np.float64))
+    mean = np.mean(np.abs(values), dtype=np.float64)
+    is_chance = abs(shift) < _CHANCE_SHIFT / np.sqrt(values.size)
+    return bool(mean < _MAX_FEW_COUNTS and not is_chance and abs(shift) > _MAX_LOST_LIGHT * mean)

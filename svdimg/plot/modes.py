@@ -91,7 +91,7 @@ def _mean_panel(result: LowRankStack) -> Panel:
     """Return the mean frame of a stack, shown as its frames are."""
     mean = result.mean_picture
     planes = _most_varied_slice(mean.pixels, len(mean.axes))
-    pixels = stored_as(result.original.dtype, planes[..., 0] if planes.shape[2] == 1 else planes)
+    pixels = stored_as(result.picture.dtype, planes[..., 0] if planes.shape[2] == 1 else planes)
     metadata = Metadata().with_inversion(result.original.metadata.is_inverted)
     return Panel(preview(Picture(pixels, metadata)), "Mean")
 

@@ -54,6 +54,7 @@ def test_damaged_newer_and_foreign_models(cli):
     arrays = dict(np.load(io.BytesIO(good)))
     Path("cut.npz").write_bytes(good[:-30])
     np.savez("newer.npz", **arrays | {"version": 3})
+    np.savez("zero.npz", **arrays | {"version": 0})
     np.savez("pickled.npz", **arrays | {"mean": np.array([print], object)})
     np.savez("nan.npz", **arrays | {"mean": arrays["mean"] * np.nan})
     np.savez("garbled.npz", **arrays | {"kind": np.frombuffer(b"\xff" * 8, "U2").reshape(())})
@@ -61,7 +62,7 @@ def test_damaged_newer_and_foreign_models(cli):
     with zipfile.ZipFile("claim.npz", "w") as archive, archive.open("mean.npy", "w") as member:
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
         np.lib.format.write_array_header_1_0(member, header)
-    for name in ("cut", "newer", "pickled", "nan", "garbled", "foreign", "claim"):
+    for name in ("cut", "newer", "zero", "pickled", "nan", "garbled", "foreign", "claim"):
         for command in (f"info {name}.npz", f"face reconstruct {name}.npz photo.jpg"):
             [line] = cli(command, status=1).stderr.splitlines()
             assert line.startswith(f"svdimg: {name}.npz: ")

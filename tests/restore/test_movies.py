@@ -153,3 +153,13 @@ def test_a_phones_video_is_turned_upright(here, photo):
     before, _, after = Path("a.mp4").read_bytes().rpartition(level)
     Path("a.mp4").write_bytes(before + turned + after)
     assert plain_psnr(svdimg.stack("a.mp4").frames[0], np.rot90(frames[0], -1)) > 30
+
+
+def test_a_few_photons_come_back_as_floats_with_all_their_light(cli, rng):
+    counts = rng.poisson(0.2, (200, 16, 16)).astype("u2")
+    tifffile.imwrite("counts.tif", counts)
+    assert "floats" in cli("stack counts.tif --residual rest.tif --components parts").stderr
+    kept = tifffile.imread("counts.lowrank.tif")
+    assert kept.mean() == pytest.approx(counts.mean(), rel=1e-3)
+    assert np.allclose(kept + tifffile.imread("rest.tif"), counts, atol=1e-5)
+    assert svdimg.stack(counts * np.uint16(100)).frames.dtype == np.uint16

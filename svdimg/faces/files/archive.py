@@ -167,7 +167,9 @@ def read_archive(stream: IO[bytes], kind: str | None = None) -> Archive:
     archive = Archive(_read_arrays(stream))
     if {"U", "S", "Vt"} <= archive.arrays.keys():
         raise SvdimgError("it holds the factors of an image, for numpy.load, and is no model")
-    if not 1 <= archive.version <= VERSION:
+    if archive.version < 1:
+        raise SvdimgError("damaged archive: its version is below 1")
+    if archive.version > VERSION:
         raise SvdimgError(
             f"format version {archive.version} needs a newer svdimg; this reads {VERSION}"
         )

@@ -4,11 +4,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, spans
+from svdimg._shared.arrays import Array, evenly, spans
 from svdimg._shared.threads import map_threads
 from svdimg.errors import SvdimgError
 from svdimg.image.colour import distinct_planes
-from svdimg.image.dtypes import precision_for, store, stored_as
+from svdimg.image.display import with_type
+from svdimg.image.dtypes import precision_for, rounding_loses_light, store, stored_as
 from svdimg.image.picture import Picture
 from svdimg.image.stacks import sample_axis
 from svdimg.linalg.pca import Subspace, principal_components
@@ -17,6 +18,8 @@ from svdimg.linalg.rules import MeanOnly, NothingKeptError, Rank, RankRule, Spec
 from svdimg.restore.stack.result import LowRankStack, frames_have_bands_last
 
 _VALUES_AT_ONCE = 2**20  # bounds the temporaries
+_SAMPLED_VALUES = 2**18
+FEW_COUNTS_NOTICE = "its counts are so few that rounding would lose light, so they became floats"
 
 
 def decompose_stack(
@@ -39,9 +42,13 @@ def decompose_stack(
         default_rule = Rank(background_rank) if background_rank else MeanOnly()
     subspace = _fit_subspace(matrix, rule or default_rule)
 
-    planes = _as_planes(
-        _reconstruct(subspace, matrix.dtype, precision_for(matrix.dtype)), shape, axis
-    )
+    output = stack
+    notices = stack.notices
+    precision = precision_for(stack.dtype)
+    if stack.dtype.kind != "f" and rounding_loses_light(_sampled_values(subspace)):
+        output = with_type(stack, precision)
+        notices += (FEW_COUNTS_NOTICE,)
+    planes = _as_planes(_reconstruct(subspace, output.dtype, precision), shape, axis)
     is_gray = shape[-1] == 1
     frame_shape = shape[1:-1] if is_gray else shape[1:]
     mean = subspace.mean.reshape(frame_shape)
@@ -49,11 +56,10 @@ def decompose_stack(
     if frames_have_bands_last(stack):
         mean = np.moveaxis(mean, -3, -1)
         modes = np.moveaxis(modes, -3, -1)
-    notices = stack.notices
     if isinstance(rule, Rank):
         notices += rank_notices(rule, len(modes))
     return LowRankStack(
-        stack.with_planes(planes),
+        output.with_planes(planes),
         notices,
         mean=mean,
         modes=modes,
@@ -108,6 +114,12 @@ def _fit_subspace(matrix: Array, rule: RankRule | MeanOnly) -> Subspace:
     # The solver keeps at least one component, and is still needed for the spectrum.
     subspace = principal_components(matrix, Rank(1))
     return Subspace(subspace.mean, subspace.factors.terms(slice(0)))
+
+
+def _sampled_values(subspace: Subspace) -> Array:
+    """Return evenly spaced columns of ``mean + scores @ components``, unrounded."""
+    columns = evenly(len(subspace.mean), max(_SAMPLED_VALUES // len(subspace.scores), 1))
+    return np.asarray(subspace.mean[columns] + subspace.scores @ subspace.components[:, columns])
 
 
 def _reconstruct(subspace: Subspace, dtype: np.dtype, precision: np.dtype) -> Array:

@@ -27,7 +27,7 @@ class LowRankStack(PictureResult):
     Attributes
     ----------
     frames : ndarray
-        The low-rank frames, in the input's shape and type.
+        The low-rank frames, in the input's shape and type. Counts of a few photons are floats.
     residual : Picture
         The input less `frames`.
     mean, modes : ndarray
@@ -76,7 +76,7 @@ class LowRankStack(PictureResult):
     def residual(self) -> Picture:
         """Return the input less the frames, in a signed type. It is 0 where nothing is seen."""
         original = self.original
-        dtype = _signed_dtype(original.dtype)
+        dtype = _signed_dtype(self.picture.dtype)
         difference = np.zeros(original.colour.shape, dtype)
         np.subtract(
             original.colour,
