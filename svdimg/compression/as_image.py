@@ -27,9 +27,11 @@ _PSNR_MARGINS = (0, 0.3, 1.5, 6)
 def _decoded_picture(converted: ConvertedImage, data: bytes, is_lossy: bool) -> Picture:
     """Return what the image file `data`, written from `converted`, shows in the input's units."""
     colour = converted.picture.colour
+    # A lossless file holds just what was written, so it need not be read back.
     if not is_lossy:
         return converted.in_true_units(colour) if converted.window else converted.true
     decoded = converted.in_true_units(read_back(data, is_colour=colour.ndim == 3))
+    # Only the colour was read back, so any alpha is taken from what was written.
     if converted.true.alpha is None:
         return decoded
     return converted.true.with_planes(np.atleast_3d(decoded.pixels))
@@ -87,7 +89,11 @@ def _encode_exactly(original: Picture, request: Request) -> Compressed:
 
 
 def _encode_to_max_error(original: Picture, target: MaxError, request: Request) -> Compressed:
-    """Return as a file the picture that `target` gives, unless the format adds too much error."""
+    """Return as a file the picture that `target` gives, unless the format adds too much error.
+
+    If the two errors together break the bound, write `original` itself, which has only the
+    format's.
+    """
     bounded = store_with_max_error(original, target, request.effort)
     for picture in (bounded.picture, original) if bounded else (original,):
         result = _encode(picture, original, request)

@@ -72,7 +72,10 @@ class _Run:
 
 
 def _max_group_images(template: Picture) -> int:
-    """Return how many images like those of `template` fit in one group."""
+    """Return how many images like those of `template` fit in one group.
+
+    `template` gives the size, channels and type of one image. Its pixels are not used.
+    """
     sides = (template.height, template.width)
     padded_values = template.channels * math.prod(side + -side % PATCH_SIDE for side in sides)
     max_values = MAX_GROUP_VALUES // max(template.dtype.itemsize // 2, 1)
@@ -84,6 +87,7 @@ def _plan_groups(stack: LazyStack, has_rule: bool) -> list[_Run]:
     lengths = stack.template.lengths
     axis = sample_axis(stack.template.axes)
     frames = lengths[axis]
+    # A frame is one step along `axis`, and has an image for each index of the later axes.
     depth = math.prod(lengths[axis + 1 :])
     max_images = _max_group_images(stack.template)
     fitting_frames = max_images // depth
@@ -104,7 +108,11 @@ def _plan_groups(stack: LazyStack, has_rule: bool) -> list[_Run]:
 
 
 def _peak_of(stack: LazyStack) -> float:
-    """Return the width of the range in use. For a long stack that takes a pass over its file."""
+    """Return the width of the range in use. For a long stack that takes a pass over its file.
+
+    That is the peak of the PSNR: 255 for uint8, and else from the 0.1% to the 99.9% quantile.
+    """
+    # The template then has the real pixels, or a type whose peak does not depend on them.
     if stack.is_in_memory or stack.template.dtype == np.uint8:
         return stack.template.peak
     rng = np.random.default_rng(0)
@@ -115,7 +123,7 @@ def _peak_of(stack: LazyStack) -> float:
             count = math.ceil(_PEAK_SAMPLE_SIZE * len(values) / stack.template.pixels.size)
             # The extremes stand in for the range of a stack that is nearly all one value.
             samples += [rng.choice(values, count), np.array([values.min(), values.max()])]
-    if not samples:
+    if not samples:  # every value is missing or transparent
         return 1
     return Picture(np.concatenate(samples)[None]).peak
 
@@ -140,11 +148,15 @@ class _LowRankTargets:
 
     @cached_property
     def _whole_planes(self) -> Array:
-        """Decompose a short stack."""
+        """Return the low-rank planes (images x H, W, C) of a stack that is all in memory."""
         return self._decompose(self._stack.template)
 
     def _planes_of(self, group: _Run, strip: Picture) -> Array:
-        """Return the unrounded planes of a `group`, whose images are those of `strip`."""
+        """Return the unrounded planes of a `group`, whose images are those of `strip`.
+
+        They are (images x H, W, 1 or 3), with the images one below another, as in `strip`. A stack
+        that is too long for memory is decomposed a group at a time, and any other once.
+        """
         template = self._stack.template
         if self._stack.is_long:
             pixels = strip.pixels.reshape(group.frames, group.depth, *template.frame_shape)
@@ -153,7 +165,10 @@ class _LowRankTargets:
         return self._whole_planes[rows]
 
     def needs_floats(self, group: _Run, strip: Picture) -> bool:
-        """Return whether whole numbers would lose light, judging by one `group`."""
+        """Return whether whole numbers would lose light, judging by one `group`.
+
+        Rounding a mean count of a fraction of a photon to 0 would darken the frames.
+        """
         if strip.dtype.kind == "f":
             return False
         return rounding_loses_light(self._planes_of(group, strip))
@@ -191,8 +206,10 @@ class _StackEncoder:
             _rmse_at_quality(stack, target, request) if isinstance(target, Quality) else target
         )
         self.errors = Errors()
+        # The decibels by which the last group beat its estimate, which corrects that of the next.
         self._model_bias = 0.0
         self.byte_count = overhead_bytes(stack.template, len(self._groups))
+        # For each group so far, its number of images and of bytes.
         self._entries: list[tuple[int, int]] = []
         # The file is closed, and so deleted, when the result that reads from it is collected.
         self._files: IO[bytes] = io.BytesIO() if stack.is_in_memory else tempfile.TemporaryFile()  # noqa: SIM115
@@ -289,6 +306,7 @@ def compress_stack(source: Input, stack: LazyStack, request: Request) -> Compres
     if request.layout != "auto":
         raise SvdimgError("a stack has a layout of its own; leave out `layout`")
     notices = []
+    # Only the input file itself has all of its metadata, so it may have to be stored as it is.
     if isinstance(target, Lossless) and source.policy == "all" and source.path:
         if not stack.is_in_memory:
             notices.append("it is too long to be stored whole; its values and units are kept")
@@ -299,6 +317,7 @@ def compress_stack(source: Input, stack: LazyStack, request: Request) -> Compres
 
     result = _encode_stack(stack, request)
     max_size = target.byte_count if isinstance(target, MaxSize) else math.inf
+    # An animation's own data may be smaller than its frames coded anew, and keeps its timing.
     if source.file_type in _ANIMATION_TYPES:
         # Whoever names a rank or a threshold wants that very picture, not a better one.
         if not isinstance(target, Rank | Threshold):

@@ -54,6 +54,7 @@ def _target_for_image(picture: Picture, request: Request) -> Target:
     target = request.target
     if not isinstance(target, DefaultTarget):
         return target
+    # Gray of more than 8 bits is taken for scientific data, whose error is set by its noise.
     is_measurement = picture.channels < 3 and picture.dtype.itemsize > 1
     if not (is_measurement and _keeps_numbers(picture, request.file_format)):
         return DEFAULT_QUALITY
@@ -62,6 +63,7 @@ def _target_for_image(picture: Picture, request: Request) -> Target:
     rmse = safe_rmse(picture, frames=1, depth=1, peak=picture.peak)
     if rmse > 0:
         return Psnr(decibels(rmse**2, picture.peak))
+    # No error is safe. A layout that was named rules out the lossless one.
     return Lossless() if request.layout == "auto" else Psnr(_EXACT_PSNR)
 
 

@@ -58,7 +58,8 @@ class Decompressed(ImageResult):
     Attributes
     ----------
     template : Picture
-        One of the result's shape and type. Its pixels are blank for a long stack.
+        The decoded picture. For a stack that is too long to be decoded at once, it has only the
+        shape, type and metadata, and its pixels are zeros that take no space.
     layout : str
         "whole", "patch", "modes", "stack", "lossless" or "original".
     rank : int or None
@@ -108,9 +109,11 @@ class Decompressed(ImageResult):
         if extension in STORED_ONLY_EXTENSIONS:
             raise SvdimgError(f".{extension} is written only for a file that was stored as one")
         # Once it has been decoded, the caller may have changed it.
+        # `picture` is a cached property, so it is in `vars` only after that decoding.
         if self._long_stack and "picture" not in vars(self):
             return long_stack_writer(self._long_stack, extension)
         picture = self.picture
+        # A stack of one image is written as a plain image, where the format holds no stacks.
         if math.prod(picture.lengths) == 1 and extension not in ("", *STACK_FORMATS):
             picture = replace(picture, pixels=picture.strip, axes="", array_axis=0)
         data, notices = encode_image(picture, extension, max_size)
@@ -161,6 +164,7 @@ def _decode(
     input_bytes = stream_size(stream)
     container, payload = read_svd(stream)
     layout = container.header.layout
+    # With a rule, a stack goes on to `decode_svd`, which says that it has no one rank.
     if layout == "stack" and rule is None:
         reader = read_stack_index(container, payload, stream, opener)
         return _decode_stack(reader, frames, input_bytes)
@@ -173,7 +177,7 @@ def _decode(
         count = frame_count(picture)
         pixels = picture.pixels.take(_frame_range(frames, count), sample_axis(picture.axes))
         picture = _as_selection(replace(picture, pixels=pixels), count)
-        original_data = b""
+        original_data = b""  # the stored file has all the frames, and not just these
     # With writable pixels, a caller's change to the result's `pixels` shows in its `picture`.
     picture = replace(picture, pixels=np.require(picture.pixels, requirements="W"))
     notices: tuple[str, ...] = ()

@@ -74,7 +74,10 @@ def _store_pixels(picture: Picture, input_file: bytes, below: float) -> Compress
 
 
 def _store_image_file(source: Input, image_file: bytes, below: float) -> Compressed | None:
-    """Return `image_file` in the original layout, if it is under `below` and reads as `source`."""
+    """Return `image_file` in the original layout, if it is under `below` and reads as `source`.
+
+    That layout is a `.svd` file that wraps the bytes of an image file.
+    """
     file_type = image_type_of(image_file)
     if file_type is None:
         return None
@@ -105,24 +108,28 @@ def _store_stripped_file(
 
     `stripped` is that file as `strip` gives it with no orientation, which is tried first.
     """
-    if has_hidden_bytes(stripped):
+    if has_hidden_bytes(stripped):  # stray bytes could hold the metadata that must go
         return None
     copy = _store_image_file(source, stripped, below)
     if copy is not None:
         return copy
     # A file can give its orientation in many places. Its pixels show which one the reader obeyed.
     orientation = _find_orientation(stripped, source.as_read)
-    if orientation == UPRIGHT:
+    if orientation == UPRIGHT:  # so the first try did not fail for want of a turn
         return None
     oriented = strip(input_file, source.as_read, source.policy, orientation)
     return _store_image_file(source, oriented, below) if oriented else None
 
 
 def _smaller_copy(source: Input, input_file: bytes, below: float) -> Compressed | None:
-    """Return the smaller of the two kinds of exact copy, or None if neither is under `below`."""
+    """Return the smaller of the two kinds of exact copy, or None if neither is under `below`.
+
+    One codes the pixels losslessly. The other wraps `input_file`, less the metadata that must go.
+    """
     stripped = strip(input_file, source.as_read, source.policy, orientation=UPRIGHT)
     if stripped is None or len(stripped) >= below:
         return _store_pixels(source.picture, input_file, below)
+    # The pixels must first beat the stripped file. If that proves unusable, they need not.
     return (
         _store_pixels(source.picture, input_file, below=len(stripped))
         or _store_stripped_file(source, input_file, stripped, below)
@@ -170,6 +177,7 @@ def visible_copy(source: Input, below: float) -> Compressed | None:
     visible = _without_hidden_colour(source.picture)
     if visible is source.picture:
         return _smaller_copy(source, input_file, below)
+    # The input file's own data would still hold the hidden colours, so only pixels will do.
     copy = _store_pixels(visible, input_file, below)
     # Errors are measured from the picture that was given, and not from the one with black added.
     return replace(copy, template=source.picture) if copy else None

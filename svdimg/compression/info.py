@@ -37,6 +37,7 @@ def _describe_frames(container: Container, payload: bytes, stream: IO[bytes]) ->
         reader.check_whole_file()
         template = reader.template
     else:
+        # The stack is an embedded image file, such as a TIFF, which only decoding can check.
         template, _ = decode_svd(container, payload)
     shape = in_array_order(template.pixels, template).shape
     return {"frames": frame_count(template), "axes": template.axes, "shape": list(shape)}

@@ -76,7 +76,10 @@ def _store_factors(exact: Approximation) -> Compressed:
 
 
 def _matching_psnr(approximation: LazyApproximation) -> Psnr:
-    """Return the target at which patches are as close to the image as `approximation` is."""
+    """Return the target at which patches are as close to the image as `approximation` is.
+
+    A PSNR that is only predicted, and not measured, gets an offset and a leeway for its error.
+    """
     decibels = min(max(approximation.psnr, MIN_MATCHED_PSNR), MAX_MATCHED_PSNR)
     if approximation.predicted_psnr:
         return Psnr(decibels + PREDICTION_OFFSET, PREDICTION_LEEWAY)

@@ -38,7 +38,11 @@ _MIN_NOISY_RANK_SHARE = 0.25
 
 
 def _noise_within_images(strip: Picture, image_count: int) -> float:
-    """Return the median white noise of a few of the images of `strip`, or 0 if they show none."""
+    """Return the median white noise of a few of the images of `strip`, or 0 if they show none.
+
+    `strip` has `image_count` images one below another. The noise is a standard deviation, in the
+    units of its values.
+    """
     height = strip.height // image_count
     levels = []
     for number in evenly(image_count, _SAMPLED_IMAGES):
@@ -55,6 +59,8 @@ def _noise_across_frames(frames: Array) -> float | None:
     """Return the noise in the rows of `frames`, from their median singular value.
 
     It is 0 if their rank is too low for them to have any, and None if they are too few to tell.
+
+    `frames` is (frames, pixels), and the noise is a standard deviation in its units.
     """
     columns = np.random.default_rng(0).integers(frames.shape[1], size=_SAMPLED_PIXELS)
     sample = frames[:, np.unique(columns)][evenly(len(frames), _SAMPLED_FRAMES)]
@@ -67,12 +73,16 @@ def _noise_across_frames(frames: Array) -> float | None:
     nonzero = values[values > _ROUNDING_SHARE * values[0]]
     if len(nonzero) < _MIN_NOISY_RANK_SHARE * len(values):
         return 0
+    # Noise of deviation 1 has this median singular value, by the Marchenko-Pastur law.
     short, long = sorted(sample.shape)
     return float(np.median(nonzero)) / math.sqrt(long * marchenko_pastur_median(short / long))
 
 
 def _is_only_rounding(noise: float, rows: Array, peak: float) -> bool:
-    """Return whether an estimate of `noise` is too small to be real, in a picture with `rows`."""
+    """Return whether an estimate of `noise` is too small to be real, in a picture with `rows`.
+
+    `rows` (rows, W) is a sample of one plane, and `peak` the width of the picture's range.
+    """
     if rows.dtype.kind != "f":
         return noise < _MIN_INTEGER_NOISE
     steps = np.abs(np.diff(rows.astype(np.float64)))
@@ -98,7 +108,7 @@ def safe_rmse(strip: Picture, frames: int, depth: int, peak: float) -> float:
     """
     across = _noise_across_frames(strip.planes[..., 0].reshape(frames, -1))
     noise = 0.0
-    if across != 0:
+    if across != 0:  # 0 proves that there is no noise, while None leaves it open
         # Texture passes for noise within an image, and movement across frames. The lower is right.
         estimates = (across, _noise_within_images(strip, frames * depth))
         noise = min(filter(None, estimates), default=0)

@@ -48,7 +48,8 @@ class Compressed(ImageResult):
     original : Picture
         The image that was compressed, against which `psnr` is measured.
     template : Picture
-        One of the original's shape and type. Its pixels are blank for a long stack.
+        The input, for its shape, type and metadata. For a stack that is too long to be held in
+        memory, its pixels are zeros that take no space.
     rank, spectrum : int and Spectrum, or None
         For a rank rule, the rank that it chose and the singular values that it chose from.
     exact : Approximation or None
