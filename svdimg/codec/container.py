@@ -104,6 +104,7 @@ class Container:
             return None
         if _Tag.ALPHA not in self.sections:
             return np.full(size, full_value(dtype), dtype)
+        # Each row is stored as the difference of its bit patterns from those of the row above.
         differences = self._read_array(_Tag.ALPHA, math.prod(size), bit_pattern_type(dtype))
         return differences.reshape(size).cumsum(axis=0, dtype=differences.dtype).view(dtype)
 
@@ -160,6 +161,7 @@ def _exact_mask(picture: Picture, header: Header) -> Array | None:
 
     These are the missing values, and the outliers that lie beyond the header's range.
     """
+    # The header's range then covers every value, so there are no outliers.
     if picture.dtype == np.uint8 or picture.full_range == (header.black, header.white):
         return picture.missing
     is_outlier: Array = (picture.colour < header.black) | (picture.colour > header.white)

@@ -37,7 +37,7 @@ class Rmse:
     """A root mean square error of at most `limit`, in the picture's units."""
 
     limit: float
-    model_bias: float = 0  # that of the previous group
+    model_bias: float = 0  # the decibels by which the previous group beat its estimated error
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,9 @@ def encode_modes(group: Group, target: GroupTarget, effort: Effort) -> EncodedGr
     """Encode `group` by its modes, or return None if only an exact copy meets `target`.
 
     A size that is out of reach gives the smallest file there is.
+
+    The modes are the pictures that the SVD across the frames gives. An error limit of 0 and a
+    lossless target have no case below, and so give None.
     """
     match target:
         case Rmse(limit, bias) if limit > 0:

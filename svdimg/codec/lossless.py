@@ -30,8 +30,8 @@ BYTE_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # Pillow's modes for 8 bits
 _DIFFERENCED_AXES = (0, 1, 2)
 _WEBP_MARKER = b"\3"
 _WEBP_SIDE_BITS = 14
-# For a stack it is that number plus this. Then comes the lag: how many rows above each row lies the
-# one that it is differenced from, or 0.
+# For a stack, the first byte is the number of differenced axes plus this. Then comes the lag: the
+# height of a frame if each frame is stored as its difference from the one before, or else 0.
 _STACK_MARKER = 4
 _LAG = struct.Struct("<I")
 
@@ -135,7 +135,11 @@ def _encode_payload(pixels: Array) -> bytes:
 
 
 def _encode_stack_payload(pixels: Array, frame_height: int) -> bytes:
-    """Return the payload for frames that lie one below another, each `frame_height` rows high."""
+    """Return the payload for frames that lie one below another, each `frame_height` rows high.
+
+    Try a sample with and without subtracting the previous frame, and with differences along 0, 1 or
+    2 axes, and use the way that packs best.
+    """
     import imagecodecs
 
     bits = _bit_patterns(pixels)
@@ -183,7 +187,9 @@ def _decode_zstandard(
 ) -> Array:
     """Return the pixels whose differenced and shuffled bytes a Zstandard `frame` holds.
 
-    Only a stack has a `lag`, and only a stack's differences are in zigzag order.
+    `lag` is None for a single image. For a stack it is the height of a frame if each frame is
+    stored as its difference from the one before, or else 0. Only a stack's differences are in
+    zigzag order, in which 0, 1, 2, 3... stand for 0, -1, 1, -2...
     """
     import imagecodecs
 

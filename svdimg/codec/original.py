@@ -42,11 +42,14 @@ class Original:
     file_type: FileType
     policy: MetadataPolicy
     gray: bool = False
-    images: int = 0  # of a stack
+    images: int = 0  # how many the file holds if it is a stack, and 0 if it is a single image
 
 
 def _max_unpacked_bytes(header: Header, images: int) -> int:
-    """Return the most bytes that a packed file of that size and `images` may unpack to."""
+    """Return the most bytes that a packed file of that size and `images` may unpack to.
+
+    `images` is 0 for a single image. The limit keeps a small, damaged file from filling memory.
+    """
     values = _MAX_VALUES_PER_PIXEL * header.width * header.height * max(images, 1)
     return min(values * header.dtype.itemsize + _MAX_TAG_BYTES, _MAX_UNPACKED_BYTES)
 
@@ -86,7 +89,7 @@ def read_original(header: Header, payload: bytes) -> Original:
         raise damaged("its data is of an unknown format")
     file_type = IMAGE_TYPES[type_code]
     data = payload[prefix.size :]
-    if unpacked_length:
+    if unpacked_length:  # 0 means that the file was not packed
         import imagecodecs
 
         with decoding():
@@ -99,8 +102,8 @@ def read_original(header: Header, payload: bytes) -> Original:
 def _decode_image(original: Original, header: Header) -> Picture:
     """Decode the image file with all its metadata, after checking its sides against the header."""
     opened = open_image_file(io.BytesIO(original.data))
-    # The sides may still be exchanged, by turning it upright.
-    images = opened.frames if opened.axes else 0
+    images = opened.frames if opened.axes else 0  # 0 stands for a single image, not a stack
+    # The sides are sorted, since turning the picture upright may still exchange them.
     if images != original.images or sorted((opened.height, opened.width)) != sorted(header.size):
         raise damaged(f"its {original.file_type.name} data is not the picture that it claims to be")
     return decode_picture(opened) if images else decode_single_image(opened, "all")

@@ -18,7 +18,11 @@ _CLASS_OFFSET = 131 << 23  # the bit pattern of the float32 16, at which the cla
 
 
 class RunningContexts:
-    """A running mean of the magnitudes at each position in a term, which gives the classes."""
+    """A running mean of the magnitudes at each position in a term, which gives the classes.
+
+    A term is one set of vectors, joined end to end. A class is a small integer for the magnitude
+    that is expected at a position, and the entropy coder codes each class apart.
+    """
 
     def __init__(self, lengths: Sequence[int]) -> None:
         """Start from magnitudes that fall with frequency, in a term of vectors of `lengths`."""

@@ -38,7 +38,10 @@ Opener: TypeAlias = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 def pack_index(template: Picture, groups: Sequence[tuple[int, int]]) -> bytes:
-    """Return the start of a stack's file. Each of `groups` is its number of images and of bytes."""
+    """Return the start of a stack's file. Each of `groups` is its number of images and of bytes.
+
+    `template` gives the stack's axes, shape, type and metadata. Its pixels are not used.
+    """
     if len(template.axes) > _MAX_AXES:
         raise SvdimgError(f"it has more than {_MAX_AXES} axes besides those of a frame")
     parts = [_ARRANGEMENT.pack(len(template.axes), template.has_bands_last, template.array_axis)]
@@ -82,6 +85,7 @@ def _read_template(container: Container, payload: bytes) -> tuple[Picture, bytes
     axes = b"".join(letters)
     shape = (*lengths, *header.size, header.channels) if header.channels > 1 else None
     shape = shape or (*lengths, *header.size)
+    # Even blank pixels need a size in bytes that numpy can count. Bands are always gray.
     is_possible = axes.isalpha() and 0 < math.prod(shape) < 2**56 and array_axis < len(shape)
     if not is_possible or (has_bands_last and header.channels > 1):
         raise damaged("its axes are impossible")
@@ -145,6 +149,7 @@ class StackReader:
         first = group.images[0] // self._depth
         last = group.images[-1] // self._depth
         # Where another axis comes before that of the frames, their numbers start again.
+        # A group that crosses such a restart is taken to touch every frame.
         if first // self.frame_count != last // self.frame_count:
             return range(self.frame_count)
         return range(first % self.frame_count, last % self.frame_count + 1)
@@ -178,6 +183,7 @@ class StackReader:
         lost.sort(key=lambda frames: frames.start)
         remaining = []
         next_frame = 0
+        # The empty range at the end collects the frames after the last damaged group.
         for frames in (*lost, range(self.frame_count, self.frame_count)):
             remaining.append(range(next_frame, frames.start))
             next_frame = max(next_frame, frames.stop)
@@ -223,6 +229,7 @@ class StackReader:
             first, stop = np.searchsorted(numbers, [group.images.start, group.images.stop])
             if first < stop:
                 within = numbers[first:stop] - group.images.start
+                # The indices are in range. "clip" only spares numpy a buffered copy of `out`.
                 self._images_of(group).take(within, axis=0, out=images[first:stop], mode="clip")
         return images
 
@@ -238,7 +245,8 @@ class StackReader:
 
         def read(images: slice) -> Array:
             """Decode some images of the selection."""
-            # The selection has a run of images for each index of the axes before the frames'.
+            # With axes such as (Z, T), the chosen frames are a separate run of images for each Z.
+            # Find each image's run and its place there, and from those its number in the file.
             run, place = np.divmod(np.arange(images.start, images.stop), len(frames) * self._depth)
             return self._read((run * self.frame_count + frames.start) * self._depth + place)
 

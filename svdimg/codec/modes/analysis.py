@@ -54,7 +54,7 @@ class Sample:
 
     coefficients: Array  # (rows, blocks x 64)
     weights: Array  # for each column, how many of the whole matrix's columns it stands for
-    means: Array
+    means: Array  # (rows), on the scale on which black is 0 and white 255
 
 
 def _columns_by_block(shape: GroupShape) -> Array:
@@ -67,7 +67,11 @@ def _columns_by_block(shape: GroupShape) -> Array:
 
 
 def _activity(matrix: Array, shape: GroupShape, header: Header, blocks: Array) -> Array:
-    """Return the RMS by which each of the `blocks` varies, from row to row and within itself."""
+    """Return the RMS by which each of the `blocks` varies, from row to row and within itself.
+
+    `matrix` has a row for each plane of each frame, and a column for each pixel. `blocks` (blocks,
+    64) holds the column numbers of each 8x8 block. The result is on a scale of 0 to 255.
+    """
 
     def moments(columns: slice) -> Array:
         """Return the mean and the variance of each of some columns, as two rows."""
@@ -83,7 +87,10 @@ def _activity(matrix: Array, shape: GroupShape, header: Header, blocks: Array) -
 
 
 def sample_blocks(matrix: Array, shape: GroupShape, header: Header) -> Sample:
-    """Transform all the blocks of a small group, or else a sample that favours the active ones."""
+    """Transform all the blocks of a small group, or else a sample that favours the active ones.
+
+    `matrix` has a row for each plane of each frame, and a column for each pixel.
+    """
     blocks = _columns_by_block(shape)
     count = min(_MAX_SAMPLED_BLOCKS, _MAX_SAMPLED_VALUES // (BANDS * shape.rows))
     weights = np.ones(len(blocks))
@@ -94,6 +101,7 @@ def sample_blocks(matrix: Array, shape: GroupShape, header: Header) -> Sample:
 
     values = header.to_units(matrix.take(blocks.ravel(), axis=1))
     coefficients = (values.reshape(-1, BANDS) @ _BLOCK_DCT).reshape(shape.rows, -1)
+    # A block's first coefficient is 8 times its mean. This view centres each row in place.
     dc = coefficients[:, ::BANDS]
     mean_dc = dc @ weights / weights.sum()
     dc -= mean_dc[:, None]
@@ -149,6 +157,7 @@ class Decomposition:
         excess = np.square(self._modes)
         excess -= np.float32(_COEFFICIENT_COST * step**2)
         savings = np.maximum(excess, 0, out=excess) @ self._weights
+        # Each basis vector is orthogonal to those before it, so it stores one entry fewer.
         stored_entries = np.arange(len(savings), 0, -1)
         return np.asarray(savings > _BASIS_ENTRY_COST * step**2 * stored_entries)
 
@@ -157,6 +166,8 @@ class Decomposition:
 
         An error in a vector mixes its mode with the later ones. That costs bits only as far as
         their variances differ, so a vector among others of mere noise is hardly stored at all.
+
+        A unit vector is scaled to its length and rounded to integers, so longer is more exact.
         """
         variances = self._variances[order] / step**2 + _VARIANCE_FLOOR
         own = variances[:count, None]

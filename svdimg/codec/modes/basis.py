@@ -39,6 +39,7 @@ def _normal(direction: Array, axis: int) -> Array:
     """Return the unit normal of the mirror that exchanges `axis` with `direction`, up to sign."""
     normal = direction.astype(np.float64)
     length = max(float(np.sqrt(normal @ normal)), 1)
+    # Adding with the entry's own sign avoids cancellation. A direction of zeros flips the axis.
     normal[axis] += length if normal[axis] >= 0 else -length
     return np.asarray(normal / np.sqrt(normal @ normal))
 
@@ -64,5 +65,6 @@ def fit_reflections(vectors: Array, lengths: Array) -> Reflections:
         normal = _normal(levels[k], k)
         later = remaining[k + 1 :]
         later -= np.outer(later @ (2 * normal), normal)
+    # Trailing rows of zeros would only flip signs, so they are not stored.
     used = np.flatnonzero(levels.any(axis=1))
     return Reflections(levels[: used.max(initial=-1) + 1], uses_cosines)

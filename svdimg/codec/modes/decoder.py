@@ -18,7 +18,10 @@ CorrectionSource = Callable[[int, Array], Array]
 
 
 def mosaic_header(description: Description) -> Header:
-    """Return the header under which the patch coder sees the mosaic. Its range is not used."""
+    """Return the header under which the patch coder sees the mosaic. Its range is not used.
+
+    The mosaic is the modes laid side by side as one gray picture of floats.
+    """
     height, width = description.mosaic.size
     return Header("modes", width, height, 1, 1, np.dtype(np.float32), black=0, white=255)
 
@@ -26,7 +29,12 @@ def mosaic_header(description: Description) -> Header:
 def render(
     description: Description, modes: Array, header: Header, corrections: CorrectionSource
 ) -> Array:
-    """Return the colour values (H, W, C) of a group with these decoded `modes`, in its own type."""
+    """Return the colour values (H, W, C) of a group with these decoded `modes`, in its own type.
+
+    `modes` is (count, pixels of a frame), and the result has the images one below another.
+    `corrections` takes the number and the values of a block of columns, and returns how many
+    correction steps to add to each value.
+    """
     shape = description.shape
     basis = description.reflections.basis(description.mode_count) * description.mode_unit
     basis = basis.astype(np.float32)

@@ -86,14 +86,20 @@ class _Goal:
 
 
 def _parameters(fit: _Fit, analysis: Analysis, step: float) -> patch_payload.Parameters:
-    """Return the patch coder's parameters for the mosaic of `fit`, with `step` in its units."""
+    """Return the patch coder's parameters for the mosaic of `fit`, with `step` in its units.
+
+    The mosaic is the modes laid side by side as one picture, and divided by `mode_unit`.
+    """
     return analysis.parameters(_as_stored(step / fit.description.mode_unit))
 
 
 def _quantise_modes(fit: _Fit, step: float) -> tuple[Array, Callable[[], bytes]]:
-    """Return the modes as they decode at `step`, and a function that gives the mosaic's payload."""
+    """Return the modes as they decode at `step`, and a function that gives the mosaic's payload.
+
+    The modes are (count, pixels of a frame). The mosaic is all of them laid out as one picture.
+    """
     description = fit.description
-    if fit.analysis is None:
+    if fit.analysis is None:  # no mode is coded, and `bytes()` is the empty payload
         return np.zeros((0, description.shape.columns), np.float32), bytes
     parameters = _parameters(fit, fit.analysis, step)
     levels, write_tiles = quantise_on_trial(fit.analysis, parameters.step)
@@ -103,7 +109,7 @@ def _quantise_modes(fit: _Fit, step: float) -> tuple[Array, Callable[[], bytes]]
 
 def _mosaic_payload(fit: _Fit, step: float) -> bytes:
     """Return the payload of the mosaic at `step`, without decoding it."""
-    if fit.analysis is None:
+    if fit.analysis is None:  # no mode is coded
         return b""
     parameters = _parameters(fit, fit.analysis, step)
     _, tile_streams = quantise(fit.analysis, parameters.step)
@@ -192,7 +198,11 @@ class GroupEncoder:
         corrections = [b""] * len(blocks) if tolerance else []
 
         def correct(number: int, decoded: Array) -> Array:
-            """Choose and write the corrections of one block, and return their levels."""
+            """Choose and write the corrections of one block, and return their levels.
+
+            `decoded` (rows, columns) is that block of the matrix, on a scale of 0 to 255. The
+            levels have its shape, and count multiples of the correction step.
+            """
             errors = self._header.to_units(self._matrix[:, blocks[number]])
             errors -= decoded
             errors /= np.float32(description.correction_step)
@@ -239,6 +249,7 @@ class GroupEncoder:
             return  # it is out of reach, or it was met
 
         best = max(above) if goal.may_exceed else min(below)
+        # Drop a basis that is merely near, or `_fit` would return it in place of the best one.
         if self._latest_fit and self._latest_fit.step != fit_steps[best]:
             self._latest_fit = None
         kept_fit = self._fit(decomposition, fit_steps[best])
@@ -290,6 +301,7 @@ class GroupEncoder:
             trial = self._try(fit, step)
             headroom = decibels(trial.errors.mse, limit)
             if trial.errors.rmse <= limit:
+                # Only a trial that is close to the limit says how far off the model is there.
                 bias = model_bias + headroom - model(step) if headroom < PSNR_WINDOW else 0
                 passed.append(EncodedGroup(trial.pack(), trial.errors, bias))
             return headroom

@@ -21,6 +21,8 @@ def tolerance_for(bound: float, container: Container) -> float | None:
     """Return how close a value must be decoded, on the codec's scale, to end up within `bound`.
 
     Return None if the bound is too tight for floats, so that only an exact copy will do.
+
+    On that scale black is 0 and white 255, while `bound` is in the picture's own units.
     """
     header = container.header
     precision = float(np.finfo(precision_for(header.dtype)).eps)
@@ -36,6 +38,6 @@ def tolerance_for(bound: float, container: Container) -> float | None:
     if header.dtype.kind == "f":  # near zero, floats are evenly spaced
         magnitude = max(magnitude, float(np.finfo(header.dtype).smallest_normal))
     margin = _DECODING_MARGIN * 255 * header.unit + _SCALING_MARGIN * precision * magnitude
-    if allowed < 2 * margin:
+    if allowed < 2 * margin:  # the margin would take over half of the bound
         return None
     return min((allowed - margin) / header.unit, 255)

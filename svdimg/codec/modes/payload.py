@@ -64,6 +64,8 @@ def write_description(description: Description) -> bytes:
     writer.write_number(int(description.reflections.uses_cosines), 1)
     write_class(writer, description.mean_levels)
 
+    # Each entry of the basis is coded in a class for the magnitude that earlier rows suggest. Row k
+    # is 0 before entry k, so only the upper triangle is stored.
     classes = np.empty(levels.shape, np.uint8)
     contexts = RunningContexts([shape.rows])
     for k, row in enumerate(levels):

@@ -13,7 +13,8 @@ from svdimg._shared.arrays import Array
 
 # In steps. The bits of a coefficient c are taken to be log(1 + (c / knee)^2).
 _KNEE = 0.45
-# A column is sampled by its largest squared coefficient, from the first of these to the second.
+# A column's chance of being sampled grows with its largest squared coefficient, in squared steps.
+# It is 0 up to the first of these, and stops growing at about the second.
 _SAMPLED_SQUARES = (0.8, 100)
 _OVERRELAXATION = 2
 _MOMENTUM = 0.8
@@ -51,7 +52,7 @@ def sparse_rotation(modes: Array, weights: Array, effort: RotationEffort) -> tup
     # The first mode is large everywhere, so it does not tell which columns matter.
     largest = np.square(modes[1:]).max(axis=0, initial=0)
     scores = np.sqrt((largest - low).clip(0, high)) * weights
-    if not scores.any():
+    if not scores.any():  # all would round to zero, so no rotation can save bits
         return identity, np.zeros_like(identity)
     columns, repeats = systematic_sample(scores, effort.columns)
     weights = (weights[columns] * repeats).astype(np.float32)

@@ -113,6 +113,8 @@ class _Encoder:
     def encode_to_quality(self, target: Quality) -> QuantisedPatches:
         """Quantise by the step that the quality stands for."""
         step = step_for_quality(self._analysis, target.level)
+        # That step is for a range in use of 255. Rescale it to the header's range, which may be
+        # wider.
         step = max(step * self._picture.peak / 255 / self._header.unit, self._min_step)
         if self._effort == "high":
             self._run_feedback(step)

@@ -79,7 +79,11 @@ class _TileQuantiser:
         dtype = self.levels.ac[scale].dtype
 
         def choose(plane: int, bands: slice, patches: Array, classes: Array) -> Array:
-            """Return the best levels (bands, patches) for one half of one diagonal."""
+            """Return the best levels (bands, patches) for one half of one diagonal.
+
+            `patches` holds flat indices into (rows, columns). `classes` (bands, patches) stands for
+            the magnitude expected of each level: the smaller, the more it is rounded towards 0.
+            """
             values = unrounded[plane][bands].reshape(len(classes), -1).take(patches, axis=1)
             magnitudes = np.abs(values)
             bias = _BIAS_OF_CLASS.take(classes)
@@ -118,7 +122,11 @@ def _divide_by_steps(
 
 
 def _quantise_coarse(analysis: Analysis, step: float, levels: Levels, tile: Tile) -> _TileQuantiser:
-    """Fill in the coarse scale of the picture's `levels` in `tile`, and return its quantiser."""
+    """Fill in the coarse scale of the picture's `levels` in `tile`, and return its quantiser.
+
+    That scale is the second transform, of the small image of the patches' DC coefficients. Levels
+    are coefficients divided by their step and rounded.
+    """
     style = analysis.style
     quantiser = _TileQuantiser(tile, levels.within(tile))
     coefficients = analysis.coarse[tile.index]
@@ -145,8 +153,10 @@ def _prepare_flat_ac(
 ) -> tuple[list[Array], Array]:
     """Return the flat style's unrounded fine levels in `area`, and their factors on lambda.
 
-    The shapes are those that `quantise_ac` takes. In the first plane, lambda is higher where a
-    patch's energy is above the picture's `mean_log_energy`.
+    The levels are an array (bands, rows, columns) for each plane, less the trailing bands that
+    would round to zero. Lambda is the squared error that a bit is worth, and its factors are
+    (3, groups of bands, rows, columns). In the first plane, it is higher where a patch's energy is
+    above the picture's `mean_log_energy`.
     """
     log_energy = _log_energy(analysis.energies[area.index])
     lambda_scales = np.ones((MAX_PLANES, 1, *log_energy.shape), np.float32)

@@ -65,14 +65,17 @@ class StepSearch:
         return solve_for_step(self.model, target, self.min_step, self.max_step)
 
     def _next_step(self, trials: dict[float, float], last_step: float, target: float) -> float:
-        """Return the step to try after `trials`, or one already tried if no other could help."""
+        """Return the step to try after `trials`, or one already tried if no other could help.
+
+        `trials` maps each step tried to its measurement, which falls as the step grows.
+        """
         too_fine = [step for step, value in trials.items() if value > target]
         too_coarse = [step for step, value in trials.items() if value < target]
         if not too_fine or not too_coarse:
             return self._extrapolate(last_step, trials[last_step] - target, len(trials))
         fine = max(too_fine)
         coarse = min(too_coarse)
-        if coarse < self.min_bracket * fine:
+        if coarse < self.min_bracket * fine:  # the measure jumps over the window here
             return last_step
         span = trials[fine] - trials[coarse]
         fraction = 0.5
