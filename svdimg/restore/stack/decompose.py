@@ -45,6 +45,7 @@ def decompose_stack(
     output = stack
     notices = stack.notices
     precision = precision_for(stack.dtype)
+    # Counts of a fraction of a photon would round to 0, and so darken the frames.
     if stack.dtype.kind != "f" and rounding_loses_light(_sampled_values(subspace)):
         output = with_type(stack, precision)
         notices += (FEW_COUNTS_NOTICE,)
@@ -70,7 +71,11 @@ def decompose_stack(
 
 
 def low_rank_planes(stack: Picture, rule: RankRule) -> tuple[Array, int, Spectrum]:
-    """Return the unrounded planes of what `decompose_stack` keeps, their rank and the spectrum."""
+    """Return the unrounded planes of what `decompose_stack` keeps, their rank and the spectrum.
+
+    That is the mean frame and the components that `rule` keeps. The planes are floats in the
+    stack's units, (images x H, W, 1 or 3), with the images one below another.
+    """
     axis = sample_axis(stack.axes)
     samples = _samples(stack, axis)
     subspace = _fit_subspace(samples.reshape(len(samples), -1), rule)
@@ -80,7 +85,10 @@ def low_rank_planes(stack: Picture, rule: RankRule) -> tuple[Array, int, Spectru
 
 
 def _as_planes(matrix: Array, shape: tuple[int, ...], axis: int) -> Array:
-    """Return the planes of a stack whose `_samples` along `axis`, of that `shape`, are `matrix`."""
+    """Return `matrix` (N, values) as (images x H, W, C), with the images one below another.
+
+    `shape` is (N, ..., H, W, C), the matrix unflattened. N goes back to the stack's `axis`.
+    """
     return np.moveaxis(matrix.reshape(shape), 0, axis).reshape(-1, *shape[-2:])
 
 

@@ -34,7 +34,11 @@ def row_medians(values: Array) -> Array:
 
 
 def outlier_limits(magnitudes: Array, sigma: float) -> Array:
-    """Return, as a column, the size from which each row's absolute residuals are outliers."""
+    """Return, as a column, the size from which each row's absolute residuals are outliers.
+
+    `magnitudes` is (rows, values). A row's deviation is estimated from its median, and is at least
+    `sigma`, that of the noise.
+    """
     row_sigmas = MAD_TO_SIGMA * row_medians(magnitudes)
     return np.asarray(OUTLIER_SIGMAS * np.maximum(row_sigmas, sigma))
 
@@ -78,7 +82,12 @@ def _outlier_share(residuals: Array, sigma: float) -> Array:
 
 
 def _initial_residuals(series: Array, basis: Array, sigma: float) -> Array:
-    """Return the residuals (P, N) of a fit that is nearly right, as Tukey's weights need."""
+    """Return the residuals (P, N) of a fit that is nearly right, as Tukey's weights need.
+
+    `series` (P, N) is P pixels in N frames, each less its median, and `basis` (k, N) the time
+    courses. An object that pauses can pass for a change of light, so the worst rows are fitted
+    again without each of several spans of time, and keep their best fit.
+    """
     if len(basis) == 1:  # the best constant is the median, which is subtracted already
         return series
     residuals = _l1_residuals(series, basis, sigma)

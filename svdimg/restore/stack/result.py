@@ -52,7 +52,7 @@ class LowRankStack(PictureResult):
 
     @property
     def frames(self) -> Array:
-        """Return the low-rank frames, in the input's shape and type."""
+        """Return the low-rank frames, in the input's shape and type, or floats for few photons."""
         return self.pixels
 
     @property
@@ -68,6 +68,7 @@ class LowRankStack(PictureResult):
     @property
     def variance(self) -> float:
         """Return the share of the variance between frames that the modes hold."""
+        # The frames vary, and the mean alone holds none of that.
         if self.rank == 0 and self.spectrum.rank > 0:
             return 0
         return self.spectrum.share(self.rank, VARIANCE)

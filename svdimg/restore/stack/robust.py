@@ -81,7 +81,11 @@ def _centred_series(samples: Array, unit: float) -> tuple[Array, Array]:
 
 
 def _fit_background(series: Array, min_sigma: float) -> tuple[Array, float]:
-    """Return the time courses (k, N) of `series`, and the standard deviation of its noise."""
+    """Return the time courses (k, N) of `series`, and the standard deviation of its noise.
+
+    `series` (P, N) is P pixels in N frames, each less its median. The deviation is in its units,
+    and is at least `min_sigma`.
+    """
     # Light changes slowly, so the second difference from frame to frame is mostly noise.
     differences = np.diff(series, min(series.shape[1] - 1, 2))
     sigma = float(np.quantile(np.abs(differences), 0.25)) / _SECOND_DIFFERENCE_QUARTILE
@@ -100,10 +104,12 @@ def _find_time_courses(series: Array, sigma: float) -> Array:
     basis = np.ones((1, frame_count), np.float32)
     while len(basis) <= _MAX_BACKGROUND_RANK:
         residuals = series - robust_fit(series, basis, sigma)[0] @ basis
-        # A pixel that keeps within the noise shows no change, and outliers would outvote the light.
+        # Zero the pixels that keep within the noise, as they show no change. Clip each frame's
+        # outliers, or a moving object would count for more than the light.
         changes = np.abs(residuals).max(axis=1, keepdims=True) > sigma
         frame_limits = outlier_limits(np.abs(residuals).T, sigma).T
         residuals = residuals.clip(-frame_limits, frame_limits) * changes
+        # Project out the courses so far, each of which has a squared norm of `frame_count`.
         residuals -= residuals @ basis.T @ basis / frame_count
         course = _common_course(residuals, degrees_of_freedom=frame_count - len(basis))
         if course is None:
@@ -121,6 +127,7 @@ def _common_course(residuals: Array, degrees_of_freedom: int) -> Array | None:
     `degrees_of_freedom` dimensions.
     """
     directions = residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + _TINY)
+    # In one dimension every row would follow the course, so the test could tell nothing.
     if degrees_of_freedom < 2 or not directions.any():
         return None
     course = decompose(directions, Rank(1), solver="randomized").right[0]
@@ -134,6 +141,9 @@ def _refine_time_courses(series: Array, basis: Array, sigma: float) -> Array:
     """Return a better `basis`, by one step of alternating robust regression. It is overwritten.
 
     Each pixel is fitted to the courses, and then each frame to the pixels' coefficients.
+
+    `series` is (pixels, N frames). The rows of `basis` (k, N) are orthogonal and have a mean square
+    of 1, and the first is constant.
     """
     coefficients = robust_fit(series, basis, sigma)[0]
     weights = tukey_weights((series - coefficients @ basis).T, sigma)
