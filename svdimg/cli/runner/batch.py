@@ -80,13 +80,14 @@ class _Batch:
     def _obstacle(self, job: Job) -> SvdimgError | None:
         """Return why the job's outputs cannot be written, if so, before any work is spent."""
         settings = self.reporter.settings
-        if not job.target:
+        if not job.target:  # the command only prints
             return None
         try:
             if self.plan.named_file:
                 _check_folder_exists(job.target)
             for path in self.plan.outputs_of(job):
                 self._check_not_input(path)
+                # Finished jobs were left out before, so say why this output does not count.
                 if settings.skip_existing and is_existing_file(path) and not settings.force:
                     return objection_to(job, self.also_read)
                 check_free(path, settings.force or settings.dry_run)
@@ -99,9 +100,11 @@ class _Batch:
         if not outcome.files:
             return 0
         privacy = Privacy.of([job.source]) | self._shared_privacy
+        # An output that is the same picture in another form takes its input's date.
         copied = os.stat(job.source) if job.is_copy and is_existing_file(job.source) else None
         origin = Origin(privacy, copied)
         byte_count = write_files(outcome.files, force=self.reporter.settings.force, origin=origin)
+        # The manifest lists what was written to the folder, so a later run can remove it.
         if self.plan.manifest:
             parts = {
                 path: data
@@ -132,10 +135,11 @@ class _Batch:
         for source, failure in result.failures:
             self.reporter.failed(source, failure)
         tally = Counter(failed=len(result.failures))
+        # Only failures came of it, so there is nothing to write or to report as done.
         if result.failures and not result.files:
             return tally
         try:
-            if result.target:
+            if result.target:  # the work chose another name, which is not checked yet
                 job = replace(job, target=result.target)
                 self._check_not_input(job.target)
             if not self.reporter.settings.dry_run:
@@ -158,8 +162,10 @@ class _Batch:
         obstacles = {job: self._obstacle(job) for job in jobs}
         ready = [job for job in jobs if not obstacles[job]]
         workers = worker_count(ready, settings.jobs)
+        # With one file, the bar shows the stages of its work in place of a count of files.
         if len(jobs) == 1:
             progress.watcher.set(bar.update)
+        # Ctrl-C must stop any worker processes before this one ends.
         guard = cleaning_up_first() if workers > 1 else nullcontext()
         with guard, closing(run_jobs(work, ready, workers)) as outcomes:
             for done, job in enumerate(jobs):

@@ -64,6 +64,7 @@ def _requested_extension(output_file: str, file_format: str | None, formats: Seq
             choices = ", ".join(formats)
             raise click.UsageError(f"cannot write .{extension}; end -o in one of {choices}")
         return extension
+    # The name in -o says nothing of the type, so it cannot disagree with --format.
     if extension not in formats:
         return file_format
     if _SAME_TYPE.get(file_format, file_format) != _SAME_TYPE.get(extension, extension):

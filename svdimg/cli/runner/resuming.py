@@ -106,6 +106,7 @@ def apart_from_namesakes(jobs: Sequence[Job]) -> list[Job]:
         is_in_doubt = os.path.isfile(job.source) and extension_of(name) != "svd"
         if is_in_doubt and is_existing_file(job.target) and not target.name.startswith(name + "."):
             others = _namesakes(job.source, siblings)
+            # A copy has the date of its input, which tells whose output this is.
             owners = [path for path in (job.source, *others) if _has_date_of(job.target, path)]
             if others and owners != [job.source]:
                 longer = name + target.name.removeprefix(Path(name).stem)
