@@ -131,6 +131,7 @@ def _change_type(picture: Picture, format_name: str, bits: int, like: Picture) -
     Its numbers are kept if they fit. Otherwise the range of `like` is stretched over the type.
     """
     dtype = np.dtype(f"uint{bits}")
+    # An inverted picture shows zero as white. The format cannot say so, so its numbers must change.
     is_inverted = picture.metadata.is_inverted
     if dtype == np.uint16 and not is_inverted and _fits_uint16(like) and _fits_uint16(picture):
         notice = f"{format_name} has no {picture.dtype}, so the same numbers are {dtype}"
@@ -160,6 +161,7 @@ def convert_for_format(
     notices = [f"{name} cannot hold its {', '.join(lost)}"] if lost else []
     true, colour_notices = _convert_colour(picture, image_format, like)
     notices += colour_notices
+    # The format holds every type as it is.
     if image_format.bits is None:
         return ConvertedImage(true, true, None, tuple(notices))
     if true.metadata.is_inverted:

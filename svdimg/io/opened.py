@@ -32,5 +32,5 @@ class Opened:
 
     @property
     def frames(self) -> int:
-        """Return the number of frames, which is 1 for a single image."""
+        """Return the number of images along all the `axes`, which is 1 for a single image."""
         return math.prod(self.lengths)

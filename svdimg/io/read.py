@@ -88,6 +88,7 @@ def decode_picture(opened: Opened) -> Picture:
 
 def open_stack(opened: Opened) -> LazyStack:
     """Return the stack of an opened file. A long one is read in parts, while the file is open."""
+    # Decode it all now if it is short, or if its format cannot be read in parts.
     if not (opened.open_lazily and is_long(opened.width, opened.height, opened.frames)):
         return LazyStack.of(decode_picture(opened))
     with decoding():

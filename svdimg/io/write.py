@@ -109,6 +109,7 @@ def long_stack_writer(stack: LazyStack, extension: str | None) -> tuple[Writer, 
     from svdimg.io.formats.tiff_writer import write_long_tiff
 
     image_format = _format_for(stack.template, extension)
+    # All images are converted alike, so the first gives the notices for all.
     notices = convert_for_format(stack.part(slice(0, 1)), image_format).notices
     converted = stack.converted(lambda part: convert_for_format(part, image_format).picture)
     return partial(write_long_tiff if image_format is TIFF else write_long_npy, converted), notices

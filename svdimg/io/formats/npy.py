@@ -50,11 +50,13 @@ class _StoredArray:
     def pieces(
         self, template: Picture, images: slice, mode: Literal["r", "r+"]
     ) -> Iterator[tuple[Array, tuple[Any, ...], slice]]:
-        """Yield a map of the file in the shape of `template`, an index into it, and some rows.
+        """Yield `(mapped, index, rows)` for each few rows of the `images`.
 
-        The index picks those rows of the `images`. Where frames are not the first axis, an image is
-        spread over the whole file. So the file is mapped anew for each few rows, which lets the
-        system take back the pages that were touched.
+        `mapped` is a memory map of the file, with its axes ordered as in the stack `template`:
+        (..., H, W[, C]). `mapped[index]` is those `rows` of the images, (images, rows, W[, C]).
+
+        Where frames are not the first axis, an image is spread over the whole file. So the file is
+        mapped anew for each few rows, which lets the system take back the pages that were touched.
         """
         leading = np.unravel_index(np.arange(images.start, images.stop), template.lengths)
         for rows in spans(template.height, template.height * _MAPPED_BYTES // self.byte_count):
@@ -152,6 +154,7 @@ def write_long_npy(stack: LazyStack, file: IO[bytes]) -> None:
     header = {"descr": template.dtype.str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)
     parts = (np.asarray(to_array(part)) for part in stack.parts("writing"))
+    # The images then follow one another in the file, and can simply be appended.
     if not (template.array_axis or template.has_bands_last):
         for pixels in parts:
             file.write(np.ascontiguousarray(pixels).data)

@@ -73,7 +73,7 @@ def decoded_dtype(page: TiffPage) -> np.dtype:
 
 
 def page_count(part: Part) -> int:
-    """Return the number of pages in `part`."""
+    """Return the number of pages in `part`, which is one page or a series of like pages."""
     return int(part.size // part.keyframe.size)
 
 
@@ -83,6 +83,7 @@ def _read_pages(part: Part, pages: slice) -> Array:
     if isinstance(part, TiffPage) or pages.stop - pages.start == page_count(part):
         return part.asarray(maxworkers=1)
     file = part.keyframe.parent
+    # The pages are compressed or scattered, so tifffile must read each by its own tags.
     if part.dataoffset is None:
         return file.asarray(pages, series=part, maxworkers=1)
     # The values are one block. In a large ImageJ file, only its first page has tags.

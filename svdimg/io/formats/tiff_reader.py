@@ -62,11 +62,16 @@ def _upright_size(part: Part) -> tuple[int, int]:
 
 
 def _own_axes(part: Part) -> list[tuple[str, int]]:
-    """Return the letter and the length of each axis along which the part has frames or bands."""
+    """Return the letter and the length of each axis along which the part has frames or bands.
+
+    A part is one page or one series of pages. Its rows (Y), columns (X) and colour samples (S) do
+    not count.
+    """
     page = part.keyframe
     every_axis = zip(part.axes, part.shape, strict=True)
     axes = [(axis, length) for axis, length in every_axis if axis not in "YXS" and length > 1]
     frame_count = part.size // (page.imagelength * page.imagewidth * page.samplesperpixel)
+    # The named axes do not account for all the frames, so treat them as a plain sequence.
     if math.prod(length for _, length in axes) != frame_count:
         axes = [("I", frame_count)]
     if has_bands(page):
@@ -119,6 +124,7 @@ def _concatenate(stacks: list[Picture]) -> Picture:
         return first
     if len({(stack.channels, stack.metadata.profile) for stack in stacks}) == 1:
         return replace(first, pixels=np.concatenate([stack.pixels for stack in stacks]))
+    # Each stack is joined as one tall image, which is then cut into frames again.
     whole = joined([Picture(stack.strip, stack.metadata) for stack in stacks])
     pixels = whole.pixels.reshape(-1, first.height, *whole.frame_shape[1:])
     return replace(whole, pixels=pixels)
@@ -135,7 +141,11 @@ def _are_alike(parts: list[Part]) -> bool:
 
 
 def _decode_pages(parts: list[Part], calibration: Metadata, pages: slice) -> Picture:
-    """Decode some `pages`, which are numbered on through all the `parts`. These must be alike."""
+    """Decode some `pages`, which are numbered on through all the `parts`. These must be alike.
+
+    Each part is a page or a series with the same number of pages. The result is a stack along one
+    axis. `calibration` gives the no-data value, and whether the values stay inverted.
+    """
     per_part = page_count(parts[0])
     stacks = []
     for number in range(pages.start // per_part, math.ceil(pages.stop / per_part)):
@@ -214,6 +224,7 @@ def open_tiff(stream: IO[bytes]) -> Opened:
             stacks = [decode_part(part, calibration) for part in parts]
         orientations = [_orientation(part) for part in parts]
         is_mixed = len(set(orientations)) > 1
+        # One orientation cannot serve the whole stack, so each part is turned by its own.
         if is_mixed:
             stacks = list(map(apply_orientation, stacks, orientations))
         whole = with_file_tags(_concatenate(stacks), is_upright=is_mixed)
