@@ -78,6 +78,8 @@ def open_image_or_stack(
     """
     check_choice("metadata", policy, MetadataPolicy)
     as_stack = as_stack or axis is not None
+    # Read a Pillow image from its file, as Pillow would cut deep colour to 8 bits. An animation is
+    # left alone unless a stack is asked for, since the image then stands for one frame.
     if isinstance(source, PillowImage) and (as_stack or not getattr(source, "is_animated", False)):
         source = file_behind(source)
     if is_path(source) and os.path.isdir(source):
@@ -121,6 +123,7 @@ def _has_frames(source: ImageLike | Sequence[ImageLike]) -> bool:
     if isinstance(source, Picture | ImageResult):
         picture = source if isinstance(source, Picture) else source.picture
         return math.prod(picture.lengths) > 1
+    # A list with paths or pictures in it cannot be the rows of one image.
     if isinstance(source, list | tuple) and not all(map(is_bare_array, source)):
         return True
     return frame_axis_count(as_array(source).shape) > 0  # type: ignore[arg-type]

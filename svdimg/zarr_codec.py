@@ -35,7 +35,7 @@ def _padding_decibels(frames: Array, fill_value: Any) -> float:
     the error.
     """
     values = frames[frames != fill_value]
-    if len(values) in (0, frames.size):
+    if len(values) in (0, frames.size):  # it is all padding, or has none
         return 0
     peak_ratio = Picture(frames.reshape(1, -1)).peak / Picture(values[None]).peak
     return max(20 * math.log10(peak_ratio) + 10 * math.log10(frames.size / len(values)), 0)

@@ -48,7 +48,9 @@ def blank_pixels(shape: tuple[int, ...], dtype: np.dtype) -> Array:
 class LazyStack:
     """A stack's shape, type, axes and metadata, and a function that reads some of its images."""
 
-    template: Picture  # whose pixels may be blank
+    # A picture of the whole stack's shape, type, axes and metadata. Unless the stack is in memory,
+    # its pixels may be zeros that take no space.
+    template: Picture
     read: Callable[[slice], Array]  # returns (images, H, W[, C])
     is_in_memory: bool = False  # then the template is the stack itself
 
@@ -98,6 +100,7 @@ class LazyStack:
         """Return the stack whose images are these after `convert`, which treats them all alike."""
         if self.is_in_memory:
             return LazyStack.of(convert(self.template))
+        # One converted image shows the shape, type and metadata that all will have.
         first = convert(self.part(slice(0, 1)))
         pixels = blank_pixels((*self.template.lengths, *first.frame_shape), first.dtype)
         template = replace(self.template, pixels=pixels, metadata=first.metadata)
