@@ -62,6 +62,7 @@ def _write_flags(writer: BitWriter, flags: Array) -> Array:
     length = len(flags)
     set_indices = np.flatnonzero(flags)
     writer.write_number(len(set_indices), length.bit_length())
+    # Only the gaps between the rarer kind of flag are stored. The count tells which kind that is.
     rare_indices = np.flatnonzero(~flags) if 2 * len(set_indices) > length else set_indices
     if len(rare_indices):
         divisor, width, cutoff = _golomb_parameters(length, len(rare_indices))
@@ -96,7 +97,7 @@ def _read_flags(reader: BitReader, length: int) -> Array:
         rare_indices = np.cumsum(quotients * divisor + remainders + 1) - 1
         if rare_indices[-1] >= length:
             raise damaged("a gap runs past the end of its layer")
-    if rare_count == set_count:
+    if rare_count == set_count:  # the gaps were between set flags, and else between clear ones
         return rare_indices
     flags = np.ones(length, bool)
     flags[rare_indices] = False
@@ -117,6 +118,8 @@ def write_class(writer: BitWriter, levels: Array) -> None:
 
     In order come the plain low bits, the layers of flags, what the layers leave of the largest
     magnitudes, and the signs.
+
+    Layer k flags, of the magnitudes that reached it, those that are above k.
     """
     if not len(levels):
         return

@@ -108,7 +108,10 @@ class _FlatGrid:
 
 
 def level_contexts(levels: Array) -> Array:
-    """Return the context value of each of the integer `levels`, as float32."""
+    """Return the context value of each of the integer `levels`, as float32.
+
+    That is 8 m^0.7, rounded, for a magnitude m of at most 255, so that no outlier rules.
+    """
     return CONTEXT_OF_MAGNITUDE.take(np.abs(levels), mode="clip")
 
 

@@ -32,7 +32,7 @@ def dequantise_ac(levels: Levels, dc: Array, area: Tile, step: float) -> list[Ar
     """
     planes = levels.ac[FINE][area.index]
     trimmed = [trim_zero_diagonals(bands) for bands in planes]
-    if not levels.style.is_perceptual:
+    if not levels.style.is_perceptual:  # the flat style has one step for all, and predicts nothing
         return trimmed
     adaptation = Adaptation.from_dc(dc, area, step)
     ac_steps = levels.style.quantisation_matrix[FINE, :, 1:]

@@ -58,12 +58,19 @@ def _finer_indices(patches: Array) -> Array:
 
 
 def _inner_indices(length: int, block_side: int, margin: int) -> Array:
-    """Return the indices along a mosaic's side of `length` that are not in a block's margin."""
+    """Return the indices along a mosaic's side of `length` that are not in a block's margin.
+
+    The side is a row of blocks of `block_side`, each with a `margin` at both ends.
+    """
     return _runs(np.arange(margin, length, block_side), block_side - 2 * margin)
 
 
 def _patches_for_psnr(length: int) -> Array:
-    """Return the fine patches of the PSNR's mosaic, along a picture's side of `length` pixels."""
+    """Return the fine patches of the PSNR's mosaic, along a picture's side of `length` pixels.
+
+    The mosaic is a few evenly spread blocks of the picture, joined as a sample of it. The result is
+    indices of 8x8 patches, in one run for each block.
+    """
     whole_blocks = length // PATCH_SIDE // _PSNR_BLOCK_SIDE
     blocks = np.unique(_block_centres(_PSNR_BLOCKS_PER_SIDE, whole_blocks).astype(int))
     return _runs(blocks * _PSNR_BLOCK_SIDE, _PSNR_BLOCK_SIDE)

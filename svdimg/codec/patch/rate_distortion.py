@@ -61,7 +61,10 @@ class MagnitudeHistogram:
 
 
 def error_in_pixels(mean_error: float, header: Header) -> float:
-    """Convert a mean squared error on the codec's scale to that of the decoded, rounded pixels."""
+    """Convert a mean squared error on the codec's scale to that of the decoded, rounded pixels.
+
+    On that scale black is 0 and white 255. The result is in the picture's own units, squared.
+    """
     mean_error *= header.unit**2
     return mean_error if header.dtype.kind == "f" else _mean_square_after_rounding(mean_error)
 
@@ -76,6 +79,7 @@ class RateDistortionModel:
         self._style = analysis.style
         self._value_count = analysis.fine.size
         self._histogram = MagnitudeHistogram()
+        # An error in a plane counts in the pixels by the squared length of its colour axis.
         plane_weights = np.sum((analysis.axes / COLOUR_DIVISOR) ** 2, axis=1)
         steps = analysis.style.quantisation_matrix[..., 0]
         self._add_sample(analysis.fine[:, 1:], steps[FINE, :, 1:], plane_weights)
