@@ -122,14 +122,18 @@ def to_array(picture: Picture) -> Array:
 
 
 def in_array_order(pixels: Array, picture: Picture) -> Array:
-    """Return a view of `pixels`, which have the shape of `picture`, with the user's axes."""
+    """Return a view of `pixels`, which have the shape of `picture`, with the user's axes.
+
+    A picture holds a stack as (frames, ..., bands, H, W). The user's array may have had its bands
+    last, and its frames along another axis.
+    """
     if picture.has_bands_last:
         pixels = np.moveaxis(pixels, -3, -1)
     return np.moveaxis(pixels, 0, picture.array_axis) if picture.array_axis else pixels
 
 
 def in_picture_order(array: Array, picture: Picture) -> Array:
-    """Undo `in_array_order`, and return a view of `array` in the shape of `picture`."""
+    """Return a view of a user's `array` with its axes as in `picture`: frames and bands first."""
     pixels = np.moveaxis(array, picture.array_axis, 0)
     return np.moveaxis(pixels, -1, -3) if picture.has_bands_last else pixels
 
@@ -147,7 +151,7 @@ def with_axis_first(shape: tuple[int, ...], axis: int) -> tuple[tuple[int, ...],
 def _with_no_data_marked(picture: Picture) -> Array:
     """Return writable pixels, with no-data values as NaN among floats and masked among integers."""
     pixels = np.require(picture.pixels, requirements="W")
-    if picture.missing is None or picture.no_data is None:
+    if picture.missing is None or picture.no_data is None:  # no value stands for a gap
         return pixels
     # Only colour can be missing: an alpha that equals the no-data value is still an alpha.
     mask = np.zeros(np.atleast_3d(picture.strip).shape, bool)

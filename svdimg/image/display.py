@@ -58,6 +58,7 @@ class Window:
             and low >= -_MAX_OVERSHOOT * full_scale
             and high <= (1 + _MAX_OVERSHOOT) * full_scale
         )
+        # A photo is known by its colour tags, or by using over half of the scale.
         is_photo = picture.metadata.describes_colour or high - low > full_scale / 2
         if is_on_scale and is_photo:
             return cls(0, full_scale, picture.metadata.is_inverted)
@@ -119,6 +120,7 @@ def to_gray(picture: Picture) -> Picture:
         gray = luma(picture.colour)
     else:
         gray = luma(np.where(picture.missing, 0, picture.colour))
+        # Copy the missing value itself, a NaN or the no-data value, so that it stays missing.
         for channel in range(3):
             np.copyto(gray, picture.colour[..., channel], where=picture.missing[..., channel])
     strip = join_alpha(gray, picture.alpha)

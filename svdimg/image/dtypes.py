@@ -120,6 +120,8 @@ def rounding_loses_light(values: Array) -> bool:
     """Return whether rounding the floats `values` to whole numbers would shift their mean by 1%.
 
     That happens to the smooth estimate of a few photons a pixel, most of which would become 0.
+
+    A shift does not count if the mean is more than a few counts, or if chance could explain it.
     """
     shift = np.mean(np.rint(values) - values, dtype=np.float64)
     mean = np.mean(np.abs(values), dtype=np.float64)
