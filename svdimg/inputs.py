@@ -156,6 +156,7 @@ def _read_in_memory(image: ImageLike, policy: MetadataPolicy) -> Input:
         check_single(picture.axes, len(picture.strip) // picture.height)
         return input_under_policy(replace(picture, pixels=picture.strip, axes=""), policy)
     found = input_under_policy(as_single_image(picture, "all"), policy)
+    # A Pillow image may know its file, which gives a name and a size to report.
     path = os.fsdecode(getattr(image, "filename", ""))
     if not os.path.isfile(path):
         return found
@@ -168,6 +169,7 @@ def open_input(
 ) -> Iterator[Input]:
     """Read one image of any kind, and yield it. Any failure inside the block names its file."""
     check_choice("metadata", metadata, MetadataPolicy)
+    # Its file has the full bit depth. But an animation stands for the one frame that it is at.
     if isinstance(image, PillowImage) and not getattr(image, "is_animated", False):
         image = file_behind(image)
     with ExitStack() as stack:
@@ -202,6 +204,7 @@ def open_image(stream: IO[bytes], min_side: int | None = None) -> Opened:
     )
     if header.layout != "original":
         return opened
+    # The file wraps an image file, whose own header tells whether it is a stack.
     inner = open_image_file(io.BytesIO(read_original(header, payload).data))
     return replace(opened, axes=inner.axes, lengths=inner.lengths, fits_png=inner.fits_png)
 
@@ -283,6 +286,7 @@ def read_image(path: ImageLike, *, gray: bool = False) -> Array:
     with open_input(path, gray) as found:
         stored = found.picture
         picture = in_srgb(stored)
+    # 16-bit gray is often data, whose user should know that the numbers were changed.
     may_be_measured = stored.dtype == np.uint16 and stored.channels < 3 and not gray
     if may_be_measured and not np.array_equal(picture.pixels, stored.pixels):
         picture = picture.noting("its gamma or profile was applied; read_picture keeps the numbers")

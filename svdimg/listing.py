@@ -55,7 +55,7 @@ def _own_output(names: list[str]) -> set[str]:
 
 
 def _own_output_and_copies(names: list[str]) -> set[str]:
-    """Return `_own_output`, and the `.svd` files whose original or decoding is among `names`."""
+    """Return the `names` that are svdimg's output, or a `.svd` file of an image among them."""
     svd_files = {name for name in names if name.endswith(".svd")}
     if not svd_files:
         return _own_output(names)

@@ -33,14 +33,14 @@ _UNKNOWN_AXIS = "Q"  # tifffile's letter for an axis with no stated meaning
 def check_max_size(extension: str, max_size: int | None) -> None:
     """Raise an error if `max_size` is no size, or the format `extension` has no quality to set."""
     if max_size is not None:
-        MaxSize(max_size)
+        MaxSize(max_size)  # which checks the number
         check_sized(extension)
 
 
 def _picture_to_write(image: ImageLike) -> Picture:
     """Return `image` as a picture. Unlike an input of other functions, an array may be a stack."""
     if is_path(image) or isinstance(image, PillowImage):
-        return read_picture(image)  # which leaves out where it was taken
+        return read_picture(image)  # whose default policy drops the GPS location
     if not is_bare_array(image):
         return picture_in_memory(image)
     shape = as_array(image).shape  # type: ignore[arg-type]

@@ -22,9 +22,9 @@ _IMAGE_SUFFIXES = tuple(f".{extension}" for extension in (*IMAGE_FORMATS, "heic"
 class Sniffed:
     """What a file's header tells. The defaults stand for a damaged file, whose job will fail."""
 
-    pixels: int = 0
+    pixels: int = 0  # in all the images together
     extension: str = "png"  # of a format that holds the picture
-    is_long_stack: bool = False
+    is_long_stack: bool = False  # whether it is so large that it is worked on in parts
 
 
 def has_image_extension(path: str) -> bool:
@@ -62,10 +62,10 @@ def _sniff_open_svd(stream: IO[bytes]) -> Sniffed:
     images = 1
     if header.layout == "original":
         original = read_original(header, payload)
-        images = max(original.images, 1)
+        images = max(original.images, 1)  # 0 stands for a single image
         if not original.gray:  # one that is to be made gray cannot be written back as it is
             extension = file_types.extensions_of(original.data)[0]
-        elif original.images:  # which only a stack counts
+        elif original.images:  # it is a stack, since a single image has 0 here
             extension = "tif"
     return Sniffed(header.width * header.height * images, extension)
 

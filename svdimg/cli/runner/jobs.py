@@ -24,7 +24,7 @@ class Job:
     pixels: int = 0  # of the source, if known, to judge how much memory the job will take
     extension: str = ""  # of the target; empty where the picture is to decide
     is_copy: bool = False  # the target is to be the same picture in another form, with its date
-    is_long_stack: bool = False
+    is_long_stack: bool = False  # the source is so large that it is worked on in parts
 
 
 # Looks at a file's header. It returns None for a file that the command does not read.
