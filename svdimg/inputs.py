@@ -1,6 +1,5 @@
 """Whatever a user passes as an image becomes a picture here."""
 
-import io
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -205,7 +204,7 @@ def open_image(stream: IO[bytes], min_side: int | None = None) -> Opened:
     if header.layout != "original":
         return opened
     # The file wraps an image file, whose own header tells whether it is a stack.
-    inner = open_image_file(io.BytesIO(read_original(header, payload).data))
+    inner = read_original(header, payload).open()
     return replace(opened, axes=inner.axes, lengths=inner.lengths, fits_png=inner.fits_png)
 
 

@@ -17,8 +17,10 @@ from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture, check_size
 from svdimg.io.faults import decoding
 from svdimg.io.file_types import IMAGE_TYPES, JPEG, PNG, FileType, image_type_of
+from svdimg.io.formats.heif import open_burst
 from svdimg.io.metadata.orientation import UPRIGHT
 from svdimg.io.metadata.policy import under_policy
+from svdimg.io.opened import Opened
 from svdimg.io.originals.strip import strip
 from svdimg.io.read import decode_picture, decode_single_image, in_gray, open_image_file
 
@@ -43,6 +45,12 @@ class Original:
     policy: MetadataPolicy
     gray: bool = False
     images: int = 0  # how many the file holds if it is a stack, and 0 if it is a single image
+
+    def open(self) -> Opened:
+        """Check the file's header. A HEIC that was stored as a stack stands for all its images."""
+        stream = io.BytesIO(self.data)
+        burst = open_burst(stream) if self.images else None
+        return burst or open_image_file(stream)
 
 
 def _max_unpacked_bytes(header: Header, images: int) -> int:
@@ -101,7 +109,7 @@ def read_original(header: Header, payload: bytes) -> Original:
 
 def _decode_image(original: Original, header: Header) -> Picture:
     """Decode the image file with all its metadata, after checking its sides against the header."""
-    opened = open_image_file(io.BytesIO(original.data))
+    opened = original.open()
     images = opened.frames if opened.axes else 0  # 0 stands for a single image, not a stack
     # The sides are sorted, since turning the picture upright may still exchange them.
     if images != original.images or sorted((opened.height, opened.width)) != sorted(header.size):

@@ -6,6 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, ImageSequence, PngImagePlugin
@@ -422,6 +423,17 @@ def test_a_folder_is_one_stack_only_on_request(cli, face_folder, faces):
     os.utime("faces/s5/3.png", (2e9, 2e9))
     assert "is older than" in cli("compress faces/s5 --stack --skip-existing", status=1).stderr
     assert len(cli("compress faces/s6 --json").records) == 10
+
+
+def test_a_heic_of_several_images_is_a_stack_on_request_and_can_be_kept_whole(cli, small):
+    burst = pillow_heif.from_pillow(Image.fromarray(small))
+    burst.add_from_pillow(Image.fromarray(255 - small))
+    burst.save("b.heic")
+    assert cli("compress b.heic --stack --psnr 30 --json").record["frames"] == 2
+    cli("compress b.heic --stack --lossless --metadata all -f")
+    cli("decompress b.svd")
+    assert Path("b.decoded.heic").read_bytes() == Path("b.heic").read_bytes()
+    assert cli("stack b.svd -r 1 --json").record["frames"] == 2
 
 
 def animation(name, photo, **options):
