@@ -16,6 +16,7 @@ from svdimg._shared.progress import tracked, unreported
 from svdimg.codec.container import unpack
 from svdimg.codec.group import Group, GroupTarget, LowRank, Rmse, encode_group
 from svdimg.codec.modes.payload import MAX_FRAMES
+from svdimg.codec.patch.tiles import patch_grid
 from svdimg.codec.patch.transform import PATCH_SIDE
 from svdimg.codec.stack_file import StackReader, overhead_bytes, pack_index, write_stack_file
 from svdimg.codec.targets import (
@@ -54,7 +55,7 @@ _ANIMATION_TYPES = (file_types.GIF, file_types.PNG, file_types.WEBP, file_types.
 
 
 @dataclass(frozen=True)
-class _Run:
+class _PlannedGroup:
     """The consecutive `images` of one group, which are coded as frames of `depth` images each."""
 
     images: slice
@@ -76,13 +77,12 @@ def _max_group_images(template: Picture) -> int:
 
     `template` gives the size, channels and type of one image. Its pixels are not used.
     """
-    sides = (template.height, template.width)
-    padded_values = template.channels * math.prod(side + -side % PATCH_SIDE for side in sides)
+    padded_values = template.channels * math.prod(patch_grid(template.frame_shape)) * PATCH_SIDE**2
     max_values = MAX_GROUP_VALUES // max(template.dtype.itemsize // 2, 1)
     return max(min(max_values // padded_values, MAX_SIDE // template.height), 1)
 
 
-def _plan_groups(stack: LazyStack, has_rule: bool) -> list[_Run]:
+def _plan_groups(stack: LazyStack, has_rule: bool) -> list[_PlannedGroup]:
     """Cut a stack into groups of about equal length. `has_rule` says if a rank rule applies."""
     lengths = stack.template.lengths
     axis = sample_axis(stack.template.axes)
@@ -103,7 +103,9 @@ def _plan_groups(stack: LazyStack, has_rule: bool) -> list[_Run]:
     groups = []
     for start in range(0, stack.image_count, frames * depth):
         for run in spans(frames, group_frames):
-            groups.append(_Run(slice(start + run.start * depth, start + run.stop * depth), depth))
+            groups.append(
+                _PlannedGroup(slice(start + run.start * depth, start + run.stop * depth), depth)
+            )
     return groups
 
 
@@ -151,7 +153,7 @@ class _LowRankTargets:
         """Return the low-rank planes (images x H, W, C) of a stack that is all in memory."""
         return self._decompose(self._stack.template)
 
-    def _planes_of(self, group: _Run, strip: Picture) -> Array:
+    def _planes_of(self, group: _PlannedGroup, strip: Picture) -> Array:
         """Return the unrounded planes of a `group`, whose images are those of `strip`.
 
         They are (images x H, W, 1 or 3), with the images one below another, as in `strip`. A stack
@@ -164,7 +166,7 @@ class _LowRankTargets:
         rows = slice(group.images.start * template.height, group.images.stop * template.height)
         return self._whole_planes[rows]
 
-    def needs_floats(self, group: _Run, strip: Picture) -> bool:
+    def needs_floats(self, group: _PlannedGroup, strip: Picture) -> bool:
         """Return whether whole numbers would lose light, judging by one `group`.
 
         Rounding a mean count of a fraction of a photon to 0 would darken the frames.
@@ -173,7 +175,7 @@ class _LowRankTargets:
             return False
         return rounding_loses_light(self._planes_of(group, strip))
 
-    def target_for(self, group: _Run, strip: Picture) -> LowRank:
+    def target_for(self, group: _PlannedGroup, strip: Picture) -> LowRank:
         """Return the approximation of a `group`, whose images are those of `strip`."""
         planes = self._planes_of(group, strip)
         colour = np.atleast_3d(strip.colour)
@@ -214,7 +216,7 @@ class _StackEncoder:
         # The file is closed, and so deleted, when the result that reads from it is collected.
         self._files: IO[bytes] = io.BytesIO() if stack.is_in_memory else tempfile.TemporaryFile()  # noqa: SIM115
 
-    def _target_for(self, group: _Run, strip: Picture) -> GroupTarget:
+    def _target_for(self, group: _PlannedGroup, strip: Picture) -> GroupTarget:
         """Return what the stack's target means for one `group`, whose images are in `strip`."""
         target = self._target
         if isinstance(target, DefaultTarget):
@@ -230,7 +232,7 @@ class _StackEncoder:
         assert self.low_rank
         return self.low_rank.target_for(group, strip)
 
-    def _read(self, group: _Run) -> Picture:
+    def _read(self, group: _PlannedGroup) -> Picture:
         """Read the images of one group, one below another."""
         template = self._stack.template
         check_size(template.width, template.height * group.image_count)
@@ -242,7 +244,7 @@ class _StackEncoder:
         first = self._groups[0]
         return self.low_rank is not None and self.low_rank.needs_floats(first, self._read(first))
 
-    def _encode(self, group: _Run) -> None:
+    def _encode(self, group: _PlannedGroup) -> None:
         """Read, encode and keep one group."""
         strip = self._read(group)
         target = self._target_for(group, strip)

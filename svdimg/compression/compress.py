@@ -131,7 +131,7 @@ def compress(
         "whole" stores a rank rule's factors, and "patch" is far smaller. "auto" stores the factors
         of `energy` and `variance` if they are smaller than the input file, and otherwise patches.
     effort : {"normal", "high"}
-        "high" is about 3% smaller, and takes four times as long.
+        "high" is about 3% smaller, and takes four times as long. A stack gains about 10%.
     stack : bool
         Take as a stack what could be one image: an array of three axes, an animated Pillow image,
         or a HEIC of several images.

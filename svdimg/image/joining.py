@@ -50,7 +50,7 @@ def joined(frames: Sequence[Picture]) -> Picture:
     strip = strips[0] if len(frames) == 1 else np.concatenate(strips)
 
     first = frames[0]
-    stack_shape = first.pixels.shape[: len(first.axes)] or (len(frames),)
+    stack_shape = first.lengths or (len(frames),)
     pixels = strip.reshape(*stack_shape, first.height, *strip.shape[1:])
     profile = fitting_profile(first.metadata.profile, is_colour=is_colour)
     metadata = replace(first.metadata, profile=profile)

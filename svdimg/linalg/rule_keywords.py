@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from svdimg.errors import SvdimgError
-from svdimg.linalg.rules import Energy, MeanOnly, Rank, RankRule, Share, Threshold, Variance
+from svdimg.linalg.rules import Energy, Rank, RankRule, Share, Threshold, Variance
 
 USUAL_SHARE = 0.9  # of the energy or the variance, where the user gives no rule
 MAX_RANKS = 200  # in one list of ranks
@@ -74,27 +74,3 @@ def marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:
     elif isinstance(chosen, Rank):
         rules["rank"] = chosen
     return rules
-
-
-def stack_rule(
-    *,
-    rank: int | None = None,
-    energy: float | None = None,
-    variance: float | None = None,
-    threshold: bool = False,
-    noise: float | None = None,
-) -> RankRule | MeanOnly | None:
-    """Return the one rule that the keywords ask for, if any. Unlike elsewhere, `rank` may be 0."""
-    is_mean_only = rank == 0
-    rule = rank_rule(
-        rank=None if is_mean_only else rank,
-        energy=energy,
-        variance=variance,
-        threshold=threshold,
-        noise=noise,
-    )
-    if not is_mean_only:
-        return rule
-    if rule is not None:
-        raise SvdimgError(ONE_RULE)
-    return MeanOnly()

@@ -17,10 +17,10 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.io.formats.capabilities import STACK_FORMATS
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.io.write import encode_image
-from svdimg.linalg.rule_keywords import stack_rule
 from svdimg.listing import COMPONENT_FILES, images_in
 from svdimg.restore.stack.result import LowRankStack
 from svdimg.restore.stack.stack import stack as low_rank_stack
+from svdimg.restore.stack.stack import stack_rule
 
 
 def _summary(result: LowRankStack) -> str:

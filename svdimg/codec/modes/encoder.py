@@ -1,7 +1,7 @@
 """Encodes a group of frames in the modes layout, to an RMS error, a largest error or a size.
 
 What has to be chosen is the quantisation step. A largest error gives it directly. For the other two
-the patch layout's search finds it, usually in one or two trials.
+the patch layout's search finds it, usually in one to three trials.
 """
 
 import math
@@ -281,7 +281,8 @@ class GroupEncoder:
         """Return the smallest file tried whose RMS error is at most `limit`, or None if none is.
 
         `given_error` is the RMS by which the planes themselves differ from the picture. It and
-        `max_step` are in the picture's units. A like group's `model_bias` spares a trial.
+        `max_step` are in the picture's units. `model_bias` is the decibels by which the
+        previous group beat its estimated error, and corrects the first guess of the step.
         """
         unit = self._header.unit
         max_step = min(max(max_step / unit, self._min_step), patch_payload.MAX_STEP)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svdimg._shared.arrays import Array, spans
-from svdimg.codec.patch.tiles import CODED_TILE_SIDE
+from svdimg.codec.patch.tiles import CODED_TILE_SIDE, patch_grid
 from svdimg.codec.patch.transform import PATCH_SIDE
 
 # The matrix is worked on in blocks of columns of about this many values, which stay in the cache.
@@ -63,9 +63,8 @@ class Mosaic:
     @property
     def _cell_size(self) -> tuple[int, int]:
         """Return the height and the width of an image, rounded up to whole patches."""
-        height = self.shape.height
-        width = self.shape.width
-        return height + -height % PATCH_SIDE, width + -width % PATCH_SIDE
+        rows, columns = patch_grid((self.shape.height, self.shape.width))
+        return rows * PATCH_SIDE, columns * PATCH_SIDE
 
     @property
     def _grid(self) -> tuple[int, int]:

@@ -106,9 +106,8 @@ def apply_orientation(picture: Picture, orientation: int) -> Picture:
         return replace(picture, metadata=metadata)
     frames = picture.pixels.reshape(-1, picture.height, picture.width, picture.channels)
     oriented = np.stack([_orient_frame(frame, orientation) for frame in frames])
-    leading_shape = picture.pixels.shape[: len(picture.axes)]
     frame_shape = (*oriented.shape[1:3], *picture.frame_shape[2:])
-    pixels = oriented.reshape(*leading_shape, *frame_shape)
+    pixels = oriented.reshape(*picture.lengths, *frame_shape)
     if orientation in TRANSPOSING_ORIENTATIONS:
         metadata = _transpose_pixel_size(metadata)
     result = replace(picture, pixels=pixels, metadata=metadata.without("georeference"))

@@ -87,8 +87,7 @@ class LowRankStack(PictureResult):
             dtype=dtype,
             casting="unsafe",
         )
-        leading_shape = original.pixels.shape[: len(original.axes)]
-        pixels = difference.reshape(*leading_shape, original.height, *difference.shape[1:])
+        pixels = difference.reshape(*original.lengths, original.height, *difference.shape[1:])
         metadata = original.metadata.without(*COLOUR_FIELDS, "value_scale", "no_data")
         return replace(original, pixels=pixels, metadata=metadata)
 

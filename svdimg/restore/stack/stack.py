@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from svdimg._shared.docstrings import with_shared_parameters
-from svdimg.errors import errors_name_file
+from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.inputs import DEFAULT_METADATA, ImageLike, file_behind, is_path
 from svdimg.io.formats.pillow_images import PillowImage
 from svdimg.io.metadata.policy import under_policy
-from svdimg.linalg.rule_keywords import stack_rule
+from svdimg.linalg.rule_keywords import ONE_RULE, rank_rule
+from svdimg.linalg.rules import MeanOnly, RankRule
 from svdimg.restore.stack.decompose import decompose_stack
 from svdimg.restore.stack.result import LowRankStack
 from svdimg.stack_inputs import read_stack
@@ -61,3 +62,27 @@ def stack(
         picture = read_stack(frames, axis)
         picture = replace(picture, metadata=under_policy(picture.metadata, DEFAULT_METADATA))
         return decompose_stack(picture, rule, robust=robust)
+
+
+def stack_rule(
+    *,
+    rank: int | None = None,
+    energy: float | None = None,
+    variance: float | None = None,
+    threshold: bool = False,
+    noise: float | None = None,
+) -> RankRule | MeanOnly | None:
+    """Return the one rule that the keywords ask for, if any. Unlike elsewhere, `rank` may be 0."""
+    is_mean_only = rank == 0
+    rule = rank_rule(
+        rank=None if is_mean_only else rank,
+        energy=energy,
+        variance=variance,
+        threshold=threshold,
+        noise=noise,
+    )
+    if not is_mean_only:
+        return rule
+    if rule is not None:
+        raise SvdimgError(ONE_RULE)
+    return MeanOnly()
