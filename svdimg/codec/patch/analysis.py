@@ -14,6 +14,7 @@ from svdimg._shared.arrays import Array
 from svdimg._shared.threads import map_threads
 from svdimg.codec.header import Header
 from svdimg.codec.patch.adaptation import BAND_GROUPS
+from svdimg.codec.patch.chroma import perceptual_axes
 from svdimg.codec.patch.payload import COLOUR_DIVISOR, Parameters
 from svdimg.codec.patch.style import Style
 from svdimg.codec.patch.tiles import WORKING_TILE_SIDE, Tile, patch_grid, split_into_tiles
@@ -38,7 +39,6 @@ _BLOCK_SIDE = 2 * PATCH_SIDE
 _SAMPLED_BLOCKS = 400
 # Patches count in proportion to their energy only up to about this, so edges do not rule.
 _MAX_PATCH_ENERGY = 6400
-_MAX_CHROMA_SLOPE = 2
 # (groups, 63): 1 where an AC band belongs to a group.
 GROUP_MEMBERSHIP = np.array(
     [np.eye(AC_BANDS, dtype=np.float32)[group].sum(axis=0) for group in BAND_GROUPS]
@@ -75,10 +75,11 @@ def _sample_blocks(pixels: Array) -> Array:
     return blocks.reshape(-1, _BLOCK_SIDE, plane_count)
 
 
-def _sample_patches(pixels: Array, header: Header, style: Style) -> Array:
-    """Return random patches (C, N, 8, 8) as the block transform sees them, less their means.
+def _sample_patches(pixels: Array, header: Header, style: Style) -> tuple[Array, Array]:
+    """Return random patches (C, N, 8, 8) as the block transform sees them, and their means (C, N).
 
-    They are in the style's colour space, and those of high energy are scaled down.
+    They are in the style's colour space, less their means, and those of high energy are scaled
+    down.
     """
     plane_count = pixels.shape[2]
     identity = np.eye(plane_count, dtype=np.float32)
@@ -86,35 +87,24 @@ def _sample_patches(pixels: Array, header: Header, style: Style) -> Array:
     blocks = np.ascontiguousarray(planes).reshape(-1, _BLOCK_SIDE, _BLOCK_SIDE)
     filter_edges(blocks, OVERLAP_FILTER)
     patches = blocks[:, :PATCH_SIDE, :PATCH_SIDE].reshape(plane_count, -1, PATCH_SIDE, PATCH_SIDE)
-    centred: Array = patches - patches.mean(axis=(2, 3), keepdims=True)
+    means = patches.mean(axis=(2, 3))
+    centred = patches - means[..., None, None]
     centred /= np.sqrt(np.sum(centred**2, axis=(0, 2, 3), keepdims=True) + _MAX_PATCH_ENERGY)
-    return centred
-
-
-def _fit_axes(patches: Array, style: Style) -> Array:
-    """Return the integer colour axes that decorrelate the centred `patches` (C, N, 8, 8)."""
-    colours = patches.reshape(len(patches), -1).T
-    if style.is_perceptual:
-        # XYB's planes already have perceptual weights, so chroma is only predicted from luma, by
-        # least squares with a small ridge.
-        products = colours[:, 0] @ colours
-        slopes = products[1:] / (products[0] + 0.1)
-        axes = np.eye(len(patches))
-        axes[0, 1:] = slopes.clip(-_MAX_CHROMA_SLOPE, _MAX_CHROMA_SLOPE)
-    else:
-        axes = colour_axes(colours)
-        axes[1:] *= CHROMA_STEP
-    return np.asarray(np.rint(axes * COLOUR_DIVISOR).astype(int))
+    return centred, means
 
 
 def _fit_bases(pixels: Array, header: Header, style: Style) -> tuple[Array, Array]:
-    """Return the colour axes and the rotations of the DCT that suit `pixels` (H, W, C)."""
-    patches = _sample_patches(pixels, header, style)
+    """Return the integer colour axes and rotations of the DCT that suit `pixels` (H, W, C)."""
+    patches, means = _sample_patches(pixels, header, style)
     rotations = np.zeros((2, ROTATION_ENTRIES), int)
-    if not style.is_perceptual:
+    if style.is_perceptual:
+        axes = perceptual_axes(patches, means)
+    else:
+        axes = colour_axes(patches.reshape(len(patches), -1).T)
+        axes[1:] *= CHROMA_STEP
         rotations[0] = fit_rotation(patches.swapaxes(2, 3).reshape(-1, PATCH_SIDE))
         rotations[1] = fit_rotation(patches.reshape(-1, PATCH_SIDE))
-    return _fit_axes(patches, style), rotations
+    return np.rint(axes * COLOUR_DIVISOR).astype(int), rotations
 
 
 def coded_planes(pixels: Array, header: Header, style: Style, axes: Array) -> Array:

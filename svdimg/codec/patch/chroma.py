@@ -1,0 +1,46 @@
+"""Chooses the colour axes of the perceptual style, so that gray stays gray.
+
+XYB's planes already have perceptual weights, so they are not rotated. Chroma is only predicted from
+luma, by one slope for the whole picture. Where that slope is wrong, whatever quantisation drops of
+the residual turns luma's texture into streaks of colour. Those hide in a strong colour, and glare
+in gray.
+"""
+
+import numpy as np
+
+from svdimg._shared.arrays import Array
+
+_MAX_SLOPE = 2
+_RIDGE = 0.1  # on luma's energy, for a picture that has none
+# A gray patch counts this many times in the fit. At this chroma, in XYB, it counts a quarter of it.
+_GRAY_WEIGHT = 1000
+_GRAY_CHROMA = 3
+
+# Even with no slope, the post-filter and the ringing of nearby colours tint pure gray by a share of
+# chroma's step. So that step shrinks as more of the picture's texture is pure gray.
+_MAX_PURE_GRAY_CHROMA = 0.5
+_PURE_GRAY_SHARES = (0, 0.4)
+_CHROMA_STEPS = (1, 0.65)
+
+
+def _least_squares_slopes(products: Array) -> Array:
+    """Return each chroma plane's slope, from the inner `products` (C,) of luma with every plane."""
+    return np.asarray(products[1:] / (products[0] + _RIDGE)).clip(-_MAX_SLOPE, _MAX_SLOPE)
+
+
+def perceptual_axes(patches: Array, means: Array) -> Array:
+    """Return the colour axes (C, C) for centred XYB `patches` (C, N, 8, 8) with `means` (C, N)."""
+    products = np.sum(patches[0] * patches, axis=(2, 3))
+    chroma = np.linalg.norm(means[1:], axis=0)
+    weights = 1 + _GRAY_WEIGHT / (1 + (chroma / _GRAY_CHROMA) ** 2) ** 2
+    for_all = _least_squares_slopes(products.sum(axis=1))
+    for_gray = _least_squares_slopes(products @ weights)
+
+    luma_energies = products[0]
+    pure_gray_energy = luma_energies[chroma < _MAX_PURE_GRAY_CHROMA].sum()
+    pure_gray_share = pure_gray_energy / (luma_energies.sum() + _RIDGE)
+    axes = np.eye(len(patches))
+    axes[1:] *= np.interp(pure_gray_share, _PURE_GRAY_SHARES, _CHROMA_STEPS)
+    # Gray may only draw a slope towards zero, or a few odd patches could set it for all the others.
+    axes[0, 1:] = for_gray.clip(np.minimum(for_all, 0), np.maximum(for_all, 0))
+    return axes
