@@ -20,7 +20,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from svdimg._shared.arrays import Array
-from svdimg.codec.patch.style import MAX_PLANES, PERCEPTUAL
+from svdimg.codec.patch.style import FINE, MAX_PLANES, PERCEPTUAL
 from svdimg.codec.patch.tiles import Tile
 from svdimg.codec.patch.transform import DC_GAIN, DIAGONAL_BOUNDS
 
@@ -130,6 +130,21 @@ class Adaptation:
         prediction = kernels @ shifted.reshape(len(dc), kernels.shape[1], -1)
         gains = _run_network("gain", features, LOG_GAIN_LIMITS)
         return cls(features, gains, prediction.reshape(len(dc), -1, *grid))
+
+    def at(self, rows: Array, columns: Array) -> "Adaptation":
+        """Return the adaptation of some patches of this area, as an area of one row."""
+        index = (..., rows[None], columns[None])
+        return Adaptation(self.features[index], self.gains[index], self.prediction[index])
+
+    def adapt(self, plane: int, levels: Array) -> None:
+        """Take the prediction off one plane's AC `levels`, and divide them by the gains, in place.
+
+        `levels` (bands, rows, columns) are coefficients divided by the steps of their bands.
+        """
+        steps = PERCEPTUAL.quantisation_matrix[FINE, plane, 1 : 1 + PREDICTED_BANDS]
+        levels[:PREDICTED_BANDS] -= self.prediction[plane] / steps
+        for group, gain in zip(BAND_GROUPS, self.gains[plane], strict=True):
+            levels[group] *= 1 / gain
 
     def lambda_scales(self, energies: Array) -> Array:
         """Return the factors (3 planes, groups, rows, columns) on the Lagrange multiplier.

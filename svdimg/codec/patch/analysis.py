@@ -16,6 +16,7 @@ from svdimg.codec.header import Header
 from svdimg.codec.patch.adaptation import BAND_GROUPS
 from svdimg.codec.patch.chroma import perceptual_axes
 from svdimg.codec.patch.payload import COLOUR_DIVISOR, Parameters
+from svdimg.codec.patch.small_things import SmallThings, find_small_things
 from svdimg.codec.patch.style import Style
 from svdimg.codec.patch.tiles import WORKING_TILE_SIDE, Tile, patch_grid, split_into_tiles
 from svdimg.codec.patch.transform import (
@@ -55,6 +56,7 @@ class Analysis:
     fine: Array  # (C, 64, rows, columns): the coefficients of the picture's patches
     coarse: Array  # the same for the image of their DC coefficients
     energies: Array  # (groups, rows, columns): sums of squares of the first plane's fine AC bands
+    small_things: SmallThings | None  # only in the perceptual style
 
     def parameters(self, step: float) -> Parameters:
         """Return the parameters of a file that holds these coefficients, quantised by `step`."""
@@ -139,4 +141,5 @@ def analyse(pixels: Array, header: Header, style: Style) -> Analysis:
         fine=fine,
         coarse=coarse_coefficients(fine),
         energies=energies,
+        small_things=find_small_things(fine, transform.synthesis) if style.is_perceptual else None,
     )

@@ -34,11 +34,11 @@ def perceptual_axes(patches: Array, means: Array) -> Array:
     chroma = np.linalg.norm(means[1:], axis=0)
     weights = 1 + _GRAY_WEIGHT / (1 + (chroma / _GRAY_CHROMA) ** 2) ** 2
     for_all = _least_squares_slopes(products.sum(axis=1))
+    is_pure_gray = chroma < _MAX_PURE_GRAY_CHROMA
+    products[1:, is_pure_gray] = 0  # any slope that those have is their noise's
     for_gray = _least_squares_slopes(products @ weights)
 
-    luma_energies = products[0]
-    pure_gray_energy = luma_energies[chroma < _MAX_PURE_GRAY_CHROMA].sum()
-    pure_gray_share = pure_gray_energy / (luma_energies.sum() + _RIDGE)
+    pure_gray_share = products[0, is_pure_gray].sum() / (products[0].sum() + _RIDGE)
     axes = np.eye(len(patches))
     axes[1:] *= np.interp(pure_gray_share, _PURE_GRAY_SHARES, _CHROMA_STEPS)
     # Gray may only draw a slope towards zero, or a few odd patches could set it for all the others.

@@ -31,6 +31,11 @@ _DARK_BRIGHTNESS = 110
 _DARK_POWER = 0.3
 _MIN_BRIGHTNESS = 16
 _SAMPLED_PATCHES = 2000
+# The score hardly sees faint small things. As their share of the patches rises between these two, the
+# step that scores 80 gives way to one that can draw them: a share of it, and at most a fixed one.
+_SMALL_THING_SHARES = (0.005, 0.02)
+_SMALL_THING_STEP_SHARE = 0.72
+_MAX_SMALL_THING_STEP = 11
 
 
 def _dc_contrast(dc: Array, rows: Array, columns: Array, distance: int) -> Array:
@@ -93,13 +98,22 @@ def _interpolate_step(steps: dict[int, float], quality: float) -> float:
     return math.exp(np.interp(quality, list(steps), np.log(list(steps.values()))))
 
 
+def _small_thing_factor(faint_share: float, step: float) -> float:
+    """Return the factor on `step`, which scores 80, for a `faint_share` of small things."""
+    min_factor = min(_SMALL_THING_STEP_SHARE, _MAX_SMALL_THING_STEP / step)
+    return float(np.interp(faint_share, _SMALL_THING_SHARES, (1, min_factor)))
+
+
 def step_for_quality(analysis: Analysis, quality: float) -> float:
     """Return the quantisation step for `quality`, on a scale where the picture's peak is 255."""
     if not analysis.style.is_perceptual:
         return _interpolate_step(_FLAT_STEPS, quality)
+    assert analysis.small_things is not None
     # Of the patch means, so that a hot pixel does not count.
     brightest = float(analysis.fine[0, 0].max()) * DC_GAIN
     dark_factor = min(max(brightest, _MIN_BRIGHTNESS) / _DARK_BRIGHTNESS, 1) ** _DARK_POWER
     distortion = _relative_distortion(sampled_features(analysis))
     step_for_80 = np.clip(REFERENCE_STEP / distortion ** (1 / _DISTORTION_SLOPE), *_STEP_LIMITS)
-    return float(step_for_80 * dark_factor * _interpolate_step(_PERCEPTUAL_STEPS, quality))
+    step = float(step_for_80 * dark_factor)
+    step *= _small_thing_factor(analysis.small_things.faint_share, step)
+    return step * _interpolate_step(_PERCEPTUAL_STEPS, quality)

@@ -21,13 +21,13 @@ from svdimg._shared.threads import map_threads
 from svdimg.codec.entropy import CLASS_COUNT
 from svdimg.codec.patch.adaptation import (
     BAND_GROUPS,
-    PREDICTED_BANDS,
     PREDICTED_DIAGONALS,
     Adaptation,
 )
 from svdimg.codec.patch.analysis import GROUP_MEMBERSHIP, Analysis
 from svdimg.codec.patch.levels import Levels
 from svdimg.codec.patch.payload import write_tile
+from svdimg.codec.patch.small_things import keep_height
 from svdimg.codec.patch.style import COARSE, FINE, MAX_PLANES
 from svdimg.codec.patch.tiles import CODED_TILE_SIDE, Tile, split_into_tiles
 from svdimg.codec.patch.transform import DIAGONAL_BOUNDS, significant_diagonals
@@ -171,6 +171,21 @@ def _prepare_flat_ac(
     return unrounded, np.broadcast_to(lambda_scales, shape)
 
 
+def _small_thing_levels(
+    ac: Array, steps: Array, shares: Array, adaptation: Adaptation, plane: int
+) -> tuple[Array, Array, Array]:
+    """Return the rows and columns of the small things that need help, and their whole levels.
+
+    `ac` (63, rows, columns) is one `plane` of an area, and `shares` marks the things in it. The
+    levels are (63, things).
+    """
+    rows, columns = np.nonzero(shares)
+    unrounded = ac[:, rows[None], columns[None]] / steps
+    adaptation.at(rows, columns).adapt(plane, unrounded)
+    is_dimmed, levels = keep_height(unrounded[:, 0], shares[rows, columns])
+    return rows[is_dimmed], columns[is_dimmed], levels
+
+
 def prepare_perceptual_ac(
     analysis: Analysis, step: float, area: Tile, dc: Array
 ) -> tuple[list[Array], Array]:
@@ -181,22 +196,21 @@ def prepare_perceptual_ac(
     less the trailing diagonals that would round to zero and that prediction does not need. Lambda
     is the squared error that a bit is worth, and its factors are (3, groups, rows, columns).
     """
+    assert analysis.small_things is not None
     adaptation = Adaptation.from_dc(dc, area, step)
-    unrounded = []
-    for plane, ac in enumerate(analysis.fine[area.index][:, 1:]):
-        ac_steps = analysis.style.quantisation_matrix[FINE, plane, 1:]
-        values = _divide_by_steps(
-            ac,
-            ac_steps * np.float32(step),
-            significant=_SIGNIFICANT_PERCEPTUAL_LEVEL,
-            min_diagonals=PREDICTED_DIAGONALS,
-        )
-        values[:PREDICTED_BANDS] -= adaptation.prediction[plane] / ac_steps[:PREDICTED_BANDS]
-        for group, gain in zip(BAND_GROUPS, adaptation.gains[plane], strict=True):
-            values[group] *= 1 / gain
-        unrounded.append(values)
     lambda_scales = adaptation.lambda_scales(analysis.energies[area.index])
     np.minimum(lambda_scales[1:], _MAX_CHROMA_LAMBDA_SCALE, out=lambda_scales[1:])
+    unrounded = []
+    for plane, ac in enumerate(analysis.fine[area.index][:, 1:]):
+        steps = analysis.style.quantisation_matrix[FINE, plane, 1:] * np.float32(step)
+        shares = analysis.small_things.shares[plane][area.index]
+        rows, columns, thing_levels = _small_thing_levels(ac, steps, shares, adaptation, plane)
+        min_diagonals = max(significant_diagonals(thing_levels[:, None]), PREDICTED_DIAGONALS)
+        values = _divide_by_steps(ac, steps, _SIGNIFICANT_PERCEPTUAL_LEVEL, min_diagonals)
+        adaptation.adapt(plane, values)
+        values[:, rows, columns] = thing_levels[: len(values)]
+        lambda_scales[plane][:, rows, columns] = 0  # so that those levels are stored as they are
+        unrounded.append(values)
     return unrounded, lambda_scales
 
 
