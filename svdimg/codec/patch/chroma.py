@@ -16,11 +16,11 @@ _RIDGE = 0.1  # on luma's energy, for a picture that has none
 _GRAY_WEIGHT = 1000
 _GRAY_CHROMA = 3
 
-# Even with no slope, the post-filter and the ringing of nearby colours tint pure gray by a share of
-# chroma's step. So that step shrinks as more of the picture's texture is pure gray.
+# As the share of the picture's texture that is pure gray rises between these two, the slopes go to
+# zero. Chroma's step shrinks too, as the post-filter tints gray in proportion to it.
 _MAX_PURE_GRAY_CHROMA = 0.5
-_PURE_GRAY_SHARES = (0, 0.4)
-_CHROMA_STEPS = (1, 0.65)
+_PURE_GRAY_SHARES = (0.02, 0.3)
+_MIN_CHROMA_STEP = 0.7
 
 
 def _least_squares_slopes(products: Array) -> Array:
@@ -34,13 +34,13 @@ def perceptual_axes(patches: Array, means: Array) -> Array:
     chroma = np.linalg.norm(means[1:], axis=0)
     weights = 1 + _GRAY_WEIGHT / (1 + (chroma / _GRAY_CHROMA) ** 2) ** 2
     for_all = _least_squares_slopes(products.sum(axis=1))
-    is_pure_gray = chroma < _MAX_PURE_GRAY_CHROMA
-    products[1:, is_pure_gray] = 0  # any slope that those have is their noise's
     for_gray = _least_squares_slopes(products @ weights)
-
-    pure_gray_share = products[0, is_pure_gray].sum() / (products[0].sum() + _RIDGE)
-    axes = np.eye(len(patches))
-    axes[1:] *= np.interp(pure_gray_share, _PURE_GRAY_SHARES, _CHROMA_STEPS)
     # Gray may only draw a slope towards zero, or a few odd patches could set it for all the others.
-    axes[0, 1:] = for_gray.clip(np.minimum(for_all, 0), np.maximum(for_all, 0))
+    slopes = for_gray.clip(np.minimum(for_all, 0), np.maximum(for_all, 0))
+
+    energies = products[0]
+    pure_gray_share = energies[chroma < _MAX_PURE_GRAY_CHROMA].sum() / (energies.sum() + _RIDGE)
+    axes = np.eye(len(patches))
+    axes[0, 1:] = slopes * np.interp(pure_gray_share, _PURE_GRAY_SHARES, (1, 0))
+    axes[1:] *= np.interp(pure_gray_share, _PURE_GRAY_SHARES, (1, _MIN_CHROMA_STEP))
     return axes

@@ -30,9 +30,10 @@ _DISTORTION_SLOPE = 0.95
 _DARK_BRIGHTNESS = 110
 _DARK_POWER = 0.3
 _MIN_BRIGHTNESS = 16
+_WHITE = 255
 _SAMPLED_PATCHES = 2000
-# The score hardly sees faint small things. As their share of the patches rises between these two, the
-# step that scores 80 gives way to one that can draw them: a share of it, and at most a fixed one.
+# The score hardly sees faint small things. As their share of the patches rises between these two,
+# the step that scores 80 gives way to one that can draw them: a share of it, up to a limit.
 _SMALL_THING_SHARES = (0.005, 0.02)
 _SMALL_THING_STEP_SHARE = 0.72
 _MAX_SMALL_THING_STEP = 11
@@ -76,7 +77,8 @@ def sampled_features(analysis: Analysis) -> Array:
     contrast[0] = _dc_contrast(luma_dc, rows, columns, distance=1)
     contrast[1] = _dc_contrast(luma_dc, rows, columns, distance=2)
 
-    brightness = luma_dc[rows, columns] * (DC_GAIN / 100) - 1.2
+    # HDR highlights count as white, which is as bright as the network has seen.
+    brightness = np.minimum(luma_dc[rows, columns] * DC_GAIN, _WHITE) / 100 - 1.2
     return np.vstack([np.log(energies + 4) / 2 - 2.5, brightness])
 
 
