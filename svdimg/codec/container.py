@@ -203,18 +203,22 @@ def exact_container(picture: Picture, layout: str, metadata: Metadata) -> Contai
 
 
 def container_for(
-    picture: Picture, layout: str, coded: Picture | None = None, *, stores_outliers: bool = True
+    picture: Picture,
+    layout: str,
+    coded: Picture | None = None,
+    *,
+    value_range: tuple[float, float] | None = None,
 ) -> Container:
     """Return the container for a lossy `layout`, with all of `picture` but its colour planes.
 
-    Those are the planes of `coded`, if that is given. With `stores_outliers`, values far outside
-    the range in use are stored exactly, so that the layout need not waste its range on them.
+    Those are the planes of `coded`, if that is given. Values outside `value_range` are stored
+    exactly, so that the layout need not waste its range on them. By default they are those far
+    outside the range in use.
     """
     coded = coded or picture
-    if picture.dtype == np.uint8 or stores_outliers:
-        black, white = coded.range_less_outliers
-    else:
-        black, white = coded.full_range
+    if picture.dtype == np.uint8 or value_range is None:
+        value_range = coded.range_less_outliers
+    black, white = value_range
     header = _header_for(picture, layout, coded.planes.shape[2], black, white)
     sections = _metadata_sections(picture.metadata)
     if picture.alpha is not None and (picture.alpha != full_value(picture.dtype)).any():

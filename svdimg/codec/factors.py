@@ -42,7 +42,7 @@ def _vector_lengths(header: Header) -> list[int]:
 
 def container_of(picture: Picture) -> Container:
     """Return the container for the factors of `picture`, which stand for its outliers too."""
-    return container_for(picture, "whole", stores_outliers=False)
+    return container_for(picture, "whole", value_range=picture.full_range)
 
 
 def value_unit(header: Header) -> float:

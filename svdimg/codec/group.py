@@ -68,7 +68,8 @@ def _encoder_for(group: Group, target: GroupTarget, effort: Effort) -> GroupEnco
     coded = Picture(picture.colour, picture.metadata) if isinstance(target, MaxError) else picture
     lowest, highest = (0, 255) if picture.dtype == np.uint8 else coded.full_range
     has_far_outliers = highest - lowest > _MAX_RANGE_OVER_PEAK * group.peak
-    container = container_for(picture, "modes", coded, stores_outliers=has_far_outliers)
+    value_range = coded.range_less_outliers if has_far_outliers else (lowest, highest)
+    container = container_for(picture, "modes", coded, value_range=value_range)
     plane_count = container.header.planes
     height = picture.height // (group.frames * group.depth)
     shape = GroupShape(group.frames, group.depth, height, picture.width, plane_count)

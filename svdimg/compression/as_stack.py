@@ -16,6 +16,7 @@ from svdimg._shared.progress import tracked, unreported
 from svdimg.codec.container import unpack
 from svdimg.codec.group import Group, GroupTarget, LowRank, Rmse, encode_group
 from svdimg.codec.modes.payload import MAX_FRAMES
+from svdimg.codec.patch.encoder import choose_style
 from svdimg.codec.patch.tiles import patch_grid
 from svdimg.codec.patch.transform import PATCH_SIDE
 from svdimg.codec.stack_file import StackReader, overhead_bytes, pack_index, write_stack_file
@@ -49,6 +50,7 @@ from svdimg.restore.stack.decompose import FEW_COUNTS_NOTICE, low_rank_planes
 MAX_GROUP_FRAMES = 256
 # For values of up to two bytes. Coding a group takes about 28 bytes of memory for each.
 MAX_GROUP_VALUES = 2**25
+_SHADOW_SHARE = 0.25  # the darkest values of a picture in deep colour
 _MIN_DECOMPOSED_FRAMES = 4
 _PEAK_SAMPLE_SIZE = 10**6
 _ANIMATION_TYPES = (file_types.GIF, file_types.PNG, file_types.WEBP, file_types.AVIF)
@@ -185,10 +187,21 @@ class _LowRankTargets:
 
 
 def _rmse_at_quality(stack: LazyStack, quality: Quality, request: Request) -> Rmse:
-    """Return the error that the stack's middle image has by itself at `quality`."""
+    """Return the error that the stack's middle image has by itself at `quality`.
+
+    A stack has one error for all its values. Under a curve the error grows with the light, so that
+    of the shadows is taken, or the highlights' would blur all else.
+    """
     middle = stack.image_count // 2
     image = Picture(stack.read(slice(middle, middle + 1))[0], stack.template.metadata)
-    return Rmse(store_patches(image, quality, request.effort).rmse)
+    result = store_patches(image, quality, request.effort)
+    style, _ = choose_style(image, quality)
+    if style.curve is None:
+        return Rmse(result.rmse)
+    excluded = image.colour > np.quantile(image.planes, _SHADOW_SHARE)
+    if image.unseen is not None:
+        excluded |= image.unseen
+    return Rmse(errors_between(image.colour, result.picture.colour, excluded).rmse)
 
 
 class _StackEncoder:

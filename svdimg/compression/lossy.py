@@ -5,9 +5,9 @@ from dataclasses import replace
 from svdimg._shared.choices import Effort, Layout
 from svdimg.codec import factors as whole
 from svdimg.codec.background import find_background
-from svdimg.codec.container import Container, container_for, unpack
+from svdimg.codec.container import Container, unpack
 from svdimg.codec.factors_encoder import encode_factors, estimate_payload_bytes
-from svdimg.codec.patch.encoder import encode_patches
+from svdimg.codec.patch.encoder import choose_style, encode_patches
 from svdimg.codec.patch.pilot import sampled_bytes
 from svdimg.codec.svd_file import decode_svd
 from svdimg.codec.targets import MaxError, MaxSize, PatchTarget, Psnr
@@ -33,9 +33,8 @@ PREDICTION_OFFSET = 0.04
 PREDICTION_LEEWAY = 0.17
 
 
-def _patch_container(picture: Picture, target: PatchTarget) -> Container:
-    """Return the container for patches, with a background of flat colours where that pays."""
-    plain = container_for(picture, "patch")
+def _with_background(plain: Container, picture: Picture, target: PatchTarget) -> Container:
+    """Return the `plain` container for patches, with a background of flat colours if that pays."""
     if isinstance(target, Psnr):  # which is cheaper to reach without
         return plain
     background = find_background(picture.planes)
@@ -50,8 +49,9 @@ def _patch_container(picture: Picture, target: PatchTarget) -> Container:
 
 def store_patches(picture: Picture, target: PatchTarget, effort: Effort) -> Compressed:
     """Return the file in the patch layout that meets `target`."""
-    container = _patch_container(picture, target)
-    patches = encode_patches(picture, container, target, effort)
+    style, plain = choose_style(picture, target)
+    container = _with_background(plain, picture, target)
+    patches = encode_patches(picture, container, style, target, effort)
     return Compressed(container.pack(patches.payload), "patch", picture, patches.decode)
 
 

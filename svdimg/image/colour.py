@@ -83,14 +83,14 @@ def luma(colour: Array) -> Array:
 
 
 def from_srgb(encoded: Array) -> Array:
-    """Convert sRGB-encoded values to linear light. Both run from 0 to 1."""
+    """Convert sRGB-encoded values to linear light. In both, black is 0 and white 1."""
     curved = ((encoded + _SRGB_OFFSET) / _SRGB_SCALE) ** _SRGB_EXPONENT
     return np.where(encoded <= _SRGB_ENCODED_BREAK, encoded / _SRGB_SLOPE, curved)
 
 
-def to_srgb(linear: Array) -> Array:
-    """Convert linear light, clipped to the range 0 to 1, to sRGB-encoded values from 0 to 1."""
-    linear = linear.clip(0, 1)
+def to_srgb(linear: Array, ceiling: float = 1) -> Array:
+    """Convert linear light, clipped to the range 0 to `ceiling`, to sRGB. In both, white is 1."""
+    linear = linear.clip(0, ceiling)
     curved = _SRGB_SCALE * linear ** (1 / _SRGB_EXPONENT) - _SRGB_OFFSET
     return np.where(linear <= _SRGB_LINEAR_BREAK, _SRGB_SLOPE * linear, curved)
 

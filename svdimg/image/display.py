@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from svdimg._shared.arrays import Array, spans
-from svdimg.image.colour import join_alpha, luma
+from svdimg.image.colour import from_srgb, join_alpha, luma, to_srgb
 from svdimg.image.dtypes import full_value, precision_for, span_of, store, stored_as
+from svdimg.image.exposure import hdr_exposure
+from svdimg.image.hdr import tone_map, undo_tone_map
+from svdimg.image.metadata import COLOUR_FIELDS
 from svdimg.image.picture import Picture
 
 _BLOCK_VALUES = 2**18  # bounds the size of the float64 temporaries
@@ -38,18 +41,31 @@ def _convert_alpha(picture: Picture, dtype: np.dtype) -> Array | None:
 
 @dataclass(frozen=True)
 class Window:
-    """A display window: the values that are shown as black and as white, swapped if inverted."""
+    """A display window: the values that are shown as black and as white, swapped if inverted.
+
+    With a `diffuse_white` the values are HDR light, which is tone-mapped and encoded as sRGB.
+    """
 
     black: float
     white: float
     is_inverted: bool = False
+    diffuse_white: float | None = None
 
     @classmethod
     def of(cls, picture: Picture, used: tuple[float, float]) -> "Window":
-        """Choose the window for `picture`, whose values run from `used[0]` to `used[1]`.
+        """Choose the window for `picture`, whose values run from `used[0]` to `used[1]`."""
+        exposure = None if picture.metadata.describes_units else hdr_exposure(picture)
+        if exposure is None:
+            return cls.linear(picture, used)
+        diffuse_white = exposure.diffuse_white
+        return cls(0, max(used[1], diffuse_white), diffuse_white=diffuse_white)
+
+    @classmethod
+    def linear(cls, picture: Picture, used: tuple[float, float]) -> "Window":
+        """Choose a window that only scales the values of `picture`, which lie in the range `used`.
 
         A photo gets the full scale of its dtype, and so keeps its brightness. Anything else,
-        such as 12-bit data in a 16-bit file, is stretched over the range `used`.
+        such as 12-bit data in a 16-bit file, is stretched over that range.
         """
         low, high = used
         full_scale = picture.white
@@ -64,6 +80,16 @@ class Window:
             return cls(0, full_scale, picture.metadata.is_inverted)
         return cls(low, high, picture.metadata.is_inverted)
 
+    def _tone_mapped(self, light: Array, dtype: np.dtype) -> Array:
+        """Return the HDR `light` (H, W, 3) as sRGB, over the range of the integer `dtype`."""
+        assert self.diffuse_white
+        result = np.empty(light.shape, dtype)
+        for rows in spans(len(light), _BLOCK_VALUES // light[0].size):
+            clipped = np.nan_to_num(light[rows].astype(np.float64).clip(self.black, self.white))
+            mapped = tone_map(clipped / self.diffuse_white, self.white / self.diffuse_white)
+            store(result[rows], to_srgb(mapped) * full_value(dtype))
+        return result
+
     def apply(self, picture: Picture, dtype: np.dtype) -> Picture:
         """Return `picture` with this window stretched over the range of the integer `dtype`.
 
@@ -72,16 +98,24 @@ class Window:
         full_range = (0, full_value(dtype))
         if picture.dtype == dtype and self == Window(*full_range):
             return picture
-        target_range = full_range[::-1] if self.is_inverted else full_range
-        colour = rescaled(picture.colour, (self.black, self.white), target_range, dtype)
+        metadata = picture.metadata.without("no_data", "maxval").with_inversion(False)
+        if self.diffuse_white:
+            colour = self._tone_mapped(picture.colour, dtype)
+            metadata = metadata.without(*COLOUR_FIELDS)
+        else:
+            target_range = full_range[::-1] if self.is_inverted else full_range
+            colour = rescaled(picture.colour, (self.black, self.white), target_range, dtype)
         if picture.missing is not None:
             colour[picture.missing] = 0
         pixels = join_alpha(colour, _convert_alpha(picture, dtype))
-        metadata = picture.metadata.without("no_data", "maxval").with_inversion(False)
         return replace(picture, pixels=pixels, metadata=metadata)
 
     def undo(self, colour: Array, dtype: np.dtype) -> Array:
         """Map the display integers in `colour` back to true values of `dtype`, undoing `apply`."""
+        if self.diffuse_white:
+            mapped = from_srgb(colour / np.float32(full_value(colour.dtype)))
+            light = undo_tone_map(mapped, self.white / self.diffuse_white)
+            return stored_as(dtype, light * np.float64(self.diffuse_white))
         true_range = (self.white, self.black) if self.is_inverted else (self.black, self.white)
         return rescaled(colour, (0, full_value(colour.dtype)), true_range, dtype)
 

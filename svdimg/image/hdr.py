@@ -72,6 +72,12 @@ def signal_tag(primaries: int, transfer: int) -> bytes:
     return bytes([primaries, transfer, _RGB_MATRIX, _FULL_RANGE])
 
 
+def is_hdr_signal(cicp: bytes) -> bool:
+    """Return whether the body of a cICP chunk says PQ or HLG, with primaries that are known."""
+    primaries, transfer = cicp.ljust(2, b"\0")[:2]
+    return primaries in _PRIMARIES_BY_CODE and transfer in (_PQ_TRANSFER, _HLG_TRANSFER)
+
+
 def _pq_to_linear(encoded: Array) -> Array:
     """Convert PQ-encoded values from 0 to 1 to linear light in which reference white is 1."""
     root = encoded**_PQ_INVERSE_M2
@@ -143,3 +149,15 @@ def tone_map(linear: Array, peak: float) -> Array:
     peak_excess = (peak - _KNEE) / (1 - _KNEE)
     mapped_level = _KNEE + (1 - _KNEE) * excess * (1 + excess / peak_excess**2) / (1 + excess)
     return np.asarray(linear * mapped_level / level)
+
+
+def undo_tone_map(mapped: Array, peak: float) -> Array:
+    """Return the linear light (..., 1 or 3) that `tone_map` takes to `mapped`, at that `peak`."""
+    if peak <= _MAX_UNMAPPED_PEAK:
+        return mapped
+    mapped_level = np.maximum(mapped.max(axis=-1, keepdims=True), _KNEE)
+    share = (mapped_level - _KNEE) / (1 - _KNEE)
+    peak_excess = (peak - _KNEE) / (1 - _KNEE)
+    # The positive root of the quadratic that Reinhard's curve makes of the excess.
+    excess = 2 * share / (1 - share + np.hypot(1 - share, 2 * np.sqrt(share) / peak_excess))
+    return np.asarray(mapped * (_KNEE + (1 - _KNEE) * excess) / mapped_level)

@@ -8,10 +8,11 @@ from itertools import product
 import numpy as np
 
 from svdimg._shared.arrays import Array, spans
+from svdimg.errors import SvdimgError
 from svdimg.image import hdr
 from svdimg.image.colour import from_srgb, to_srgb
 from svdimg.image.dtypes import full_value, is_display_type, store, stored_as
-from svdimg.image.metadata import COLOUR_FIELDS
+from svdimg.image.metadata import COLOUR_FIELDS, Metadata
 from svdimg.image.picture import Picture
 
 # Fields of an ICC profile's header.
@@ -153,3 +154,19 @@ def in_srgb(picture: Picture) -> Picture:
         colours = _gamma_to_srgb(colours, metadata.gamma)
         colours = _primaries_to_srgb(colours, metadata.primaries)
     return replace(picture.with_planes(colours), metadata=metadata.without(*COLOUR_FIELDS))
+
+
+def grays_in_srgb(grays: Array, metadata: Metadata) -> Array:
+    """Return `grays` (N,), which the tags in `metadata` describe, as sRGB. Both run from 0 to 1.
+
+    Under a tag that cannot be applied they stay as they are.
+    """
+    dtype = np.dtype(np.uint16)
+    ramp = stored_as(dtype, grays[None] * full_value(dtype))
+    if fitting_profile(metadata.profile, is_colour=True):
+        ramp = np.dstack([ramp] * 3)
+    try:
+        converted = in_srgb(Picture(ramp, metadata.without("no_data")))
+    except SvdimgError:
+        return grays
+    return np.asarray(np.atleast_3d(converted.pixels)[0].mean(axis=1) / full_value(dtype))

@@ -63,5 +63,11 @@ def preview(picture: Picture, original: Picture | None = None, side: int = PREVI
     """
     original = original or picture
     window = Window.of(original, original.range_in_use)
-    opaque = over_white(window.apply(picture, np.dtype(np.uint8)))
-    return in_srgb(replace(opaque, pixels=limited(opaque.pixels, side))).pixels
+    if picture.dtype == np.uint8 or not picture.metadata.describes_colour:
+        opaque = over_white(window.apply(picture, np.dtype(np.uint8)))
+        return in_srgb(replace(opaque, pixels=limited(opaque.pixels, side))).pixels
+    # In linear light or PQ, 8 bits would band the shadows, so the tags are applied to 16.
+    deep = window.apply(picture, np.dtype(np.uint16))
+    channels = [limited(channel, side) for channel in np.moveaxis(np.atleast_3d(deep.pixels), 2, 0)]
+    small = in_srgb(replace(deep, pixels=np.dstack(channels) if deep.channels > 1 else channels[0]))
+    return over_white(Window(0, small.white).apply(small, np.dtype(np.uint8))).pixels

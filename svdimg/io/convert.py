@@ -140,10 +140,10 @@ def _change_type(picture: Picture, format_name: str, bits: int, like: Picture) -
     window = Window.of(like, like.range_less_outliers)
     new_range = f"{full_value(dtype)} to 0" if is_inverted else f"0 to {full_value(dtype)}"
     missing = "" if picture.missing is None else ", and what is missing 0"
-    notice = (
-        f"{format_name} holds {bits} bits, so {window.black:.7g} to {window.white:.7g} became "
-        f"{new_range}{missing}; TIFF keeps the true values"
-    )
+    change = f"{window.black:.7g} to {window.white:.7g} became {new_range}"
+    if window.diffuse_white:
+        change = "its HDR light was tone-mapped to sRGB"
+    notice = f"{format_name} holds {bits} bits, so {change}{missing}; TIFF keeps the true values"
     return ConvertedImage(window.apply(picture, dtype), picture, window, (notice,))
 
 

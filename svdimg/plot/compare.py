@@ -15,6 +15,7 @@ from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.progress import tracked
 from svdimg._shared.units import bytes_text, psnr_text
 from svdimg.compression.compress import compress
+from svdimg.compression.result import Compressed
 from svdimg.image.metadata import Metadata
 from svdimg.image.metrics import psnr
 from svdimg.image.picture import Picture
@@ -140,6 +141,9 @@ def compare_formats(image: ImageLike, target: Mapping[str, Any], gray: bool) -> 
         # For a fair comparison, all three formats get only what JPEG can hold, and no metadata.
         # `converted.picture` has JPEG's 8 bits. svdimg gets `converted.true`, in the input's units.
         converted = convert_for_format(source.picture, JPEG)
+        if converted.window and converted.window.diffuse_white:
+            # Of HDR, JPEG holds only the tone-mapped picture.
+            converted = convert_for_format(converted.picture, JPEG)
         no_metadata = Metadata(no_data=converted.true.metadata.no_data)
         original = replace(converted.true, metadata=no_metadata)
         # For a target, "auto" might embed an exact copy, and so not show svdimg's own coding.
@@ -155,13 +159,23 @@ def compare_formats(image: ImageLike, target: Mapping[str, Any], gray: bool) -> 
     size = f"{original.width}x{original.height}"
     pictures = [Panel(preview(original), "Original", [size], _outline(crop, original))]
     crops = [_crop_panel(original, crop, original)]
+    captions = {"svdimg": _method_caption(compressed)}
     formats = {}
     for name, (byte_count, picture) in results.items():
         formats[name] = SizeAndPsnr(byte_count, psnr(original, picture))
-        details = f"{bytes_text(byte_count)}, {psnr_text(formats[name].psnr)}"
-        pictures.append(Panel(preview(picture, original), name, [details]))
+        heading, *notes = captions.get(name, [name])
+        details = [f"{bytes_text(byte_count)}, {psnr_text(formats[name].psnr)}", *notes]
+        pictures.append(Panel(preview(picture, original), heading, details))
         crops.append(_crop_panel(picture, crop, original))
     return Comparison(source.name, pictures, crops, formats, original.notices)
+
+
+def _method_caption(compressed: Compressed) -> list[str]:
+    """Return the heading of svdimg's panel, which names its method, and any note to go below."""
+    if compressed.layout == "whole":
+        return [f"svdimg: SVD of rank {compressed.rank}"]
+    method = "8x8 patches" if compressed.layout == "patch" else "exact copy"
+    return [f"svdimg: {method}", "not a truncated SVD"]
 
 
 def _encode_near_size(pixels: Array, format_name: str, byte_count: int) -> bytes:

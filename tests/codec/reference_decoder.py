@@ -342,15 +342,15 @@ def dequantise_perceptual(ac, dc, step):
     return result
 
 
-def xyb_to_srgb(colours):
-    """Convert `colours` (H, W, C) from XYB to sRGB values from 0 to 255."""
+def xyb_to_codes(colours):
+    """Convert `colours` (H, W, C) from XYB to codes, which are sRGB with white at 1."""
     plane_count = colours.shape[2]
     y, x, b = np.moveaxis(np.pad(colours, ((0, 0), (0, 0), (0, 3 - plane_count))), 2, 0)
     beta = 0.0037930733
     cones = (np.dstack([y + x / 10, y - x / 10, y + b]) / 300 + beta ** (1 / 3)) ** 3 - beta
     matrix = [[0.3, 0.622, 0.078], [0.23, 0.692, 0.078], [0.24342269, 0.20476744, 0.55180987]]
-    light = (cones @ np.linalg.inv(matrix).T).clip(0, 1)[..., :plane_count]
-    return 255 * np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    light = (cones @ np.linalg.inv(matrix).T).clip(0)[..., :plane_count]
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
 def tile_spans(length):
@@ -382,6 +382,10 @@ def decode_patches(payload, height, width, plane_count, version):
     entries = parameters.signed(plane_count**2 + 50)
     axes = np.reshape(entries[:-50], (plane_count, plane_count)) / 128
     is_perceptual = version > 1 and parameters.number(1) == 1
+    top_code, knots = 1, [0, 255]
+    if is_perceptual and version > 2 and parameters.number(1):
+        n = parameters.count()
+        top_code, *knots = (parameters.real() for _ in range(1 + n))
     for stream, ((top, bottom), (left, right)) in zip(streams, tiles, strict=True):
         coarse = np.s_[..., top:bottom, left:right]
         fine = np.s_[..., 8 * top : 8 * bottom, 8 * left : 8 * right]
@@ -393,7 +397,9 @@ def decode_patches(payload, height, width, plane_count, version):
     table = TABLES["eye-filter" if is_perceptual else "filter"]
     planes += post_filter_correction(planes, step, table) * np.clip((step - 2) / 2, 0, 1)
     colours = np.moveaxis(planes, 0, 2)[:height, :width] @ axes * step
-    return xyb_to_srgb(colours) if is_perceptual else colours
+    if not is_perceptual:
+        return colours
+    return np.interp(xyb_to_codes(colours), np.linspace(0, top_code, len(knots)), knots)
 
 
 def read_basis(stream, n, r, k):

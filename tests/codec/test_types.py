@@ -19,7 +19,8 @@ def test_type_shape_and_error_are_true_in_both_layouts(dtype, channels):
         assert whole.psnr >= min(true_psnr(image, whole.exact.pixels) - 0.25, 50)
         psnr = rng.uniform(20, 60)
         assert round_trip(image, psnr=psnr).psnr >= psnr
-        assert round_trip(image, quality=75).psnr > 26
+        # Colour is coded for the eye, which forgives much in such gaudy noise.
+        assert round_trip(image, quality=75).psnr > (26 if channels < 3 else 20)
 
 
 @pytest.mark.parametrize(("dtype", "hot"), [("u2", 65535), ("i4", -(2**31)), ("f4", 1e30)])

@@ -2,7 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
+import svdimg
 from tests.helpers import files_in, lapack_psnr, load, plain_psnr, save
 
 
@@ -80,3 +82,13 @@ def test_compare_shows_three_formats_at_the_same_bytes(cli):
     assert [f["bytes"] for f in figures.values()] == pytest.approx([3000] * 3, rel=0.07)
     assert figures["svdimg"]["psnr"] > figures["jpeg"]["psnr"] + 2
     assert load("photo.montage.png").std() > 30
+
+
+@pytest.mark.parametrize(
+    ("target", "method"), [({}, "8x8 patches"), ({"rank": 7}, "SVD of rank 7")]
+)
+def test_compare_names_the_method_of_svdimgs_panel(target, method, small):
+    figure = svdimg.plot_comparison(small, **target)
+    texts = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert f"svdimg: {method}" in texts
+    assert ("not a truncated SVD" in texts) == (not target)

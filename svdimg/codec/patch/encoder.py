@@ -7,15 +7,17 @@ takes one or two runs of `quantise`. High effort first runs a few rounds of `fee
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg._shared.choices import Effort
-from svdimg.codec.container import Container
+from svdimg.codec.container import Container, container_for
 from svdimg.codec.patch.analysis import Analysis, analyse
 from svdimg.codec.patch.decoder import reconstruct
+from svdimg.codec.patch.deep_colour import read_deep_colour
 from svdimg.codec.patch.feedback import feed_back_error
 from svdimg.codec.patch.payload import MAX_STEP, MIN_STEP, write_payload
 from svdimg.codec.patch.pilot import psnr_model_error
@@ -33,6 +35,8 @@ PSNR_WINDOW = 0.145
 SIZE_WINDOW = 0.029
 # In pixel values. The error then practically never reaches the half that would change a pixel.
 LOSSLESS_STEP = 0.15
+# Through a curve, finer steps would mostly code the rounding errors of float32.
+MIN_CURVED_STEP = 0.02
 FEEDBACK_ROUNDS = 3
 
 
@@ -73,6 +77,8 @@ class _Encoder:
     @property
     def _min_step(self) -> float:
         """Return the finest step worth trying, which for integers is one that loses nothing."""
+        if self._analysis.style.curve:
+            return MIN_CURVED_STEP
         if self._header.dtype.kind == "f":
             return MIN_STEP
         return max(LOSSLESS_STEP / self._header.unit, MIN_STEP)
@@ -113,9 +119,10 @@ class _Encoder:
     def encode_to_quality(self, target: Quality) -> QuantisedPatches:
         """Quantise by the step that the quality stands for."""
         step = step_for_quality(self._analysis, target.level)
-        # That step is for a range in use of 255. Rescale it to the header's range, which may be
-        # wider.
-        step = max(step * self._picture.peak / 255 / self._header.unit, self._min_step)
+        if not self._analysis.style.is_perceptual:
+            # That step is for a range in use of 255, and the header's range may be wider.
+            step *= self._picture.peak / 255 / self._header.unit
+        step = max(step, self._min_step)
         if self._effort == "high":
             self._run_feedback(step)
         return self._quantised(step)
@@ -165,13 +172,23 @@ class _Encoder:
         return self._quantised(min(step for step, value in trials.items() if value <= high))
 
 
+def choose_style(picture: Picture, target: PatchTarget) -> tuple[Style, Container]:
+    """Return the style in which to code `picture` to `target`, and a container that suits it."""
+    if isinstance(target, Psnr):
+        return FLAT, container_for(picture, "patch")
+    if picture.dtype == np.uint8 and not picture.metadata.signal:
+        return PERCEPTUAL, container_for(picture, "patch")
+    deep_colour = read_deep_colour(picture)
+    if deep_colour is None:
+        return FLAT, container_for(picture, "patch")
+    container = container_for(picture, "patch", value_range=deep_colour.value_range)
+    return replace(PERCEPTUAL, curve=deep_colour.curve(container.header)), container
+
+
 def encode_patches(
-    picture: Picture, container: Container, target: PatchTarget, effort: Effort
+    picture: Picture, container: Container, style: Style, target: PatchTarget, effort: Effort
 ) -> QuantisedPatches:
     """Encode the colour planes of `picture` so that they meet `target` inside `container`."""
-    # XYB takes the values for sRGB, which HDR and deep data are far from.
-    is_srgb = picture.dtype == np.uint8 and not picture.metadata.signal
-    style = PERCEPTUAL if is_srgb and not isinstance(target, Psnr) else FLAT
     encoder = _Encoder(picture, container, style, effort)
     if isinstance(target, Psnr):
         return encoder.encode_to_psnr(target)

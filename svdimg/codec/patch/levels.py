@@ -35,7 +35,7 @@ class Levels:
         """
         coarse_grid = patch_grid(fine_grid)
         # With a step above 1, the coefficients of values up to 255 fit in 16 bits.
-        is_small = step > 1 and not style.is_for_modes
+        is_small = step > 1 and not (style.is_for_modes or style.curve)
         fine_ac = np.zeros((plane_count, AC_BANDS, *fine_grid), np.int16 if is_small else np.int32)
         coarse_ac = np.zeros((plane_count, AC_BANDS, *coarse_grid), np.int32)
         coarse_dc = np.zeros((plane_count, *coarse_grid), np.int32)

@@ -6,7 +6,7 @@ its coarse DC levels as differences from a neighbour, and its AC levels at both 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from svdimg._shared.threads import map_threads
 from svdimg.codec.bits import BitReader, BitWriter, join_streams, split_streams
 from svdimg.codec.entropy import LevelReader, read_class, write_class, write_levels
 from svdimg.codec.header import Header, damaged
+from svdimg.codec.patch.curve import Curve
 from svdimg.codec.patch.levels import Levels
 from svdimg.codec.patch.style import COARSE, FINE, FLAT, MODES, PERCEPTUAL, Style
 from svdimg.codec.patch.tiles import CODED_TILE_SIDE, patch_grid, split_into_tiles
@@ -27,6 +28,7 @@ _MAX_AXIS_ENTRY = 8 * COLOUR_DIVISOR
 _MAX_ROTATION_ENTRY = 2 * ROTATION_DIVISOR  # as far as an orthogonal matrix is from the identity
 
 _DIAGONAL_COUNT_BITS = 4
+_FIRST_VERSION_WITH_CURVES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +88,27 @@ def _write_parameters(parameters: Parameters) -> bytes:
     writer = BitWriter()
     writer.write_real(parameters.step)
     writer.write_signed(np.concatenate([parameters.axes.ravel(), parameters.rotations.ravel()]))
-    writer.write_number(int(parameters.style.is_perceptual), 1)
+    style = parameters.style
+    writer.write_number(int(style.is_perceptual), 1)
+    if style.is_perceptual:
+        writer.write_number(int(style.curve is not None), 1)
+    if style.curve:
+        style.curve.write(writer)
     return writer.to_bytes()
+
+
+def _read_style(reader: BitReader, header: Header) -> Style:
+    """Read the style, which ends the parameters."""
+    # Version 1 has only the flat style, and no bit for it.
+    if header.version == 1 or not reader.read_number(1):
+        return MODES if header.layout == "modes" else FLAT
+    if header.layout == "modes":
+        raise damaged("modes are always in the flat style")
+    if header.version >= _FIRST_VERSION_WITH_CURVES and reader.read_number(1):
+        return replace(PERCEPTUAL, curve=Curve.read(reader))
+    if header.dtype != np.uint8:
+        raise damaged("the perceptual style needs 8 bits or a curve")
+    return PERCEPTUAL
 
 
 def _read_parameters(stream: bytes, header: Header) -> Parameters:
@@ -102,12 +123,7 @@ def _read_parameters(stream: bytes, header: Header) -> Parameters:
         raise damaged("the step is out of range")
     if np.abs(axes).max() > _MAX_AXIS_ENTRY or np.abs(rotations).max() > _MAX_ROTATION_ENTRY:
         raise damaged("a basis is out of range")
-    # Version 1 has only the flat style, and no bit for it.
-    is_perceptual = header.version > 1 and reader.read_number(1) == 1
-    if is_perceptual and header.dtype != np.uint8:
-        raise damaged("the perceptual style is for 8 bits")
-    style = MODES if header.layout == "modes" else FLAT
-    return Parameters(PERCEPTUAL if is_perceptual else style, step, axes, rotations)
+    return Parameters(_read_style(reader, header), step, axes, rotations)
 
 
 def write_payload(parameters: Parameters, tile_streams: Sequence[bytes]) -> bytes:

@@ -1,23 +1,25 @@
 """The two styles of the patch layout: flat, which is best for PSNR, and perceptual.
 
 The flat style codes the pixel values with one quantisation step for every coefficient. The
-perceptual style, which is for 8-bit sRGB, codes XYB with a quantisation matrix and adaptive
-quantisation. Each has its own fitted context model and post-filter.
+perceptual style codes XYB with a quantisation matrix and adaptive quantisation. It takes 8 bits for
+sRGB, and deep colour goes through a `curve` first. Each style has its own fitted context model and
+post-filter.
 
 The modes of a stack are coded in the flat style too, but their values have no range, and are
 neither scaled nor clipped.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.codec.header import Header
+from svdimg.codec.patch.curve import Curve
 from svdimg.codec.patch.tables import load_table
 from svdimg.codec.patch.transform import BANDS
-from svdimg.codec.patch.xyb import from_xyb, to_xyb
+from svdimg.codec.patch.xyb import deep_from_xyb, from_xyb, to_xyb
 
 # The two scales, as indices into the fitted tables.
 FINE = 0
@@ -31,6 +33,7 @@ class Style:
 
     is_perceptual: bool
     is_for_modes: bool = False
+    curve: Curve | None = field(default=None, compare=False)  # as the tables do not depend on it
 
     def table(self, name: str) -> dict[str, Array]:
         """Return this style's fitted table "contexts", "filter" or, if perceptual, "steps"."""
@@ -52,6 +55,8 @@ class Style:
         They go to this style's colour space, where white is about 255, and are then multiplied by
         `colours_to_planes` (C, C).
         """
+        if self.curve:
+            return to_xyb(self.curve.to_codes(header.to_units(pixels)), colours_to_planes)
         if self.is_perceptual:
             return to_xyb(pixels, colours_to_planes)
         if self.is_for_modes:
@@ -64,6 +69,8 @@ class Style:
 
         Row i of `axes` (C, C) is the colour of one unit of plane i, in this style's colour space.
         """
+        if self.curve:
+            return header.from_units(self.curve.to_units(deep_from_xyb(planes, axes.T)))
         if self.is_perceptual:
             return from_xyb(planes, axes.T)
         if self.is_for_modes:

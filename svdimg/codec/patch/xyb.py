@@ -1,12 +1,14 @@
-"""Converts between 8-bit sRGB and XYB, in which equal errors are about equally visible.
+"""Converts between sRGB and XYB, in which equal errors are about equally visible.
 
 XYB is JPEG XL's colour space. Linear light is mixed into the responses of the three kinds of cone.
 Their cube roots, taken after adding a small bias, are mixed into brightness (Y), red against green
 (X), and blue against yellow (B). The planes here are in the order Y, X, B, and gray has only Y.
 
-Both ways, the curves are looked up in tables, which is several times faster than computing them.
+For 8 bits the curves are looked up in tables, which is several times faster than computing them.
+Deep colour needs their full precision, and HDR goes past their ends.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -54,27 +56,36 @@ def _srgb_table() -> Array:
     return np.asarray(np.rint(255 * to_srgb(middles)), np.uint8)
 
 
-def to_xyb(pixels: Array, xyb_to_planes: Array | None = None) -> Array:
-    """Convert uint8 `pixels` (H, W, C) to float32 XYB (C, H x W), for C of 1 or 3.
+def _tabled_roots(cones: Array) -> Array:
+    """Look up the cube roots of the float32 `cones`, less that of the bias. It overwrites them."""
+    keys = cones.view(np.int32)
+    keys >>= _DROPPED_BITS
+    keys -= _FIRST_KEY
+    return np.asarray(_cube_root_table().take(keys, mode="wrap"))
 
-    If the matrix `xyb_to_planes` (C, C) is given, the result is multiplied by it, at no extra cost.
+
+def to_xyb(pixels: Array, xyb_to_planes: Array | None = None) -> Array:
+    """Convert sRGB `pixels` (H, W, C) to float32 XYB (C, H x W), for C of 1 or 3.
+
+    They are uint8, or float32 in which white is 1. If the matrix `xyb_to_planes` (C, C) is given,
+    the result is multiplied by it, at no extra cost.
     """
     plane_count = pixels.shape[2]
     is_colour = plane_count == 3
+    is_8_bit = pixels.dtype == np.uint8
     # No index is out of range; "wrap" is just the fastest mode.
-    light = _light_table().take(pixels, mode="wrap").reshape(-1, plane_count).T
-    keys = (_LIGHT_TO_CONES @ light if is_colour else light).view(np.int32)
-    keys >>= _DROPPED_BITS
-    keys -= _FIRST_KEY
-    roots = _cube_root_table().take(keys, mode="wrap")
+    light = _light_table().take(pixels, mode="wrap") if is_8_bit else from_srgb(pixels) + BIAS
+    light = light.reshape(-1, plane_count).T
+    cones = _LIGHT_TO_CONES @ light if is_colour else light
+    roots = _tabled_roots(cones) if is_8_bit else np.cbrt(cones) - BIAS_ROOT
     matrix = _ROOTS_TO_XYB if is_colour else np.full((1, 1), _SCALE, np.float32)
     if xyb_to_planes is not None:
         matrix = xyb_to_planes @ matrix
     return np.asarray(matrix @ roots)
 
 
-def from_xyb(planes: Array, planes_to_xyb: Array) -> Array:
-    """Convert `planes` (C, N), which `planes_to_xyb` (C, C) takes to XYB, to uint8 sRGB (N, C)."""
+def _to_light(planes: Array, planes_to_xyb: Array, white: int) -> Array:
+    """Convert `planes` (C, N), which `planes_to_xyb` takes to XYB, to light (N, C) of `white`."""
     is_colour = len(planes) == 3
     to_roots = XYB_TO_ROOTS @ planes_to_xyb if is_colour else planes_to_xyb / _SCALE
     # These start as the cube roots, and are cubed in place.
@@ -82,5 +93,15 @@ def from_xyb(planes: Array, planes_to_xyb: Array) -> Array:
     cones += np.float32(BIAS_ROOT)
     cones *= np.square(cones)
     cones -= np.float32(BIAS)
-    light = cones.T @ (CONES_TO_LIGHT.T * _LIGHT_STEPS) if is_colour else cones.T * _LIGHT_STEPS
+    return np.asarray(cones.T @ (CONES_TO_LIGHT.T * white) if is_colour else cones.T * white)
+
+
+def from_xyb(planes: Array, planes_to_xyb: Array) -> Array:
+    """Convert `planes` (C, N), which `planes_to_xyb` (C, C) takes to XYB, to uint8 sRGB (N, C)."""
+    light = _to_light(planes, planes_to_xyb, white=_LIGHT_STEPS)
     return np.asarray(_srgb_table().take(light.astype(np.int32), mode="clip"))
+
+
+def deep_from_xyb(planes: Array, planes_to_xyb: Array) -> Array:
+    """Convert as `from_xyb` does, but to floats in which white is 1, and which may exceed it."""
+    return to_srgb(_to_light(planes, planes_to_xyb, white=1), ceiling=math.inf)

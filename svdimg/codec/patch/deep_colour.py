@@ -1,0 +1,165 @@
+"""Chooses the curve for a picture in deep colour, so that equal errors in its codes look alike.
+
+A *reading* of a picture says what its values mean, as a function from those values to codes. HDR
+has several, for its exposures. So have untagged values, as nothing tells linear light from sRGB.
+The curve has the steepest of their slopes everywhere, and so is fine enough for any of them.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from svdimg._shared.arrays import Array
+from svdimg.codec.header import Header
+from svdimg.codec.patch.curve import Curve
+from svdimg.image import hdr
+from svdimg.image.colour import to_srgb
+from svdimg.image.display import Window
+from svdimg.image.dtypes import is_display_type
+from svdimg.image.exposure import (
+    MAX_CONTRAST,
+    MIDDLE_GRAY,
+    Exposure,
+    hdr_exposure,
+    meter,
+    sample_blocks,
+)
+from svdimg.image.picture import Picture
+from svdimg.image.profiles import grays_in_srgb
+
+Reading: TypeAlias = Callable[[Array], Array]
+
+# The darkest values of a picture of light lie between these shares of its brightest.
+_DARKEST_SHARES = (-0.1, 0.75)
+
+# HDR light is coded by its logarithm, so that no exposure is favoured. It gains this many codes for
+# each factor of e, down to a toe at this share of the key. That holds three stops of brightening.
+_HDR_SLOPE = 0.36
+_HDR_TOE = 0.06
+# The logarithm alone is too coarse near diffuse white, so the sRGB curve counts too, by this much.
+_DIFFUSE_WEIGHT = 1.4
+_MIN_POSSIBLE_HDR_CONTRAST = 12  # from which untagged values are also read as HDR
+_LINEAR_WEIGHT = 0.85  # since the reading as sRGB already makes linear highlights finer
+_MIN_TAGGED_SLOPE = 0.1  # so that values which a tag shows alike still come back apart
+_BYTE_TOLERANCE = 0.01  # of an 8-bit level
+
+_KNOTS_PER_CODE = 32
+# The readings are evaluated at these shares of the range, and at the small ones above zero.
+_EVEN_SHARES = np.linspace(0, 1, 1025)
+_SMALL_SHARES = np.geomspace(2.0**-32, 1, 1025)
+_STRAIGHT_TOLERANCE = 0.01  # in codes
+
+
+@dataclass(frozen=True)
+class DeepColour:
+    """The `readings` of a picture, and the `value_range` that its curve must cover."""
+
+    readings: list[Reading]
+    value_range: tuple[float, float]
+
+    def curve(self, header: Header) -> Curve:
+        """Return the curve for a file that has this `header`."""
+        span = 255 * header.unit
+        shares = np.union1d(_EVEN_SHARES, np.clip(_SMALL_SHARES - header.black / span, 0, 1))
+        values = header.black + span * shares
+        rises = np.max([np.diff(reading(values)) for reading in self.readings], axis=0)
+        codes = np.concatenate([[0], np.cumsum(rises)])
+        top_code = float(np.float32(codes[-1]))
+        is_straight = np.allclose(codes, top_code * shares, atol=_STRAIGHT_TOLERANCE)
+        knot_count = 2 if is_straight else 1 + math.ceil(_KNOTS_PER_CODE * top_code)
+        knots = np.interp(np.linspace(0, codes[-1], knot_count), codes, 255 * shares)
+        return Curve(knots.astype(np.float32), top_code)
+
+
+def _hdr_codes(light: Array, key: float) -> Array:
+    """Return the codes of linear `light`, which may be negative, in a picture of that `key`."""
+    return np.asarray(_HDR_SLOPE * np.sign(light) * np.log1p(np.abs(light) / (_HDR_TOE * key)))
+
+
+def _hdr_readings(exposure: Exposure) -> list[Reading]:
+    """Return the readings of linear HDR light that has this `exposure`."""
+    return [
+        partial(_hdr_codes, key=exposure.key),
+        lambda light: _DIFFUSE_WEIGHT * to_srgb(light / exposure.diffuse_white),
+    ]
+
+
+def _read_hdr_floats(picture: Picture, exposure: Exposure) -> DeepColour:
+    """Return the reading of linear light that has highlights above white."""
+    lowest, highest = picture.full_range
+    # Colours outside the gamut are a little negative, and only those far below are outliers.
+    black = max(lowest, 2 * min(picture.range_in_use[0], 0))
+    white = min(highest, MAX_CONTRAST * exposure.key)
+    return DeepColour(_hdr_readings(exposure), (black, white))
+
+
+def _tagged_readings(picture: Picture, white: float) -> list[Reading]:
+    """Return the readings by the colour tags of `picture`, whose values run from 0 to `white`."""
+    signal = picture.metadata.signal
+    if not hdr.is_hdr_signal(signal):
+        return [lambda values: grays_in_srgb((values / white).clip(0, 1), picture.metadata)]
+
+    def light_of(values: Array) -> Array:
+        """Return the linear light of each of `values`, as if it were a gray pixel."""
+        return hdr.cicp_to_linear((values / white).clip(0, 1)[..., None], signal)[..., 0]
+
+    def of_values(of_light: Reading) -> Reading:
+        """Turn a reading of light into one of the picture's values."""
+        return lambda values: of_light(light_of(values))
+
+    exposure = meter(light_of(sample_blocks(picture))) or Exposure(MIDDLE_GRAY, highlights=1)
+    return [of_values(reading) for reading in _hdr_readings(exposure)]
+
+
+def _has_8_bit_levels(blocks: Array, white: float) -> bool:
+    """Return whether sampled `blocks` are only whole 255ths of `white`, as if once in 8 bits."""
+    levels = blocks * (255 / white)
+    is_whole = np.allclose(levels, np.rint(levels), atol=_BYTE_TOLERANCE)
+    return bool(is_whole and 1 <= levels.max(initial=0) < 256)
+
+
+def _untagged_readings(picture: Picture, white: float) -> list[Reading]:
+    """Return the readings of values that no tag describes, and that are shown up to `white`."""
+    blocks = sample_blocks(picture)
+    byte_whites = [level for level in (picture.white, 255) if _has_8_bit_levels(blocks, level)]
+    if byte_whites and white <= byte_whites[0]:
+        return [lambda values: values / byte_whites[0]]
+    readings: list[Reading] = [
+        lambda values: values / white,
+        lambda light: _LINEAR_WEIGHT * to_srgb(light / white),
+    ]
+    exposure = meter(blocks)
+    if exposure and exposure.contrast > _MIN_POSSIBLE_HDR_CONTRAST:
+        readings.append(partial(_hdr_codes, key=exposure.key))
+    return readings
+
+
+def read_deep_colour(picture: Picture) -> DeepColour | None:
+    """Return what the values of `picture` may mean to the eye, or None if they are measurements.
+
+    Without a colour tag, those are gray, values that are signed or lie on an offset, and integers
+    of a type that image files do not use for photos.
+    """
+    is_tagged = picture.metadata.describes_colour
+    is_photo_type = is_display_type(picture.dtype) or picture.dtype.kind == "f"
+    if not is_photo_type or (picture.channels < 3 and not is_tagged):
+        return None
+    exposure = hdr_exposure(picture)
+    if exposure:
+        return _read_hdr_floats(picture, exposure)
+    window = Window.linear(picture, picture.range_in_use)
+    white = window.white
+    if not _DARKEST_SHARES[0] * white < window.black < _DARKEST_SHARES[1] * white:
+        return None
+    # The curve starts at black, and reaches a dark photo's few bright values too.
+    lowest, highest = picture.range_less_outliers
+    value_range = (min(lowest, 0), max(highest, min(picture.full_range[1], white)))
+    if not is_tagged:
+        return DeepColour(_untagged_readings(picture, white), value_range)
+    readings = _tagged_readings(picture, white)
+    readings.append(lambda values: _MIN_TAGGED_SLOPE * values / white)
+    return DeepColour(readings, value_range)
