@@ -43,8 +43,8 @@ from .plot.montage import plot_montage as plot_montage
 from .plot.slider.page import SliderPage as SliderPage
 from .plot.slider.page import slider_page as slider_page
 from .plot.spectrum import plot_spectrum as plot_spectrum
-from .restore.denoise.denoise import Denoised as Denoised
 from .restore.denoise.denoise import denoise as denoise
+from .restore.denoise.result import Denoised as Denoised
 from .restore.inpaint.inpaint import Inpainted as Inpainted
 from .restore.inpaint.inpaint import inpaint as inpaint
 from .restore.inpaint.inpaint import inpaint_picture as inpaint_picture

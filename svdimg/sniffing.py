@@ -38,7 +38,8 @@ def sniff_image(path: str) -> Sniffed | None:
         with open_source(path) as stream:
             opened = open_image(stream)
             size = (opened.width, opened.height, opened.frames)
-            return Sniffed(math.prod(size), "png" if opened.fits_png else "tif", is_long(*size))
+            extension = "png" if opened.fits_png and opened.frames == 1 else "tif"
+            return Sniffed(math.prod(size), extension, is_long(*size))
     except NotAnImageError:
         return Sniffed() if has_image_extension(path) else None
     except SvdimgError:

@@ -70,11 +70,12 @@ def open_image_or_stack(
     *,
     as_stack: bool,
     axis: int | None,
+    takes_video: bool = False,
 ) -> Iterator[Input]:
     """Read one image or a stack, and yield it. Any failure inside the block names its file.
 
     With `as_stack` or an `axis`, what could be either is a stack. A long one is read in parts,
-    inside the block.
+    inside the block. A video is refused, unless the caller `takes_video`.
     """
     check_choice("metadata", policy, MetadataPolicy)
     as_stack = as_stack or axis is not None
@@ -89,6 +90,8 @@ def open_image_or_stack(
             yield replace(found, path=os.fspath(source), byte_count=byte_count)
     elif is_path(source):
         with open_source(os.fspath(source)) as stream:
+            if video_demuxer(stream) and not takes_video:
+                raise SvdimgError("it is a video, which its own codec compresses better")
             found = _read_image_or_stack(stream, policy, as_stack, axis)
             yield with_file(found, stream, os.fspath(source))
     elif as_stack or _has_frames(source):
@@ -108,8 +111,9 @@ def _read_image_or_stack(
     stream: IO[bytes], policy: MetadataPolicy, as_stack: bool, axis: int | None
 ) -> Input:
     """Read the image or the stack in `stream`. Only `as_stack` takes all the images of a HEIC."""
-    if video_demuxer(stream):
-        raise SvdimgError("it is a video, which its own codec compresses better")
+    demuxer = video_demuxer(stream)
+    if demuxer and axis is None:
+        return _stack_input(LazyStack.of(joined([read_video(stream, demuxer)])), policy)
     opened = _open_frames(stream, axis) if as_stack else open_image(stream)
     if opened.frames > 1 or (as_stack and opened.axes):
         return _stack_input(open_stack(opened), policy)

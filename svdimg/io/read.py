@@ -40,7 +40,7 @@ def _refuse_unread_type(file_type: FileType | None) -> None:
         cause = f"it is {file_type.name}, which is not read; save it as TIFF or .npy"
         raise UnreadFormatError(cause)
     if file_type in file_types.VIDEO_TYPES:
-        raise NotAnImageError("it is a video; svdimg stack works on those")
+        raise NotAnImageError("it is a video; svdimg stack and svdimg denoise work on those")
 
 
 def open_image_file(stream: IO[bytes], min_side: int | None = None) -> Opened:
@@ -113,7 +113,8 @@ def check_single(axes: str, frames: int) -> None:
         )
     if frames > 1:
         what = "channels" if axes == "C" else "frames or pages"
-        raise SvdimgError(f"it has {count_text(frames, '', what)}; svdimg stack works on those")
+        cure = "svdimg stack works on those, as do denoise and compress"
+        raise SvdimgError(f"it has {count_text(frames, '', what)}; {cure}")
 
 
 def in_gray(picture: Picture) -> Picture:

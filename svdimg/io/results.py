@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import base64
+import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,8 +18,10 @@ from svdimg.errors import SvdimgError
 from svdimg.image.bare_arrays import to_array
 from svdimg.image.picture import Picture
 from svdimg.image.resize import preview
+from svdimg.image.stacks import LazyStack, frame_count
+from svdimg.io.formats.capabilities import STACK_FORMATS
 from svdimg.io.safe_writer import Content, write_files
-from svdimg.io.write import encode_image
+from svdimg.io.write import encode_image, long_stack_writer
 
 
 def notebook_png(picture: Picture) -> bytes:
@@ -69,6 +72,49 @@ class PictureResult(ImageResult):
     def _details(self) -> str:
         """Return the end of the repr, which a subclass fills in."""
         return ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImageOrStackResult(ImageResult):
+    """An image result that may be a `long_stack`, which is read only if its `picture` is asked for.
+
+    `write_image` writes such a stack without ever holding all of it in memory. `template` is the
+    picture itself, or for a long stack has its shape, type and metadata, and blank pixels.
+    """
+
+    template: Picture
+    notices: tuple[str, ...] = ()
+    long_stack: LazyStack | None = None
+
+    def __repr__(self) -> str:
+        """Return the class, any frames, the size and the type, and then the subclass's details."""
+        template = self.template
+        frames = f"{frame_count(template):,} frames of " if template.axes else ""
+        size = f"{frames}{template.width}x{template.height}"
+        return f"<{type(self).__name__} {size} {template.dtype}{self._details()}>"
+
+    def _details(self) -> str:
+        """Return the end of the repr, which a subclass may fill in."""
+        return ""
+
+    @cached_property
+    def picture(self) -> Picture:  # type: ignore[override]
+        """Return the whole picture, in memory."""
+        return self.long_stack.whole() if self.long_stack else self.template
+
+    def encode(
+        self, extension: str, max_size: int | None = None
+    ) -> tuple[Content, tuple[str, ...]]:
+        """Return an image file of the result, and notices of what it cannot hold."""
+        # Once it has been read, the caller may have changed it.
+        # `picture` is a cached property, so it is in `vars` only after that.
+        if self.long_stack and "picture" not in vars(self):
+            return long_stack_writer(self.long_stack, extension)
+        picture = self.picture
+        # A stack of one image is written as a plain image, where the format holds no stacks.
+        if math.prod(picture.lengths) == 1 and extension not in ("", *STACK_FORMATS):
+            picture = replace(picture, pixels=picture.strip, axes="", array_axis=0)
+        return encode_image(picture, extension, max_size)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -97,6 +97,7 @@ def test_the_command(cli, gray):
         "kind": "white",
         "gain": None,
         "dark": None,
+        "impulses": 0,
         "notices": [],
     }
     assert plain_psnr(gray, load("grainy.denoised.png")) > 29

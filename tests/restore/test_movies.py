@@ -10,7 +10,7 @@ import tifffile
 from sklearn.decomposition import PCA
 
 import svdimg
-from tests.helpers import files_in, plain_psnr
+from tests.helpers import files_in, noisy, plain_psnr
 
 
 def street(scene, rng, light=0.0, colour=20, noise=2, pause=15):
@@ -43,6 +43,29 @@ def test_what_pauses_stays_out_of_the_background(photo, rng, options, rank, is_c
     assert min(map(plain_psnr, clean, result.frames)) > 42
     assert np.array_equal(result.residual.pixels, given.astype(int) - result.frames)
     assert min(map(plain_psnr, clean, svdimg.stack(given, rank=max(rank, 1)).frames)) < 32
+
+
+@pytest.mark.parametrize("motion", ["pauses", "returns", "creeps"])
+def test_an_object_that_covers_a_place_two_fifths_of_the_time_leaves_no_speckle(photo, rng, motion):
+    scene = photo[40:160:2, 200:400:2]
+    thing = photo[200:280:2, 100:180:2]
+    frames = np.repeat(scene[None], 100, axis=0)
+    for time, frame in enumerate(frames):
+        if motion == "creeps":
+            frame[10:50] = np.where(
+                np.abs(np.arange(100) - time)[:, None] < 20,
+                np.roll(np.pad(thing, [(0, 0), (0, 60), (0, 0)]), time - 20, axis=1),
+                frame[10:50],
+            )
+        elif (20 <= time < 60) if motion == "pauses" else (time % 5 < 2):
+            frame[10:50, 30:70] = thing
+    frames = noisy(frames, 3)
+    result = svdimg.stack(frames, robust=True)
+    errors = np.abs(result.frames - scene.astype(int))[:, 10:50, 30:70]
+    median_errors = np.abs(np.median(frames, axis=0) - scene)[10:50, 30:70]
+    assert result.rank == 0
+    assert errors.mean() < median_errors.mean() / 2
+    assert errors.max() <= median_errors.max()
 
 
 def test_a_given_rank_does_not_let_the_object_back_in_on_any_scale(camera, rng):
@@ -132,7 +155,7 @@ def test_a_playlist_a_cut_file_and_a_missing_extra_are_one_line(cli, photo, monk
     Path("cut.mp4").write_bytes(Path("a.mp4").read_bytes()[:300])
     assert "not an image" in cli("stack list.mp4", status=1).stderr
     assert "cut off" in cli("stack cut.mp4", status=1).stderr
-    assert "svdimg stack" in cli("denoise a.mp4", status=1).stderr
+    assert "svdimg stack" in cli("inpaint a.mp4", status=1).stderr
     write_video("a.avi", np.array([photo[:64, :64]] * 20), "mjpeg", "yuvj420p")
     Path("cut.avi").write_bytes(
         (data := Path("a.avi").read_bytes())[: data.rindex(b"00dc", 0, len(data) * 2 // 3)]

@@ -1,4 +1,4 @@
-"""The `svdimg denoise` command, which removes noise from images."""
+"""The `svdimg denoise` command, which removes noise from images and stacks."""
 
 import os
 from dataclasses import replace
@@ -6,7 +6,9 @@ from functools import partial
 
 import click
 
+from svdimg._shared.units import count_text
 from svdimg.cli import options
+from svdimg.cli.commands.sizes import size_fields, size_text
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
@@ -15,8 +17,8 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.cli.runner.resuming import is_done
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.outputs import IMAGE_EXTENSIONS
-from svdimg.restore.denoise.denoise import Denoised, encode_denoised
-from svdimg.restore.denoise.denoise import denoise as denoise_image
+from svdimg.restore.denoise.denoise import denoise as denoise_input
+from svdimg.restore.denoise.result import Denoised, encode_denoised
 from svdimg.sniffing import sniff_image
 
 # Denoising needs three times the memory a pixel that compressing does.
@@ -33,22 +35,49 @@ def _describe_noise(result: Denoised) -> str:
     return f"{result.kind} noise {result.noise:.4g}"
 
 
-def _as_tiff(job: Job) -> Job:
-    """Return `job` with its output renamed to a TIFF."""
-    return replace(job, target=f"{os.path.splitext(job.target)[0]}.tif", extension="tif")
+def _with_extension(job: Job, extension: str) -> Job:
+    """Return `job` with its output renamed to that `extension`."""
+    target = f"{os.path.splitext(job.target)[0]}.{extension}"
+    return replace(job, target=target, extension=extension)
 
 
-def _denoise_file(job: Job, keywords: Keywords, may_use_tiff: bool) -> Outcome:
-    """Denoise and encode one image. If it `may_use_tiff`, counts that became floats go there."""
-    result = denoise_image(job.source, **keywords)
-    extension, data, format_notices = encode_denoised(
-        result, job.extension, may_use_tiff=may_use_tiff and job.target != STANDARD_STREAM
+def _as_stack_if_unsniffed(job: Job) -> Job:
+    """Return `job` with a TIFF for its output, if its source is a video or a folder of frames."""
+    is_on_disk = os.path.isfile(job.source) or os.path.isdir(job.source)
+    has_name = job.target != STANDARD_STREAM
+    return _with_extension(job, "tif") if is_on_disk and has_name and not job.pixels else job
+
+
+def _as_done_before(job: Job) -> Job:
+    """Return `job` under the name that an earlier run gave its output, if the result chose one."""
+    renamed = (_with_extension(job, extension) for extension in ("tif", "npy"))
+    return next(filter(is_done, renamed), job)
+
+
+def _denoise_file(job: Job, keywords: Keywords, may_change_format: bool) -> Outcome:
+    """Denoise and encode one input. If it `may_change_format`, the result picks one that suits."""
+    result = denoise_input(job.source, **keywords)
+    extension, content, format_notices = encode_denoised(
+        result, job.extension, may_change_format=may_change_format and job.target != STANDARD_STREAM
     )
-    target = job.target if job.extension in ("", extension) else _as_tiff(job).target
-    record = {"noise": result.noise, "kind": result.kind, "gain": result.gain, "dark": result.dark}
+    if job.extension not in ("", extension):
+        job = _with_extension(job, extension)
+    record = {
+        "noise": result.noise,
+        "kind": result.kind,
+        "gain": result.gain,
+        "dark": result.dark,
+        "impulses": result.impulses,
+    }
     origin = "as given" if "noise" in keywords else "estimated"
     summary = f"{_describe_noise(result)}, {origin}"
-    return Outcome(record, summary, {target: data}, result.notices + format_notices, target=target)
+    if result.impulses:
+        summary = f"filled {count_text(result.impulses, 'hot or dead pixel')}; {summary}"
+    if result.template.axes:
+        record = size_fields(result.template) | record
+        summary = f"{size_text(result.template)}, {summary}"
+    notices = result.notices + format_notices
+    return Outcome(record, summary, {job.target: content}, notices, target=job.target)
 
 
 @click.command()
@@ -56,27 +85,40 @@ def _denoise_file(job: Job, keywords: Keywords, may_use_tiff: bool) -> Outcome:
 @options.keywords(
     "keywords",
     options.noise("Take the noise to be white, of this standard deviation in the image's units."),
-    options.effort("high gains about 0.1 dB on gray, and takes five times as long."),
+    options.effort("high gains about 0.1 dB, and takes up to five times as long."),
+    click.option("--stack", is_flag=True, help="Make one stack of each folder's frames."),
+    options.axis,
 )
 @options.settings(*IMAGE_EXTENSIONS, batch=True)
 def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> None:
-    """Remove noise, by the low rank of groups of similar patches.
+    """Remove the noise from images, movies and cubes.
 
-    It measures the noise, which may be white, correlated as a camera's is, or photon noise.
+    It measures the noise, which may be white, correlated as a camera's is, or photon noise. In a
+    single image it also fills in hot and dead pixels, and salt and pepper.
 
     \b
     Examples:
       svdimg denoise photo.jpg
       svdimg denoise scan.png --noise 8
+      svdimg denoise movie.tif
+      svdimg denoise frames/ --stack
     """
-    plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, sniff_image)
+    takes_folders_whole = keywords.get("stack", False)
+    if takes_folders_whole and settings.recursive:
+        raise click.UsageError("--stack takes the frames directly in a folder; drop --recursive")
+    if takes_folders_whole or "axis" in keywords:
+        # Their sizes are not known ahead, so they take turns.
+        settings = replace(settings, jobs=1)
+    sniff = None if takes_folders_whole else sniff_image
+    plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, sniff)
     jobs = [replace(job, pixels=_MEMORY_WEIGHT * job.pixels) for job in plan.jobs]
-    may_use_tiff = not (plan.named_file or plan.extension)  # the user chose no format
-    # Denoised photon counts have fractions, so an earlier run may have written a TIFF, not a PNG.
-    if may_use_tiff and settings.skip_existing:
-        jobs = [_as_tiff(job) if is_done(_as_tiff(job)) else job for job in jobs]
+    may_change_format = not (plan.named_file or plan.extension)  # the user chose none
+    if may_change_format:
+        jobs = [_as_stack_if_unsniffed(job) for job in jobs]
+    if may_change_format and settings.skip_existing:
+        jobs = [_as_done_before(job) for job in jobs]
     run(
-        partial(_denoise_file, keywords=keywords, may_use_tiff=may_use_tiff),
+        partial(_denoise_file, keywords=keywords, may_change_format=may_change_format),
         replace(plan, jobs=jobs),
         settings,
     )

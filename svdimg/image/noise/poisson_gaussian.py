@@ -69,6 +69,10 @@ class PoissonGaussianNoise:
     gain: float
     dark: float
 
+    def rescaled(self, unit: float, offset: float) -> "PoissonGaussianNoise":
+        """Return the same noise for the values ``value * unit + offset``."""
+        return PoissonGaussianNoise(self.gain * unit, self.dark * unit + offset)
+
     def to_counts(self, values: Array) -> Array:
         """Convert `values` to numbers of photons, no lower than the Anscombe transform allows."""
         return np.asarray(np.maximum((values - self.dark) / self.gain, -_ANSCOMBE_SHIFT))

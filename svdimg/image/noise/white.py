@@ -15,6 +15,8 @@ from scipy.ndimage import maximum_filter, minimum_filter1d
 
 from svdimg._shared.arrays import Array
 
+MAD_TO_SIGMA = 1.4826  # from the median absolute deviation of Gaussian noise
+
 _PATCH_SIDE = 7
 _MIN_LINE_LENGTH = 100  # of a picture one pixel thin, for its patches to be lines
 _MAX_PATCHES = 60_000

@@ -46,7 +46,7 @@ def remove_white(
     """
     sigma = min(sigma, MAX_SCALED_VALUE)
     planes /= sigma
-    clean = _denoise_whitened(planes, None, effort, is_correlated=False)
+    clean = denoise_whitened(planes, None, effort, is_correlated=False)
     clean *= sigma
     if not is_display_type(picture.dtype):
         return _to_picture(clean, picture, scale)
@@ -70,7 +70,7 @@ def remove_correlated(
         ]
     )
     filter_in_place(planes, _WHITENING_FREQUENCIES, 1 / spectrum)
-    clean = _denoise_whitened(planes, sigma, effort, is_correlated=True)
+    clean = denoise_whitened(planes, sigma, effort, is_correlated=True)
     filter_in_place(clean, _WHITENING_FREQUENCIES, spectrum)
     return _to_picture(clean, picture, scale)
 
@@ -82,7 +82,7 @@ def remove_poisson_gaussian(
     colours = scale.apply(picture.planes)
     planes = to_opponent(model.stabilise(colours))
     sigma = model.stabilised_sigma(uniform_filter(colours.mean(axis=2), _BRIGHTNESS_WINDOW))
-    clean_planes = _denoise_whitened(planes, sigma, effort, is_correlated=False)
+    clean_planes = denoise_whitened(planes, sigma, effort, is_correlated=False)
     clean = _to_picture(clean_planes, picture, scale, model.unbiased_inverse)
     # A value far below the dark level is no count, but a border or a mask, and stays as it is.
     is_blank = colours < model.dark - _BLANK_PHOTONS * model.gain
@@ -91,7 +91,7 @@ def remove_poisson_gaussian(
     return clean
 
 
-def _denoise_whitened(
+def denoise_whitened(
     planes: Array, sigma: Array | None, effort: Effort, *, is_correlated: bool
 ) -> Array:
     """Denoise `planes` (C, H, W) of any size, whose noise has been made white.

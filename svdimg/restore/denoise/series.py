@@ -1,0 +1,100 @@
+"""Estimates the noise in every value of one series of frames, such as one channel of a movie.
+
+The mean frame is denoised as a single image is, and the changes about it by their local SVDs. A
+short series gets one SVD, whose modes are all denoised as single images.
+`frames` is float32 (T, H, W), in the scaled units of a `ValueScale`.
+"""
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from svdimg._shared.arrays import Array
+from svdimg._shared.choices import Effort
+from svdimg.image.noise.across_frames import distinct_frames, noise_across_frames
+from svdimg.image.noise.stack_noise import StackNoise, estimate_stack_noise
+from svdimg.restore.denoise.tiles import noise_about_mean
+from svdimg.restore.denoise.whitening import denoise_whitened
+
+# With fewer frames a tile has too few rows to tell signal from noise.
+MIN_FRAMES_FOR_TILES = 12
+_FACTOR_WINDOW = 3  # pixels a side, since a patch has one level of noise
+
+
+def _noise_in_picture(whitened: Array, noise: StackNoise, effort: Effort) -> Array:
+    """Estimate the noise in a picture (H, W) whose only noise is that of the pixels' factors."""
+    planes = whitened[None].astype(np.float32)
+    factors = uniform_filter(noise.of_pixels, _FACTOR_WINDOW).astype(np.float32)
+    clean = denoise_whitened(planes, factors, effort, is_correlated=False)
+    return np.asarray(planes[0] - clean[0])
+
+
+def _noise_by_modes(frames: Array, noise: StackNoise, effort: Effort) -> Array:
+    """Estimate the noise in a few `frames`, by denoising each mode of their SVD as a picture."""
+    levels = noise.of_frames.astype(np.float32)[:, None, None]
+    whitened = frames / levels
+    rotation = np.linalg.eigh(np.cov(whitened.reshape(len(frames), -1), bias=True))[1]
+    modes = np.tensordot(rotation.T.astype(np.float32), whitened, 1)
+    in_modes = [_noise_in_picture(mode, noise, effort) for mode in modes]
+    return np.asarray(np.tensordot(rotation.astype(np.float32), in_modes, 1) * levels)
+
+
+def _noise_by_tiles(frames: Array, noise: StackNoise, effort: Effort) -> Array:
+    """Estimate the noise in `frames`: in their mean as in a picture, and about it by tiles."""
+    weights = noise.frame_weights
+    mean = np.tensordot(weights, frames, 1)
+    values = noise_about_mean(frames, mean, noise, effort)
+    values -= np.tensordot(weights, values, 1)  # noise about the mean has no mean itself
+    sigma_of_mean = np.linalg.norm(weights * noise.of_frames)
+    values += _noise_in_picture(mean / sigma_of_mean, noise, effort) * sigma_of_mean
+    # A frame that caught fewer photons seems less noisy, and its weight would lose light.
+    values -= values.mean(dtype=np.float64)
+    return values
+
+
+def _masked_pixels(frames: Array) -> Array:
+    """Return the pixels (H, W) that are the same in all `frames`, being masked or saturated."""
+    is_constant = np.ptp(frames, axis=0) == 0
+    # Where the other pixels seldom change either, it is only that no photon came.
+    changed_count = np.count_nonzero(frames[0] != frames[-1])
+    return np.asarray(is_constant & (changed_count > np.count_nonzero(~is_constant) / 2))
+
+
+def _only(frames: Array, numbers: Array) -> Array:
+    """Return the `frames` of these rising `numbers`, with no copy if that is all of them."""
+    return frames if len(numbers) == len(frames) else frames[numbers]
+
+
+def find_noise(
+    frames: Array, *, sigma: float | None, min_sigma: float, black: float, effort: Effort
+) -> tuple[Array, StackNoise | None]:
+    """Return the noise in each value of `frames` and its model, which is None if they have none.
+
+    `sigma` is the standard deviation of white noise, or None to measure it. Less than `min_sigma`
+    counts as none. `black` is the value of a pixel of zero.
+    """
+    # A repeated frame's noise would pass for signal, and a noiseless frame would rule the mean.
+    distinct, originals = distinct_frames(frames)
+    if sigma is None:
+        levels, pixel_variances = noise_across_frames(_only(frames, distinct))
+    else:
+        levels = np.full(len(distinct), sigma)
+    noisy = distinct[levels > min_sigma]
+    if len(noisy) < 2:
+        return np.zeros_like(frames), None
+    noisy_frames = _only(frames, noisy)
+    levels = levels[levels > min_sigma]
+    if sigma is None:
+        noise = estimate_stack_noise(noisy_frames, levels, pixel_variances, black)
+    else:
+        noise = StackNoise(levels, np.ones(frames.shape[1:]))
+    if noise.sigma <= min_sigma:
+        return np.zeros_like(frames), None
+
+    estimate = _noise_by_modes if len(noisy) < MIN_FRAMES_FOR_TILES else _noise_by_tiles
+    values = estimate(noisy_frames, noise, effort)
+    values[:, _masked_pixels(noisy_frames)] = 0
+    if len(noisy) == len(frames):
+        return values, noise
+    in_all = np.zeros_like(frames)
+    in_all[noisy] = values
+    return in_all[originals], noise
