@@ -21,6 +21,29 @@ def movie(camera):
     return np.rint(80 + camera[::4, ::4][:96] * 0.4 + 20 * waves).astype(np.uint8)
 
 
+@pytest.mark.parametrize("fault", ["bad frames", "fading noise", "repeats", "blank frame"])
+def test_the_threshold_allows_for_uneven_noise_and_repeats(movie, rng, fault):
+    levels = np.geomspace(20, 3, 60) if fault == "fading noise" else np.full(60, 5.0)
+    if fault in ("bad frames", "blank frame"):
+        levels[[20, 21, 40]] = 80
+    frames = movie + levels[:, None, None] * rng.normal(size=movie.shape)
+    if fault == "blank frame":
+        frames[0] = movie[0] = 0
+    order = np.arange(120) // 2 if fault == "repeats" else np.arange(60)
+    result = svdimg.stack(frames[order])
+    assert result.rank == (3 if fault == "blank frame" else 2)
+    assert np.sqrt(np.mean((result.frames - movie[order]) ** 2)) < 2
+    modes = result.modes.reshape(result.rank, -1)
+    assert np.allclose(modes @ modes.T, np.eye(result.rank))
+    assert np.allclose(result.mean, result.frames.mean(axis=0))
+    assert np.allclose(result.mean + np.tensordot(result.scores, result.modes, 1), result.frames)
+
+
+def test_a_clean_animation_that_loops_is_kept(faces):
+    frames = np.tile(faces[:30:10], (8, 1, 1))
+    assert np.array_equal(svdimg.stack(frames).frames, frames)
+
+
 def test_the_threshold_keeps_the_two_patterns(movie):
     frames = noisy(movie, 25)
     result = svdimg.stack(frames)

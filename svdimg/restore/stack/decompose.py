@@ -16,6 +16,7 @@ from svdimg.linalg.pca import Subspace, principal_components
 from svdimg.linalg.rule_keywords import rank_notices
 from svdimg.linalg.rules import MeanOnly, NothingKeptError, Rank, RankRule, Spectrum, Threshold
 from svdimg.restore.stack.result import LowRankStack, frames_have_bands_last
+from svdimg.restore.stack.weighting import components_above_noise
 
 _VALUES_AT_ONCE = 2**20  # bounds the temporaries
 _SAMPLED_VALUES = 2**18
@@ -33,14 +34,14 @@ def decompose_stack(
     axis = sample_axis(stack.axes)
     samples = _samples(stack, axis)
     shape = samples.shape
-    matrix = samples.reshape(len(samples), -1)
     default_rule: RankRule | MeanOnly = Threshold()
     if robust:
         from svdimg.restore.stack.robust import replace_outliers  # it imports scipy
 
-        matrix, background_rank = replace_outliers(matrix)
+        matrix, background_rank = replace_outliers(samples.reshape(len(samples), -1))
+        samples = matrix.reshape(shape)
         default_rule = Rank(background_rank) if background_rank else MeanOnly()
-    subspace = _fit_subspace(matrix, rule or default_rule)
+    subspace = _fit_subspace(samples, rule or default_rule)
 
     output = stack
     notices = stack.notices
@@ -78,7 +79,7 @@ def low_rank_planes(stack: Picture, rule: RankRule) -> tuple[Array, int, Spectru
     """
     axis = sample_axis(stack.axes)
     samples = _samples(stack, axis)
-    subspace = _fit_subspace(samples.reshape(len(samples), -1), rule)
+    subspace = _fit_subspace(samples, rule)
     matrix = _reconstruct(subspace, precision_for(samples.dtype), precision_for(samples.dtype))
     planes = _as_planes(matrix, samples.shape, axis)
     return planes, len(subspace.components), subspace.factors.spectrum
@@ -114,10 +115,13 @@ def _impute_means(samples: Array, missing: Array) -> Array:
     return np.where(missing, stored_as(samples.dtype, means), samples)
 
 
-def _fit_subspace(matrix: Array, rule: RankRule | MeanOnly) -> Subspace:
-    """Return the mean row of `matrix` and the components that `rule` keeps, which may be none."""
+def _fit_subspace(samples: Array, rule: RankRule | MeanOnly) -> Subspace:
+    """Return the mean of `samples` (N, ...) and the components that `rule` keeps, if any."""
+    matrix = samples.reshape(len(samples), -1)
     if not isinstance(rule, MeanOnly):
         with suppress(NothingKeptError):  # a still scene, of which the mean is the best picture
+            if isinstance(rule, Threshold):
+                return components_above_noise(samples, rule)
             return principal_components(matrix, rule)
     # The solver keeps at least one component, and is still needed for the spectrum.
     subspace = principal_components(matrix, Rank(1))

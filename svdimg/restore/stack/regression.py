@@ -6,11 +6,12 @@ noise's standard deviation, below which no residual counts as an outlier.
 """
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from svdimg._shared.arrays import Array
+from svdimg.image.noise.white import MAD_TO_SIGMA
 
 OUTLIER_SIGMAS = 4  # a residual beyond this many standard deviations is an outlier
-MAD_TO_SIGMA = 1.4826  # from the median absolute deviation of Gaussian noise
 
 _L1_ITERATIONS = 4
 _TUKEY_ITERATIONS = 2
@@ -22,6 +23,11 @@ _MIN_RIDGE = 1e-30
 _MAX_OUTLIER_SHARE = 0.3
 _PAUSE_CENTRES = np.linspace(0.2, 0.8, 7)  # as shares of the stack's duration
 _PAUSE_HALF_LENGTH = 0.25
+# An object covers a value if the mean residual of this many values around it is this many times the
+# usual one, which is at least the noise's.
+_POOLED_ROWS = 15
+_MIN_COVERED_RATIO = 1.5
+_POOLED_ITERATIONS = 2
 
 
 def row_medians(values: Array) -> Array:
@@ -115,6 +121,24 @@ def robust_fit(series: Array, basis: Array, sigma: float) -> tuple[Array, Array]
     residuals = _initial_residuals(series, basis, sigma)
     for _ in range(_TUKEY_ITERATIONS):
         weights = tukey_weights(residuals, sigma)
+        coefficients = weighted_least_squares(series, basis, weights)
+        residuals = series - coefficients @ basis
+    return coefficients, weights
+
+
+def fit_uncovered(series: Array, basis: Array, sigma: float) -> tuple[Array, Array]:
+    """Fit as `robust_fit` does, for rows that are neighbouring pixels and channels.
+
+    Where an object has nearly the background's colour, one value cannot show that it is there, but
+    its neighbours can. The weights are 0 wherever it is, and 1 elsewhere.
+    """
+    residuals = _initial_residuals(series, basis, sigma)
+    for _ in range(_POOLED_ITERATIONS):
+        magnitudes = np.abs(residuals)
+        pooled = uniform_filter1d(magnitudes, _POOLED_ROWS, axis=0)
+        is_covered = pooled > _MIN_COVERED_RATIO * np.maximum(row_medians(pooled), sigma)
+        is_covered |= magnitudes > outlier_limits(magnitudes, sigma)
+        weights = (~is_covered).astype(np.float32)
         coefficients = weighted_least_squares(series, basis, weights)
         residuals = series - coefficients @ basis
     return coefficients, weights

@@ -14,10 +14,11 @@ from scipy.special import betaincinv
 from svdimg._shared.arrays import Array, spans
 from svdimg._shared.threads import map_threads
 from svdimg.image.dtypes import span_of, stored_as
+from svdimg.image.noise.white import MAD_TO_SIGMA
 from svdimg.linalg.rules import Rank
 from svdimg.linalg.svd import decompose
 from svdimg.restore.stack.regression import (
-    MAD_TO_SIGMA,
+    fit_uncovered,
     outlier_limits,
     robust_fit,
     row_medians,
@@ -60,7 +61,7 @@ def replace_outliers(samples: Array) -> tuple[Array, int]:
     def replace_in(pixels: slice) -> None:
         """Fill in these columns of the result."""
         series, medians = _centred_series(samples[:, pixels], unit)
-        coefficients, weights = robust_fit(series, basis, sigma)
+        coefficients, weights = fit_uncovered(series, basis, sigma)
         fitted = (coefficients @ basis).astype(medians.dtype)
         background = stored_as(samples.dtype, fitted * unit + medians)
         result[:, pixels] = np.where(weights.T > 0, samples[:, pixels], background.T)
@@ -104,11 +105,7 @@ def _find_time_courses(series: Array, sigma: float) -> Array:
     basis = np.ones((1, frame_count), np.float32)
     while len(basis) <= _MAX_BACKGROUND_RANK:
         residuals = series - robust_fit(series, basis, sigma)[0] @ basis
-        # Zero the pixels that keep within the noise, as they show no change. Clip each frame's
-        # outliers, or a moving object would count for more than the light.
-        changes = np.abs(residuals).max(axis=1, keepdims=True) > sigma
-        frame_limits = outlier_limits(np.abs(residuals).T, sigma).T
-        residuals = residuals.clip(-frame_limits, frame_limits) * changes
+        residuals = _without_objects(residuals, sigma)
         # Project out the courses so far, each of which has a squared norm of `frame_count`.
         residuals -= residuals @ basis.T @ basis / frame_count
         course = _common_course(residuals, degrees_of_freedom=frame_count - len(basis))
@@ -118,6 +115,19 @@ def _find_time_courses(series: Array, sigma: float) -> Array:
         for _ in range(_REFINEMENTS):
             basis = _refine_time_courses(series, basis, sigma)
     return basis
+
+
+def _without_objects(residuals: Array, sigma: float) -> Array:
+    """Return `residuals` (P, N) with only what may be a change of light, and 0 elsewhere.
+
+    An object is an outlier both among its pixel's frames and among its frame's pixels. Light that
+    changes does so for most of the time, or over most of the frame.
+    """
+    magnitudes = np.abs(residuals)
+    frame_limits = outlier_limits(magnitudes.T, sigma).T
+    is_object = (magnitudes > frame_limits) & (magnitudes > outlier_limits(magnitudes, sigma))
+    changes = magnitudes.max(axis=1, keepdims=True) > sigma  # else the pixel shows only noise
+    return np.asarray(residuals.clip(-frame_limits, frame_limits) * (changes & ~is_object))
 
 
 def _common_course(residuals: Array, degrees_of_freedom: int) -> Array | None:
