@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from scipy.interpolate import griddata
 
 import svdimg
 from svdimg.restore.inpaint import fill
+from svdimg.restore.inpaint.masks import read_mask
 from tests.helpers import load, plain_psnr, random_image, save, seen_values
 
 
@@ -72,11 +74,44 @@ def test_the_command_takes_a_mask_or_transparency(cli):
 
 
 @pytest.mark.parametrize(
+    "kind", ["soft", "ones", "deep ones", "red", "gray ground", "red layer", "black layer", "faint"]
+)
+def test_paint_of_any_colour_counts_with_its_soft_edge(here, kind):
+    text = Image.new("L", (160, 120))
+    ImageDraw.Draw(text).text((10, 40), "sample 2031", 255, ImageFont.load_default(24))
+    soft = np.asarray(text)
+    hard = soft > 0
+    zero = np.zeros_like(soft)
+    masks = {
+        "soft": soft,
+        "ones": hard.astype("u1"),
+        "deep ones": hard.astype("u2"),
+        "red": np.dstack([soft, zero, zero]),
+        "gray ground": np.where(hard, np.maximum(soft, 17), 16).astype("u1"),
+        "red layer": np.dstack([zero + 200, zero, zero, soft]),
+        "black layer": np.dstack([zero, soft]),
+        "faint": np.dstack([zero + 255, hard * np.uint8(90)]),
+    }
+    save("mask.png", masks[kind])
+    assert np.array_equal(read_mask("mask.png"), hard)
+
+
+def test_the_ripples_in_a_jpeg_mask_are_black(cli):
+    mask = np.zeros((120, 160), np.uint8)
+    mask[51:54, 43:93] = 255
+    Image.fromarray(mask).save("mask.jpg", quality=60)
+    assert np.count_nonzero(load("mask.jpg")) > 200
+    assert cli("inpaint photo.jpg --mask mask.jpg --json").record["filled"] == 150
+    Image.fromarray(mask // 20).save("mask.jpg")
+    assert "nothing in the mask" in cli("inpaint photo.jpg -f --mask mask.jpg", status=1).stderr
+
+
+@pytest.mark.parametrize(
     ("shape", "value", "cause"),
     [
         ((9, 7), 0, "7x9"),
         ((120, 160), 255, "every pixel"),
-        ((120, 160), 1, "nothing in the mask"),
+        ((120, 160), 1, "every pixel"),
         ((120, 160), 140, "not black and white"),
     ],
 )

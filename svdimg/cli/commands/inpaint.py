@@ -30,7 +30,7 @@ def _inpaint_file(job: Job, mask: str | None) -> Outcome:
 
 @click.command()
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
-@click.option("--mask", type=options.PATH, help="An image of the same size: white means missing.")
+@click.option("--mask", type=options.PATH, help="An image of the same size, painted where to fill.")
 @options.settings(*IMAGE_EXTENSIONS, batch=True)
 def inpaint(images: tuple[str, ...], mask: str | None, settings: Settings) -> None:
     """Fill in missing pixels, scratches or text. Known pixels that show are unchanged.

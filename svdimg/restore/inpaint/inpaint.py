@@ -97,7 +97,7 @@ def inpaint(image: ImageLike, mask: ImageLike | None = None) -> Array:
     ----------
     {image}
     mask : array, path or Pillow image, optional
-        Non-zero in an array (H, W), or white or erased in an image, where pixels are to be filled.
+        Non-zero in an array (H, W), or painted or erased in an image, where to fill pixels in.
         Missing values always are. With neither, the transparent pixels are, and become opaque.
 
     Returns

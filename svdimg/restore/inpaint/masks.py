@@ -1,18 +1,20 @@
-"""Reads which pixels a mask marks as missing: the white ones, or else those that were erased.
+"""Reads which pixels a mask marks as missing: those that were painted, or else those erased.
 
-People make masks in three ways: white paint on black, white paint on a transparent layer, and by
-erasing parts of a copy of the photo. All are judged as 8-bit gray and alpha.
+People make masks in three ways: by painting on black, by painting on a transparent layer, and by
+erasing parts of a copy of the photo. All are judged as 8-bit values and alpha.
 """
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
 from svdimg.image.bare_arrays import as_array
-from svdimg.image.display import Window, to_gray
+from svdimg.image.display import Window
 from svdimg.image.dtypes import is_display_type
 from svdimg.image.picture import Picture
 from svdimg.inputs import ImageLike, is_bare_array, open_input
+from svdimg.io import file_types
 
 _ADVICE = "paint the missing pixels white on black"
 _OPAQUE = 255
@@ -21,6 +23,11 @@ _NEAR_BLACK = 32
 _NEAR_WHITE = 224
 _MAX_MIDTONE_SHARE = 0.25  # soft strokes have some midtones, and a photo has more
 _MAX_RANGE_OF_ONE_COLOUR = 32
+# These formats leave ripples of up to this height beside a stroke.
+_LOSSY_TYPES = (file_types.JPEG, file_types.WEBP, file_types.AVIF, file_types.HEIC)
+_MAX_RIPPLE = 64
+_MAX_SOFT_EDGE = 8  # pixels
+_GROUND_DEVIATIONS = 8  # paint is this many median deviations above a ground that is not quite even
 
 
 def read_mask(mask: ImageLike) -> Array:
@@ -33,35 +40,55 @@ def read_mask(mask: ImageLike) -> Array:
         if array.ndim != 3:
             return np.asarray(array != 0)
     with open_input(mask) as source:
-        return mask_of(source.picture)
+        return mask_of(source.picture, is_lossy=source.file_type in _LOSSY_TYPES)
 
 
-def mask_of(picture: Picture) -> Array:
-    """Return a mask (H, W) of what was erased in `picture`, or else of what is white over black."""
-    # Other types have no white of their own, and hold a mask as 0 and 1, or as 0 and 255.
-    white = picture.white if is_display_type(picture.dtype) else picture.full_range[1]
+def mask_of(picture: Picture, *, is_lossy: bool = False) -> Array:
+    """Return a mask (H, W) of what was erased in `picture`, or else of what was painted in it.
+
+    If its file `is_lossy`, faint values are ripples and not paint.
+    """
+    # Deep types may hold a mask as 0 and 1, or as 0 and 255, so their highest value is white.
+    has_own_white = picture.dtype == np.uint8 or picture.metadata.is_inverted
+    highest = picture.full_range[1] or 1
+    white = picture.white if has_own_white and is_display_type(picture.dtype) else highest
     window = Window(0, white, picture.metadata.is_inverted)
-    shown = window.apply(to_gray(picture), np.dtype(np.uint8))
-    gray = shown.colour
+    shown = window.apply(picture, np.dtype(np.uint8))
+    paint = np.asarray(np.atleast_3d(shown.colour).max(axis=2))  # so that any colour counts
     alpha = shown.alpha
-    if alpha is None:
-        missing = gray >= _HALF
-        has_marks = picture.colour.any()
-        is_opaque = True
-    elif _was_erased(gray, alpha):
+    if alpha is None or alpha.min() == _OPAQUE:
+        # This is likely a photo, given as the mask by mistake.
+        if _has_many_midtones(paint):
+            raise SvdimgError(f"the mask is not black and white; {_ADVICE}")
+    elif _was_erased(paint, alpha):
         return np.asarray(alpha < _OPAQUE)
+    elif paint[alpha > 0].max(initial=0) <= _NEAR_BLACK:  # black strokes on a transparent layer
+        paint = alpha
     else:
-        # This is what would be at least half white if it were laid over black.
-        missing = gray * alpha.astype(np.uint16) >= _HALF * _OPAQUE
-        has_marks = alpha.min() < _OPAQUE
-        is_opaque = not has_marks
-    # This is likely a photo, given as the mask by mistake.
-    if is_opaque and _has_many_midtones(gray):
-        raise SvdimgError(f"the mask is not black and white; {_ADVICE}")
-    # Something was painted, but too dark to count. A wholly blank mask is no error.
-    if has_marks and not missing.any():
-        raise SvdimgError(f"nothing in the mask is white; {_ADVICE}")
-    return np.asarray(missing)
+        paint = np.ceil(paint * (alpha / _OPAQUE)).astype(np.uint8)
+    return _strokes(paint, _MAX_RIPPLE if is_lossy else 0)
+
+
+def _strokes(paint: Array, max_ripple: int) -> Array:
+    """Return the strokes in 8-bit `paint` (H, W), with their soft edges.
+
+    A pixel that is only partly covered would leave a ghost, so it counts too.
+    """
+    strongest = int(paint.max())
+    if strongest <= max_ripple:
+        if strongest:  # a wholly blank mask is no error
+            raise SvdimgError(f"nothing in the mask is white; {_ADVICE}")
+        return np.zeros(paint.shape, bool)
+    if strongest <= _NEAR_BLACK:  # the values are labels, such as 0 and 1
+        return np.asarray(paint > 0)
+    core = paint > max(strongest // 2, max_ripple)
+    if core.all():
+        return np.asarray(core)
+    ground = np.median(paint[~core])
+    unevenness = np.median(np.abs(paint[~core] - ground))
+    is_tinted = paint > max(ground + _GROUND_DEVIATIONS * unevenness, max_ripple)
+    neighbours = np.ones((3, 3), bool)
+    return np.asarray(binary_dilation(core, neighbours, _MAX_SOFT_EDGE, mask=is_tinted))
 
 
 def _has_many_midtones(gray: Array) -> bool:
