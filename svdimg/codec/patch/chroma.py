@@ -16,10 +16,12 @@ _RIDGE = 0.1  # on luma's energy, for a picture that has none
 _GRAY_WEIGHT = 1000
 _GRAY_CHROMA = 3
 
-# As the share of the picture's texture that is pure gray rises between these two, the slopes go to
-# zero. Chroma's step shrinks too, as the post-filter tints gray in proportion to it.
 _MAX_PURE_GRAY_CHROMA = 0.5
+# As pure gray's share of the picture's texture rises between these two, the slopes go to zero.
 _PURE_GRAY_SHARES = (0.02, 0.3)
+# The post-filter still tints gray texture, in proportion to chroma's step. So that step shrinks as
+# the energy of such texture, per patch of the picture, rises between these two.
+_PURE_GRAY_ENERGIES = (0.04, 0.12)
 _MIN_CHROMA_STEP = 0.7
 
 
@@ -29,7 +31,10 @@ def _least_squares_slopes(products: Array) -> Array:
 
 
 def perceptual_axes(patches: Array, means: Array) -> Array:
-    """Return the colour axes (C, C) for centred XYB `patches` (C, N, 8, 8) with `means` (C, N)."""
+    """Return the colour axes (C, C) for XYB `patches` (C, N, 8, 8), which had the `means` (C, N).
+
+    The patches are centred, and scaled so that the energy of each is below 1.
+    """
     products = np.sum(patches[0] * patches, axis=(2, 3))
     chroma = np.linalg.norm(means[1:], axis=0)
     weights = 1 + _GRAY_WEIGHT / (1 + (chroma / _GRAY_CHROMA) ** 2) ** 2
@@ -39,8 +44,10 @@ def perceptual_axes(patches: Array, means: Array) -> Array:
     slopes = for_gray.clip(np.minimum(for_all, 0), np.maximum(for_all, 0))
 
     energies = products[0]
-    pure_gray_share = energies[chroma < _MAX_PURE_GRAY_CHROMA].sum() / (energies.sum() + _RIDGE)
+    pure_gray_energy = energies[chroma < _MAX_PURE_GRAY_CHROMA].sum()
+    pure_gray_share = pure_gray_energy / (energies.sum() + _RIDGE)
+    per_patch = pure_gray_energy / len(energies)
     axes = np.eye(len(patches))
     axes[0, 1:] = slopes * np.interp(pure_gray_share, _PURE_GRAY_SHARES, (1, 0))
-    axes[1:] *= np.interp(pure_gray_share, _PURE_GRAY_SHARES, (1, _MIN_CHROMA_STEP))
+    axes[1:] *= np.interp(per_patch, _PURE_GRAY_ENERGIES, (1, _MIN_CHROMA_STEP))
     return axes

@@ -33,10 +33,10 @@ _MIN_BRIGHTNESS = 16
 _WHITE = 255
 _SAMPLED_PATCHES = 2000
 # The score hardly sees faint small things. As their share of the patches rises between these two,
-# the step that scores 80 gives way to one that can draw them: a share of it, up to a limit.
+# the step that scores 80 gives way to one that can draw them: a share of it, within limits.
 _SMALL_THING_SHARES = (0.005, 0.02)
 _SMALL_THING_STEP_SHARE = 0.72
-_MAX_SMALL_THING_STEP = 11
+_SMALL_THING_STEP_LIMITS = (8.3, 11)
 
 
 def _dc_contrast(dc: Array, rows: Array, columns: Array, distance: int) -> Array:
@@ -100,10 +100,10 @@ def _interpolate_step(steps: dict[int, float], quality: float) -> float:
     return math.exp(np.interp(quality, list(steps), np.log(list(steps.values()))))
 
 
-def _small_thing_factor(faint_share: float, step: float) -> float:
-    """Return the factor on `step`, which scores 80, for a `faint_share` of small things."""
-    min_factor = min(_SMALL_THING_STEP_SHARE, _MAX_SMALL_THING_STEP / step)
-    return float(np.interp(faint_share, _SMALL_THING_SHARES, (1, min_factor)))
+def _step_for_small_things(step: float, faint_share: float) -> float:
+    """Return `step`, which scores 80, or a finer one for a `faint_share` of small things."""
+    finest = min(np.clip(_SMALL_THING_STEP_SHARE * step, *_SMALL_THING_STEP_LIMITS), step)
+    return float(np.interp(faint_share, _SMALL_THING_SHARES, (step, finest)))
 
 
 def step_for_quality(analysis: Analysis, quality: float) -> float:
@@ -116,6 +116,5 @@ def step_for_quality(analysis: Analysis, quality: float) -> float:
     dark_factor = min(max(brightest, _MIN_BRIGHTNESS) / _DARK_BRIGHTNESS, 1) ** _DARK_POWER
     distortion = _relative_distortion(sampled_features(analysis))
     step_for_80 = np.clip(REFERENCE_STEP / distortion ** (1 / _DISTORTION_SLOPE), *_STEP_LIMITS)
-    step = float(step_for_80 * dark_factor)
-    step *= _small_thing_factor(analysis.small_things.faint_share, step)
+    step = _step_for_small_things(step_for_80 * dark_factor, analysis.small_things.faint_share)
     return step * _interpolate_step(_PERCEPTUAL_STEPS, quality)
