@@ -1,6 +1,6 @@
 """Measures the memory of a movie that is not read whole: long_movie.py [GIGABYTES], by default 4.
 
-The movie is made up: 30 cells that flash, under photon noise. It needs that much disk twice over.
+The movie is made up: 30 cells that flash, under photon noise. It needs that much disk three times over.
 """
 
 import sys
@@ -35,7 +35,7 @@ def frames(count: int) -> Iterator[np.ndarray]:
 
 
 def main(gigabytes: float, scratch: Path) -> None:
-    """Print the cost of compressing the movie, of decompressing it, and of decoding a part."""
+    """Print the cost of compressing the movie, decoding all or a part, and denoising it."""
     count = round(gigabytes * 1e9 / (2 * SIDE**2))
     movie = scratch / "movie.tif"
     stored = scratch / "movie.svd"
@@ -51,6 +51,7 @@ def main(gigabytes: float, scratch: Path) -> None:
             "-o",
             scratch / "a.npy",
         ],
+        "`denoise`": ["denoise", movie, "-fo", scratch / "back.tif"],
     }
     heading(f"{count:,} frames of {SIDE}x{SIDE}", "Cost", "Output, MB")
     for name, arguments in jobs.items():

@@ -18,6 +18,7 @@ def main(data: Path) -> None:
         ("svd_speed", photo, data / "yaleb"),
         ("scale", photo, kodak),
         ("stacks", data / "stacks", data / "yaleb"),
+        ("noisy_stacks", data / "stacks", kodak),
         ("long_movie",),
         ("crowd", photo, orl),
         ("slider", SAMPLES / "photo.jpg", photo),

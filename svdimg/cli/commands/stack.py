@@ -115,8 +115,8 @@ def stack(
     """Keep the mean frame of a stack, and the components that a rank rule picks.
 
     INPUT is a multi-page TIFF, a video, an animated image, a .npy array, a .svd file or a folder of
-    frames. In a hyperstack, time is decomposed. The default rule is --threshold, which removes
-    noise.
+    frames. In a hyperstack, time is decomposed. The default rule is --threshold. To remove
+    noise, svdimg denoise does better.
 
     \b
     Examples:

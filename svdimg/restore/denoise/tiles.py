@@ -23,7 +23,7 @@ from svdimg.restore.denoise.smoothing import smooth_modes, smooth_time_courses
 
 TILE_SIDES = (8, 16, 32, 64)  # each divides the last, which is the side of a region
 _OVERLAPS = {"normal": 2, "high": 4}  # how many tiles cover a pixel, along each axis
-_FRAMES_TO_CHOOSE_BY = 200
+_FRAMES_TO_CHOOSE_BY = 128
 # What each number in a term's two vectors costs, in variances of the noise. Mallows's Cp has 2.
 _COST_OF_A_NUMBER = 2.5
 _VALUES_AT_ONCE = 2**18  # in one thread's batch of tiles
@@ -74,7 +74,15 @@ def _best_side(series: _Series, region: Box) -> int:
     """Return the side of the tiles that promise one `region` the least error."""
     whitened, _ = series.whitened([region])
     values = whitened[0, evenly(len(series.frames), _FRAMES_TO_CHOOSE_BY)]
-    return max(TILE_SIDES, key=partial(_worth_of_tiles, values))
+    best_side = TILE_SIDES[0]
+    best_worth = _worth_of_tiles(values, best_side)
+    for side in TILE_SIDES[1:]:
+        worth = _worth_of_tiles(values, side)
+        if worth < best_worth:  # larger tiles would do worse still, and take longer to judge
+            break
+        best_side = side
+        best_worth = worth
+    return best_side
 
 
 def _plan_batches(series: _Series, overlap: int) -> list[list[Box]]:

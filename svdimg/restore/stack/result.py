@@ -37,7 +37,8 @@ class LowRankStack(PictureResult):
     scores : ndarray (frames, rank)
         Each mode's time course, in the input's units.
     singular_values : ndarray (rank)
-        Those of the modes. `spectrum` has them all.
+        Those of the modes. `spectrum` has them all. Where the threshold weighted the frames by
+        their noise, they are those of the weighted frames.
     variance : float
         The share of the variance between frames that the modes hold.
     original : Picture

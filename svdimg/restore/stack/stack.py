@@ -31,7 +31,8 @@ def stack(
 ) -> LowRankStack:
     """Approximate a stack of frames by its mean frame and a few principal components.
 
-    The default rule is `threshold`, which removes noise. ``rank=0`` keeps the mean alone.
+    The default rule is `threshold`, and ``rank=0`` keeps the mean alone. To remove noise, `denoise`
+    does better.
 
     Parameters
     ----------
