@@ -1,6 +1,6 @@
 """Measures the memory of a movie that is not read whole: long_movie.py [GIGABYTES], by default 4.
 
-The movie is made up: 30 cells that flash, under photon noise. It needs that much disk three times over.
+The movie is made up: 30 cells that flash, under photon noise. It needs four times that much disk.
 """
 
 import sys

@@ -96,6 +96,14 @@ def test_noise_may_differ_by_frame_and_by_pixel(camera, rng, uneven):
     assert rms(errors[levels == 30]) < 7
 
 
+def test_a_scene_that_bleaches_is_as_clean_as_one_picture_of_all_its_light(camera, rng):
+    fading = np.geomspace(1, 0.2, 40)[:, None, None]
+    truth = (100.0 + 3.0 * camera[100:164:2, 200:264:2]) * fading
+    frames = rng.poisson(truth).astype("f4")
+    summed = frames.sum(axis=0) / fading.sum() * fading  # the best that knows the fading
+    assert rms(svdimg.denoise(frames).pixels - truth) < 1.12 * rms(summed - truth)
+
+
 def test_repeated_and_blank_frames_change_nothing(movie, rng):
     frames = movie[:40] + rng.normal(0, 5, (40, 32, 32))
     order = np.arange(80) // 2

@@ -1,6 +1,6 @@
 """Estimates the noise in every value of one series of frames, such as one channel of a movie.
 
-The mean frame is denoised as a single image is, and the changes about it by their local SVDs. A
+The scene that all frames share is denoised as a single image is, and the changes by local SVDs. A
 short series gets one SVD, whose modes are all denoised as single images.
 `frames` is float32 (T, H, W), in the scaled units of a `ValueScale`.
 """
@@ -8,16 +8,20 @@ short series gets one SVD, whose modes are all denoised as single images.
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from svdimg._shared.arrays import Array
+from svdimg._shared.arrays import Array, evenly
 from svdimg._shared.choices import Effort
 from svdimg.image.noise.across_frames import distinct_frames, noise_across_frames
 from svdimg.image.noise.stack_noise import StackNoise, estimate_stack_noise
-from svdimg.restore.denoise.tiles import noise_about_mean
+from svdimg.restore.denoise.tiles import Series, noise_in_changes
 from svdimg.restore.denoise.whitening import denoise_whitened
 
 # With fewer frames a tile has too few rows to tell signal from noise.
 MIN_FRAMES_FOR_TILES = 12
 _FACTOR_WINDOW = 3  # pixels a side, since a patch has one level of noise
+_SAMPLED_PIXELS = 4096
+# Gains must explain this share of the frames' change beyond their noise, and this many variances.
+_MIN_EXPLAINED_SHARE = 0.5
+_MIN_EXPLAINED_VARIANCE = 0.1
 
 
 def _noise_in_picture(whitened: Array, noise: StackNoise, effort: Effort) -> Array:
@@ -38,14 +42,37 @@ def _noise_by_modes(frames: Array, noise: StackNoise, effort: Effort) -> Array:
     return np.asarray(np.tensordot(rotation.astype(np.float32), in_modes, 1) * levels)
 
 
+def _gains(frames: Array, noise: StackNoise) -> Array:
+    """Return the factor (T) by which each frame shows the scene, as it bleaches or flickers.
+
+    All are 1 unless that explains most of the change, or a local event would spread everywhere.
+    """
+    pixels = evenly(frames[0].size, _SAMPLED_PIXELS)
+    sample = frames.reshape(len(frames), -1)[:, pixels].astype(np.float64)
+    sample -= sample.mean(axis=1, keepdims=True)  # an offset does not fade with the scene
+    contrast = noise.frame_weights @ sample
+    if not contrast.any():
+        return np.ones(len(frames))
+    gains = sample @ contrast / (contrast @ contrast)
+    change = np.mean(((sample - contrast) / noise.of_frames[:, None]) ** 2)
+    explained = np.mean(((gains - 1) / noise.of_frames) ** 2) * np.mean(contrast**2)
+    is_fading = explained > max(_MIN_EXPLAINED_SHARE * (change - 1), _MIN_EXPLAINED_VARIANCE)
+    return np.asarray(gains) if is_fading else np.ones(len(frames))
+
+
 def _noise_by_tiles(frames: Array, noise: StackNoise, effort: Effort) -> Array:
-    """Estimate the noise in `frames`: in their mean as in a picture, and about it by tiles."""
-    weights = noise.frame_weights
-    mean = np.tensordot(weights, frames, 1)
-    values = noise_about_mean(frames, mean, noise, effort)
-    values -= np.tensordot(weights, values, 1)  # noise about the mean has no mean itself
-    sigma_of_mean = np.linalg.norm(weights * noise.of_frames)
-    values += _noise_in_picture(mean / sigma_of_mean, noise, effort) * sigma_of_mean
+    """Estimate the noise in `frames`: in their scene as in a picture, and about it by tiles."""
+    gains = _gains(frames, noise)
+    # These give the least noisy estimate of the scene. With gains of 1 it is the weighted mean.
+    weights = noise.frame_weights * gains
+    weights = (weights / (weights @ gains)).astype(np.float32)
+    scene = np.tensordot(weights, frames, 1)
+    values = noise_in_changes(Series(frames, noise, scene, gains[:, None, None]), effort)
+    sigma_of_scene = np.linalg.norm(weights * noise.of_frames)
+    in_scene = _noise_in_picture(scene / sigma_of_scene, noise, effort) * sigma_of_scene
+    in_scene -= np.tensordot(weights, values, 1)  # which the tiles cannot have seen
+    for frame_values, gain in zip(values, gains, strict=True):
+        frame_values += gain * in_scene
     # A frame that caught fewer photons seems less noisy, and its weight would lose light.
     values -= values.mean(dtype=np.float64)
     return values

@@ -5,7 +5,7 @@ of the whole frames would lose what is small and faint, while a tile holds only 
 change. Small tiles suit cells or particles, and large ones a cube whose few spectra occur all over.
 So each region of the frame gets the size that promises it the least error.
 
-`frames` is float32 (T, H, W). A *box* is the rows and the columns of one tile.
+A *box* is the rows and the columns of one tile.
 """
 
 from dataclasses import dataclass
@@ -23,24 +23,25 @@ from svdimg.restore.denoise.smoothing import smooth_modes, smooth_time_courses
 
 TILE_SIDES = (8, 16, 32, 64)  # each divides the last, which is the side of a region
 _OVERLAPS = {"normal": 2, "high": 4}  # how many tiles cover a pixel, along each axis
-_FRAMES_TO_CHOOSE_BY = 128
-# What each number in a term's two vectors costs, in variances of the noise. Mallows's Cp has 2.
-_COST_OF_A_NUMBER = 2.5
+_FRAMES_TO_CHOOSE_BY = 200
+_COST_OF_A_NUMBER = 2  # in a term's two vectors, by Mallows's Cp, in variances of the noise
 _VALUES_AT_ONCE = 2**18  # in one thread's batch of tiles
 
 
 @dataclass(frozen=True, eq=False)
-class _Series:
-    """Frames (T, H, W) with their mean frame (H, W) and their noise."""
+class Series:
+    """Frames (T, H, W) and their noise. Each is the `scene` (H, W) times its gain, plus changes."""
 
     frames: Array
-    mean: Array
     noise: StackNoise
+    scene: Array
+    gains: Array  # (T, 1, 1)
 
     def whitened(self, boxes: list[Box]) -> tuple[Array, Array]:
-        """Return tiles (N, T, h, w) less their mean and over their noise, and that noise."""
+        """Return tiles (N, T, h, w) less the scene and over their noise, and that noise."""
         sigma = np.array([self.noise.in_box(self.frames, box) for box in boxes])
-        tiles = np.array([self.frames[:, *box] - self.mean[box] for box in boxes], np.float64)
+        tiles = np.array([self.frames[:, *box] for box in boxes], np.float64)
+        tiles -= self.gains * np.array([self.scene[box] for box in boxes])[:, None]
         tiles /= sigma
         return tiles, sigma
 
@@ -70,24 +71,16 @@ def _worth_of_tiles(values: Array, side: int) -> float:
     return float(np.maximum(worth, 0).sum() / (tile_count * pixel_count))
 
 
-def _best_side(series: _Series, region: Box) -> int:
+def _best_side(series: Series, region: Box) -> int:
     """Return the side of the tiles that promise one `region` the least error."""
     whitened, _ = series.whitened([region])
     values = whitened[0, evenly(len(series.frames), _FRAMES_TO_CHOOSE_BY)]
-    best_side = TILE_SIDES[0]
-    best_worth = _worth_of_tiles(values, best_side)
-    for side in TILE_SIDES[1:]:
-        worth = _worth_of_tiles(values, side)
-        if worth < best_worth:  # larger tiles would do worse still, and take longer to judge
-            break
-        best_side = side
-        best_worth = worth
-    return best_side
+    return max(TILE_SIDES, key=partial(_worth_of_tiles, values))
 
 
-def _plan_batches(series: _Series, overlap: int) -> list[list[Box]]:
+def _plan_batches(series: Series, overlap: int) -> list[list[Box]]:
     """Return the tiles to decompose, in batches of one size. Together they cover the frame."""
-    shape = series.mean.shape
+    shape = series.scene.shape
     regions = _boxes(shape, TILE_SIDES[-1], overlap=1)
     best_sides = map_threads(partial(_best_side, series), regions, "choosing tiles")
     sides = np.empty(shape, int)
@@ -101,7 +94,7 @@ def _plan_batches(series: _Series, overlap: int) -> list[list[Box]]:
     return batches
 
 
-def _weighted_noise(series: _Series, boxes: list[Box]) -> tuple[Array, Array]:
+def _weighted_noise(series: Series, boxes: list[Box]) -> tuple[Array, Array]:
     """Return the noise (N, T, h, w) in some tiles times their weights, and those (N, h, w)."""
     tiles, sigma = series.whitened(boxes)
     shape = tiles.shape[2:]
@@ -116,12 +109,11 @@ def _weighted_noise(series: _Series, boxes: list[Box]) -> tuple[Array, Array]:
     return tiles.astype(np.float32), weights
 
 
-def noise_about_mean(frames: Array, mean: Array, noise: StackNoise, effort: Effort) -> Array:
-    """Estimate the noise in each value of `frames` less their `mean` frame, as (T, H, W)."""
-    series = _Series(frames, mean, noise)
+def noise_in_changes(series: Series, effort: Effort) -> Array:
+    """Estimate the noise (T, H, W) in each value of the frames of `series` less its scene."""
     batches = _plan_batches(series, _OVERLAPS[effort])
-    total = np.zeros_like(frames)
-    total_weight = np.zeros(mean.shape, np.float32)
+    total = np.zeros_like(series.frames)
+    total_weight = np.zeros_like(series.scene)
     results = imap_threads(partial(_weighted_noise, series), batches, "shrinking tiles")
     for boxes, (tiles, weights) in zip(batches, results, strict=True):
         for box, tile, weight in zip(boxes, tiles, weights, strict=True):
