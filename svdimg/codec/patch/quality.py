@@ -34,7 +34,7 @@ _WHITE = 255
 _SAMPLED_PATCHES = 2000
 # The score hardly sees faint small things. As their share of the patches rises between these two,
 # the step that scores 80 gives way to one that can draw them: a share of it, within limits.
-_SMALL_THING_SHARES = (0.005, 0.02)
+_SMALL_THING_SHARES = (0.007, 0.025)
 _SMALL_THING_STEP_SHARE = 0.72
 _SMALL_THING_STEP_LIMITS = (8.3, 11)
 

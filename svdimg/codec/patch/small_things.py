@@ -28,12 +28,15 @@ _MIN_ENERGY_SHARE = 0.5  # of a patch's detail, that is more than its background
 _MIN_HEIGHT = 3
 _MIN_DEVIATIONS = 5
 # It is also this many times the median deviation in its own patch, which a patch of grain is not.
-_MIN_PEAKEDNESS = 6.5
+_MIN_PEAKEDNESS = 6
 # All but one of the adjacent patches have the same mean, within this share of the height. An edge
 # has as much detail as a line, but fails this.
 _MAX_UNEVENNESS = 0.3
 # A faint thing has this much energy: JPEG at 85 keeps it, and a photo's usual step cannot draw it.
 _FAINT_ENERGIES = (10**2, 30**2)
+# A finer step is dear, so only a thing with this share or this peakedness counts as a faint one.
+_CLEAR_ENERGY_SHARE = 0.75
+_CLEAR_PEAKEDNESS = 10
 
 # The length of a thing's levels, as a vector. Below, rounding up would draw a pattern that is not
 # the thing, and above, plain quantisation keeps it.
@@ -47,7 +50,7 @@ class SmallThings:
     """The patches of a picture that hold a small thing."""
 
     shares: Array  # (C, rows, columns): how much of a patch's energy is the thing's, or 0
-    faint_share: float  # of all patches, that hold a faint one
+    faint_share: float  # the number of faint things over that of the patches
 
 
 def _windows(planes: Array, radius: int) -> Array:
@@ -69,12 +72,11 @@ def _unevenness(means: Array) -> Array:
     return second_largest
 
 
-def _heights(patches: Array) -> Array:
-    """Return how far the peak of each of `patches` (N, 64 pixels) stands out, or 0 for no peak."""
+def _heights_and_spreads(patches: Array) -> tuple[Array, Array]:
+    """Return the largest and the median deviation from its median, of each of `patches` (N, 64)."""
     middle = patches.shape[1] // 2
     deviations = np.sort(np.abs(patches - np.sort(patches)[:, middle, None]))
-    heights = deviations[:, -1]
-    return np.asarray(heights * (heights > _MIN_PEAKEDNESS * deviations[:, middle]))
+    return deviations[:, -1], deviations[:, middle]
 
 
 def find_small_things(fine: Array, basis: Array) -> SmallThings:
@@ -88,26 +90,31 @@ def find_small_things(fine: Array, basis: Array) -> SmallThings:
     surroundings = _windows(energies, _BACKGROUND_RADIUS)
     shares = np.zeros_like(energies)
 
-    def search_tile(tile: Tile) -> None:
-        """Fill in the shares of one tile of fine patches."""
+    def search_tile(tile: Tile) -> int:
+        """Fill in the shares of one tile of fine patches, and count its faint things."""
         # No pixel is higher than the root of its patch's energy, which rules out most patches.
         planes, rows, columns = np.nonzero(energies[tile.index] > min_heights[tile.index] ** 2)
         rows += tile.rows.start
         columns += tile.columns.start
         around = surroundings[:, rows, columns].reshape(len(fine), -1, _BACKGROUND_PATCHES)
         backgrounds = np.sort(around)[..., _BACKGROUND_RANK]  # (C, candidates)
-        own_backgrounds = backgrounds[planes, np.arange(len(planes))]
-        own_shares = 1 - own_backgrounds / energies[planes, rows, columns]
+        own_energies = energies[planes, rows, columns] - backgrounds[planes, np.arange(len(planes))]
+        own_shares = own_energies / energies[planes, rows, columns]
         noise = np.sqrt(backgrounds.max(axis=0) / detail.shape[1])
-        needed_heights = np.maximum(min_heights[rows, columns], _MIN_DEVIATIONS * noise)
-        heights = _heights(fine[planes, 1:, rows, columns] @ basis[1:])
-        is_thing = (heights > needed_heights) & (own_shares > _MIN_ENERGY_SHARE)
+        heights, spreads = _heights_and_spreads(fine[planes, 1:, rows, columns] @ basis[1:])
+        is_thing = (
+            (own_shares > _MIN_ENERGY_SHARE)
+            & (heights > min_heights[rows, columns])
+            & (heights > _MIN_DEVIATIONS * noise)
+            & (heights > _MIN_PEAKEDNESS * spreads)
+        )
         shares[planes, rows, columns] = own_shares * is_thing
+        is_faint = (own_energies > _FAINT_ENERGIES[0]) & (own_energies < _FAINT_ENERGIES[1])
+        is_clear = (own_shares > _CLEAR_ENERGY_SHARE) | (heights > _CLEAR_PEAKEDNESS * spreads)
+        return int(np.count_nonzero(is_thing & is_faint & is_clear))
 
-    map_threads(search_tile, split_into_tiles(energies.shape, _SEARCHED_TILE_SIDE))
-    thing_energies = np.sum(shares * energies, axis=0)
-    is_faint = (thing_energies > _FAINT_ENERGIES[0]) & (thing_energies < _FAINT_ENERGIES[1])
-    return SmallThings(shares, float(is_faint.mean()))
+    faint_counts = map_threads(search_tile, split_into_tiles(energies.shape, _SEARCHED_TILE_SIDE))
+    return SmallThings(shares, sum(faint_counts) / min_heights.size)
 
 
 def keep_height(unrounded: Array, shares: Array) -> tuple[Array, Array]:
