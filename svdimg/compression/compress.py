@@ -117,7 +117,7 @@ def compress(
         It may also be any stack that `stack` takes, but a video.
     {rule}
     quality : float, optional
-        From 1 to 100. 75 looks like JPEG at 85.
+        From 1 to 100. 75 looks like JPEG at 85, in deep colour and HDR too.
     psnr : float, optional
         Reach at least this many decibels.
     max_size : int, optional

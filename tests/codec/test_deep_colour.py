@@ -108,6 +108,13 @@ def test_hdr_looks_right_within_three_stops_and_keeps_its_highlights():
     assert np.mean(np.abs(decoded[WINDOW] / light[WINDOW] - 1)) < 0.04
 
 
+def test_pq_with_highlights_stands_three_stops_of_brightening():
+    light = hdr_light()
+    result = svdimg.compress(svdimg.Picture(in_16_bits(to_pq(light)), PQ))
+    assert result.picture.metadata.signal == PQ.signal
+    assert score(shown(8 * light), shown(8 * from_pq(result.pixels / 65535))) > 72
+
+
 @pytest.mark.parametrize("scale", [1 / 8, 8, 1e5])
 def test_the_scale_of_hdr_floats_hardly_matters(scale):
     light = hdr_light().astype("f4")
@@ -123,7 +130,7 @@ def test_a_small_sun_is_coded_and_not_stored_value_by_value():
     light[8:12, 8:12] = 3e4
     result = round_trip(light, max_size=6000)
     assert 0.97 * 6000 <= len(result.data) <= 6000
-    assert np.median(result.pixels[8:12, 8:12]) == pytest.approx(3e4, rel=0.5)
+    assert 0 < np.abs(result.pixels[8:12, 8:12] / 3e4 - 1).mean() < 0.5
     assert np.abs(shown(result.pixels) - temple().astype(int)).mean() < 9
 
 
@@ -134,6 +141,12 @@ def test_odd_values_in_hdr_come_back():
     decoded = round_trip(light, quality=75).pixels
     assert np.array_equal(decoded[70, 70], light[70, 70], equal_nan=True)
     assert np.median(decoded[50:60, 50:60, 0]) == pytest.approx(-0.05, abs=0.02)
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e-70])
+def test_a_tagged_picture_that_shows_as_black_is_not_erased(scale):
+    dim = svdimg.Picture(scale * encoded()[:80, :80], LINEAR_GAMMA)
+    assert svdimg.psnr(dim, svdimg.decompress(svdimg.compress(dim).data)) > 25
 
 
 def test_a_psnr_of_hdr_is_that_of_its_true_values():

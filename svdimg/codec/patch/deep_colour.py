@@ -15,11 +15,11 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg.codec.header import Header
-from svdimg.codec.patch.curve import Curve
+from svdimg.codec.patch.curve import MAX_CODE, Curve
 from svdimg.image import hdr
 from svdimg.image.colour import to_srgb
 from svdimg.image.display import Window
-from svdimg.image.dtypes import is_display_type
+from svdimg.image.dtypes import is_display_type, span_of
 from svdimg.image.exposure import (
     MAX_CONTRAST,
     MIDDLE_GRAY,
@@ -40,11 +40,12 @@ _DARKEST_SHARES = (-0.1, 0.75)
 # each factor of e, down to a toe at this share of the key. That holds three stops of brightening.
 _HDR_SLOPE = 0.36
 _HDR_TOE = 0.06
+_MAX_NEGATIVE = 64  # times the key
 # The logarithm alone is too coarse near diffuse white, so the sRGB curve counts too, by this much.
 _DIFFUSE_WEIGHT = 1.4
 _MIN_POSSIBLE_HDR_CONTRAST = 12  # from which untagged values are also read as HDR
 _LINEAR_WEIGHT = 0.85  # since the reading as sRGB already makes linear highlights finer
-_MIN_TAGGED_SLOPE = 0.1  # so that values which a tag shows alike still come back apart
+_MIN_TAGGED_CODES = 0.25  # for the values in use
 _BYTE_TOLERANCE = 0.01  # of an 8-bit level
 
 _KNOTS_PER_CODE = 32
@@ -68,8 +69,8 @@ class DeepColour:
         values = header.black + span * shares
         rises = np.max([np.diff(reading(values)) for reading in self.readings], axis=0)
         codes = np.concatenate([[0], np.cumsum(rises)])
-        top_code = float(np.float32(codes[-1]))
-        is_straight = np.allclose(codes, top_code * shares, atol=_STRAIGHT_TOLERANCE)
+        top_code = float(np.float32(min(codes[-1], MAX_CODE)))
+        is_straight = np.allclose(codes, codes[-1] * shares, atol=_STRAIGHT_TOLERANCE)
         knot_count = 2 if is_straight else 1 + math.ceil(_KNOTS_PER_CODE * top_code)
         knots = np.interp(np.linspace(0, codes[-1], knot_count), codes, 255 * shares)
         return Curve(knots.astype(np.float32), top_code)
@@ -91,8 +92,8 @@ def _hdr_readings(exposure: Exposure) -> list[Reading]:
 def _read_hdr_floats(picture: Picture, exposure: Exposure) -> DeepColour:
     """Return the reading of linear light that has highlights above white."""
     lowest, highest = picture.full_range
-    # Colours outside the gamut are a little negative, and only those far below are outliers.
-    black = max(lowest, 2 * min(picture.range_in_use[0], 0))
+    # Colours outside the gamut are a little negative. What is far below is stored exactly.
+    black = max(lowest, 2 * min(picture.range_in_use[0], 0), -_MAX_NEGATIVE * exposure.key)
     white = min(highest, MAX_CONTRAST * exposure.key)
     return DeepColour(_hdr_readings(exposure), (black, white))
 
@@ -161,5 +162,7 @@ def read_deep_colour(picture: Picture) -> DeepColour | None:
     if not is_tagged:
         return DeepColour(_untagged_readings(picture, white), value_range)
     readings = _tagged_readings(picture, white)
-    readings.append(lambda values: _MIN_TAGGED_SLOPE * values / white)
+    # A tag may show values alike, or all as black, that its user will yet stretch apart.
+    in_use = span_of(0, max(map(abs, picture.range_in_use)), picture.dtype)
+    readings.append(lambda values: _MIN_TAGGED_CODES * (values / in_use).clip(-1, 1))
     return DeepColour(readings, value_range)
