@@ -51,14 +51,14 @@ def time_with_psnr(source: Path | np.ndarray, options: dict) -> float:
     return seconds
 
 
-def time_decoders(svd_file: bytes, peer_file: bytes) -> tuple[float, float]:
-    """Return the median seconds to decode each of the two files, which take turns."""
-    decoders = [partial(svdimg.decompress, svd_file), partial(decode_with_pillow, peer_file)]
+def time_decoders(svd_file: bytes, *peer_files: bytes) -> list[float]:
+    """Return the median seconds to decode each of the files, which take turns."""
+    decoders = [partial(svdimg.decompress, svd_file)]
+    decoders += [partial(decode_with_pillow, file) for file in peer_files]
     rounds = []
     for _ in range(DECODING_ROUNDS):
         rounds.append([timed(decode, repeats=1)[0] for decode in decoders])
-    ours, theirs = np.median(rounds, axis=0)
-    return ours, theirs
+    return np.median(rounds, axis=0).tolist()
 
 
 def print_comparison(job: str, seconds: float, against: str, other_seconds: float) -> None:
@@ -81,8 +81,8 @@ def measure_library(path: Path) -> None:
     jpeg_2000_options = options_nearest(result.psnr, image, "JPEG2000", choices)
     jpeg_2000 = encode_with_pillow(image, "JPEG2000", jpeg_2000_options)
 
-    decoding, jpeg_2000_decoding = time_decoders(result.data, jpeg_2000)
-    avif_encoding, _ = timed(lambda: encode_with_pillow(image, "AVIF", avif_options))
+    avif_encoding, avif = timed(lambda: encode_with_pillow(image, "AVIF", avif_options))
+    decoding, avif_decoding, jpeg_2000_decoding = time_decoders(result.data, avif, jpeg_2000)
     patches_only = time_with_psnr(path, {"layout": "patch"})
     any_layout = time_with_psnr(path, {})
     measured = time_with_psnr(pixels, {})
@@ -90,6 +90,7 @@ def measure_library(path: Path) -> None:
     print_comparison("encode", encoding, "AVIF", avif_encoding)
     print_comparison("encode and measure, as the command does", measured, "AVIF", avif_encoding)
     print_comparison("the file, weighing exact copies", any_layout, "`layout=patch`", patches_only)
+    print_comparison("decode", decoding, "AVIF", avif_decoding)
     print_comparison("decode", decoding, "JPEG 2000", jpeg_2000_decoding)
     targets = {"psnr": round(result.psnr), "max_size": len(result.data), "effort": "high"}
     for keyword, value in targets.items():

@@ -27,6 +27,7 @@ def main(data: Path) -> None:
         ("restore", data / "set12", kodak, photo, data / "polyu"),
         ("tables", *data.glob("u.data")),  # which is optional
         ("everything", photo, orl),
+        ("look", kodak),
         ("size", kodak, "curves.png"),
         ("size", data / "cid22", "curves-cid22.png"),
     ]

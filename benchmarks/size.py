@@ -2,7 +2,8 @@
 
 It takes the 2nd, 4th, ... image of a folder of more than two, since the tables were fitted on the
 others. Each codec sweeps its qualities, the real files are decoded, and the log of the bytes is
-interpolated at a SSIMULACRA2 or a PSNR. The figures are geometric means of the ratios.
+interpolated at an equal value of each measure. The figures are geometric means of the ratios. The
+measures in distortions.py come first, since svdimg's tables were fitted to SSIMULACRA2 and PSNR.
 """
 
 import io
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 import imagecodecs
 import numpy as np
+from distortions import DISTORTIONS
 from matplotlib.figure import Figure
 from measure import heading, images_in, row
 from PIL import Image
@@ -24,8 +26,11 @@ from threadpoolctl import threadpool_limits
 import svdimg
 
 # A rate-distortion curve is an array with a row for each setting of a codec, and these columns:
-# the log of the bits a pixel, the SSIMULACRA2 score, and the PSNR.
+# the log of the bits a pixel, the SSIMULACRA2 score, the PSNR, and minus the log of each of
+# `DISTORTIONS`. So all of them rise together.
 LOG_RATE, SCORE, PSNR = range(3)
+UNFITTED_COLUMNS = {name: column for column, name in enumerate(DISTORTIONS, start=PSNR + 1)}
+FITTED_COLUMNS = {"SSIMULACRA2": SCORE, "PSNR": PSNR}
 Curves = dict[str, np.ndarray]  # of one image, by the codec's name
 
 COMPARED_SCORES = np.array([70, 80])
@@ -78,8 +83,8 @@ PEERS = {
     "JPEG": Codec(partial(with_pillow, name="JPEG", optimize=True), (10, 20, 40, 65, 85, 93, 98)),
     "WebP": Codec(partial(with_pillow, name="WEBP"), (5, 30, 70, 85, 93, 100)),
     "JPEG XL": Codec(with_jpeg_xl, (7, 4, 2.6, 1.6, 0.8)),
-    "AVIF 6": Codec(partial(with_avif, **AVIF_FOR_EYE), (25, 42, 56, 68, 82)),
-    "AVIF 3": Codec(partial(with_avif, **AVIF_FOR_EYE | {"speed": 3}), (42, 56, 68, 82)),
+    "AVIF 6": Codec(partial(with_avif, **AVIF_FOR_EYE), (25, 42, 56, 68, 82, 92)),
+    "AVIF 3": Codec(partial(with_avif, **AVIF_FOR_EYE | {"speed": 3}), (42, 56, 68, 82, 92)),
     "AVIF 6, tuned for PSNR": Codec(partial(with_avif, **AVIF), (20, 40, 60, 75, 88)),
 }
 CODECS = OURS | PEERS
@@ -92,21 +97,24 @@ def as_file(image: np.ndarray) -> io.BytesIO:
     return buffer
 
 
+def measure_curve(image: np.ndarray, codec: Codec) -> np.ndarray:
+    """Return one codec's rate-distortion curve for `image`."""
+    height, width, _ = image.shape
+    points = []
+    for setting in codec.settings:
+        byte_count, decoded = codec.round_trip(image, setting)
+        log_rate = np.log(8 * byte_count / (height * width))
+        score = compute_ssimulacra2(as_file(image), as_file(decoded))
+        unfitted = [-np.log(distortion(image, decoded)) for distortion in DISTORTIONS.values()]
+        points.append((log_rate, score, svdimg.psnr(image, decoded), *unfitted))
+    return np.array(points)
+
+
 def measure_curves(path: Path) -> Curves:
     """Return every codec's rate-distortion curve for the image at `path`."""
     threadpool_limits(1)  # each core has an image of its own
     image = np.asarray(Image.open(path).convert("RGB"))
-    height, width, _ = image.shape
-    curves = {}
-    for name, codec in CODECS.items():
-        points = []
-        for setting in codec.settings:
-            byte_count, decoded = codec.round_trip(image, setting)
-            log_rate = np.log(8 * byte_count / (height * width))
-            score = compute_ssimulacra2(as_file(image), as_file(decoded))
-            points.append((log_rate, score, svdimg.psnr(image, decoded)))
-        curves[name] = np.array(points)
-    return curves
+    return {name: measure_curve(image, codec) for name, codec in CODECS.items()}
 
 
 def at_compared_scores(curve: np.ndarray, column: int) -> np.ndarray:
@@ -128,21 +136,24 @@ def log_size_ratios(curves: Curves, ours: str, peer: str, metric: int) -> np.nda
     log_rates = at_compared_scores(our_curve, LOG_RATE)
     if metric == SCORE:
         return log_rates - at_compared_scores(their_curve, LOG_RATE)
-    psnrs = at_compared_scores(our_curve, PSNR)
-    if ours == "`--psnr`":
+    values = at_compared_scores(our_curve, metric)
+    if ours == "`--psnr`" and metric == PSNR:
         log_rates = our_curve[COMPARED_PSNR_TARGETS, LOG_RATE]
-        psnrs = our_curve[COMPARED_PSNR_TARGETS, PSNR]
+        values = our_curve[COMPARED_PSNR_TARGETS, PSNR]
     their_log_rates = np.interp(
-        psnrs, their_curve[:, PSNR], their_curve[:, LOG_RATE], left=np.nan, right=np.nan
+        values, their_curve[:, metric], their_curve[:, LOG_RATE], left=np.nan, right=np.nan
     )
     return log_rates - their_log_rates
 
 
-def print_size_ratios(images: list[Curves]) -> None:
-    """Print the table of our bytes over each peer's, as geometric means over the `images`."""
+def print_size_ratios(images: list[Curves], targets: list[str], columns: dict[str, int]) -> None:
+    """Print a table of our bytes over each peer's, as geometric means over the `images`.
+
+    It has a row for each of our `targets` and each of the measures in `columns`.
+    """
     heading("Target", "At equal", *PEERS)
-    for ours in OURS:
-        for metric, label in ((SCORE, "SSIMULACRA2"), (PSNR, "PSNR")):
+    for ours in targets:
+        for label, metric in columns.items():
             cells = []
             for peer in PEERS:
                 logs = [log_size_ratios(curves, ours, peer, metric) for curves in images]
@@ -209,7 +220,8 @@ def main(folder: Path, figure_path: Path = Path("curves.png")) -> None:
         paths = paths[1::2]
     with ProcessPoolExecutor() as pool:
         images = list(pool.map(measure_curves, paths))
-    print_size_ratios(images)
+    print_size_ratios(images, ["`--quality`"], UNFITTED_COLUMNS)
+    print_size_ratios(images, list(OURS), FITTED_COLUMNS)
     print()
     print_score_spread(images)
     print_rank_rule_sizes(paths)
