@@ -139,13 +139,15 @@ def test_a_few_bands_are_denoised_better_together_than_apart(photo, rng):
 
 def test_missing_values_alpha_and_a_masked_border_stay(movie, rng):
     frames = movie[:30] + rng.normal(0, 5, (30, 32, 32))
-    frames[:, :4] = 0
+    frames[:, :12] = -9999
     frames[:, 20:, 20:] = np.nan
-    frames[5, 10, 10] = np.nan
-    pixels = svdimg.denoise(frames).pixels
+    frames[5, 14, 10] = np.nan
+    result = svdimg.denoise(frames)
+    pixels = result.pixels
+    assert result.kind == "white"
     assert np.array_equal(np.isnan(pixels), np.isnan(frames))
-    assert not pixels[:, :4].any()
-    assert np.nanmean((pixels - movie[:30])[:, 4:] ** 2) < 2**2
+    assert (pixels[:, :12] == -9999).all()
+    assert np.nanmean((pixels - movie[:30])[:, 12:] ** 2) < 2**2
 
     truth = movie[:20, ..., None] * [1, 2, 1.5, 0]
     rgba = np.rint(truth + rng.normal(0, 5, truth.shape)).clip(0, 255).astype("u1")

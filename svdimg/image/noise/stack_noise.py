@@ -19,6 +19,7 @@ _FRAMES_FOR_UNBLURRED_FACTORS = 60  # with fewer, a pixel's factor needs its nei
 _BLUR_AT_ONE_FRAME = 3.2  # pixels
 _MIN_PIXEL_FACTOR = 0.01
 _MIN_RELATIVE_LIGHT = 0.5
+_MIN_COUNT = 1e-6
 
 _PIXELS_FOR_PHOTONS = 2**19
 _FRAMES_FOR_TEXTURE = 3
@@ -26,6 +27,12 @@ _FRAMES_FOR_TEXTURE = 3
 _MAX_STILL_VARIANCE = 2
 # If single frames show less than this share of the noise, the rest was texture.
 _MIN_SHARE_IN_SINGLE_FRAMES = 0.75
+
+
+def _light(frames: Array, photons: PoissonGaussianNoise) -> Array:
+    """Return the mean number of `photons` (T) in a pixel of each of `frames`. It is never 0."""
+    counts = np.maximum(photons.to_counts(frames), 0)
+    return np.asarray(counts.mean(axis=(1, 2), dtype=np.float64) + _MIN_COUNT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +44,9 @@ class StackNoise:
 
     of_frames: Array  # (T)
     of_pixels: Array  # (H, W), with a mean square of 1
+    masked: Array  # (H, W): the pixels that have no noise at all
     photons: PoissonGaussianNoise | None = None
-    frame_means: Array | None = None  # (T), given with `photons`
+    frame_light: Array | None = None  # (T): each frame's mean count, given with `photons`
 
     @property
     def sigma(self) -> float:
@@ -54,12 +62,19 @@ class StackNoise:
     def in_box(self, frames: Array, box: Box) -> Array:
         """Return the standard deviation (T, h, w) of each value in one `box` of `frames`."""
         levels = self.of_frames
-        if self.photons is not None and self.frame_means is not None:
+        if self.photons is not None and self.frame_light is not None:
             # The levels follow the whole frame's light already, so only the box's share counts.
-            light = np.maximum(frames[:, *box].mean(axis=(1, 2)) - self.photons.dark, _TINY)
-            shares = light / np.maximum(self.frame_means - self.photons.dark, light * 1e-9)
+            shares = _light(frames[:, *box], self.photons) / self.frame_light
             levels = levels * np.sqrt(np.maximum(shares / shares.mean(), _MIN_RELATIVE_LIGHT))
         return np.asarray(levels[:, None, None] * self.of_pixels[box])
+
+
+def masked_pixels(frames: Array) -> Array:
+    """Return the pixels (H, W) that are the same in all `frames`, being masked or saturated."""
+    is_constant = np.ptp(frames, axis=0) == 0
+    # Where the other pixels seldom change either, it is only that no photon came.
+    changed_count = np.count_nonzero(frames[0] != frames[-1])
+    return np.asarray(is_constant & (changed_count > np.count_nonzero(~is_constant) / 2))
 
 
 def _pixel_factors(variances: Array, frame_count: int) -> Array:
@@ -70,11 +85,11 @@ def _pixel_factors(variances: Array, frame_count: int) -> Array:
     return np.asarray(np.maximum(factors, _MIN_PIXEL_FACTOR))
 
 
-def _photon_model(frames: Array, black: float) -> PoissonGaussianNoise | None:
+def _photon_model(frames: Array, masked: Array, black: float) -> PoissonGaussianNoise | None:
     """Return the line that the noise's variance follows with the light, or None if there is none.
 
     It is fitted as for one image, but on the differences of successive frames, which lack the
-    scene's texture. `black` is the value of a pixel of zero.
+    scene's texture. The `masked` pixels are left out. `black` is the value of a pixel of zero.
     """
     pair_count = max(_PIXELS_FOR_PHOTONS // frames[0].size, 1)
     firsts = np.array(evenly(len(frames) - 1, pair_count))
@@ -83,7 +98,8 @@ def _photon_model(frames: Array, black: float) -> PoissonGaussianNoise | None:
     brightness = block_spectra((earlier + later) / 2).corner_means
     spectra = replace(block_spectra((earlier - later) / math.sqrt(2)), corner_means=brightness)
     has_black = np.asarray(split_blocks_off_grid(earlier == black).any(axis=2))
-    return estimate_poisson_gaussian([spectra], np.ones_like(has_black), has_black, black)
+    is_masked = split_blocks_off_grid(np.tile(masked, (len(firsts), 1))).any(axis=2)
+    return estimate_poisson_gaussian([spectra], np.asarray(~is_masked), has_black, black)
 
 
 def _share_in_single_frames(frames: Array, noise: StackNoise) -> float:
@@ -94,14 +110,16 @@ def _share_in_single_frames(frames: Array, noise: StackNoise) -> float:
     """
     weights = noise.frame_weights
     mean = np.tensordot(weights, frames, 1)
-    nowhere = np.zeros(mean.shape, bool)
     shares = []
     for number in evenly(len(frames), _FRAMES_FOR_TEXTURE):
         # The mean holds a part of this frame's noise, which the difference therefore lacks.
         level = noise.of_frames[number] * math.sqrt(max(1 - weights[number], _TINY))
         whitened = (frames[number] - mean) / (level * noise.of_pixels)
-        is_still = whitened.var() < _MAX_STILL_VARIANCE
-        shares.append(1 if is_still else estimate_white_noise(whitened, nowhere, nowhere).sigma)
+        whitened[noise.masked] = 0
+        if whitened.var() < _MAX_STILL_VARIANCE:
+            shares.append(1.0)
+        else:
+            shares.append(estimate_white_noise(whitened, noise.masked, noise.masked).sigma)
     share = float(np.median(shares))
     return share if share < _MIN_SHARE_IN_SINGLE_FRAMES else 1
 
@@ -113,8 +131,9 @@ def estimate_stack_noise(
 
     Their `levels` must be positive. `black` is the value of a pixel of zero.
     """
-    noise = StackNoise(levels, _pixel_factors(pixel_variances, len(frames)))
-    photons = _photon_model(frames, black)
+    noise = StackNoise(levels, _pixel_factors(pixel_variances, len(frames)), masked_pixels(frames))
+    photons = _photon_model(frames, noise.masked, black)
     if photons is not None:
-        return replace(noise, photons=photons, frame_means=frames.mean(axis=(1, 2), dtype=float))
+        light = np.concatenate([_light(frame[None], photons) for frame in frames])
+        return replace(noise, photons=photons, frame_light=light)
     return replace(noise, of_frames=levels * _share_in_single_frames(frames, noise))

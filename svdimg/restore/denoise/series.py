@@ -11,7 +11,7 @@ from scipy.ndimage import uniform_filter
 from svdimg._shared.arrays import Array, evenly
 from svdimg._shared.choices import Effort
 from svdimg.image.noise.across_frames import distinct_frames, noise_across_frames
-from svdimg.image.noise.stack_noise import StackNoise, estimate_stack_noise
+from svdimg.image.noise.stack_noise import StackNoise, estimate_stack_noise, masked_pixels
 from svdimg.restore.denoise.tiles import Series, noise_in_changes
 from svdimg.restore.denoise.whitening import denoise_whitened
 
@@ -78,14 +78,6 @@ def _noise_by_tiles(frames: Array, noise: StackNoise, effort: Effort) -> Array:
     return values
 
 
-def _masked_pixels(frames: Array) -> Array:
-    """Return the pixels (H, W) that are the same in all `frames`, being masked or saturated."""
-    is_constant = np.ptp(frames, axis=0) == 0
-    # Where the other pixels seldom change either, it is only that no photon came.
-    changed_count = np.count_nonzero(frames[0] != frames[-1])
-    return np.asarray(is_constant & (changed_count > np.count_nonzero(~is_constant) / 2))
-
-
 def _only(frames: Array, numbers: Array) -> Array:
     """Return the `frames` of these rising `numbers`, with no copy if that is all of them."""
     return frames if len(numbers) == len(frames) else frames[numbers]
@@ -113,13 +105,13 @@ def find_noise(
     if sigma is None:
         noise = estimate_stack_noise(noisy_frames, levels, pixel_variances, black)
     else:
-        noise = StackNoise(levels, np.ones(frames.shape[1:]))
+        noise = StackNoise(levels, np.ones(frames.shape[1:]), masked_pixels(noisy_frames))
     if noise.sigma <= min_sigma:
         return np.zeros_like(frames), None
 
     estimate = _noise_by_modes if len(noisy) < MIN_FRAMES_FOR_TILES else _noise_by_tiles
     values = estimate(noisy_frames, noise, effort)
-    values[:, _masked_pixels(noisy_frames)] = 0
+    values[:, noise.masked] = 0
     if len(noisy) == len(frames):
         return values, noise
     in_all = np.zeros_like(frames)

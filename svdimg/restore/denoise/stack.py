@@ -46,6 +46,13 @@ class _GroupNoise:
     sigma: float
     photons: PoissonGaussianNoise | None
 
+    @property
+    def is_of_few_photons(self) -> bool:
+        """Return whether the noise is small both in photons and in whole values."""
+        if self.photons is None:
+            return False
+        return self.sigma < MIN_SIGMA_FOR_WHOLE_COUNTS * min(self.photons.gain, 1)
+
 
 def _plan_groups(template: Picture) -> list[list[int]]:
     """Return the numbers of the images in each group of a stack like `template`."""
@@ -124,6 +131,10 @@ def _denoise_group(
     planes = np.empty((colours.shape[-1], *colours.shape[:-1]), np.float32)
     for number, frame in enumerate(colours):
         planes[:, number] = scale.to_planes(frame)
+    if group.unseen is not None:
+        # What was filled in has no noise to measure. Held still, it counts as masked.
+        is_never_seen = group.unseen.reshape(*colours.shape[:3], -1).all(axis=(0, 3))
+        planes[..., is_never_seen] = planes[:, :1, is_never_seen]
     found = _take_out_noise(planes, group, scale, noise, effort)
 
     def clean_frame(number: int) -> Array:
@@ -132,9 +143,8 @@ def _denoise_group(
         return np.asarray(colours[number] - removed)
 
     if group.dtype.kind != "f":
-        are_few_photons = found.photons is not None and found.sigma < MIN_SIGMA_FOR_WHOLE_COUNTS
         sample = [clean_frame(number) for number in evenly(len(colours), _SAMPLED_FRAMES)]
-        if are_few_photons or rounding_loses_light(np.array(sample)):
+        if found.is_of_few_photons or rounding_loses_light(np.array(sample)):
             group = with_type(group, floats_for(group.dtype))
     clean = np.empty(colours.shape, group.dtype)
     for number, frame in enumerate(clean):
