@@ -1,6 +1,7 @@
-"""Measures recognition, alignment and large folders: faces.py ORL YALE_B [accuracy|speed].
+"""Measures recognition and large folders: faces.py ORL YALE_B LFW [accuracy|everyday|speed].
 
-Each is a folder with a folder per person. ORL has ten images of each.
+ORL and YALE_B have a folder per person, and ORL has ten images of each. LFW has such a folder
+called `people`, and one of `strangers`.
 """
 
 import shlex
@@ -22,6 +23,7 @@ from svdimg.faces.align import fit_aligner
 from svdimg.faces.features import to_working_size
 from svdimg.faces.similarity import Similarity, half_size
 
+METHODS = ("svdimg", "`--features pixels`", "OpenCV eigenfaces", "OpenCV LBPH", "PCA + SVC")
 ORL_WIDTH = 92
 ORL_IMAGES_PER_PERSON = 10
 # The limits of the jitter. The shift is in pixels of a face that is as wide as ORL's.
@@ -29,6 +31,9 @@ MAX_SHIFT = 6
 MAX_DEGREES = 10
 SCALE_RANGE = (0.95, 1.05)
 STRANGER_TRIALS = 10
+# The people of LFW with so many images are measured on. Nothing was fitted or tuned on them.
+LFW_IMAGES_PER_PERSON = 20
+LFW_GROUP_SIZES = (6, 9)
 LARGE_SET_SIZE = 100_000
 LARGE_SET_RANK = 150
 
@@ -123,9 +128,7 @@ def measure_accuracy(orl_folder: Path, yale_folder: Path) -> None:
     people = np.array(orl.people)
     first_five = np.arange(len(orl.faces)) % ORL_IMAGES_PER_PERSON < 5
     every_other = np.arange(len(yale.faces)) % 2 == 0
-    heading(
-        "Error", "svdimg", "`--features pixels`", "OpenCV eigenfaces", "OpenCV LBPH", "PCA + SVC"
-    )
+    heading("Error", *METHODS)
     print_error_rates("ORL", orl.faces, people, first_five)
     print_error_rates("ORL, jittered", jitter(orl.faces)[0], people, first_five)
     print_error_rates("Yale B", yale.faces, np.array(yale.people), every_other)
@@ -133,6 +136,53 @@ def measure_accuracy(orl_folder: Path, yale_folder: Path) -> None:
     for person_count, images_each in ((30, 5), (30, 1), (2, 5), (2, 1)):
         print_stranger_rates(orl.faces, people, person_count, images_each)
     print(f"\nAlignment undoes the jitter to a median of {alignment_error(orl.faces):.2f} px")
+
+
+def naming_rates(
+    faces: np.ndarray, people: np.ndarray, strangers: np.ndarray
+) -> tuple[float, float, float]:
+    """Enrol every other face, and return the shares of the rest and of `strangers` that are named.
+
+    The third is the share that OpenCV's LBPH names, if its threshold lets as many strangers pass.
+    """
+    gallery = svdimg.enroll(faces[::2], people[::2])
+    named = np.array([match.person for match in gallery.identify(faces[1::2])]) == people[1::2]
+    passed = np.mean([match.person is not None for match in gallery.identify(strangers)])
+
+    _, labels = np.unique(people, return_inverse=True)
+    recogniser = cv2.face.LBPHFaceRecognizer_create()
+    recogniser.train(list(faces[::2]), labels[::2])
+    max_distance = np.quantile([recogniser.predict(face)[1] for face in strangers], passed)
+    nearest, distances = np.array([recogniser.predict(face) for face in faces[1::2]]).T
+    return named.mean(), passed, np.mean((nearest == labels[1::2]) & (distances < max_distance))
+
+
+def measure_everyday(lfw_folder: Path) -> None:
+    """Print the error on LFW, and how many of its people and strangers `identify` names."""
+    lfw = svdimg.read_faces(lfw_folder / "people")
+    strangers = svdimg.read_faces(lfw_folder / "strangers").faces
+    all_people = np.array(lfw.people)
+    names, starts, counts = np.unique(all_people, return_index=True, return_counts=True)
+    is_measured = counts >= LFW_IMAGES_PER_PERSON
+    chosen = np.add.outer(starts[is_measured], np.arange(LFW_IMAGES_PER_PERSON)).ravel()
+    faces = lfw.faces[chosen]
+    people = all_people[chosen]
+    heading("Error", *METHODS)
+    print_error_rates("LFW", faces, people, np.arange(len(faces)) % 2 == 0)
+
+    heading("People enrolled", "Named rightly", "Strangers named", "OpenCV LBPH")
+    for size in LFW_GROUP_SIZES:
+        rates = []
+        for seed in range(STRANGER_TRIALS):
+            group = np.random.default_rng(seed).permutation(names[is_measured])[:size]
+            in_group = np.isin(people, group)
+            rates.append(naming_rates(faces[in_group], people[in_group], strangers))
+        cells = [
+            f"{np.mean(rate):.1%} ({min(rate):.0%} to {max(rate):.0%})"
+            for rate in np.transpose(rates)
+        ]
+        row(size, *cells)
+    row(is_measured.sum(), *(f"{rate:.1%}" for rate in naming_rates(faces, people, strangers)))
 
 
 def warm_cache(folder: Path) -> None:
@@ -176,10 +226,12 @@ def time_large_sets(orl_folder: Path, scratch: Path) -> None:
     race(f"{flag}, {LARGE_SET_SIZE:,} faces", ours, f"`PCA({LARGE_SET_RANK})`", theirs, 1)
 
 
-def main(orl_folder: str, yale_folder: str, *parts: str) -> None:
-    """Print the tables of the `parts` that are named, or of both."""
+def main(orl_folder: str, yale_folder: str, lfw_folder: str, *parts: str) -> None:
+    """Print the tables of the `parts` that are named, or of all."""
     if not parts or "accuracy" in parts:
         measure_accuracy(Path(orl_folder), Path(yale_folder))
+    if not parts or "everyday" in parts:
+        measure_everyday(Path(lfw_folder))
     if not parts or "speed" in parts:
         race_heading()
         with TemporaryDirectory() as scratch:

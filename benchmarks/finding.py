@@ -1,7 +1,7 @@
-"""Measures the finding of faces in photos: finding.py PORTRAITS ORL LARGE_PHOTO SCENES...
+"""Measures the finding of faces in photos: finding.py PORTRAITS ORL LFW LARGE_PHOTO KODAK.
 
-PORTRAITS has a folder of uncropped photos for each person. Of the folders of SCENES it takes the
-images that the finder was not fitted on, upside down so that they hold no upright face.
+PORTRAITS has a folder of uncropped photos for each person. The finder was fitted on none of them,
+on none of Kodak's photos, and on none of LFW's `strangers` that are used here.
 """
 
 import sys
@@ -9,20 +9,28 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
-from measure import heading, row
-from PIL import Image
+from measure import SAMPLES, heading, row
+from PIL import Image, ImageDraw, ImageFilter
 from threadpoolctl import threadpool_limits
 
 import svdimg
 
 ORL_WIDTH = 92
 ORL_HEIGHT = 112
+TIGHT_BOX = (14, 30, 78, 104)  # of an ORL image: from the brows to the chin
 SCENE_SIZE = (1200, 900)
 # A face is about 0.37 of a portrait's width. So a portrait that takes these percentages of a
 # scene's width has a face that takes a tenth, and a quarter.
 SMALL_FACE_PERCENT = 27
 LARGE_FACE_PERCENT = 70
+KODAK_WITH_PEOPLE = ("04", "12", "14", "15", "17", "18")
+# An everyday face is scaled, widened by its own edge, and set into a small scene as an oval.
+EVERYDAY_SCENE_SIZE = (480, 320)
+EVERYDAY_FACE_SIDE = 90
+EVERYDAY_MARGIN = 18
+MAX_CENTRE_ERROR = 25  # in pixels, of a face that counts as found
 
 
 def paste_into(scene: Image.Image, photo: Image.Image, percent: int, seed: int) -> Image.Image:
@@ -54,6 +62,7 @@ def print_portrait_table(
         ("As they are", photos, "auto"),
         ("Turned by 15°", tilt_alternately(photos, 15), "auto"),
         ("Turned by 35°", tilt_alternately(photos, 35), "auto"),
+        ("On their side", [photo.rotate(90, expand=True) for photo in photos], "auto"),
         ("A tenth of the frame wide", small, "auto"),
     ]
     heading("Portraits", "Found", "Named", "`--features pixels`")
@@ -92,6 +101,60 @@ def print_cropped_gallery_table(photos: list[Image.Image], people: list[str], or
         row(name, f"{np.mean(named == people[1::2]):.1%}")
 
 
+def set_into(scene: Image.Image, crop: Path, seed: int) -> tuple[np.ndarray, complex]:
+    """Return a small gray `scene` with the face of a tight `crop` in it, and that face's centre."""
+    face = Image.open(crop).resize((EVERYDAY_FACE_SIDE, EVERYDAY_FACE_SIDE), Image.BICUBIC)
+    head = Image.fromarray(np.pad(face, EVERYDAY_MARGIN, "edge"))
+    oval = Image.new("L", head.size)
+    ImageDraw.Draw(oval).ellipse((10, 2, head.width - 10, head.height - 2), fill=255)
+    corner = np.random.default_rng(seed).integers(np.subtract(EVERYDAY_SCENE_SIZE, head.size))
+    result = scene.convert("L").resize(EVERYDAY_SCENE_SIZE)
+    result.paste(head, tuple(corner.tolist()), oval.filter(ImageFilter.GaussianBlur(3)))
+    return np.asarray(result), complex(*(corner + head.width / 2))
+
+
+def print_everyday_table(
+    gallery: svdimg.Gallery, crops: list[Path], scenes: list[Image.Image]
+) -> None:
+    """Print how many of LFW's `crops` are found in `scenes`, and the false faces, beside OpenCV."""
+    haar = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_default.xml")
+
+    def our_boxes(pixels: np.ndarray) -> list[svdimg.Box]:
+        """Return the box of the main face, if there is one."""
+        return [match.box for match in gallery.identify(pixels) if match.box]
+
+    def haar_boxes(pixels: np.ndarray) -> np.ndarray:
+        """Return the boxes of all the faces that the cascade finds, with its usual settings."""
+        return haar.detectMultiScale(pixels, scaleFactor=1.1, minNeighbors=5)
+
+    photos = [set_into(scenes[seed % len(scenes)], crop, seed) for seed, crop in enumerate(crops)]
+    heading("Finder", f"Found, of {len(crops)}", f"False faces in {len(scenes)} scenes")
+    for name, find in (("svdimg", our_boxes), ("OpenCV's Haar cascade", haar_boxes)):
+        found = [
+            any(
+                abs(complex(left + width / 2, top + height / 2) - centre) < MAX_CENTRE_ERROR
+                for left, top, width, height in find(pixels)
+            )
+            for pixels, centre in photos
+        ]
+        false_faces = sum(len(find(np.asarray(scene.convert("L")))) for scene in scenes)
+        row(name, f"{np.mean(found):.1%}", false_faces)
+
+
+def print_tight_crop_rates(crops: list[Path], orl: Path) -> None:
+    """Print how many of LFW's `crops` are faces to the samples' model, and ORL's named if tight."""
+    model = svdimg.eigenfaces(SAMPLES / "faces")
+    are_faces = [model.reconstruct(crop).is_face for crop in crops]
+    faces = svdimg.read_faces(orl)
+    people = np.array(faces.people)
+    gallery = svdimg.enroll(faces.faces[::2], people[::2])
+    matches = gallery.identify(
+        [Image.fromarray(face).crop(TIGHT_BOX) for face in faces.faces[1::2]]
+    )
+    named = np.array([match.person for match in matches]) == people[1::2]
+    print(f"\nOf tight crops, {np.mean(are_faces):.1%} are faces and {named.mean():.1%} are named")
+
+
 def print_timing_table(gallery: svdimg.Gallery, large: Image.Image, photo: Image.Image) -> None:
     """Print the time to identify the `large` picture, with `photo` in it and without."""
     heading(f"One {large.width * large.height / 1e6:.0f} MP JPEG, on one core", "Time")
@@ -109,21 +172,20 @@ def print_timing_table(gallery: svdimg.Gallery, large: Image.Image, photo: Image
             row(f"{name}: {match.person or 'unknown'}", f"{time.perf_counter() - start:.2f} s")
 
 
-def main(portraits: Path, orl: Path, large: Path, *scene_folders: Path) -> None:
-    """Print every table, and the number of false faces in the scenes."""
+def main(portraits: Path, orl: Path, lfw: Path, large: Path, kodak: Path) -> None:
+    """Print every table."""
     paths = sorted(portraits.glob("*/*"))
     photos = [Image.open(path).convert("RGB") for path in paths]
     people = [path.parent.name for path in paths]
-    scene_paths = [path for folder in scene_folders for path in sorted(folder.iterdir())[1::2]]
-    scenes = [Image.open(path).convert("RGB").rotate(180) for path in scene_paths]
+    scene_paths = [path for path in sorted(kodak.iterdir()) if path.stem not in KODAK_WITH_PEOPLE]
+    scenes = [Image.open(path).convert("RGB") for path in scene_paths]
+    crops = sorted((lfw / "strangers").iterdir())[::5]
     print_portrait_table(photos, people, scenes)
     print_cropped_gallery_table(photos, people, orl)
 
     gallery = svdimg.enroll(portraits)
-    matches = gallery.identify(scenes)
-    false_faces = sum(match.box is not None for match in matches)
-    named = sum(match.person is not None for match in matches)
-    print(f"\nOf {len(scenes)} scenes, {false_faces} have a false face, and {named} get a name")
+    print_everyday_table(gallery, crops, scenes)
+    print_tight_crop_rates(crops, orl)
     print_timing_table(gallery, Image.open(large).convert("RGB"), photos[0])
 
 

@@ -22,8 +22,8 @@ def main(data: Path) -> None:
         ("long_movie",),
         ("crowd", photo, orl),
         ("slider", SAMPLES / "photo.jpg", photo),
-        ("faces", orl, data / "yaleb"),
-        ("finding", data / "portraits", orl, photo, data / "cid22", kodak),
+        ("faces", orl, data / "yaleb", data / "lfw"),
+        ("finding", data / "portraits", orl, data / "lfw", photo, kodak),
         ("restore", data / "set12", kodak, photo, data / "polyu"),
         ("tables", *data.glob("u.data")),  # which is optional
         ("everything", photo, orl),

@@ -223,10 +223,8 @@ def try_archive(rng):
         if archive.kind == "gallery":
             gallery = decode_gallery(archive)
             if np.prod(gallery.size) < 10_000:
-                assert (
-                    gallery.match(np.eye(*gallery.size[::-1])[None], np.array([True]), 0)[0].best
-                    in gallery.people
-                )
+                [match] = gallery.identify(np.eye(*gallery.size[::-1]))
+                assert match.best in (*gallery.people, None)
         else:
             model = decode_model(archive)
             face = model.prepare(np.eye(*model.mean.shape))

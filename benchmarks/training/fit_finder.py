@@ -1,263 +1,333 @@
-"""Fits svdimg/faces/detect/finder.npz: fit_finder.py ORL SCENES...
+"""Fits svdimg/faces/detect/networks.npz: fit_finder.py ORL LFW SCENES...
 
-The positive samples are synthetic photos: ORL's faces, turned, lit, blurred and set into scenes.
-The negative ones are whatever the cascade finds in the scenes, which are every other image of their
-folders, upside down, and patches that hold only a part of a face.
+The faces are ORL's, and those of LFW's `people` and `strangers` that no benchmark measures on. They
+are set into synthetic photos, under varied light, tone and contrast. The other samples are windows
+that miss those faces, and whatever the networks take for a face in the images of SCENES and in
+scikit-image's. A scene must hold no face, unless it is one of `SCENES_WITH_FACES`.
 
 Lengths are in the normalised coordinates of a face's pose, unless they are said to be pixels.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from corpus import photos
-from scipy.ndimage import gaussian_filter, map_coordinates
-from sklearn.neural_network import MLPClassifier
+import torch
+from face_samples import ORL_FACE_POSE, SAMPLE_POINTS, TRUE_POSE, rng, synthesise_head
+from PIL import Image
+from skimage import data
+from torch.nn import functional
 
-import svdimg
-from svdimg.faces.align import fit_aligner
-from svdimg.faces.detect import refine
-from svdimg.faces.detect.cascade import propose_faces
+from svdimg.faces.detect import network
+from svdimg.faces.detect.network import CONTRAST_FLOOR, STRIDES, WINDOW_FRAME, WINDOW_SIDES, Network
 from svdimg.faces.detect.photo import Photo
-from svdimg.faces.detect.refine import PATCH_SHAPE, correct_pose, patch_features, refine_pose
-from svdimg.faces.features import to_working_size
-from svdimg.faces.similarity import Similarity, pixel_grid
+from svdimg.faces.detect.propose import propose_faces
+from svdimg.faces.detect.refine import as_corrections, correct_pose, finder_weights, refine_pose
+from svdimg.faces.similarity import Similarity, pixel_grid, sample_from_centre
+from svdimg.image.filters import blurred, resized
 
-# Where the cascade finds the face, on average, in an aligned ORL image.
-ORL_FACE_POSE = Similarity(scale=0.84, translation=0.1j)
-# A synthetic photo is twice as wide as the face at its centre.
-SAMPLE_SHAPE = (96, 96)
-FACE_HALF_SIZE = 24  # in pixels
-CENTRE = 47.5
-TRUE_POSE = Similarity(scale=FACE_HALF_SIZE, translation=complex(CENTRE, CENTRE))
-FACE_TO_HEAD = Similarity(scale=2)
-SAMPLE_POINTS = 2 * pixel_grid(SAMPLE_SHAPE)
-MIDDLE_OF_FACE = np.s_[30:66, 30:66]
+# Where the face's square lies, on average, in one of LFW's tight crops.
+LFW_FACE_POSE = Similarity(scale=1.32, translation=-0.21j)
+# The benchmarks measure on the people with this many images, and on every fifth stranger. The
+# strangers that follow those are kept for choosing the finder's thresholds.
+MIN_MEASURED_IMAGES = 20
+FITTED_STRANGERS = (2, 3, 4)  # of each five
+# The regressors have gone astray if they move a face by more than this.
+MAX_POSE_ERROR = 0.25
+HEADS_PER_FACE = {"orl": 12, "lfw": 6}
+SCENES_WITH_FACES = (  # of CID22
+    "1089930", "1277396", "1428647", "2600340", "3534924", "45258", "5617414", "7062177", "7394483",
+    "pexels-photo-2598024", "pexels-photo-2811087", "pexels-photo-3155588", "pexels-photo-796526",
+)  # fmt: skip
+SKIMAGE_SCENES = (
+    "brick", "chelsea", "clock", "coffee", "coins", "grass", "gravel", "hubble_deep_field",
+    "immunohistochemistry", "moon", "page", "rocket", "text",
+)  # fmt: skip
+MAX_SCENE_SIDE = 1500
 
-SAMPLES_PER_FACE = 24
-# The share of the samples that get each change.
-TIGHT_CROP_SHARE = 0.2
-FRINGE_SHARE = 0.35
-LONG_HAIR_SHARE = 0.3
-BACKGROUND_SHARE = 0.6
+# A face's relief is a sum of Gaussian bumps, each as its height, x, y, width and length: the head,
+# the nose, and the sockets of the eyes.
+RELIEF = (
+    (1.3, 0, 0, 0.85, 1.5),
+    (0.22, 0, 0.15, 0.12, 0.28),
+    (-0.1, -0.33, -0.2, 0.2, 0.13),
+    (-0.1, 0.33, -0.2, 0.2, 0.13),
+)
+HARD_LIGHT_SHARE = 0.3
 
-REGRESSORS = 4
-GUESSES_PER_SAMPLE = 3
-GUESS_DEVIATIONS = np.array([0.17, 0.22, 0.13, 0.13])  # of the corrections of `correct_pose`
-MAX_CORRECTION = 0.5
-RIDGE = 4e-4  # for each row of the regression
-# The first round's regressors correct the faces on which the aligner went astray.
-ROUNDS = 2
+# The side and the number of outputs of each layer's kernel. The last gives the log-odds and the
+# four corrections of a pose.
+LAYERS = {
+    "proposer": ((4, 12), (4, 24), (4, 48), (1, 5)),
+    "judge": ((4, 16), (4, 32), (4, 64), (3, 96), (1, 5)),
+}
+# How far the pose at which a network sees a face may be off, in the terms of `correct_pose`.
+MAX_ERRORS = {"proposer": (0.17, 0.36, 0.17, 0.17), "judge": (0.2, 0.36, 0.15, 0.15)}
+# A window misses its face if one error is beyond the first of these. None is beyond the second.
+MIN_MISSES = np.array([0.45, 0.95, 0.42, 0.42])
+MAX_MISSES = np.array([0.7, 1.4, 0.7, 0.7])
 
-# A refined pose is a positive sample if its error is below this, and a negative one above these.
-MAX_POSITIVE_ERROR = 0.2
-POSITIVES_PER_SAMPLE = 2
-MIN_NEGATIVE_LOG_LINEAR_ERROR = 0.45
-MIN_NEGATIVE_TRANSLATION_ERROR = 0.35
-SEARCH_SIDES = np.geomspace(14, 300, 64)  # of the false faces to search a scene for, in pixels
-RANDOM_PATCHES_PER_SCENE = 12
-HIDDEN_UNITS = 48
-
-rng = np.random.default_rng(0)
-
-
-def random_background(scenes: list[Photo]) -> np.ndarray:
-    """Return a patch of some scene, at a random place and scale, turned by some right angles."""
-    half_size = rng.uniform(20, 200)
-    rotation = rng.integers(4) * np.pi / 2
-    pose = Similarity([half_size], rotation, complex(*rng.uniform(100, 400, 2)))
-    return scenes[rng.integers(len(scenes))].patches(pose, SAMPLE_SHAPE)[0]
-
-
-def smooth_noise(blur_y: float, blur_x: float) -> np.ndarray:
-    """Return noise of unit variance for a sample, which is blurred by so many pixels."""
-    noise = gaussian_filter(rng.normal(size=SAMPLE_SHAPE), (blur_y, blur_x))
-    return noise / noise.std()
-
-
-def relight(pixels: np.ndarray) -> np.ndarray:
-    """Give a sample random side light, blotches, gamma, exposure, blur and noise, in 8 bits."""
-    light_direction = np.exp(1j * rng.normal(0, 0.6))
-    past_shadow_edge = (SAMPLE_POINTS * light_direction).real + rng.normal(0, 0.2)
-    side_light = rng.normal(0, 0.45) * np.tanh(past_shadow_edge / rng.uniform(0.1, 1))
-    blotches = smooth_noise(5, 5) * rng.uniform(0, 0.2)
-    gamma = np.exp(rng.normal(0.2, 0.4))
-    lit = (pixels / 255) ** gamma * np.exp(side_light + blotches)
-    highlight = np.exp(rng.uniform(np.log(40), np.log(260)))
-    lit *= highlight / np.quantile(lit[MIDDLE_OF_FACE], 0.9)
-    soft = gaussian_filter(lit, max(rng.uniform(-0.8, 1.2), 0))
-    noise = rng.normal(0, rng.uniform(0, 2), SAMPLE_SHAPE)
-    return (soft + noise).clip(0, 255).astype(np.uint8)
+ROUNDS = 8  # of looking for false faces, and then of training
+STEPS_PER_ROUND = {"proposer": 1200, "judge": 1500}
+FACES_PER_BATCH = 56
+MISSES_PER_BATCH = 20
+OTHERS_PER_BATCH = 84
+SEARCHES_PER_ROUND = 700
+SEARCHED_FACES_ACROSS = (4, 18)  # how many faces would fit across a scene
+PROPOSALS_PER_SEARCH = 40
+OTHERS_PER_SEARCH = 16
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.05
+POSE_WEIGHT = 2
 
 
-def overlay(head: np.ndarray, signed_distance: np.ndarray, cover: np.ndarray) -> np.ndarray:
-    """Replace `head` by `cover` where `signed_distance` is positive, with an edge 0.1 wide."""
-    opacity = (10 * signed_distance).clip(0, 1)
-    return head + opacity * (cover - head)
+def read_gray(path: Path) -> np.ndarray:
+    """Return an image file as 8-bit gray, no larger than a scene needs to be."""
+    image = Image.open(path).convert("L")
+    image.thumbnail((MAX_SCENE_SIDE, MAX_SCENE_SIDE))
+    return np.asarray(image)
 
 
-def distort(head: np.ndarray) -> np.ndarray:
-    """Give a head other proportions and sharpness, and at times the edges of a tight crop."""
-    rows, columns = np.indices(SAMPLE_SHAPE) - CENTRE
-    rows = rows + 0.6 * smooth_noise(9, 20)
-    columns = columns * rng.normal(1, 0.05)
-    if rng.random() < TIGHT_CROP_SHARE:
-        half_height, half_width = FACE_HALF_SIZE * rng.uniform([0.7, 0.62], [1, 0.9])
-        rows = rows.clip(-half_height, half_height)
-        columns = columns.clip(-half_width, half_width)
-    head = map_coordinates(head, [rows + CENTRE, columns + CENTRE], order=1, mode="nearest")
-    head += rng.uniform(0, 1.5) * (head - gaussian_filter(head, 1.5))
-    return head
+def read_scenes(folders: tuple[Path, ...]) -> list[np.ndarray]:
+    """Return the pictures that hold no face, in gray."""
+    paths = [path for folder in folders for path in sorted(folder.iterdir())]
+    scenes = [read_gray(path) for path in paths if path.stem not in SCENES_WITH_FACES]
+    for name in SKIMAGE_SCENES:
+        scenes.append(np.asarray(Image.fromarray(getattr(data, name)()).convert("L")))
+    return scenes
 
 
-def synthesise_sample(face: Photo, pose: Similarity, scenes: list[Photo]) -> Photo:
-    """Return a random variation of the face at `pose`, in which it lies at `TRUE_POSE`."""
-    [head] = face.patches((pose @ FACE_TO_HEAD)[np.newaxis], SAMPLE_SHAPE)
-    mirroring = rng.choice([1, -1])
-    head = distort(head[:, ::mirroring])
+def fitted_lfw_paths(lfw: Path) -> list[Path]:
+    """Return the files of LFW that no benchmark measures on."""
+    people = [sorted(person.iterdir()) for person in sorted((lfw / "people").iterdir())]
+    strangers = sorted((lfw / "strangers").iterdir())
+    paths = [path for own in people if len(own) < MIN_MEASURED_IMAGES for path in own]
+    return paths + [path for start in FITTED_STRANGERS for path in strangers[start::5]]
 
+
+def find_pose(face: Photo, usual_pose: Similarity) -> Similarity:
+    """Return the pose at which the regressors settle on a cropped face, or else the usual one."""
+    start = (face.full_pose @ usual_pose)[np.newaxis]
+    settled = refine_pose(face, start, finder_weights()["steps"][1:])
+    error = np.abs(as_corrections(start.inverse() @ settled)).max()
+    return settled[0] if error < MAX_POSE_ERROR else start[0]
+
+
+def hard_light() -> np.ndarray:
+    """Return the shading of a face's relief under one lamp in a random direction, up to 1."""
     x = SAMPLE_POINTS.real
     y = SAMPLE_POINTS.imag
-    strands = smooth_noise(5, 0.7)
-    hair = rng.uniform(20, 150) * (1 + rng.uniform(0.1, 0.4) * strands)
-    if rng.random() < FRINGE_SHARE:
-        head = overlay(head, -y - rng.uniform(0.3, 0.7) + 0.12 * strands, hair)
-    if rng.random() < LONG_HAIR_SHARE:
-        head = overlay(head, abs(x) - rng.uniform(0.55, 0.8) + 0.05 * strands, hair)
-    if rng.random() < BACKGROUND_SHARE:
-        radius_in_oval = np.hypot(x / rng.uniform(0.65, 1), y / rng.uniform(0.9, 1.3))
-        head = overlay(head, radius_in_oval - 1, random_background(scenes))
-    return Photo(relight(head.clip(0, 255)))
-
-
-def features_at(photo: Photo, poses: Similarity) -> np.ndarray:
-    """Return a row of the finder's features for each of `poses` in `photo`."""
-    return patch_features(photo.patches(poses, PATCH_SHAPE))
-
-
-def split_by_sample(poses: Similarity) -> list[Similarity]:
-    """Split the guesses for all the samples into a batch for each."""
-    starts = range(0, len(poses), GUESSES_PER_SAMPLE)
-    return [poses[start : start + GUESSES_PER_SAMPLE] for start in starts]
-
-
-def fit_regressors(samples: list[Photo]) -> tuple[np.ndarray, list[Similarity]]:
-    """Fit each regressor, by ridge regression, to the errors that those before it leave.
-
-    Returns the regressors, and for each sample the poses at which its random guesses end.
-    """
-    guesses = rng.normal(size=(len(samples) * GUESSES_PER_SAMPLE, 4)) * GUESS_DEVIATIONS
-    poses = correct_pose(TRUE_POSE, guesses)
-    regressors = []
-    for _ in range(REGRESSORS):
-        rows = np.vstack(list(map(features_at, samples, split_by_sample(poses))))
-        needed = poses.inverse() @ TRUE_POSE
-        shift = needed.translation
-        targets = np.column_stack([np.log(needed.scale), needed.rotation, shift.real, shift.imag])
-        targets = targets.clip(-MAX_CORRECTION, MAX_CORRECTION)
-        gram = (rows.T @ rows).astype(float) + RIDGE * len(rows) * np.eye(rows.shape[1])
-        regressor = np.linalg.solve(gram, rows.T @ targets)
-        regressors.append(regressor)
-        corrections = rows @ regressor
-        poses = correct_pose(poses, corrections)
-        print("median error", np.median(np.abs(targets - corrections), axis=0).round(3))
-    return np.array(regressors, np.float32), split_by_sample(poses)
-
-
-def positives(samples: list[Photo], refined: list[Similarity]) -> Iterator[np.ndarray]:
-    """Yield the features of each sample at those of its `refined` poses that lie on the face."""
-    for sample, poses in zip(samples, refined, strict=True):
-        errors = TRUE_POSE.inverse() @ poses
-        error_sizes = np.maximum(np.abs(errors.linear - 1), np.abs(errors.translation))
-        good_poses = poses[error_sizes < MAX_POSITIVE_ERROR]
-        if len(good_poses):
-            yield features_at(sample, good_poses[:POSITIVES_PER_SAMPLE])
-
-
-def scene_negatives(scenes: list[Photo], regressors: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield the features of the cascade's proposals in `scenes` and of random patches, refined."""
-    for scene in scenes:
-        searches = zip(SEARCH_SIDES, rng.uniform(-90, 90, len(SEARCH_SIDES)), strict=True)
-        proposals = [propose_faces(scene, side, degrees) for side, degrees in searches]
-        poses = Similarity.concatenate(proposals)
-        if len(poses):
-            yield features_at(scene, refine_pose(scene, poses, regressors))
-        for _ in range(RANDOM_PATCHES_PER_SCENE):
-            sample = Photo(relight(random_background([scene])))
-            guesses = correct_pose(TRUE_POSE, rng.normal(0, 0.4, (4, 4)))
-            yield features_at(sample, refine_pose(sample, guesses, regressors))
-
-
-def partial_face_negatives(samples: list[Photo], regressors: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield the features of guesses that were too small, and ended on an eye or a mouth."""
-    for sample in samples:
-        guesses = correct_pose(TRUE_POSE, rng.normal([-0.5, 0, 0, 0], 0.35, (3, 4)))
-        poses = refine_pose(sample, guesses, regressors)
-        errors = TRUE_POSE.inverse() @ poses
-        is_wrong = np.abs(np.log(errors.linear)) > MIN_NEGATIVE_LOG_LINEAR_ERROR
-        is_wrong |= np.abs(errors.translation) > MIN_NEGATIVE_TRANSLATION_ERROR
-        if is_wrong.any():
-            yield features_at(sample, poses[is_wrong])
-
-
-def fit_classifier(positive: np.ndarray, negative: np.ndarray) -> dict[str, np.ndarray]:
-    """Fit the network that tells the two sets of features apart, and return its weights by name."""
-    print(len(positive), "faces and", len(negative), "others")
-    rows = np.vstack([positive, negative])
-    is_face = np.arange(len(rows)) < len(positive)
-    network = MLPClassifier((HIDDEN_UNITS,), alpha=0.03, max_iter=50, random_state=0)
-    network.fit(rows[:, :-1], is_face)  # the last feature is the 1 for the bias
-    return {
-        "hidden": np.vstack([network.coefs_[0], network.intercepts_[0]]),
-        "output": network.coefs_[1][:, 0],
-        "offset": network.intercepts_[1][0],
-    }
-
-
-def mean_head(faces: list[Photo], poses: Similarity) -> np.ndarray:
-    """Return the symmetric mean of the heads around `poses`, from which frames are estimated."""
-    heads = [
-        face.patches(pose[np.newaxis], SAMPLE_SHAPE)[0]
-        for face, pose in zip(faces, poses @ FACE_TO_HEAD, strict=True)
-    ]
-    mean = np.mean(heads, axis=0)
-    return (mean + mean[:, ::-1]) / 2
-
-
-def main(orl_folder: Path, *scene_folders: Path) -> None:
-    """Fit the regressors, the classifier and the mean head, and replace finder.npz."""
-    orl = svdimg.read_faces(orl_folder, detect="never").faces
-    faces = [Photo(face) for face in orl]
-    scenes = []
-    for image in photos(list(scene_folders)):
-        upside_down = np.asarray(image.convert("L"))[::-1]
-        scenes += [Photo(upside_down), Photo(upside_down[:, ::-1])]
-
-    thumbnails = to_working_size(orl)
-    poses = faces[0].full_pose @ fit_aligner(thumbnails).find_warps(thumbnails) @ ORL_FACE_POSE
-    for _ in range(ROUNDS):
-        posed_faces = list(zip(faces, poses, strict=True))
-        samples = [
-            synthesise_sample(face, pose, scenes) for face, pose in posed_faces * SAMPLES_PER_FACE
-        ]
-        regressors, refined = fit_regressors(samples)
-        poses = Similarity.concatenate(
-            [refine_pose(face, pose[np.newaxis], regressors) for face, pose in posed_faces]
-        )
-
-    positive = np.vstack(list(positives(samples, refined)))
-    negative = np.vstack(
-        [*scene_negatives(scenes, regressors), *partial_face_negatives(samples[::3], regressors)]
+    depth = sum(
+        height * np.exp(-(((x - centre_x) / width) ** 2) - ((y - centre_y) / length) ** 2)
+        for height, centre_x, centre_y, width, length in RELIEF
     )
-    weights = {
-        "steps": regressors,
-        **fit_classifier(positive, negative),
-        "head": mean_head(faces, poses),
-    }
-    target = Path(refine.__file__).with_name("finder.npz")
-    np.savez_compressed(target, **{name: np.float16(values) for name, values in weights.items()})
+    slope_y, slope_x = np.gradient(depth, x[0, 1] - x[0, 0])
+    lamp = rng.normal([0, 0, 0.5], [0.9, 0.5, 0.3])
+    facing = (lamp[2] - lamp[0] * slope_x - lamp[1] * slope_y) / np.sqrt(
+        1 + slope_x**2 + slope_y**2
+    )
+    ambient = np.exp(rng.uniform(-4, -1))
+    shading = np.maximum(facing, 0) / np.linalg.norm(lamp) + ambient
+    return shading / shading.max()
+
+
+def synthesise_heads(
+    paths: list[Path], usual_pose: Similarity, count: int, scenes: list[Photo]
+) -> np.ndarray:
+    """Return `count` synthetic photos of each cropped face, in which it lies at `TRUE_POSE`."""
+    heads = []
+    for path in paths:
+        face = Photo(read_gray(path))
+        pose = find_pose(face, usual_pose)
+        for _ in range(count):
+            head = synthesise_head(face, pose, scenes)
+            heads.append(head * hard_light() if rng.random() < HARD_LIGHT_SHARE else head)
+    return np.array(heads, np.float16)
+
+
+def windows_of_heads(heads: np.ndarray, errors: np.ndarray, side: int) -> np.ndarray:
+    """Return a window of `side` pixels on a random head, for each of the `errors` (N, 4)."""
+    chosen = heads[rng.integers(len(heads), size=len(errors))].astype(np.float32)
+    half_size = TRUE_POSE.scale * chosen.shape[1] / len(SAMPLE_POINTS)
+    poses = correct_pose(Similarity(scale=half_size), errors) @ WINDOW_FRAME
+    return sample_from_centre(chosen, poses.apply(pixel_grid((side, side))))
+
+
+def random_misses(count: int) -> np.ndarray:
+    """Return the errors (count, 4) of windows that miss their face; half are turned far round."""
+    errors = rng.uniform(-MAX_MISSES, MAX_MISSES, (4 * count, 4))
+    errors = errors[(np.abs(errors) > MIN_MISSES).any(axis=1)][:count]
+    turned = errors[::2]
+    turned *= 0.2
+    turned[:, 1] = rng.uniform(MIN_MISSES[1], 2 * np.pi - MIN_MISSES[1], len(turned))
+    return errors
+
+
+def vary_tone(windows: np.ndarray) -> np.ndarray:
+    """Give each of `windows` (N, h, w) a random blur, light, contrast, exposure and noise."""
+    count, side, _ = windows.shape
+
+    def uniform(low: float, high: float) -> np.ndarray:
+        """Return a random number for each window."""
+        return rng.uniform(low, high, (count, 1, 1)).astype(np.float32)
+
+    softness = uniform(-1.5, 1.1).clip(-0.3, 1)
+    soft = (windows + softness * (blurred(windows, side / 28) - windows)).clip(0.01)
+    light = resized(rng.normal(size=(count, 4, 4)), (side, side)) * uniform(0, 0.35)
+    lit = soft ** np.exp(uniform(-0.7, 0.7)) * np.exp(light)
+    lit /= lit.max(axis=(1, 2), keepdims=True)
+    haze = uniform(-0.6, 0.4).clip(0)
+    highlight = 300 * np.exp(-3 * uniform(0, 1) ** 2)
+    noise = rng.standard_normal(windows.shape, np.float32) * uniform(0, 1.3) ** 2
+    return np.rint((haze + (1 - haze) * lit) * highlight + noise).clip(0, 255)
+
+
+class TrainedNetwork(torch.nn.Module):
+    """The `Network` of svdimg, in PyTorch."""
+
+    def __init__(self, name: str) -> None:
+        """Make the layers of the "proposer" or the "judge", with random weights."""
+        super().__init__()
+        self.name = name
+        self.layers = torch.nn.ModuleList()
+        inputs = 1
+        for (side, outputs), stride in zip(LAYERS[name], STRIDES[name], strict=True):
+            self.layers.append(torch.nn.Conv2d(inputs, outputs, side, stride))
+            inputs = outputs
+
+    def first_kernel(self) -> torch.Tensor:
+        """Return the kernels of the first layer, which sum to zero."""
+        weight = self.layers[0].weight
+        return weight - weight.mean((2, 3), keepdim=True)
+
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        """Return the log-odds and the four corrections (N, 5) of `windows` (N, h, w)."""
+        first, *others = self.layers
+        maps = functional.conv2d(windows.log1p()[:, None], self.first_kernel(), stride=first.stride)
+        maps = maps * (maps.square().mean(1, keepdim=True) + CONTRAST_FLOOR).rsqrt()
+        for layer in others:
+            maps = layer(maps.relu())
+        return maps[:, :, 0, 0]
+
+    def to_numpy(self) -> Network:
+        """Return the network as svdimg runs it."""
+        weights = [self.first_kernel(), *(layer.weight for layer in self.layers[1:])]
+        kernels = tuple(weight.detach().permute(2, 3, 1, 0).numpy().copy() for weight in weights)
+        biases = tuple(layer.bias.detach().numpy().copy() for layer in self.layers[1:])
+        return Network(WINDOW_SIDES[self.name], STRIDES[self.name], kernels, biases)
+
+
+def vary_scene(scene: np.ndarray) -> Photo:
+    """Return a random part of `scene`, stretched, and at times mirrored or as a negative."""
+    height, width = scene.shape
+    side = int(min(height, width) * rng.uniform(0.35, 1))
+    top = rng.integers(height - side + 1)
+    left = rng.integers(width - side + 1)
+    part = Image.fromarray(scene[top : top + side, left : left + side])
+    size = np.rint(min(side, 400) * rng.uniform(0.7, 1, 2)).astype(int)
+    pixels = np.asarray(part.resize(tuple(size), Image.BILINEAR))[:, :: rng.choice([1, -1])]
+    return Photo(255 - pixels if rng.random() < 0.3 else pixels)
+
+
+def false_faces(scenes: list[np.ndarray], learner: Network, proposer: Network | None) -> np.ndarray:
+    """Return the windows of random scenes that are most like a face to the `learner`.
+
+    They are taken from among the proposals of `proposer`, which for None is the learner itself.
+    """
+    shape = (learner.window_side, learner.window_side)
+    found = []
+    for _ in range(SEARCHES_PER_ROUND):
+        photo = vary_scene(scenes[rng.integers(len(scenes))])
+        side = min(photo.shape) / rng.uniform(*SEARCHED_FACES_ACROSS)
+        degrees = 90 * rng.integers(4) + rng.choice([0, rng.uniform(-45, 45)])
+        poses, log_odds = propose_faces(photo, proposer or learner, side, degrees, -np.inf)
+        best = poses[np.argsort(-log_odds)[:PROPOSALS_PER_SEARCH]]
+        windows = photo.patches(best @ WINDOW_FRAME, shape)
+        log_odds, _ = learner(windows)
+        found.append(windows[np.argsort(-log_odds.ravel())[:OTHERS_PER_SEARCH]])
+    return np.concatenate(found)
+
+
+def batch_loss(model: TrainedNetwork, heads: np.ndarray, others: np.ndarray) -> torch.Tensor:
+    """Return the loss on a random batch: of faces, of misses of faces, and of `others`."""
+    max_errors = np.array(MAX_ERRORS[model.name])
+    errors = rng.uniform(-max_errors, max_errors, (FACES_PER_BATCH, 4))
+    if model.name == "judge":  # which mostly sees poses that were corrected already
+        errors *= rng.uniform(0.2, 1, (FACES_PER_BATCH, 1))
+    all_errors = np.vstack([errors, random_misses(MISSES_PER_BATCH)])
+    of_heads = windows_of_heads(heads, all_errors, WINDOW_SIDES[model.name])
+    of_scenes = others[rng.integers(len(others), size=OTHERS_PER_BATCH)]
+    windows = vary_tone(np.vstack([of_heads, of_scenes]))
+    outputs = model(torch.from_numpy(windows))
+
+    is_face = (torch.arange(len(outputs)) < FACES_PER_BATCH).float()
+    needed = torch.from_numpy(as_corrections(correct_pose(Similarity(), errors).inverse()))
+    pose_loss = functional.smooth_l1_loss(outputs[:FACES_PER_BATCH, 1:], needed.float(), beta=0.05)
+    face_loss = functional.binary_cross_entropy_with_logits(outputs[:, 0], is_face)
+    return face_loss + POSE_WEIGHT * pose_loss
+
+
+def fit_network(name: str, heads: np.ndarray, search: Callable[[Network], np.ndarray]) -> Network:
+    """Train a network on `heads`, and on the false faces that `search` finds as it learns."""
+    model = TrainedNetwork(name).to(memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    steps = STEPS_PER_ROUND[name]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, total_steps=ROUNDS * steps, pct_start=0.1
+    )
+    found = []
+    for round_number in range(ROUNDS):
+        found.append(search(model.to_numpy()))
+        others = np.concatenate(found)
+        total = 0.0
+        for _ in range(steps):
+            loss = batch_loss(model, heads, others)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+            total += loss.item()
+        print(f"{name}, round {round_number + 1}: loss {total / steps:.4f}", flush=True)
+    return model.to_numpy()
+
+
+def save_networks(networks: dict[str, Network]) -> None:
+    """Replace networks.npz."""
+    arrays = {}
+    for name, fitted in networks.items():
+        for layer, kernel in enumerate(fitted.kernels):
+            arrays[f"{name}_kernel_{layer}"] = np.float16(kernel)
+        for layer, bias in enumerate(fitted.biases, 1):
+            arrays[f"{name}_bias_{layer}"] = np.float16(bias)
+    np.savez_compressed(Path(network.__file__).with_name("networks.npz"), **arrays)
+
+
+def make_heads(orl: Path, lfw: Path, scenes: list[np.ndarray]) -> np.ndarray:
+    """Return the synthetic photos of all the faces."""
+    photos = [Photo(scene) for scene in scenes]
+    orl_paths = sorted(orl.glob("*/*"))
+    of_orl = synthesise_heads(orl_paths, ORL_FACE_POSE, HEADS_PER_FACE["orl"], photos)
+    of_lfw = synthesise_heads(fitted_lfw_paths(lfw), LFW_FACE_POSE, HEADS_PER_FACE["lfw"], photos)
+    return np.vstack([of_orl, of_lfw])
+
+
+def halved(heads: np.ndarray) -> np.ndarray:
+    """Return `heads` at half their size, as the proposer would see them in a photo's pyramid."""
+    count, height, width = heads.shape
+    blocks = heads.reshape(count, height // 2, 2, width // 2, 2)
+    return blocks.mean(axis=(2, 4), dtype=np.float32)
+
+
+def main(orl: Path, lfw: Path, *scene_folders: Path) -> None:
+    """Fit the proposer, and then the judge on its proposals."""
+    torch.manual_seed(0)
+    scenes = read_scenes(scene_folders)
+    heads = make_heads(orl, lfw, scenes)
+    proposer = fit_network("proposer", halved(heads), partial(false_faces, scenes, proposer=None))
+    judge = fit_network("judge", heads, partial(false_faces, scenes, proposer=proposer))
+    save_networks({"proposer": proposer, "judge": judge})
 
 
 if __name__ == "__main__":

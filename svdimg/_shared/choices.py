@@ -12,6 +12,7 @@ Detect: TypeAlias = Literal["auto", "always", "never"]
 Show: TypeAlias = Literal["ranks", "error", "layers"]
 AnimationFormat: TypeAlias = Literal["gif", "webp"]
 Method: TypeAlias = Literal["covariance", "correlation", "correspondence", "lsi"]
+DEFAULT_DETECT: Detect = "auto"
 ANIMATION_FORMATS: tuple[str, ...] = get_args(AnimationFormat)
 DEFAULT_EFFORT: Effort = "normal"
 

@@ -39,12 +39,16 @@ size : (int, int), optional
     The width and height of each face. By default the commonest, up to 512 a side, or 92x112 for
     faces that are cut out of photos.
 detect : {"auto", "always", "never"}
-    Whether to cut the main face out of each picture. "auto" decides from a sample of them.""",
+    Whether to cut the main face out of each picture. "auto" cuts photos, and leaves cropped
+    faces and pictures of other things whole.""",
+    "{all_faces}": """\
+all_faces : bool
+    Take every face in each photo, from left to right. A single photo will then do for a set.""",
     "{method}": """\
 features : {"gradients", "pixels"}
     "pixels" is textbook eigenface matching, which is much less accurate.
 rank : int, optional
-    Compare faces by this many components. By default every one, up to 300.""",
+    Compare faces by this many components. By default all: up to 2,000, or 300 for "pixels".""",
     "{title}": """\
 title : str, optional
     In place of the figure's own title. An empty string removes it.""",

@@ -110,13 +110,13 @@ class Aligner:
         """Return (levels, points, 4), the shape of `update_matrices` for `face_shape` (H, W)."""
         return len(LEVEL_BLURS), pixel_grid(working_shape(face_shape), SPACING).size, PARAMETERS
 
-    def find_warps(self, thumbnails: Array) -> Similarity:
-        """Return the warp that aligns each of `thumbnails` (N, h, w)."""
+    def find_warps(self, thumbnails: Array, steps: int = STEPS_PER_LEVEL) -> Similarity:
+        """Return the warp that aligns each of `thumbnails` (N, h, w), in `steps` at each level."""
         features = alignment_features(gamma_correct(thumbnails))
         warps = Similarity(scale=np.ones(len(features)))
         for blur, update_matrix in zip(LEVEL_BLURS, self.update_matrices, strict=True):
             smoothed = blurred(features, blur)
-            for _ in range(STEPS_PER_LEVEL):
+            for _ in range(steps):
                 warped = warp_images(smoothed, warps, SPACING)
                 warps = _gauss_newton_step(warps, warped, update_matrix)
         return warps
@@ -145,7 +145,7 @@ class Aligner:
         return aligned if aligned.dtype == faces.dtype else stored_as(faces.dtype, aligned)
 
 
-def fit_aligner(thumbnails: Array) -> Aligner:
+def fit_aligner(thumbnails: Array, steps: int = STEPS_PER_LEVEL) -> Aligner:
     """Fit an aligner by aligning `thumbnails` (N, h, w) jointly to their own changing mean."""
     features = alignment_features(gamma_correct(sample_of(thumbnails, MAX_FITTED_FACES)))
     warps = Similarity(scale=np.ones(len(features)))
@@ -153,7 +153,7 @@ def fit_aligner(thumbnails: Array) -> Aligner:
     update_matrices = []
     for blur in LEVEL_BLURS:
         smoothed = blurred(features, blur)
-        for _ in range(STEPS_PER_LEVEL):
+        for _ in range(steps):
             warped = warp_images(smoothed, warps, SPACING)
             update_matrix = _update_matrix(warped, points)
             warps = _gauss_newton_step(warps, warped, update_matrix)

@@ -7,13 +7,14 @@ import math
 import numpy as np
 
 from svdimg._shared.arrays import Rows
-from svdimg._shared.choices import Detect
+from svdimg._shared.choices import DEFAULT_DETECT, Detect
 from svdimg._shared.docstrings import with_shared_parameters
+from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
 from svdimg.faces.align import align_in_place
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.load import FacesLike, open_faces
-from svdimg.faces.dataset.options import DEFAULT_DETECT, FaceLoadOptions, Size
+from svdimg.faces.dataset.options import FaceLoadOptions, Size
 from svdimg.faces.model import DEFAULT_MAX_RANK, FaceModel
 from svdimg.faces.scale import IntensityScale
 from svdimg.linalg.pca import mean_of, principal_components
@@ -34,7 +35,8 @@ def _fit_model(face_set: FaceFolder[Rows], rule: RankRule | None, *, align: bool
     faces = face_set.faces
     count, *face_shape = faces.shape
     if count < 2:
-        raise SvdimgError(f"eigenfaces need at least two different faces; found {count}")
+        cure = "; `all_faces` takes the others in the photo" if face_set.left_out else ""
+        raise SvdimgError(f"eigenfaces need at least two different faces; found {count}{cure}")
     scale = IntensityScale.from_faces(faces)
 
     aligner = None
@@ -50,6 +52,9 @@ def _fit_model(face_set: FaceFolder[Rows], rule: RankRule | None, *, align: bool
     if pca.factors.rank == 0:
         raise SvdimgError("all the faces are the same; eigenfaces need at least two that differ")
     notices = [*face_set.notices, *rank_notices(rule, pca.factors.rank)]
+    if face_set.left_out:
+        others = count_text(face_set.left_out, "other face")
+        notices.append(f"took each photo's main face, and not {others}; `all_faces` takes them")
     if align and aligner is None:
         notices.append("the faces are aligned already, and were left as they are")
     return FaceModel(
@@ -78,6 +83,7 @@ def eigenfaces(
     align: bool = False,
     size: Size | None = None,
     detect: Detect = DEFAULT_DETECT,
+    all_faces: bool = False,
 ) -> FaceModel:
     """Find the eigenfaces of a set of faces; with no rank rule, every one up to 250.
 
@@ -88,6 +94,7 @@ def eigenfaces(
     align : bool
         Shift, turn and scale the faces to match each other first, unless they do already.
     {cropping}
+    {all_faces}
 
     Returns
     -------
@@ -101,5 +108,6 @@ def eigenfaces(
     (20, 112, 92)
     """
     rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
-    with open_faces(faces, FaceLoadOptions(size, detect)) as face_set:
+    options = FaceLoadOptions(size, detect, all_faces=all_faces, counts_left_out=True)
+    with open_faces(faces, options) as face_set:
         return _fit_model(face_set, rule, align=align)

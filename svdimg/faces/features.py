@@ -95,7 +95,7 @@ def _gradients(faces: Array, blur: float) -> tuple[Array, Array, Array]:
     return gradient_y, gradient_x, _divide_by_contrast(magnitude, blurred(magnitude, blur))
 
 
-def _to_unit_rows(values: Array) -> Array:
+def to_unit_rows(values: Array) -> Array:
     """Flatten each item, centre it, and scale it to length 1."""
     rows = values.reshape(len(values), -1)
     rows = rows - rows.mean(axis=1, keepdims=True)
@@ -128,12 +128,17 @@ def orientation_histograms(faces: Array) -> Array:
         distance = np.abs(angle_in_bins - direction)
         weight = np.maximum(1 - np.minimum(distance, _ORIENTATIONS - distance), 0)
         maps.append(blurred(magnitude * weight, _POOL_BLUR, _POOL_STRIDE))
-    return _to_unit_rows(np.sqrt(np.stack(maps, axis=1)))
+    return to_unit_rows(np.sqrt(np.stack(maps, axis=1)))
+
+
+def histogram_coverage(masks: Array) -> Array:
+    """Return the mean of `masks` (N, h, w) under each entry of `orientation_histograms`."""
+    return np.tile(blurred(masks, _POOL_BLUR, _POOL_STRIDE).reshape(len(masks), -1), _ORIENTATIONS)
 
 
 def local_contrast(faces: Array) -> Array:
     """Return the contrast-normalised detail of gamma-corrected faces, as a unit row for each."""
-    return _to_unit_rows(_normalise_contrast(faces - blurred(faces, 1.5), blur=3))
+    return to_unit_rows(_normalise_contrast(faces - blurred(faces, 1.5), blur=3))
 
 
 def edge_features(thumbnails: Array) -> Array:
@@ -148,3 +153,11 @@ def face_template(mean_edges: Array, typical_correlation: float) -> Array:
     `typical_correlation` is the median product of the set's faces with `mean_edges`.
     """
     return np.asarray(mean_edges / max(typical_correlation, _MIN_TYPICAL_CORRELATION))
+
+
+def fit_template(edges: Array) -> Array:
+    """Return the `face_template` of faces with these edge features (N, length)."""
+    # Each face is compared with the others only; with itself it would flatter a small set.
+    products_with_others = edges @ edges.sum(axis=0) - np.sum(edges**2, axis=1)
+    typical_correlation = np.median(products_with_others) / max(len(edges) - 1, 1)
+    return face_template(edges.mean(axis=0), typical_correlation)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from svdimg._shared.arrays import Array, sample_of
+from svdimg._shared.choices import DEFAULT_DETECT, Detect
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.threads import map_blocks
 from svdimg._shared.units import count_text, psnr_text, share_text
@@ -21,7 +22,7 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner
 from svdimg.faces.dataset.load import FacesLike
 from svdimg.faces.dataset.probes import as_cropped_stack, crop_main_faces
-from svdimg.faces.detect.crops import MIN_LIKENESS, Box, FaceCrop, FaceCropper
+from svdimg.faces.detect.crops import Box, FaceCrop, FaceCropper
 from svdimg.faces.features import edge_features, face_template, to_working_size
 from svdimg.faces.left_out import cross_validated_distances
 from svdimg.faces.scale import IntensityScale
@@ -91,13 +92,17 @@ class Reconstruction(PictureResult):
         return self.distance <= MAX_DISTANCE_RATIO * self.left_out_distance
 
     @property
+    def is_faceless(self) -> bool:
+        """Say whether a face had to be found in the picture, and none was."""
+        return self._crop.is_faceless
+
+    @property
     def is_face(self) -> bool:
         """Say whether the picture is near face space, and was detected or has a face's edges."""
-        # Faceless means that a face had to be detected in the picture, and none was.
-        if self._crop.is_faceless or not self.is_near:
+        if self.is_faceless or not self.is_near:
             return False
         # Distance alone would pass anything smooth, such as a wall. A box means a detected face.
-        return self.box is not None or self._model.cropper.likeness(self.face) >= MIN_LIKENESS
+        return self.box is not None or self._model.cropper.is_like_set(self.face)
 
     def _details(self) -> str:
         """Return the rank, the PSNR and the verdict, for the end of the repr."""
@@ -302,6 +307,7 @@ class FaceModel:
         variance: float | None = None,
         threshold: bool = False,
         noise: float | None = None,
+        detect: Detect = DEFAULT_DETECT,
     ) -> Reconstruction:
         """Project a face onto the first eigenfaces, by default all, and rebuild it.
 
@@ -311,6 +317,8 @@ class FaceModel:
             A cropped face or a photo, in the model's units. 8 bits, 16 bits and floats up to 1
             are converted to each other.
         {rule}
+        detect : {"auto", "always", "never"}
+            Whether to cut the face out. "auto" does unless it is framed as the model's faces are.
 
         Returns
         -------
@@ -326,7 +334,7 @@ class FaceModel:
         rule = rank_rule(
             rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise
         )
-        return self.reconstruct_crop(self.cropper.crop_main_face(face), rule)
+        return self.reconstruct_crop(self.cropper.crop_main_face(face, detect), rule)
 
     def reconstruct_crop(self, crop: FaceCrop, rule: RankRule | None) -> Reconstruction:
         """Rebuild a face that `cropper` has cut, from the eigenfaces that `rule` keeps, or all."""

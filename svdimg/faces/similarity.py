@@ -112,12 +112,15 @@ def sample_from_centre(images: Array, offsets: Array) -> Array:
     return sampled(images, offsets.imag + (height - 1) / 2, offsets.real + (width - 1) / 2)
 
 
-def warp_images(images: Array, warps: Similarity, spacing: int = 1) -> Array:
+def warp_images(
+    images: Array, warps: Similarity, spacing: int = 1, output_shape: tuple[int, ...] | None = None
+) -> Array:
     """Resample each of `images` (N, H, W) by its own warp, at points `spacing` pixels apart.
 
     A warp takes a point of the result to the point of the image that it shows, both in normalised
-    coordinates.
+    coordinates. The result has the images' shape, unless an `output_shape` is given.
     """
     shape = images.shape[1:]
     warps_to_pixels = Similarity(scale=half_size(shape)) @ warps
-    return sample_from_centre(images, warps_to_pixels.apply(pixel_grid(shape, spacing)))
+    points = pixel_grid(output_shape or shape, spacing)
+    return sample_from_centre(images, warps_to_pixels.apply(points))

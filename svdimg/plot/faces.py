@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 import os
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from svdimg._shared.arrays import evenly, sample_of
+from svdimg._shared.arrays import evenly
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import psnr_text, share_text
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
+from svdimg.faces.dataset.reader import list_some
 from svdimg.faces.model import FaceModel, Morph, Reconstruction
 from svdimg.image.layers import about_gray, reach_of
 from svdimg.image.picture import Picture
@@ -80,12 +82,28 @@ def plot_eigenfaces(
     return draw_grid(panels, "Eigenfaces, with their variance" if title is None else title)
 
 
+def check_people(parameter: str, chosen: Sequence[str], people: Sequence[str]) -> set[str]:
+    """Return the `chosen` names, given as that `parameter`, if each of them is among `people`."""
+    names = [chosen] if isinstance(chosen, str) else [str(name) for name in chosen]
+    known = list(dict.fromkeys(people))
+    if not known:
+        raise SvdimgError(f"`{parameter}` needs to know whose each face is")
+    # A folder's names have their accents composed, and typed ones may not.
+    names = [name if name in known else unicodedata.normalize("NFC", name) for name in names]
+    missing = [name for name in names if name not in known]
+    if missing or not names:
+        whom = ", ".join(missing) or "nobody"
+        raise SvdimgError(f"`{parameter}` names {whom}, and the people are {list_some(known)}")
+    return set(names)
+
+
 @with_shared_parameters
 def plot_scatter(
     model: FaceModel,
     people: Sequence[str] | None = None,
     scatter: Sequence[int] | None = None,
     *,
+    only: Sequence[str] | None = None,
     title: str | None = None,
     ax: AxesT | None = None,
 ) -> Figure | AxesT:
@@ -99,6 +117,8 @@ def plot_scatter(
         model has if it was built from a folder. An empty list gives no colours.
     scatter : (int, int), optional
         The two components, counted from 1. By default the first two.
+    only : sequence of str, optional
+        Plot the faces of these people alone, as ``--people`` does.
     {title}
     {ax}
 
@@ -117,22 +137,27 @@ def plot_scatter(
         raise SvdimgError(f"there are {len(model.scores)} faces but {len(people)} names")
     components = two_components("scatter", scatter, model.rank)
     groups = [str(person) for person in people]
+    points = on_components(model.scores, components)
+    if only is not None:
+        chosen = check_people("only", only, groups)
+        points = points[[person in chosen for person in groups]]
+        groups = [person for person in groups if person in chosen]
     # Colours would say nothing of one person, or where each file is a person of its own.
-    if len(set(groups)) in (1, len(groups)):
+    elif len(set(groups)) in (1, len(groups)):
         groups = []
 
     if title is None:
         title = "The training faces in face space"
     rect = _SCATTER_RECT._replace(width=_SCATTER_RECT.width - legend_width(groups))
     axes = single_axes(ax, title, _SCATTER_SIZE, rect)
-    plot_groups(axes, on_components(model.scores, components), groups)
+    plot_groups(axes, points, groups)
     label_components(axes, components, model.spectrum.own_variances[: model.rank])
     return figure_or_axes(axes, ax)
 
 
 @with_shared_parameters
 def plot_crops(folder: FaceFolder[Any], *, title: str | None = None) -> Figure:
-    """Draw the faces that were read, each with its file's name. Of many, draw an even sample.
+    """Draw the faces that were read, each with its file's name. Of many, draw a sample.
 
     Parameters
     ----------
@@ -148,11 +173,14 @@ def plot_crops(folder: FaceFolder[Any], *, title: str | None = None) -> Figure:
     >>> svdimg.plot_crops(svdimg.read_faces("faces")).savefig("crops.png")
     """
     count = len(folder.faces)
-    faces = [preview(Picture(face)) for face in sample_of(folder.faces, MAX_CROPS)]
+    # Of many faces, those that svdimg cut out are the ones to check.
+    candidates = folder.cut_out if count > MAX_CROPS and folder.cut_out else range(count)
+    drawn = [candidates[index] for index in evenly(len(candidates), MAX_CROPS)]
+    faces = [preview(Picture(folder.faces[index : index + 1][0])) for index in drawn]
     paths = relative_paths(folder)
-    names = [paths[index] for index in evenly(count, MAX_CROPS)]
+    names = [paths[index] for index in drawn]
     if title is None:
-        which = "The" if count <= MAX_CROPS else f"{MAX_CROPS} of the"
+        which = "The" if len(drawn) == count else f"{len(drawn)} of the"
         title = f"{which} {count:,} faces as used"
 
     # All the lengths from here on are in inches.

@@ -27,7 +27,8 @@ def test_the_output_folder_agrees_with_scikit_learn(cli, face_folder):
     assert [record[key] for key in ("faces", "width", "height", "rank")] == [30, 92, 112, 29]
     with open("faces.eigenfaces/scores.csv") as file:
         header, *rows = csv.reader(file)
-    assert header == ["file", *(f"pc{n}" for n in range(1, 30))]
+    assert header == ["file", *(f"pc{n}" for n in range(1, 30)), "person"]
+    assert [row[-1] for row in rows[9:11]] == ["s5", "s6"]
     assert [row[0] for row in rows[8:11]] == ["s5/9.png", "s5/10.png", "s6/1.png"]
     samples = np.array([load(face_folder / row[0]).ravel() for row in rows], float)
     pca = PCA(29, svd_solver="full").fit(samples)
@@ -36,7 +37,7 @@ def test_the_output_folder_agrees_with_scikit_learn(cli, face_folder):
         assert model["eigenfaces"].shape == (29, 112, 92)
         assert np.allclose(model["mean"].ravel(), pca.mean_)
         assert np.allclose(model["singular_values"], pca.singular_values_)
-    scores = np.array([row[1:] for row in rows], float)
+    scores = np.array([row[1:-1] for row in rows], float)
     assert np.allclose(np.abs(scores), np.abs(pca.transform(samples)), atol=1e-3)
     assert np.array_equal(load("faces.eigenfaces/mean.png").ravel(), np.rint(pca.mean_))
 

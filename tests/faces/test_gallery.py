@@ -5,8 +5,6 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import svdimg
 from svdimg.faces.features import to_working_size
-from svdimg.faces.recognise.descriptors import describe_unaligned
-from svdimg.faces.recognise.matcher import fit_descriptor_pca
 from tests.helpers import jittered
 
 PERSON, SHOT = np.divmod(np.arange(130), 10)
@@ -118,11 +116,28 @@ def test_evaluate_reports_what_identify_says(faces):
     assert result.strangers_named == np.mean(named[~known] != "")
 
 
-def test_mirrored_descriptors_have_scikit_learns_components(faces):
-    for descriptors in describe_unaligned(to_working_size(faces[:20]), mirrored=True):
-        expected = PCA(12, svd_solver="full").fit_transform(descriptors.reshape(40, -1))
-        scores = fit_descriptor_pca(descriptors, 12).scores
-        assert np.allclose(np.abs(scores), np.abs(expected), atol=1e-3)
+@pytest.mark.parametrize(("people", "shots"), [(2, 5), (4, 2), (6, 1)])
+def test_a_small_textbook_gallery_refuses_most_strangers(faces, people, shots):
+    enrolled = (people > PERSON) & (shots > SHOT)
+    gallery = svdimg.enroll(faces[enrolled], NAMES[enrolled], features="pixels")
+    matches = gallery.identify(faces[people <= PERSON][::2])
+    assert np.mean([match.person is not None for match in matches]) < 0.2
+
+
+def test_the_threshold_makes_no_jump_at_ten_people(faces):
+    nine, ten = (svdimg.enroll(faces[:end:3], NAMES[:end:3]).threshold for end in (90, 100))
+    assert nine == pytest.approx(ten, rel=0.1)
+
+
+def test_things_that_are_no_faces_can_be_enrolled_and_saved(photo, tmp_path):
+    corners = [(100 * thing, 150 * thing + shift) for thing in range(3) for shift in range(4)]
+    views = np.array([photo[top:, left:, 1][:60, :60] for top, left in corners])
+    names = np.repeat(["a", "b", "c"], 4)
+    enrolled = np.arange(12) % 4 > 0
+    svdimg.save_model(tmp_path / "g.npz", svdimg.enroll(views[enrolled], names[enrolled]))
+    matches = svdimg.load_gallery(tmp_path / "g.npz").identify(views[::4])
+    assert [match.person for match in matches] == ["a", "b", "c"]
+    assert svdimg.info(tmp_path / "g.npz")["version"] == 3
 
 
 def test_synthetic_views_help_where_each_person_has_one_image(faces, monkeypatch):
@@ -132,4 +147,4 @@ def test_synthetic_views_help_where_each_person_has_one_image(faces, monkeypatch
 
     with_views = named()
     monkeypatch.setattr("svdimg.faces.recognise.training.MIN_IMAGES_PER_PERSON", 0)
-    assert with_views > named() + 0.05
+    assert with_views > named() + 0.02

@@ -14,18 +14,27 @@ from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
+from svdimg.faces.dataset.load import list_pictures
 from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.io.folders import Listing
-from svdimg.listing import FIGURE_FORMATS, eigenface_names, list_folder
+from svdimg.listing import FIGURE_FORMATS, eigenface_names
 from svdimg.plot.faces import MAX_DRAWN
 from svdimg.plot.reports.faces import ReportOptions, crops_file, eigenface_files
 
 
+def _names(text: str) -> tuple[str, ...]:
+    """Parse people's names, with commas between them."""
+    names = tuple(name.strip() for name in text.split(",") if name.strip())
+    if not names:
+        raise ValueError("name at least one person, as in s2,s7.")
+    return names
+
+
 def _eigenfaces(
-    job: Job, listing: Listing, loading: Keywords, align: bool, report: ReportOptions
+    job: Job, listing: Listing, loading: FaceLoadOptions, align: bool, report: ReportOptions
 ) -> Outcome:
     """Fit a model to the faces of `listing`, and make the files of its output folder."""
-    with face_input.open_listing(listing, FaceLoadOptions(**loading)) as folder:
+    with face_input.open_listing(listing, loading) as folder:
         crops = crops_file(folder, report.title)
         model, files, notices = eigenface_files(folder, align, report)
     width, height = model.size
@@ -36,6 +45,8 @@ def _eigenfaces(
         "rank": model.rank,
         "variance": model.variance,
         "detected": folder.detected,
+        "cut_out": len(folder.cut_out),
+        "left_out": folder.left_out,
         "skipped": folder.skipped,
     }
     return Outcome(
@@ -51,6 +62,7 @@ def _eigenfaces(
 @click.argument("folder", type=options.PATH)
 @options.rank_rules
 @face_input.load_options
+@click.option("--all-faces", is_flag=True, help="Take every face in each photo, not the main one.")
 @click.option("--align", is_flag=True, help="Shift, turn and scale the faces to match each other.")
 @options.keywords(
     "figures",
@@ -64,6 +76,9 @@ def _eigenfaces(
     click.option(
         "--scatter", type=values.pair, help="The components of scatter.png. Default: 1,2."
     ),
+    click.option(
+        "--people", type=_names, metavar="A,B,...", help="Show only these people in scatter.png."
+    ),
     options.title,
 )
 @options.settings(*FIGURE_FORMATS)
@@ -71,6 +86,7 @@ def eigenfaces(
     folder: str,
     rule: Keywords,
     loading: Keywords,
+    all_faces: bool,
     align: bool,
     figures: Keywords,
     settings: Settings,
@@ -78,17 +94,20 @@ def eigenfaces(
     """Build eigenfaces from a folder of photos or cropped faces.
 
     Writes a folder with the model, figures and each image's scores. With no rank rule it keeps
-    every component, up to 250.
+    every component, up to 250. With --all-faces, FOLDER may be a single photo.
 
     \b
     Examples:
       svdimg eigenfaces faces/
       svdimg eigenfaces faces/ --variance 0.95 --resize 64x64 -o small/
+      svdimg eigenfaces class.jpg --all-faces
     """
+    with options.as_usage_error():
+        load_options = FaceLoadOptions(**loading, all_faces=all_faces, counts_left_out=True)
     report = ReportOptions(**figures, extension=settings.file_format or "png", rule=rule)
     plan = plan_folder(folder, settings, "eigenfaces", eigenface_names(report.extension))
     with exit_on_error(settings, folder):
-        listing = list_folder(folder, recursive=True)
-    work = partial(_eigenfaces, listing=listing, loading=loading, align=align, report=report)
+        listing = list_pictures(folder, all_faces)
+    work = partial(_eigenfaces, listing=listing, loading=load_options, align=align, report=report)
     probes = [figures["probe"]] if "probe" in figures else []
     run(work, plan, settings, listing.files + probes)

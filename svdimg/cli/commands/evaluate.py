@@ -84,7 +84,7 @@ def _evaluate(
             files = report_files(result, extension, title) | crops_file(train, title)
     return Outcome(
         _record(result) | {"detected": train.detected},
-        face_input.faces_text(train) if train.detected or files else "",
+        face_input.faces_text(train) if train.cut_out or files else "",
         {os.path.join(job.target, name): data for name, data in files.items()},
         result.notices,
         _lines(result),

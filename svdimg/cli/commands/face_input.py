@@ -10,6 +10,7 @@ from svdimg._shared.arrays import Rows
 from svdimg._shared.choices import Detect, Features
 from svdimg._shared.progress import tracked
 from svdimg._shared.threads import thread_count
+from svdimg._shared.units import count_text
 from svdimg.cli import options
 from svdimg.cli import types as values
 from svdimg.cli.runner.pool import in_processes
@@ -22,14 +23,16 @@ from svdimg.io.folders import Listing
 # Reading a small file is mostly Python, so threads gain little; from here on processes pay.
 MIN_FILES_FOR_PROCESSES = 5000
 
+
+def detect_option(help_text: str) -> options.Decorator:
+    """Return the option --detect, with this help."""
+    return click.option("--detect", type=click.Choice(get_args(Detect)), help=help_text)
+
+
 load_options = options.keywords(
     "loading",
     click.option("--resize", "size", type=values.dimensions, help="Fit every face to this size."),
-    click.option(
-        "--detect",
-        type=click.Choice(get_args(Detect)),
-        help="Cut the main face out of each photo. Default: auto, if a sample of them needs it.",
-    ),
+    detect_option("Cut the main face out of each picture. Default: auto, if it is a photo."),
     click.option(
         "--person-level",
         type=click.IntRange(min=1),
@@ -43,7 +46,7 @@ METHOD_OPTIONS = (
         type=click.Choice(get_args(Features)),
         help="pixels is textbook eigenface matching, which is much less accurate.",
     ),
-    options.rank_option("Compare faces by R components. Default: every one, up to 300."),
+    options.rank_option("Compare faces by R components. Default: up to 2,000, or 300 for pixels."),
 )
 
 
@@ -51,7 +54,13 @@ def faces_text(folder: FaceFolder[Rows]) -> str:
     """Return the start of a summary: how many faces were read, how, and at what size."""
     width, height = folder.size
     how = "found in photos, cropped and aligned to" if folder.detected else "of"
-    return f"{len(folder.paths):,} faces {how} {width}x{height}"
+    text = f"{len(folder.paths):,} faces {how} {width}x{height}"
+    remarks = []
+    if folder.cut_out and not folder.detected:
+        remarks.append(f"{len(folder.cut_out):,} cut out of photos")
+    if folder.left_out:
+        remarks.append(f"{count_text(folder.left_out, 'other face')} left out")
+    return f"{text} ({', '.join(remarks)})" if remarks else text
 
 
 @contextmanager

@@ -6,11 +6,13 @@ import click
 
 from svdimg._shared.units import psnr_text
 from svdimg.cli import options
+from svdimg.cli.commands.face_input import detect_option
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import exit_on_error, run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
+from svdimg.faces.detect.crops import NO_FACE
 from svdimg.faces.files.store import load_model, model_path
 from svdimg.faces.model import FaceModel, Reconstruction
 from svdimg.io.write import encode_image
@@ -28,19 +30,26 @@ def _verdict(result: Reconstruction) -> str:
     """Return whether the picture is a face, in words that say which test it failed."""
     if result.is_face:
         return "a face"
+    if result.is_faceless:
+        return f"{NO_FACE}: not a face"
     return "near enough, but without a face's edges: not a face" if result.is_near else "not a face"
 
 
 def _reconstruct(
-    job: Job, model: FaceModel, rule: Keywords, ranks: tuple[int, ...] | None, title: str | None
+    job: Job,
+    model: FaceModel,
+    rule: Keywords,
+    cutting: Keywords,
+    ranks: tuple[int, ...] | None,
+    title: str | None,
 ) -> Outcome:
     """Rebuild one face by `rule`, or draw it at each of `ranks` and report the highest."""
     format_notices: tuple[str, ...] = ()
     if ranks:
-        draw, result = reconstruction_steps(model, job.source, ranks, title)
+        draw, result = reconstruction_steps(model, job.source, ranks, title, **cutting)
         data = figure_file(draw, job.extension)
     else:
-        result = model.reconstruct(job.source, **rule)
+        result = model.reconstruct(job.source, **rule, **cutting)
         data, format_notices = encode_image(result.picture, job.extension)
     record = {
         "rank": result.rank,
@@ -51,8 +60,9 @@ def _reconstruct(
         "box": result.box,
         "scores": result.scores.tolist(),
     }
+    cut = f"face cut out at {','.join(map(str, result.box))}, " if result.box else ""
     summary = (
-        f"rank {result.rank}, {psnr_text(result.psnr)}, {result.distance:.5g} from face space "
+        f"{cut}rank {result.rank}, {psnr_text(result.psnr)}, {result.distance:.5g} from face space "
         f"(faces left out of training: {result.left_out_distance:.5g}): {_verdict(result)}"
     )
     return Outcome(record, summary, {job.target: data}, result.notices + format_notices)
@@ -63,12 +73,16 @@ def _reconstruct(
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @options.rank_rules
 @options.ranks
+@options.keywords(
+    "cutting", detect_option("Cut the face out. Default: auto, unless it is framed as the model's.")
+)
 @options.title
 @options.settings(*dict.fromkeys(PICTURE_FORMATS + FIGURE_FORMATS), batch=True)
 def reconstruct(
     model: str,
     images: tuple[str, ...],
     rule: Keywords,
+    cutting: Keywords,
     ranks: tuple[int, ...] | None,
     title: str | None,
     settings: Settings,
@@ -91,5 +105,5 @@ def reconstruct(
     formats = FIGURE_FORMATS if ranks else PICTURE_FORMATS
     default = "png" if ranks else loaded.extension
     plan = plan_files(images, settings, "reconstructed", formats, sniff_image, default=default)
-    work = partial(_reconstruct, model=loaded, rule=rule, ranks=ranks, title=title)
+    work = partial(_reconstruct, model=loaded, rule=rule, cutting=cutting, ranks=ranks, title=title)
     run(work, plan, settings, [model_path(model)])

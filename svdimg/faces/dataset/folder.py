@@ -30,7 +30,9 @@ class FaceFolder(Generic[Faces]):
     skipped : list of str
         The folder's other files.
     detected : bool
-        Whether the faces were cut out of photos.
+        Whether it is a set of photos, out of which all the faces were cut.
+    cut_out : tuple of int
+        Which of the faces were cut out of photos. In a set of cropped faces, that is a few at most.
     """
 
     faces: Faces
@@ -39,6 +41,9 @@ class FaceFolder(Generic[Faces]):
     skipped: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     detected: bool = False
+    cut_out: tuple[int, ...] = ()
+    all_faces: bool = False  # whether every face of a photo was taken
+    left_out: int = 0  # the photos' other faces, if they were counted
     person_level: int | None = None
     faceless: tuple[int, ...] = ()  # among the pictures that were read, those with no face
 
@@ -51,6 +56,11 @@ class FaceFolder(Generic[Faces]):
     def size(self) -> tuple[int, int]:
         """Return the width and height of a face."""
         return self.faces.shape[2], self.faces.shape[1]
+
+    @property
+    def source(self) -> str:
+        """Return the path of the one photo that all the faces came from, or else of the folder."""
+        return self.paths[0] if len(set(self.paths)) == 1 else self.root
 
     @cached_property
     def _inferred_people(self) -> tuple[list[str], list[str]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from svdimg._shared.arrays import Array
-from svdimg._shared.choices import Detect, check_choice
+from svdimg._shared.choices import DEFAULT_DETECT, Detect, check_choice
 from svdimg.errors import SvdimgError
 from svdimg.faces.detect.crops import DEFAULT_FRAME, estimate_frame
 from svdimg.faces.similarity import Similarity
@@ -15,22 +15,24 @@ from svdimg.image.picture import check_size
 
 Size: TypeAlias = tuple[int, int]  # width and height
 
-DEFAULT_DETECT: Detect = "auto"
-
 
 @dataclass(frozen=True, eq=False)
 class FaceLoadOptions:
-    """The `size`, `detect` and `person_level` of `read_faces`, checked."""
+    """The `size`, `detect`, `person_level` and `all_faces` of `read_faces`, checked."""
 
     size: Size | None = None
     detect: Detect = DEFAULT_DETECT
     person_level: int | None = None
+    all_faces: bool = False
+    counts_left_out: bool = False  # whether to search each photo for other faces, which takes time
     # The mean edge features of a set that was cropped elsewhere, if its frame is to be matched.
     mean_edges: Array | None = None
 
     def __post_init__(self) -> None:
         """Refuse options that make no sense."""
         check_choice("detect", self.detect, Detect)
+        if self.all_faces and self.detect == "never":
+            raise SvdimgError("`all_faces` cuts faces out of photos, which `detect=never` forbids")
         if self.size:
             check_size(*self.size)
         if self.person_level is not None and self.person_level < 1:

@@ -15,30 +15,17 @@ from svdimg._shared.threads import map_threads
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.reader import picture_name
-from svdimg.faces.dataset.stacking import to_gray_stack
+from svdimg.faces.dataset.stacking import is_stack, to_gray_stack
 from svdimg.faces.detect.crops import NO_FACE, FaceCrop, FaceCropper
 from svdimg.image.bare_arrays import as_array
 from svdimg.inputs import ImageLike, is_bare_array, is_path
 from svdimg.listing import list_folder
 from svdimg.sniffing import has_image_extension
 
-_MAX_CHANNELS = 4
-
 
 def _is_folder(faces: object) -> bool:
     """Say whether `faces` is the path of a folder."""
     return is_path(faces) and os.path.isdir(faces)
-
-
-def _is_stack(shape: tuple[int, ...], face_size: tuple[int, int]) -> bool:
-    """Say whether an array of `shape` holds several pictures, and not the channels of one.
-
-    Three axes are (N, H, W) if the last is too long for channels, or if they fit `face_size`, which
-    is (width, height).
-    """
-    if len(shape) == 3:
-        return shape[2] > _MAX_CHANNELS or shape[1:] == face_size[::-1]
-    return len(shape) > 3
 
 
 def _list_pictures(faces: Any, face_size: tuple[int, int]) -> Any:
@@ -50,7 +37,7 @@ def _list_pictures(faces: Any, face_size: tuple[int, int]) -> Any:
     if isinstance(faces, list | tuple):
         holds_rows_of_one_picture = len(faces) > 0 and np.ndim(faces[0]) == 1
         return [faces] if holds_rows_of_one_picture else faces
-    if is_bare_array(faces) and _is_stack(np.shape(faces), face_size):
+    if is_bare_array(faces) and is_stack(np.shape(faces), face_size):
         return to_gray_stack(faces)
     return [faces]
 

@@ -14,22 +14,21 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from svdimg._shared.arrays import Rows, evenly, spans
-from svdimg._shared.choices import Detect
+from svdimg._shared.arrays import Rows, spans
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
+from svdimg.faces.dataset.cutting import Cutter, PictureFaces
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.faces.dataset.stacking import common_type, to_bit_depth
-from svdimg.faces.detect.crops import NO_FACE, crop_face, find_uncropped_face
-from svdimg.faces.detect.finder import find_main_face
-from svdimg.faces.detect.photo import DEFAULT_CROP_SIZE, MAX_FACE_SIDE, read_photo
+from svdimg.faces.detect.crops import NO_FACE
+from svdimg.faces.detect.photo import MAX_FACE_SIDE
 from svdimg.image.dtypes import is_display_type
-from svdimg.image.resize import fitted, limited
+from svdimg.image.resize import fitted
 from svdimg.inputs import ImageLike, is_bare_array, is_path
 from svdimg.io.disk_rows import DiskRows, errors_name_temporary_folder
 from svdimg.io.faults import NotAnImageError, UnreadFormatError
@@ -37,9 +36,6 @@ from svdimg.io.folders import Listing
 from svdimg.sniffing import has_image_extension
 
 BYTES_IN_MEMORY = 2**27
-# With `detect="auto"`, faces are cut out if this share of a sample are photos with a smaller face.
-SAMPLE_SIZE = 12
-MIN_UNCROPPED_SHARE = 0.4
 # Pictures go to the workers in batches: enough to share them evenly, and small enough for memory.
 _MIN_BATCHES = 16
 _MAX_BATCH_SIZE = 256
@@ -47,16 +43,6 @@ _MAX_NAMES_IN_NOTICE = 5
 
 # A parallel `map` that keeps the order. Its third argument names the stage, for the progress bar.
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any], str], Iterable[Any]]
-
-
-class _RawFace(NamedTuple):
-    """One face as a worker returns it. Bytes pass between processes faster than an array does."""
-
-    data: bytes
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    was_shrunk: bool
-    notices: tuple[str, ...]
 
 
 @dataclass
@@ -68,7 +54,20 @@ class _SpoolIndex:
     dtypes: list[np.dtype] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     faceless: list[int] = field(default_factory=list)
+    cut_out: list[int] = field(default_factory=list)
+    left_out: int = 0
     notices: list[str] = field(default_factory=list)
+
+    def append(self, spool: IO[bytes], name: str, picture: PictureFaces) -> None:
+        """Write the faces of the picture called `name` to `spool`, and record them."""
+        for face in picture.faces:
+            if picture.were_cut_out:
+                self.cut_out.append(len(self.names))
+            spool.write(face.tobytes())
+            self.names.append(name)
+            self.shapes.append(face.shape)
+            self.dtypes.append(face.dtype)
+        self.left_out += picture.left_out
 
 
 def picture_name(image: ImageLike, index: int) -> str:
@@ -76,57 +75,19 @@ def picture_name(image: ImageLike, index: int) -> str:
     return os.fspath(image) if is_path(image) else f"picture {index + 1}"
 
 
-def _list_some(names: list[str]) -> str:
+def list_some(names: list[str]) -> str:
     """Join the first few of `names`, and say how many more there are."""
     text = ", ".join(names[:_MAX_NAMES_IN_NOTICE])
     remaining = len(names) - _MAX_NAMES_IN_NOTICE
     return f"{text} and {remaining} more" if remaining > 0 else text
 
 
-def needs_cropping(images: Sequence[ImageLike], detect: Detect) -> bool:
-    """Say whether to cut a face out of each of `images`; for "auto", a sample of them votes."""
-    if detect != "auto":
-        return detect == "always"
-    sample = evenly(len(images), SAMPLE_SIZE)
-    votes: list[bool] = []
-    # Half the sample often decides, so the first half of the votes is spread over the whole set.
-    for index in sample[::2] + sample[1::2]:
-        try:
-            photo = read_photo(images[index], None, will_crop=True)
-        except SvdimgError:  # the error is reported later, when the whole set is read
-            continue
-        votes.append(find_uncropped_face(photo) is not None)
-        half_agree = len(votes) >= SAMPLE_SIZE // 2 and len(set(votes)) == 1
-        if half_agree or sum(votes) >= MIN_UNCROPPED_SHARE * SAMPLE_SIZE:
-            break
-    return sum(votes) >= MIN_UNCROPPED_SHARE * max(len(votes), 1)
-
-
-def _read_face(image: ImageLike, options: FaceLoadOptions, crop: bool) -> _RawFace | None:
-    """Read a picture whole, or with `crop` its main face; None means that it has no face."""
-    photo = read_photo(image, options.size, will_crop=crop)
-    was_shrunk = False
-    if crop:
-        pose = find_main_face(photo)
-        if pose is None:
-            return None
-        face = crop_face(photo, pose, options.frame, options.size or DEFAULT_CROP_SIZE).face
-    elif options.size:
-        face = fitted(photo.pixels, options.size)
-    else:
-        face = limited(photo.pixels, MAX_FACE_SIDE)
-        was_shrunk = max(photo.shape) > MAX_FACE_SIDE
-    return _RawFace(face.tobytes(), face.shape, face.dtype, was_shrunk, photo.notices)
-
-
-def _read_batch(
-    images: Sequence[ImageLike], options: FaceLoadOptions, crop: bool
-) -> list[_RawFace | SvdimgError | None]:
-    """Return, for each of `images`, the result of `_read_face` or the error that it raised."""
-    results: list[_RawFace | SvdimgError | None] = []
+def _read_batch(images: Sequence[ImageLike], cutter: Cutter) -> list[PictureFaces | SvdimgError]:
+    """Return, for each of `images`, its faces or the error of reading it."""
+    results: list[PictureFaces | SvdimgError] = []
     for image in images:
         try:
-            results.append(_read_face(image, options, crop))
+            results.append(cutter.read(image))
         except SvdimgError as error:
             # The copy has no traceback, whose frames would keep the picture in memory.
             results.append(type(error)(error.cause, error.path))
@@ -143,12 +104,12 @@ def _is_other_kind_of_file(path: str, error: SvdimgError) -> bool:
 def _fill_spool(
     spool: IO[bytes],
     names: Sequence[str],
-    results: Iterable[_RawFace | SvdimgError | None],
+    results: Iterable[PictureFaces | SvdimgError],
     listing: Listing | None,
 ) -> _SpoolIndex:
     """Append each face among `results` to `spool`, and return the index of what it then holds.
 
-    There is a result for each of `names`: a face, the error of reading it, or None for no face.
+    There is a result for each of `names`: its faces, if any, or the error of reading it.
     A file of a folder's `listing` is skipped if it cannot be read. With no listing that is an
     error, since the user chose each picture.
     """
@@ -156,18 +117,15 @@ def _fill_spool(
     names_by_notice = defaultdict[str, list[str]](list)
     shrunk_count = 0
     for name, result in zip(names, results, strict=True):
-        if isinstance(result, _RawFace):
-            spool.write(result.data)
-            index.names.append(name)
-            index.shapes.append(result.shape)
-            index.dtypes.append(result.dtype)
+        if isinstance(result, PictureFaces) and result.faces:
+            index.append(spool, name, result)
             shrunk_count += result.was_shrunk
             for notice in result.notices:
                 names_by_notice[notice].append(name)
             continue
         if listing:
             index.skipped.append(name)
-        if result is None:
+        if isinstance(result, PictureFaces):
             # This is its place among the pictures that could be read, with a face or without.
             index.faceless.append(len(index.names) + len(index.faceless))
             index.notices.append(f"skipped {name}: {NO_FACE}")
@@ -179,9 +137,9 @@ def _fill_spool(
     _refuse_empty(index)
     if index.skipped:
         files = count_text(len(index.skipped), "file")
-        index.notices.append(f"skipped {files} in all: {_list_some(index.skipped)}")
+        index.notices.append(f"skipped {files} in all: {list_some(index.skipped)}")
     for notice, its_names in names_by_notice.items():
-        index.notices.append(f"{_list_some(its_names)}: {notice}")
+        index.notices.append(f"{list_some(its_names)}: {notice}")
     if shrunk_count:
         index.notices.append(
             f"scaled {count_text(shrunk_count, 'image')} down to at most {MAX_FACE_SIDE} pixels "
@@ -219,11 +177,11 @@ def _conversion_notices(
     notices = []
     if odd_in_size:
         height, width = face_shape
-        notices.append(f"fitted to the commonest size, {width}x{height}: {_list_some(odd_in_size)}")
+        notices.append(f"fitted to the commonest size, {width}x{height}: {list_some(odd_in_size)}")
     # Only 8 and 16 bits are rescaled to each other. Any other type keeps the values as they are.
     if odd_in_type and is_display_type(dtype):
         bits = 8 * dtype.itemsize
-        notices.append(f"scaled to the commonest depth, {bits} bits: {_list_some(odd_in_type)}")
+        notices.append(f"scaled to the commonest depth, {bits} bits: {list_some(odd_in_type)}")
     return notices
 
 
@@ -284,20 +242,20 @@ def read_pictures(
         listing = None
         images = pictures
         voters = pictures
-    crop = needs_cropping(voters, options.detect)
+    cutter = Cutter.for_set(voters, options)
     names = [picture_name(image, number) for number, image in enumerate(images)]
     batch_size = min(len(images) // _MIN_BATCHES, _MAX_BATCH_SIZE)
     batches = [images[batch] for batch in spans(len(images), batch_size)]
-    read_batch = partial(_read_batch, options=options, crop=crop)
+    read_batch = partial(_read_batch, cutter=cutter)
 
     with (
         errors_name_temporary_folder(),
         SpooledTemporaryFile(BYTES_IN_MEMORY) as spool,
         SpooledTemporaryFile(BYTES_IN_MEMORY) as second_spool,
     ):
-        results = mapper(read_batch, batches, "finding faces" if crop else "reading")
+        results = mapper(read_batch, batches, "finding faces" if cutter.cuts_all else "reading")
         index = _fill_spool(spool, names, chain.from_iterable(results), listing)
-        if not listing and not crop:
+        if not listing and not index.cut_out:
             _refuse_odd_arrays(images, index.shapes, _commonest(index.shapes))
         yield FaceFolder(
             faces=_to_uniform_faces(spool, second_spool, index),
@@ -305,7 +263,10 @@ def read_pictures(
             root=listing.root if listing else "",
             skipped=index.skipped,
             notices=index.notices,
-            detected=crop,
+            detected=cutter.cuts_all,
+            cut_out=tuple(index.cut_out),
+            all_faces=options.all_faces,
+            left_out=index.left_out,
             person_level=options.person_level,
             faceless=tuple(index.faceless),
         )

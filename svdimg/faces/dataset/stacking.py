@@ -15,6 +15,19 @@ from svdimg.image.dtypes import full_value, is_display_type, stored_as
 from svdimg.image.picture import Picture
 from svdimg.inputs import picture_in_memory
 
+_MAX_CHANNELS = 4
+
+
+def is_stack(shape: tuple[int, ...], face_size: tuple[int, ...] = ()) -> bool:
+    """Say whether an array of `shape` holds several pictures, and not the channels of one.
+
+    Three axes are (N, H, W) if the last is too long for channels, or if they fit `face_size`, which
+    is (width, height).
+    """
+    if len(shape) == 3:
+        return shape[2] > _MAX_CHANNELS or shape[1:] == face_size[::-1]
+    return len(shape) > 3
+
 
 def common_type(dtypes: Sequence[np.dtype], names: Sequence[str]) -> np.dtype:
     """Return the type in which to keep faces of `dtypes`; an error names one of `names`.

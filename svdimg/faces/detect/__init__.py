@@ -1,5 +1,6 @@
 """Finds faces in photos, and cuts them out.
 
-`photo` reads a picture and samples patches of it. `finder` searches it: `cascade` proposes faces,
-and `refine` corrects and scores them. `crops` cuts them out to match a set of faces.
+`photo` reads a picture and samples patches of it. `finder` searches it: `propose` slides one
+`network` over it, another judges what that proposes, and `refine` settles the pose of each face.
+`crops` cuts them out to match a set of faces.
 """

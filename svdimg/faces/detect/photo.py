@@ -31,6 +31,7 @@ MAX_FACE_SIDE = 512
 _CROPS_PER_SIDE = 6.5
 # About the square root of 2, so that the pyramid level is rounded to the nearest one.
 _LEVEL_ROUNDING = 1.4
+_EDGE_SOFTNESS = 0.08  # as a share of the photo's side
 # A notice of reading matters for faces if it says that the file has other pictures, or that the
 # values are not those that it shows. Metadata, colours, depth maps and videos play no part.
 _RELEVANT_NOTICE_WORDS = ("was read", "lookup table", "bits became")
@@ -55,7 +56,7 @@ class Photo:
         self._pyramid: list[Array] = []
 
     @cached_property
-    def _scale(self) -> IntensityScale:
+    def scale(self) -> IntensityScale:
         """Return the photo's own black and white."""
         return IntensityScale.from_faces(self.pixels[np.newaxis])
 
@@ -72,7 +73,7 @@ class Photo:
     def _pyramid_level(self, level: int) -> Array:
         """Return the photo halved `level` times, with values from 0 to 255."""
         if not self._pyramid:
-            self._pyramid.append(self._scale.to_brightness(self.pixels).astype(np.float32))
+            self._pyramid.append(self.scale.to_brightness(self.pixels).astype(np.float32))
         while len(self._pyramid) <= level:
             self._pyramid.append(_halve(self._pyramid[-1]))
         return self._pyramid[level]
@@ -100,7 +101,16 @@ class Photo:
         """Return the patch of `shape` (H, W) at one pose, in the photo's own type and units."""
         # Interpolation blurs, so it is done at twice the size.
         [doubled] = self.patches(pose[np.newaxis], (2 * shape[0], 2 * shape[1]))
-        return stored_as(self._scale.dtype, self._scale.from_brightness(_halve(doubled)))
+        return stored_as(self.scale.dtype, self.scale.from_brightness(_halve(doubled)))
+
+    def coverage(self, pose: Similarity, shape: tuple[int, ...]) -> Array:
+        """Return a soft mask of where the patch of `shape` at one pose lies on the photo."""
+        offsets = pose.apply(pixel_grid(shape)) - self.full_pose.translation
+        height, width = self.shape
+        to_edge = np.minimum(
+            0.5 - np.abs(offsets.real) / width, 0.5 - np.abs(offsets.imag) / height
+        )
+        return np.asarray((0.5 + to_edge / _EDGE_SOFTNESS).clip(0, 1))
 
     def resample(
         self, pixel_size: float, degrees: float, margin: float

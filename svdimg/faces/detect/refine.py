@@ -1,8 +1,8 @@
-"""Corrects a rough pose of a face, and says how likely it is to be a face at all.
+"""Settles the pose of a face that has been found, so that all faces are cut out alike.
 
 A pose is refined by supervised descent (Xiong and De la Torre, 2013): each step is a linear
-regressor from the features of the patch at that pose to a correction. A network with one hidden
-layer then classifies the patch. benchmarks/training/fit_finder.py fits both, into finder.npz.
+regressor from the features of the patch at that pose to a correction.
+benchmarks/training/fit_regressors.py fits them, into finder.npz.
 """
 
 from functools import cache
@@ -20,17 +20,18 @@ PATCH_SHAPE = (40, 40)
 # The local contrast is taken at half the resolution, after this blur.
 _CONTRAST_BLUR = 0.8
 _CONTRAST_STRIDE = 2
-# The features ignore contrast, so they can see a face in a wall's noise. A true face's standard
-# deviation is more than this share of its mean.
-_MIN_CONTRAST = 0.06
+# A face that has been found needs only the finer regressors, and the finest of them again.
+_SETTLING_STEPS = [-2, -1, -1]
+# A larger correction than this, in any of its four terms, means that they have lost the face.
+_MAX_SETTLING = 0.2
 
 
 @cache
 def finder_weights() -> dict[str, Array]:
     """Load the fitted arrays of finder.npz.
 
-    ``steps`` holds the regressors, and ``hidden``, ``output`` and ``offset`` the classifier.
-    ``head`` is a picture of the mean head, twice as wide as its face.
+    ``steps`` holds the regressors, and ``head`` a picture of the mean head, twice as wide as its
+    face.
     """
     with files(__package__).joinpath("finder.npz").open("rb") as file, np.load(file) as archive:
         return {name: values.astype(np.float32) for name, values in archive.items()}
@@ -53,6 +54,12 @@ def correct_pose(poses: Similarity, corrections: Array) -> Similarity:
     return poses @ Similarity(np.exp(log_scale), rotation, x + 1j * y)
 
 
+def as_corrections(transforms: Similarity) -> Array:
+    """Return N `transforms` as the corrections (N, 4) that `correct_pose` takes."""
+    shift = transforms.translation
+    return np.column_stack([np.log(transforms.scale), transforms.rotation, shift.real, shift.imag])
+
+
 def refine_pose(photo: Photo, poses: Similarity, regressors: Array) -> Similarity:
     """Move each of `poses` onto the face near it, by `regressors` (steps, features, 4) in turn."""
     for regressor in regressors:
@@ -61,11 +68,8 @@ def refine_pose(photo: Photo, poses: Similarity, regressors: Array) -> Similarit
     return poses
 
 
-def face_log_odds(patches: Array) -> Array:
-    """Return the log-odds that each of `patches` (N, 40, 40), at a refined pose, is a face."""
-    weights = finder_weights()
-    activations = np.maximum(patch_features(patches) @ weights["hidden"], 0)
-    log_odds = activations @ weights["output"] + weights["offset"]
-    # The features ignore contrast, so they could see a face in the noise of a flat patch.
-    is_flat = patches.std(axis=(1, 2)) <= _MIN_CONTRAST * patches.mean(axis=(1, 2))
-    return np.where(is_flat, -np.inf, log_odds)
+def settle_pose(photo: Photo, pose: Similarity) -> Similarity:
+    """Return one `pose` that is on a face, refined; or as it is, if refining loses the face."""
+    settled = refine_pose(photo, pose[np.newaxis], finder_weights()["steps"][_SETTLING_STEPS])
+    change = np.abs(as_corrections(pose.inverse() @ settled)).max()
+    return settled[0] if change < _MAX_SETTLING else pose

@@ -20,7 +20,9 @@ from svdimg.image.dtypes import LARGEST_SCALE, SMALLEST_SCALE
 from svdimg.io.faults import is_own_fault
 from svdimg.io.source import starts_with, stream_size
 
-VERSION = 2
+VERSION = 3
+# A model has not changed since version 2, so older programs can still read it.
+_WRITTEN_VERSIONS = {"model": 2, "gallery": VERSION}
 ZIP_MAGIC = b"PK\x03\x04"
 # Version 1 held only 8-bit faces that were used whole, and so says nothing of either.
 _VERSION_1_SCALE = IntensityScale(np.dtype(np.uint8), 0, 255)
@@ -42,7 +44,7 @@ def encode_archive(
     buffer = io.BytesIO()
     np.savez(
         buffer,
-        version=VERSION,
+        version=_WRITTEN_VERSIONS[kind],
         kind=kind,
         detected=detected,
         sample=np.zeros((), scale.dtype),  # only its type matters

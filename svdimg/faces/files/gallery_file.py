@@ -1,17 +1,31 @@
 """Converts between a gallery and the arrays of its `.npz` archive."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
+from svdimg.faces.detect.refine import as_corrections, correct_pose
 from svdimg.faces.features import working_shape
 from svdimg.faces.files.archive import Archive, encode_archive
 from svdimg.faces.files.model_file import decode_aligner
-from svdimg.faces.recognise.descriptors import descriptor_lengths
+from svdimg.faces.recognise.classifier import Classifier
+from svdimg.faces.recognise.descriptors import (
+    Describer,
+    EdgeDescriber,
+    FilterDescriber,
+    PixelDescriber,
+    edges_of,
+)
+from svdimg.faces.recognise.filters import FILTERS_SHAPE
 from svdimg.faces.recognise.gallery import Gallery
 from svdimg.faces.recognise.matcher import Embedding, Matcher
+from svdimg.faces.similarity import Similarity
 from svdimg.image.picture import check_size
+
+_MAX_POSE_TERM = 5  # far beyond that of any face in its picture
 
 
 def encode_gallery(gallery: Gallery) -> bytes:
@@ -23,14 +37,37 @@ def encode_gallery(gallery: Gallery) -> bytes:
         "owners": gallery.matcher.labels,
         "face_pattern": gallery.template,
     }
-    if gallery.aligner:
-        arrays["aligner"] = gallery.aligner.update_matrices
-    for index, embedding in enumerate(gallery.matcher.embeddings):
-        arrays[f"mean_{index}"] = embedding.mean
-        arrays[f"components_{index}"] = embedding.components
-        arrays[f"gains_{index}"] = embedding.gains
-        arrays[f"points_{index}"] = embedding.points
+    describer = gallery.describer
+    if not isinstance(describer, PixelDescriber):
+        arrays["aligner"] = describer.aligner.update_matrices
+    if isinstance(describer, FilterDescriber):
+        arrays["filters"] = describer.filters
+        if describer.usual_pose is not None:
+            [arrays["pose"]] = as_corrections(describer.usual_pose[np.newaxis])
+    if isinstance(gallery.matcher, Classifier):
+        arrays["mean"] = gallery.matcher.mean
+        arrays["weights"] = gallery.matcher.weights.astype(np.float16)
+        arrays["rank"] = gallery.matcher.rank
+    else:
+        for index, embedding in enumerate(gallery.matcher.embeddings):
+            arrays[f"mean_{index}"] = embedding.mean
+            arrays[f"components_{index}"] = embedding.components
+            arrays[f"gains_{index}"] = embedding.gains
+            arrays[f"points_{index}"] = embedding.points
     return encode_archive("gallery", gallery.scale, gallery.detected, arrays)
+
+
+def _decode_describer(archive: Archive, face_shape: tuple[int, ...]) -> Describer:
+    """Return the describer that the keys of `archive` call for, for faces of `face_shape`."""
+    aligner = decode_aligner(archive, face_shape)
+    if aligner is None:
+        return PixelDescriber()
+    if "filters" not in archive.arrays:
+        return EdgeDescriber(aligner)
+    pose = None
+    if "pose" in archive.arrays:
+        pose = correct_pose(Similarity(), archive.get("pose", (4,), max_magnitude=_MAX_POSE_TERM))
+    return FilterDescriber(aligner, archive.get("filters", FILTERS_SHAPE), pose)
 
 
 def _decode_embedding(archive: Archive, index: int, length: int, point_count: int) -> Embedding:
@@ -48,6 +85,28 @@ def _decode_embedding(archive: Archive, index: int, length: int, point_count: in
     )
 
 
+def _decode_matcher(archive: Archive, lengths: Sequence[int], labels: Array) -> Matcher:
+    """Return the nearest-neighbour matcher in `archive`, for descriptors of these `lengths`."""
+    is_textbook = len(lengths) == 1
+    # The other method has a point for each face, and one for its mirror image.
+    point_count = len(labels) if is_textbook else 2 * len(labels)
+    embeddings = tuple(
+        _decode_embedding(archive, index, length, point_count)
+        for index, length in enumerate(lengths)
+    )
+    return Matcher(embeddings, labels, is_textbook)
+
+
+def _decode_classifier(archive: Archive, length: int, labels: Array) -> Classifier:
+    """Return the classifier in `archive`, for descriptors of that `length` in all."""
+    return Classifier(
+        mean=archive.get("mean", (length,)),
+        weights=archive.get("weights", (int(labels[-1]) + 1, length)),
+        labels=labels,
+        rank=int(archive.get("rank", (), "iu")),
+    )
+
+
 def decode_gallery(archive: Archive) -> Gallery:
     """Return the gallery in `archive`, after checking that its arrays fit each other."""
     width, height = archive.get("size", (2,), "iu").tolist()
@@ -60,26 +119,23 @@ def decode_gallery(archive: Archive) -> Gallery:
     if len(people) < 2 or not is_sorted or not covers_everyone:
         raise SvdimgError("damaged archive: its images and people do not match")
 
-    aligner = decode_aligner(archive, (height, width))
-    histogram_length, pixel_count = descriptor_lengths(working_shape((height, width)))
-    if aligner:
-        # The gradient histograms, the same after alignment, and the local contrast.
-        lengths = [histogram_length, histogram_length, pixel_count]
-        point_count = 2 * len(labels)  # each face and its mirror image
-    else:  # the textbook method compares only the pixels
-        lengths = [pixel_count]
-        point_count = len(labels)
-    embeddings = tuple(
-        _decode_embedding(archive, index, length, point_count)
-        for index, length in enumerate(lengths)
-    )
+    describer = _decode_describer(archive, (height, width))
+    # The descriptors of any face have the lengths that the arrays must have.
+    blank = np.zeros((1, *working_shape((height, width))), np.float32)
+    descriptors = describer.describe(blank)
+    lengths = [kind.size for kind in descriptors]
+    matcher: Classifier | Matcher
+    if isinstance(describer, FilterDescriber):
+        matcher = _decode_classifier(archive, sum(lengths), labels)
+    else:
+        matcher = _decode_matcher(archive, lengths, labels)
     return Gallery(
         people=tuple(people.tolist()),
         size=(width, height),
         threshold=float(archive.get("threshold", ())),
-        matcher=Matcher(embeddings, labels, is_textbook=aligner is None),
-        aligner=aligner,
-        template=archive.get("face_pattern", (histogram_length,)),
+        matcher=matcher,
+        describer=describer,
+        template=archive.get("face_pattern", (edges_of(blank, descriptors).size,)),
         scale=archive.scale,
         detected=archive.detected,
     )

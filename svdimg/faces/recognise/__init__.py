@@ -1,6 +1,8 @@
 """Names faces by comparing them with a gallery of known people.
 
-`descriptors` turns faces into vectors, and `matcher` compares those in their principal components.
-`training` and `augment` prepare what a matcher is fitted on. `enroll` builds a `gallery` from that,
-with its threshold, and `evaluate` measures how often such a gallery is right.
+`descriptors` turns faces into vectors, chiefly by the `filters` that it learns from them.
+`classifier` scores those against each person, and `matcher` does so for the textbook method and for
+older galleries. `training` prepares what either is fitted on, with the made-up faces of `augment`
+and `cohort`. `enroll` builds a `gallery` from that, with a `threshold`, and `evaluate` measures how
+often such a gallery is right.
 """

@@ -1,106 +1,141 @@
 """Turns thumbnails of faces into descriptors, which are the vectors that a gallery compares.
 
-With an aligner, a face has three: its orientation histograms, the same after alignment, and its
-local contrast. Alignment can go wrong under hard lighting, which is why two do without it. The
-textbook method has no aligner, and one descriptor: the pixels.
-
-The descriptors of one kind are an array (N, copies, length). The first copy is of the face, and a
-second, for training, is of its mirror image.
+A describer gives a face several kinds of descriptor, each of which is an array (N, length) for N
+faces. There is one for the default method, one for the textbook's, and one for older galleries.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, spans
-from svdimg._shared.threads import map_blocks, map_threads
-from svdimg.faces.align import Aligner
+from svdimg._shared.arrays import Array, sample_of, spans
+from svdimg._shared.threads import map_threads
+from svdimg.faces.align import Aligner, fit_aligner
+from svdimg.faces.detect.finder import find_close_up
+from svdimg.faces.detect.network import correct_crops
+from svdimg.faces.detect.photo import Photo
 from svdimg.faces.features import (
     edge_features,
     gamma_correct,
+    histogram_coverage,
     local_contrast,
     orientation_histograms,
 )
-from svdimg.faces.similarity import warp_images
+from svdimg.faces.recognise.filters import code_coverage, code_histograms, learn_filters
+from svdimg.faces.similarity import Similarity, warp_images
 
+KIND_WEIGHTS = (0.22, 1)  # of the kinds of descriptor that a `FilterDescriber` gives
+_ALIGNING_STEPS = 2  # at each level; more would align no better for recognition
+_MAX_SAMPLED_FACES = 40
 _BLOCK_FACES = 24  # for one thread
-_BLOCK_PIXELS = 2**16
 
 
-def _describe_copies(features: Callable[[Array], Array], faces: Array, mirrored: bool) -> Array:
-    """Return the `features` of `faces`, and if `mirrored` of their mirror images, as copies.
-
-    `features` maps faces (N, h, w) to rows (N, length), and the result is (N, 1 or 2, length).
-    """
-    copies = [faces, faces[..., ::-1]] if mirrored else [faces]
-    return np.stack([features(copy) for copy in copies], axis=1)
-
-
-def _describe_in_blocks(
-    describe_block: Callable[[Array], list[Array]], thumbnails: Array
-) -> list[Array]:
-    """Run `describe_block` on blocks of `thumbnails` in threads, and join each kind of result."""
+def _in_blocks(describe: Callable[[Array], list[Array]], thumbnails: Array) -> list[Array]:
+    """Run `describe` on blocks of `thumbnails` in threads, and join each kind of result."""
     blocks = [thumbnails[block] for block in spans(len(thumbnails), _BLOCK_FACES)]
-    results = map_threads(describe_block, blocks, "describing")
+    results = map_threads(describe, blocks, "describing")
     return [np.concatenate(kind) for kind in zip(*results, strict=True)]
 
 
-def describe_unaligned(thumbnails: Array, *, mirrored: bool) -> list[Array]:
-    """Return the two descriptors that need no aligner: the histograms and the local contrast.
+def find_usual_pose(thumbnails: Array) -> Similarity | None:
+    """Return the normalised pose of the mean of `thumbnails` (N, h, w), if that is a face."""
+    mean = Photo(thumbnails.mean(axis=0))
+    pose = find_close_up(mean)
+    return None if pose is None else mean.full_pose.inverse() @ pose
 
-    Each is (N, copies, length) for `thumbnails` (N, h, w). If `mirrored`, a second copy describes
-    the mirror image.
+
+@dataclass(frozen=True, eq=False)
+class FilterDescriber:
+    """Describes a face by the codes of learnt filters, counted over two alignments of it.
+
+    The aligner matches the whole head, which suits posed portraits. The finder's judge follows the
+    eyes, nose and mouth, wherever the head is turned.
     """
 
-    def describe_block(block: Array) -> list[Array]:
-        """Return both descriptors of some of the thumbnails."""
-        corrected = gamma_correct(block)
-        return [
-            _describe_copies(orientation_histograms, corrected, mirrored),
-            _describe_copies(local_contrast, corrected, mirrored),
-        ]
+    aligner: Aligner
+    filters: Array
+    # Where the face is in a thumbnail, in its normalised coordinates; None for other things.
+    usual_pose: Similarity | None
 
-    return _describe_in_blocks(describe_block, thumbnails)
+    @classmethod
+    def fit(cls, thumbnails: Array) -> "FilterDescriber":
+        """Fit an aligner on `thumbnails` (N, h, w), and the rest on some of them once aligned."""
+        aligner = fit_aligner(thumbnails, _ALIGNING_STEPS)
+        sample = sample_of(thumbnails, _MAX_SAMPLED_FACES)
+        aligned = warp_images(sample, aligner.find_warps(sample, _ALIGNING_STEPS))
+        return cls(aligner, learn_filters(gamma_correct(aligned)), find_usual_pose(aligned))
 
+    def _follow_features(self, thumbnails: Array, corrected: Array) -> Array:
+        """Return the `corrected` thumbnails with each face at the usual pose, if there is one."""
+        if self.usual_pose is None:
+            return corrected
+        poses = correct_crops(thumbnails, self.usual_pose)
+        return warp_images(corrected, poses @ self.usual_pose.inverse())
 
-def describe(
-    thumbnails: Array,
-    aligner: Aligner | None,
-    *,
-    mirrored: bool = False,
-    unaligned: Sequence[Array] = (),
-) -> list[Array]:
-    """Return each kind of descriptor of `thumbnails` (N, h, w); pixels are never `mirrored`.
+    def describe(self, thumbnails: Array) -> list[Array]:
+        """Return the edges of `thumbnails` (N, h, w), and the histograms of their codes."""
 
-    A descriptor is a face's feature vector, and each kind is an array (N, copies, length), whose
-    second copy, if `mirrored`, is of the mirror image. With no `aligner` the only kind is the
-    pixels. `unaligned` is the result of `describe_unaligned`, if that is at hand.
-    """
-    if aligner is None:
-        return [thumbnails.reshape(len(thumbnails), 1, -1)]
+        def describe_block(block: Array) -> list[Array]:
+            """Return each kind of descriptor of some of the thumbnails."""
+            corrected = gamma_correct(block)
+            by_head = warp_images(corrected, self.aligner.find_warps(block, _ALIGNING_STEPS))
+            views = [by_head, self._follow_features(block, corrected)]
+            return [orientation_histograms(corrected), code_histograms(views, self.filters)]
 
-    def describe_block(block: Array) -> list[Array]:
-        """Return the histograms of some of the thumbnails after alignment."""
-        aligned = warp_images(gamma_correct(block), aligner.find_warps(block))
-        return [_describe_copies(orientation_histograms, aligned, mirrored)]
+        return _in_blocks(describe_block, thumbnails)
 
-    histograms, contrast = unaligned or describe_unaligned(thumbnails, mirrored=mirrored)
-    [aligned_histograms] = _describe_in_blocks(describe_block, thumbnails)
-    return [histograms, aligned_histograms, contrast]
-
-
-def descriptor_lengths(thumbnail_shape: tuple[int, ...]) -> tuple[int, int]:
-    """Return the length of a thumbnail's histograms, and that of its pixels or local contrast."""
-    blank = np.zeros((1, *thumbnail_shape), np.float32)
-    return orientation_histograms(blank).size, blank.size
+    def coverage(self, masks: Array) -> list[Array]:
+        """Return how much of each entry of each descriptor lies within `masks` (N, h, w)."""
+        return [histogram_coverage(masks), code_coverage(masks)]
 
 
-def edges_of(thumbnails: Array, descriptors: Sequence[Array], aligner: Aligner | None) -> Array:
-    """Return the edge features of `thumbnails`; with an aligner, the first descriptor is those.
+@dataclass(frozen=True, eq=False)
+class EdgeDescriber:
+    """Describes a face as the galleries of versions 1 and 2 do."""
 
-    They are the gradient histograms (N, length). Each of `descriptors` is (N, copies, length), with
-    the unmirrored copy first.
-    """
-    if aligner:
-        return descriptors[0][:, 0]
-    return map_blocks(edge_features, thumbnails, _BLOCK_PIXELS, "describing")
+    aligner: Aligner
+
+    def describe(self, thumbnails: Array) -> list[Array]:
+        """Return the edges before and after alignment, and the local contrast."""
+
+        def describe_block(block: Array) -> list[Array]:
+            """Return each kind of descriptor of some of the thumbnails."""
+            corrected = gamma_correct(block)
+            aligned = warp_images(corrected, self.aligner.find_warps(block))
+            return [
+                orientation_histograms(corrected),
+                orientation_histograms(aligned),
+                local_contrast(corrected),
+            ]
+
+        return _in_blocks(describe_block, thumbnails)
+
+    def coverage(self, masks: Array) -> list[Array]:
+        """Return how much of each entry of each descriptor lies within `masks` (N, h, w)."""
+        edges = histogram_coverage(masks)
+        return [edges, edges, masks.reshape(len(masks), -1)]
+
+
+class PixelDescriber:
+    """Describes a face by its pixels, as the textbook does."""
+
+    def describe(self, thumbnails: Array) -> list[Array]:
+        """Return a row of pixels for each of `thumbnails` (N, h, w), as the only kind."""
+        return [thumbnails.reshape(len(thumbnails), -1)]
+
+    def coverage(self, masks: Array) -> list[Array]:
+        """Return how much of each pixel lies within `masks` (N, h, w)."""
+        return self.describe(masks)
+
+
+Describer: TypeAlias = FilterDescriber | EdgeDescriber | PixelDescriber
+
+
+def edges_of(thumbnails: Array, descriptors: list[Array]) -> Array:
+    """Return the edge features of `thumbnails`, which are the first of several `descriptors`."""
+    if len(descriptors) > 1:
+        return descriptors[0]
+    [edges] = _in_blocks(lambda block: [edge_features(block)], thumbnails)
+    return edges

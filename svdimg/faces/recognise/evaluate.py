@@ -11,18 +11,23 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from svdimg._shared.arrays import Array, Rows, sample_of
-from svdimg._shared.choices import Detect, Features, check_choice
+from svdimg._shared.choices import DEFAULT_DETECT, Detect, Features, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.load import FacesLike, open_faces
-from svdimg.faces.dataset.options import DEFAULT_DETECT, FaceLoadOptions, Size
+from svdimg.faces.dataset.options import FaceLoadOptions, Size
 from svdimg.faces.features import edge_features, make_thumbnails
-from svdimg.faces.recognise.descriptors import describe, describe_unaligned
 from svdimg.faces.recognise.enroll import DEFAULT_FEATURES, fit_gallery, gallery_rank
 from svdimg.faces.recognise.gallery import Gallery, Match
-from svdimg.faces.recognise.training import TrainingSet, make_training_set
+from svdimg.faces.recognise.training import (
+    DescribedFaces,
+    TrainingSet,
+    check_people_count,
+    describe_faces,
+    make_training_set,
+)
 from svdimg.faces.scale import IntensityScale
 from svdimg.inputs import is_path
 from svdimg.io.source import file_identities
@@ -33,6 +38,9 @@ from svdimg.listing import listings_apart
 NamedFaces: TypeAlias = tuple[FacesLike, Sequence[str]]
 
 FOLDS = 5
+# Describing faces is most of the work, so the folds of a group share one describer, which is learnt
+# from the faces outside the group.
+FOLD_GROUPS = ((0, 1), (2, 3, 4))
 _NEVER_HELD_OUT = -1  # in place of a fold, for a person's only face
 _FRAME_SAMPLE_SIZE = 50  # the training faces from which their frame is estimated
 
@@ -89,6 +97,11 @@ class _Method(NamedTuple):
     rank: int
     ranks: Sequence[int]
 
+    @property
+    def max_rank(self) -> int:
+        """Return the most components that are needed."""
+        return max([self.rank, *self.ranks])
+
 
 class _Prediction(NamedTuple):
     """What a gallery made of one test face."""
@@ -103,21 +116,20 @@ def _predict(
     gallery: Gallery,
     training: TrainingSet,
     ranks: Sequence[int],
-    thumbnails: Array,
+    faces: DescribedFaces,
     truths: Sequence[str],
-    unaligned: Sequence[Array] = (),
 ) -> list[_Prediction]:
-    """Match test `thumbnails` with `gallery`, and with a matcher of `training` at each of `ranks`.
+    """Match test `faces` with `gallery`, and with a matcher of `training` at each of `ranks`.
 
-    `truths` are their people, and `unaligned` is their `describe_unaligned`, if that is at hand.
+    `truths` are their people.
     """
-    descriptors = describe(thumbnails, gallery.aligner, unaligned=unaligned)
-    matches = gallery.match_descriptors(thumbnails, descriptors, gallery.threshold, top=1)
+    matches = gallery.match_descriptors(faces.edges, faces.descriptors, gallery.threshold, top=1)
     people = np.array(gallery.people, object)
-    nearest = np.empty((len(thumbnails), len(ranks)), object)
+    nearest = np.empty((len(truths), len(ranks)), object)
     reached_rank = 0
-    for column, matcher in enumerate(training.fit_matchers(ranks)):
-        nearest[:, column] = people[matcher.scores(descriptors).argmax(axis=1)]
+    for column, rank in enumerate(ranks):
+        matcher = training.space.fit(rank)
+        nearest[:, column] = people[matcher.scores(faces.descriptors).argmax(axis=1)]
         reached_rank = max(reached_rank, matcher.rank)
     return [
         _Prediction(truth, match, nearest_by_rank, reached_rank)
@@ -196,28 +208,20 @@ def _cross_validate(
     thumbnails = make_thumbnails(face_set.faces, scale)
     name_array = np.array(names, object)
     folds = _assign_folds(name_array, seed)
-    # These descriptors depend on nothing that is fitted, so all the folds share them.
-    unaligned = []
-    if method.features == "gradients":
-        unaligned = describe_unaligned(thumbnails, mirrored=True)
 
     predictions = []
-    for fold in range(folds.max() + 1):
-        is_test = folds == fold
-        training = make_training_set(
-            thumbnails[~is_test],
-            name_array[~is_test].tolist(),
-            method.features,
-            [kind[~is_test] for kind in unaligned],
-        )
-        predictions += _predict(
-            fit_gallery(training, method.rank, face_set, scale),
-            training,
-            method.ranks,
-            thumbnails[is_test],
-            name_array[is_test].tolist(),
-            [kind[is_test] for kind in unaligned],
-        )
+    for group in FOLD_GROUPS:
+        tested_folds = [fold for fold in group if fold in folds]
+        if not tested_folds:
+            continue
+        faces = describe_faces(thumbnails, method.features, thumbnails[~np.isin(folds, group)])
+        for fold in tested_folds:
+            is_test = folds == fold
+            enrolled_names = name_array[~is_test].tolist()
+            training = make_training_set(faces.subset(~is_test), enrolled_names, method.max_rank)
+            gallery = fit_gallery(training, method.rank, face_set, scale)
+            truths = name_array[is_test].tolist()
+            predictions += _predict(gallery, training, method.ranks, faces.subset(is_test), truths)
     return _summarise(predictions, names, method.ranks, len(names))
 
 
@@ -260,13 +264,19 @@ def _evaluate_on_test_set(
         if set(names).isdisjoint(truths):
             raise SvdimgError("nobody in the test set is in the training set; the names must match")
         scale = IntensityScale.from_faces(train.faces)
-        training = make_training_set(make_thumbnails(train.faces, scale), names, method.features)
+        enrolled = make_thumbnails(train.faces, scale)
+        described = describe_faces(enrolled, method.features, fit_on=enrolled)
+        training = make_training_set(described, names, method.max_rank)
         gallery = fit_gallery(training, method.rank, train, scale)
         thumbnails = make_thumbnails(test_set.faces, scale)
-        # svdimg cut out the test faces but not the training faces, so their framing differs.
-        if test_set.detected and not train.detected:
-            thumbnails = gallery.reframe(thumbnails)
-        predictions = _predict(gallery, training, method.ranks, thumbnails, truths)
+        # svdimg cut out these test faces but not the training faces, so their framing differs.
+        if not train.detected:
+            cut_out = list(test_set.cut_out)
+            thumbnails[cut_out] = gallery.reframe(thumbnails[cut_out])
+        faces = DescribedFaces(
+            gallery.describer, thumbnails, gallery.describer.describe(thumbnails)
+        )
+        predictions = _predict(gallery, training, method.ranks, faces, truths)
     result = _summarise(predictions, names, method.ranks, len(truths))
     result = _count_faceless_as_unknown(result, len(test_set.faceless))
     return replace(result, notices=tuple(test_set.notices))
@@ -315,7 +325,7 @@ def evaluate(
     """
     check_choice("features", features, Features)
     further_ranks = sorted({Rank(each).count for each in ranks})
-    method = _Method(features, gallery_rank(rank).count, further_ranks)
+    method = _Method(features, gallery_rank(rank, features).count, further_ranks)
     if seed < 0:
         raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
     options = FaceLoadOptions(size, detect, person_level)
@@ -325,6 +335,7 @@ def evaluate(
 
     with open_faces(faces, options) as face_set:
         names, name_notices = face_set.name_faces(people)
+        check_people_count(names)
         if test is None:
             result = _cross_validate(face_set, names, method, seed)
         else:

@@ -10,17 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, Rows
+from svdimg._shared.arrays import Array
 from svdimg._shared.choices import Features
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
-from svdimg.faces.align import Aligner
 from svdimg.faces.dataset.load import FacesLike
 from svdimg.faces.dataset.probes import read_probes
 from svdimg.faces.dataset.stacking import stack_faces
-from svdimg.faces.detect.crops import NO_FACE, Box, FaceCropper
-from svdimg.faces.features import make_thumbnails
-from svdimg.faces.recognise.descriptors import describe, edges_of
+from svdimg.faces.detect.crops import NO_FACE, Box, FaceCrop, FaceCropper
+from svdimg.faces.features import make_thumbnails, to_working_size
+from svdimg.faces.recognise.classifier import Classifier
+from svdimg.faces.recognise.descriptors import Describer, PixelDescriber, edges_of
 from svdimg.faces.recognise.matcher import Matcher
 from svdimg.faces.scale import IntensityScale
 from svdimg.faces.similarity import Similarity, warp_images
@@ -29,6 +29,8 @@ from svdimg.inputs import ImageLike, is_path
 # Scores are weighted by the picture's likeness to a face. The weight rises linearly from the
 # likeness of what is no face at all to that of what surely is one.
 LIKENESS_RAMP = (0.35, 0.6)
+# A classifier is less easily fooled, and so need not mark down a face that is unlike the rest.
+CLASSIFIER_LIKENESS_RAMP = (0.25, 0.45)
 _WEIGHT_RAMP = (1e-3, 1)
 # `Gallery.reframe` tries every combination of a step either way, or none, in scale, x and y.
 _STEPS = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
@@ -84,8 +86,8 @@ class Gallery:
     people: tuple[str, ...]
     size: tuple[int, int]  # the width and height of the enrolled faces
     threshold: float
-    matcher: Matcher
-    aligner: Aligner | None  # None for the textbook method
+    matcher: Classifier | Matcher
+    describer: Describer
     template: Array  # see `features.face_template`
     scale: IntensityScale
     detected: bool  # whether the enrolled faces were cut out of photos
@@ -99,7 +101,7 @@ class Gallery:
     @property
     def features(self) -> Features:
         """Return the `features` with which the gallery was enrolled."""
-        return "pixels" if self.matcher.is_textbook else "gradients"
+        return "pixels" if isinstance(self.describer, PixelDescriber) else "gradients"
 
     @cached_property
     def cropper(self) -> FaceCropper:
@@ -141,11 +143,7 @@ class Gallery:
             raise SvdimgError("no images found", os.fspath(faces) if is_path(faces) else None)
         crops = list(itertools.chain.from_iterable(crops_by_picture))
         picture_numbers = [number for number, own in enumerate(crops_by_picture) for _ in own]
-        matches = self.match(
-            stack_faces([crop.face for crop in crops]),
-            np.array([crop.box is not None for crop in crops]),
-            self.threshold if min_score is None else min_score,
-        )
+        matches = self._match(crops, self.threshold if min_score is None else min_score)
         results = []
         for number, crop, match in zip(picture_numbers, crops, matches, strict=True):
             result = _NO_MATCH if crop.is_faceless else match
@@ -153,44 +151,63 @@ class Gallery:
             results.append(replace(result, box=crop.box, image=number, notices=notices))
         return results
 
-    def match(self, faces: Rows, were_cut_out: Array, min_score: float) -> list[Match]:
-        """Match `faces` (N, H, W) of the gallery's size; below `min_score` they are strangers.
-
-        The mask `were_cut_out` (N) selects those that svdimg cut out of photos.
-        """
-        thumbnails = make_thumbnails(faces, self.scale)
+    def _match(self, crops: Sequence[FaceCrop], min_score: float) -> list[Match]:
+        """Match faces that `cropper` has cut; below `min_score` they are strangers."""
+        thumbnails = make_thumbnails(stack_faces([crop.face for crop in crops]), self.scale)
         # The gallery's faces were cropped by someone else, so svdimg's crops are framed otherwise.
         if not self.detected:
-            thumbnails[were_cut_out] = self.reframe(thumbnails[were_cut_out])
-        descriptors = describe(thumbnails, self.aligner)
-        return self.match_descriptors(thumbnails, descriptors, min_score, top=len(self.people))
+            from_photo = [crop.box is not None and crop.coverage is None for crop in crops]
+            thumbnails[from_photo] = self.reframe(thumbnails[from_photo])
+        descriptors = self.describer.describe(thumbnails)
+        edges = edges_of(thumbnails, descriptors).copy()
+        for index, crop in enumerate(crops):
+            if crop.coverage is not None:
+                self._ignore_unseen([kind[index] for kind in descriptors], crop.coverage)
+        return self.match_descriptors(edges, descriptors, min_score, top=len(self.people))
+
+    def _ignore_unseen(self, descriptors: Sequence[Array], coverage: Array) -> None:
+        """Make one face's `descriptors` average wherever its picture had ended, in place.
+
+        `coverage` (H, W) is the mask of what the picture had. That part must speak for the whole,
+        so its difference from the average is scaled up.
+        """
+        shares = self.describer.coverage(to_working_size(coverage[np.newaxis]))
+        ends = np.cumsum([len(kind) for kind in descriptors])
+        means = np.split(self.matcher.mean, ends[:-1])
+        for kind, mean, [share] in zip(descriptors, means, shares, strict=True):
+            weights = share**2  # what lies across the picture's edge says little
+            kind[:] = mean + (kind - mean) * weights / weights.mean()
 
     def reframe(self, thumbnails: Array) -> Array:
         """Move and scale each of `thumbnails` a little, to where it is most like an enrolled face.
 
         This is for faces that svdimg cut out, against a gallery that was cropped elsewhere: such
-        crops follow the head's outline or a hand, and not the eyes.
+        crops follow the head's outline or a hand, and not the eyes. A classifier needs no such
+        help, and the best of many tries would only let more strangers pass.
         """
+        if isinstance(self.matcher, Classifier):
+            return thumbnails
         reframed = np.empty_like(thumbnails)
         for index, thumbnail in enumerate(thumbnails):
             repeated = np.broadcast_to(thumbnail, (len(_REFRAMINGS), *thumbnail.shape))
             candidates = warp_images(repeated, _REFRAMINGS)
-            similarities = self.matcher.similarities(describe(candidates, self.aligner))
+            similarities = self.matcher.similarities(self.describer.describe(candidates))
             reframed[index] = candidates[similarities.max(axis=1).argmax()]
         return reframed
 
     def match_descriptors(
-        self, thumbnails: Array, descriptors: Sequence[Array], min_score: float, top: int
+        self, edges: Array, descriptors: Sequence[Array], min_score: float, top: int
     ) -> list[Match]:
-        """Match `thumbnails` by their `descriptors`, and rank the `top` nearest people for each.
+        """Match faces by their `edges` and `descriptors`, and rank the `top` people for each.
 
-        The descriptors are the faces' feature vectors, an array (N, copies, length) of each kind. A
+        The descriptors are the faces' feature vectors, an array (N, length) of each kind. A
         face whose best score is below `min_score` is a stranger's.
         """
         # A likeness is about 1 for a typical face, and lower for other things.
-        likenesses = edges_of(thumbnails, descriptors, self.aligner) @ self.template
+        likenesses = edges @ self.template
         # What is not a face can still be much more like one person than like the rest.
-        weights = np.interp(likenesses, LIKENESS_RAMP, _WEIGHT_RAMP)
+        ramp = CLASSIFIER_LIKENESS_RAMP if isinstance(self.matcher, Classifier) else LIKENESS_RAMP
+        weights = np.interp(likenesses, ramp, _WEIGHT_RAMP)
         matches = []
         for scores in self.matcher.scores(descriptors) * weights[:, np.newaxis]:
             nearest = np.argsort(-scores)[:top]

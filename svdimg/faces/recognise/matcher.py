@@ -1,7 +1,7 @@
-"""Compares faces with enrolled ones, in the principal components of their descriptors.
+"""Compares faces with the nearest enrolled ones, in the principal components of their descriptors.
 
-The textbook method takes the Euclidean distance there. The default method first damps the
-directions in which one person's faces vary (within-class whitening), and takes the cosine.
+The textbook method takes the Euclidean distance there. A gallery of version 1 or 2 with the default
+features takes the cosine, after damping the directions in which one person's faces vary.
 """
 
 from collections.abc import Sequence
@@ -12,47 +12,14 @@ import numpy as np
 from svdimg._shared.arrays import Array, spans
 from svdimg.linalg.pca import principal_components
 from svdimg.linalg.rules import Rank
-from svdimg.linalg.svd import decompose
 
 # A person's score is their similarity less the mean of this many runners-up.
 RUNNERS_UP = 5
-# The within-class scatter is regularised by this share of its mean eigenvalue.
-RIDGE = 0.15
-_MIN_RIDGE = 1e-9
 _EPSILON = 1e-12
 _BLOCK_FACES = 1024
-
-
-@dataclass(frozen=True, eq=False)
-class DescriptorPCA:
-    """The principal components of one kind of descriptor, over a training set."""
-
-    mean: Array  # (length)
-    components: Array  # (k, length), by falling variance
-    scores: Array  # (N * copies, k), with the copies of a face next to each other
-
-
-def fit_descriptor_pca(descriptors: Array, rank: int) -> DescriptorPCA:
-    """Return up to `rank` principal components of `descriptors` (N, copies, length).
-
-    A second copy, if there is one, describes the face's mirror image. The even part of a descriptor
-    is the mean of its copies, and the odd part is half their difference.
-    """
-    even = principal_components(descriptors.mean(axis=1), Rank(rank))
-    if descriptors.shape[1] == 1:
-        return DescriptorPCA(even.mean, even.components, even.scores)
-
-    # Mirroring only reorders a descriptor, so its even and odd parts are orthogonal, and two SVDs
-    # of half the size give the whole. A face is even + odd, and its mirror image even - odd.
-    odd = decompose((descriptors[:, 0] - descriptors[:, 1]) / 2, Rank(rank))
-    odd_scores = odd.left * odd.singular_values
-    face_scores = np.hstack([even.scores, odd_scores])
-    mirror_scores = np.hstack([even.scores, -odd_scores])
-    singular_values = np.concatenate([even.factors.singular_values, odd.singular_values])
-    leading = np.argsort(-singular_values, kind="stable")[:rank]
-    components = np.vstack([even.components, odd.right])[leading]
-    scores = np.stack([face_scores, mirror_scores], axis=1)[..., leading]
-    return DescriptorPCA(even.mean, components, scores.reshape(2 * len(descriptors), len(leading)))
+PEOPLE_FOLDS = 5  # that are left out in turn, to play strangers
+_ENOUGH_STRANGER_FACES = 120  # after which further folds would change little
+_ENOUGH_STRANGERS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,36 +55,6 @@ class Embedding:
         return np.asarray(-np.sqrt(np.maximum(squared_distances, 0) / squared_unit))
 
 
-def fit_embedding(
-    pca: DescriptorPCA, rank: int, labels: Array, is_enrolled: Array, *, whiten: bool
-) -> Embedding:
-    """Return the embedding in the first `rank` components of `pca`, whitened if asked.
-
-    `labels` (N) is the sorted person number of each training face. All of them count in the
-    whitening, but only those that the mask `is_enrolled` (N) selects become points.
-    """
-    components = pca.components[:rank]
-    points = pca.scores[:, :rank]
-    # A face has one row, or two adjacent ones if its mirror image was described too.
-    copies = len(points) // len(labels)
-    gains = np.ones(len(components))
-    if whiten:
-        # Turn to the axes along which one person's faces vary, and damp each by how much they do.
-        person_starts = copies * (np.flatnonzero(np.diff(labels)) + 1)
-        by_person = np.split(points, person_starts)
-        deviations = np.concatenate([own - own.mean(axis=0) for own in by_person])
-        scatter, axes = np.linalg.eigh(deviations.T @ deviations)
-        gains = 1 / np.sqrt(1 + np.abs(scatter) / (RIDGE * scatter.mean() + _MIN_RIDGE))
-        components = axes.T @ components
-        points = points @ axes * gains
-    return Embedding(
-        mean=pca.mean.astype(np.float32),
-        components=components.astype(np.float32),
-        gains=gains.astype(np.float32),
-        points=points[np.repeat(is_enrolled, copies)].astype(np.float32),
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Matcher:
     """Scores faces against each enrolled person, with an embedding for each kind of descriptor."""
@@ -127,6 +64,11 @@ class Matcher:
     is_textbook: bool
 
     @property
+    def mean(self) -> Array:
+        """Return the mean of each kind of descriptor, end to end."""
+        return np.concatenate([embedding.mean for embedding in self.embeddings])
+
+    @property
     def rank(self) -> int:
         """Return the number of components of the largest embedding."""
         return max(len(embedding.components) for embedding in self.embeddings)
@@ -134,7 +76,7 @@ class Matcher:
     def similarities(self, descriptors: Sequence[Array]) -> Array:
         """Return the similarity (N, people) of each face to each person's nearest enrolled face.
 
-        It is averaged over the kinds of `descriptors`, of which only the first copy is used.
+        It is averaged over the kinds of `descriptors`.
         """
         compare = Embedding.negative_distances if self.is_textbook else Embedding.cosines
         # The points are sorted by person, with one for each face, or two with its mirror image.
@@ -144,7 +86,7 @@ class Matcher:
         total = np.zeros((face_count, len(person_starts)))
         for embedding, kind in zip(self.embeddings, descriptors, strict=True):
             for block in spans(face_count, _BLOCK_FACES):
-                to_points = compare(embedding, kind[block, 0])
+                to_points = compare(embedding, kind[block])
                 total[block] += np.maximum.reduceat(to_points, person_starts, axis=1)
         return total / len(self.embeddings)
 
@@ -153,3 +95,49 @@ class Matcher:
         similarities = self.similarities(descriptors)
         runners_up = np.sort(similarities, axis=1)[:, -1 - RUNNERS_UP : -1]
         return np.asarray(similarities - runners_up.mean(axis=1, keepdims=True))
+
+
+class Eigenspace:
+    """The eigenfaces of a training set, on which the textbook's matchers are fitted."""
+
+    def __init__(self, pixels: Array, labels: Array, max_rank: int) -> None:
+        """Find up to `max_rank` components of `pixels` (N, length), whose people are `labels`."""
+        self._pca = principal_components(pixels, Rank(max_rank))
+        self._labels = labels
+
+    @property
+    def rank(self) -> int:
+        """Return the number of components that there are."""
+        return len(self._pca.components)
+
+    def fit(self, rank: int) -> Matcher:
+        """Return the nearest-neighbour matcher in up to `rank` components."""
+        components = self._pca.components[:rank]
+        embedding = Embedding(
+            mean=self._pca.mean.astype(np.float32),
+            components=components.astype(np.float32),
+            gains=np.ones(len(components), np.float32),
+            points=self._pca.scores[:, :rank].astype(np.float32),
+        )
+        return Matcher((embedding,), self._labels, is_textbook=True)
+
+    def stranger_scores(self, rank: int) -> Array:
+        """Return the best scores of faces by matchers that were fitted without their people.
+
+        With two people there are none, since a score needs a runner-up.
+        """
+        # The faces' coordinates stand for their pixels, and are far fewer.
+        points = self._pca.scores[:, :rank]
+        person_count = self._labels[-1] + 1
+        scores = np.empty(0)
+        if person_count == 2:
+            return scores
+        folds = self._labels % PEOPLE_FOLDS
+        for fold in range(min(PEOPLE_FOLDS, person_count)):
+            others = Eigenspace(points[folds != fold], self._labels[folds != fold], rank)
+            best = others.fit(rank).scores([points[folds == fold]]).max(axis=1)
+            scores = np.concatenate([scores, best])
+            stranger_count = len(np.unique(self._labels[folds <= fold]))
+            if len(scores) >= _ENOUGH_STRANGER_FACES and stranger_count >= _ENOUGH_STRANGERS:
+                break
+        return scores

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from svdimg._shared.arrays import Rows
-from svdimg._shared.choices import ANIMATION_FORMATS
+from svdimg._shared.choices import ANIMATION_FORMATS, DEFAULT_DETECT, Detect
 from svdimg._shared.progress import report
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
@@ -28,6 +28,7 @@ from svdimg.listing import CROPS_FILE, MODEL_FILE
 from svdimg.plot.animation import animate_morph
 from svdimg.plot.evaluation import plot_accuracy, plot_confusion
 from svdimg.plot.faces import (
+    check_people,
     draw_reconstructions,
     plot_crops,
     plot_eigenfaces,
@@ -60,6 +61,8 @@ class ReportOptions:
         How many eigenfaces are drawn.
     scatter : (int, int), optional
         The components of the scatter plot, counted from 1.
+    people : sequence of str, optional
+        The only people that the scatter plot shows.
     extension : {"png", "pdf", "svg"}
         The format of the figures.
     rule : mapping
@@ -71,6 +74,7 @@ class ReportOptions:
     probe: ImageLike | None = None
     draw: int | None = None
     scatter: Sequence[int] | None = None
+    people: Sequence[str] | None = None
     extension: str = "png"
     rule: Mapping[str, Any] = field(default_factory=dict)
     title: str | None = None
@@ -80,6 +84,8 @@ def eigenface_files(
     folder: FaceFolder[Rows], align: bool, options: ReportOptions
 ) -> tuple[FaceModel, dict[str, bytes], tuple[str, ...]]:
     """Build the model of `folder`, and return it, its folder's files by name, and notices."""
+    if options.people:  # before the work, which may be long
+        check_people("people", options.people, folder.people)
     # Copied first, since aligning changes faces that are kept on disk.
     first_face = FaceCrop(folder.faces[:1][0].copy())
     model = eigenfaces(folder, align=align, **options.rule)
@@ -91,7 +97,7 @@ def eigenface_files(
     if (options.draw or 0) > model.rank:
         notices.append(f"drew all {model.rank} eigenfaces that there are")
 
-    name = os.path.basename(os.path.abspath(folder.root))
+    name = os.path.basename(os.path.abspath(folder.source))
     files = figure_files(_model_figures(model, name, first_face, options), options.extension)
     files[MODEL_FILE] = encode_model(model)
     files["mean.png"], mean_notices = encode_image(model.as_picture(model.mean), "png")
@@ -103,8 +109,9 @@ def eigenface_files(
     # Further decimals mean nothing for whole pixel values, but float faces may be of any size.
     if model.scale.dtype.kind != "f":
         scores = scores.astype(float).round(_SCORE_DECIMALS)
-    header = ["file", *(f"pc{index + 1}" for index in range(model.rank))]
-    files["scores.csv"] = encode_table(header, scores, relative_paths(folder))
+    header = ["file", *(f"pc{index + 1}" for index in range(model.rank)), "person"]
+    people = model.people or [""] * len(scores)
+    files["scores.csv"] = encode_table(header, scores, relative_paths(folder), last=people)
     return model, files, (*model.notices, *notices)
 
 
@@ -131,7 +138,9 @@ def _model_figures(
         "eigenfaces": partial(plot_eigenfaces, model, options.draw, title=eigenfaces_title),
         "spectrum": partial(draw_spectra, [spectrum], options.title),
         "reconstruction": partial(draw_reconstructions, model, steps, note, steps_title),
-        "scatter": partial(plot_scatter, model, scatter=options.scatter, title=options.title),
+        "scatter": partial(
+            plot_scatter, model, scatter=options.scatter, only=options.people, title=options.title
+        ),
     }
 
 
@@ -147,17 +156,21 @@ def _reconstruct_at_ranks(
 
 
 def crops_file(folder: FaceFolder[Rows], title: str | None = None) -> dict[str, bytes]:
-    """Return the PNG of the faces of `folder` by its name, if they were cut out of photos."""
-    if not folder.detected:
+    """Return the PNG of the faces of `folder` by its name, if any were cut out of photos."""
+    if not folder.cut_out:
         return {}
     return {CROPS_FILE: figure_file(partial(plot_crops, folder, title=title), "png")}
 
 
 def reconstruction_steps(
-    model: FaceModel, path: str, ranks: Sequence[int], title: str | None = None
+    model: FaceModel,
+    path: str,
+    ranks: Sequence[int],
+    title: str | None = None,
+    detect: Detect = DEFAULT_DETECT,
 ) -> tuple[DrawFigure, Reconstruction]:
     """Reconstruct the face in a file at each of `ranks`; return their figure and the highest."""
-    face = model.cropper.crop_main_face(path)
+    face = model.cropper.crop_main_face(path, detect)
     note = ""
     if model.aligner:
         note = "aligned"

@@ -57,10 +57,13 @@ def _round_columns(values: Array, figures: int) -> None:
         column[:] = column.round(figures - math.ceil(math.log10(magnitude or 1)))
 
 
-def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -> bytes:
+def encode_table(
+    header: Sequence[str], values: Array, *labels: Sequence[str], last: Sequence[str] = ()
+) -> bytes:
     """Encode a `header`, then for each row its `labels` followed by its `values`, as CSV.
 
-    Each of `labels` is a column of text. NaN in the matrix `values` becomes a blank cell.
+    Each of `labels` is a column of text, and `last` is one that follows the values. NaN in the
+    matrix `values` becomes a blank cell.
     """
     file = io.BytesIO()
     file.write(encode_rows([map(as_text, header)]))
@@ -69,6 +72,8 @@ def encode_table(header: Sequence[str], values: Array, *labels: Sequence[str]) -
         parts = [[_encode_label(label) for label in column[rows]] for column in labels]
         if column_count:
             parts.append(_encode_numbers(values[rows]))
+        if last:
+            parts.append([_encode_label(label) for label in last[rows]])
         lines = map(b",".join, zip(*parts, strict=True))
         file.write(b"\n".join(lines) + b"\n")
     return file.getvalue()
