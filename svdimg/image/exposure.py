@@ -15,6 +15,9 @@ _BLOCKS_PER_SIDE = 96
 # many standard deviations of the noise above black.
 _DARKEST_SHARE = 0.05
 _MIN_SIGNAL_TO_NOISE = 2
+# The key stays near the shadows, so that a bright sky cannot set it even if it fills most blocks.
+_SHADOW_QUANTILE = 0.1
+_MAX_KEY_OVER_SHADOWS = 8
 _MAX_NEGATIVE_SHARE = 0.05  # of the blocks, in a picture of light
 # Contrast is highlights over key. sRGB stays below the first of these, and light below the second.
 _MAX_SDR_CONTRAST = 64
@@ -28,7 +31,7 @@ _USUAL_KEYS = (0.04, 0.7)  # of linear light whose white is 1
 
 @dataclass(frozen=True)
 class Exposure:
-    """The `key` of a picture, which is the median level of what it shows, and its `highlights`."""
+    """The `key` of a picture, which is the middle level of what it shows, and its `highlights`."""
 
     key: float
     highlights: float
@@ -85,7 +88,8 @@ def meter(blocks: Array) -> Exposure | None:
     shows_something = means - max(means.min(), 0) > _MIN_SIGNAL_TO_NOISE * noise
     if not shows_something.any():
         return None
-    key = float(np.median(means[shows_something]))
+    shadows, median = np.quantile(means[shows_something], [_SHADOW_QUANTILE, 0.5]).tolist()
+    key = min(median, _MAX_KEY_OVER_SHADOWS * shadows)
     # Of the blocks' medians, so that a hot pixel does not count.
     highlights = max(float(np.median(levels, axis=1).max()), key)
     return Exposure(max(key, highlights / MAX_CONTRAST), highlights)

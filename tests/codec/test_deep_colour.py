@@ -125,6 +125,14 @@ def test_the_scale_of_hdr_floats_hardly_matters(scale):
     assert errors == pytest.approx(errors_by_tone(shown(plain.pixels)), rel=0.1)
 
 
+def test_a_bright_sky_that_fills_most_of_the_picture_leaves_the_ground_its_detail():
+    light = linear(encoded())
+    light[:170] = 50 * (0.5 + light[:170])
+    errors = shown(svdimg.compress(light).pixels) - temple().astype(float)
+    errors_in_8_bits = svdimg.compress(temple()).pixels - temple().astype(float)
+    assert errors[180:].std() < 1.2 * errors_in_8_bits[180:].std()
+
+
 def test_a_small_sun_is_coded_and_not_stored_value_by_value():
     light = linear(encoded()).astype("f4")
     light[8:12, 8:12] = 3e4

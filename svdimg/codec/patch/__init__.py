@@ -14,6 +14,8 @@ scale
     *coarse* patches and transformed again.
 step, level
     The quantisation step, and a coefficient in units of that step. Stored levels are integers.
+code
+    A value of deep colour after its `curve`, which the perceptual style then takes for sRGB.
 style
     *Flat* quantisation, which is best for PSNR, or *perceptual*, which looks best.
 """

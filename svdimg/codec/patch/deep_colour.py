@@ -40,9 +40,9 @@ _DARKEST_SHARES = (-0.1, 0.75)
 # each factor of e, down to a toe at this share of the key. That holds three stops of brightening.
 _HDR_SLOPE = 0.36
 _HDR_TOE = 0.06
-_MAX_NEGATIVE = 64  # times the key
 # The logarithm alone is too coarse near diffuse white, so the sRGB curve counts too, by this much.
 _DIFFUSE_WEIGHT = 1.4
+_MAX_NEGATIVE_LIGHT = 64  # times the key
 _MIN_POSSIBLE_HDR_CONTRAST = 12  # from which untagged values are also read as HDR
 _LINEAR_WEIGHT = 0.85  # since the reading as sRGB already makes linear highlights finer
 _MIN_TAGGED_CODES = 0.25  # for the values in use
@@ -90,10 +90,10 @@ def _hdr_readings(exposure: Exposure) -> list[Reading]:
 
 
 def _read_hdr_floats(picture: Picture, exposure: Exposure) -> DeepColour:
-    """Return the reading of linear light that has highlights above white."""
+    """Return the readings and the range of a `picture` in linear light with this `exposure`."""
     lowest, highest = picture.full_range
     # Colours outside the gamut are a little negative. What is far below is stored exactly.
-    black = max(lowest, 2 * min(picture.range_in_use[0], 0), -_MAX_NEGATIVE * exposure.key)
+    black = max(lowest, 2 * min(picture.range_in_use[0], 0), -_MAX_NEGATIVE_LIGHT * exposure.key)
     white = min(highest, MAX_CONTRAST * exposure.key)
     return DeepColour(_hdr_readings(exposure), (black, white))
 
@@ -126,9 +126,9 @@ def _has_8_bit_levels(blocks: Array, white: float) -> bool:
 def _untagged_readings(picture: Picture, white: float) -> list[Reading]:
     """Return the readings of values that no tag describes, and that are shown up to `white`."""
     blocks = sample_blocks(picture)
-    byte_whites = [level for level in (picture.white, 255) if _has_8_bit_levels(blocks, level)]
-    if byte_whites and white <= byte_whites[0]:
-        return [lambda values: values / byte_whites[0]]
+    for scale in (picture.white, 255):
+        if white <= scale and _has_8_bit_levels(blocks, scale):
+            return [partial(np.multiply, 1 / scale)]
     readings: list[Reading] = [
         lambda values: values / white,
         lambda light: _LINEAR_WEIGHT * to_srgb(light / white),
@@ -142,8 +142,8 @@ def _untagged_readings(picture: Picture, white: float) -> list[Reading]:
 def read_deep_colour(picture: Picture) -> DeepColour | None:
     """Return what the values of `picture` may mean to the eye, or None if they are measurements.
 
-    Without a colour tag, those are gray, values that are signed or lie on an offset, and integers
-    of a type that image files do not use for photos.
+    Those are untagged gray, values that are signed or lie on an offset, and integers of a type that
+    image files do not use for photos.
     """
     is_tagged = picture.metadata.describes_colour
     is_photo_type = is_display_type(picture.dtype) or picture.dtype.kind == "f"
