@@ -24,7 +24,7 @@ READY_SCRIPT = "terms.original && performance.now()"
 MOVES_SCRIPT = """ranks => ranks.map(rank => {
   const slider = document.getElementById("slider");
   const start = performance.now();
-  slider.value = rank;
+  slider.value = placeOf(rank);
   slider.dispatchEvent(new Event("input"));
   document.body.getBoundingClientRect();
   return performance.now() - start;

@@ -9,7 +9,6 @@ from svdimg._shared.docstrings import with_shared_parameters
 from svdimg.errors import SvdimgError
 from svdimg.image.matrix import image_matrix
 from svdimg.image.picture import Picture
-from svdimg.image.resize import preview
 from svdimg.inputs import ImageLike, open_input
 from svdimg.io.results import FileResult
 from svdimg.linalg.rule_keywords import rank_notices, rank_rule
@@ -18,10 +17,9 @@ from svdimg.linalg.svd import decompose
 from svdimg.plot.marked_spectrum import MarkedSpectrum
 from svdimg.plot.montage import DEFAULT_SHOW
 from svdimg.plot.slider.template import PageSettings, encode_page
+from svdimg.plot.slider.values import PageValues, page_values
 
-MAX_SIDE = 800  # of the page's picture, in pixels
 DEFAULT_OPENING_RANK = Rank(10)
-_PAGE_PEAK = 255  # the page's picture has 8 bits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,27 +69,35 @@ def slider_page(
     rule = rank_rule(rank=rank, energy=energy, variance=variance, threshold=threshold, noise=noise)
     with open_input(image, gray) as source:
         original = source.picture
-        scaled = Picture(preview(original, side=MAX_SIDE))
-        factors = decompose(image_matrix(scaled.planes), ALL_TERMS)
+        values = page_values(original)
+        factors = decompose(image_matrix(values.planes), ALL_TERMS)
         if not factors.rank:
             raise SvdimgError("it shows as plain black, so it has no ranks to slide through")
+    height, width = values.planes.shape[:2]
     if isinstance(rule, Threshold) and rule.noise:
-        # Mapping to 8 bits scales the noise, and so does averaging pixels.
-        rule = Threshold(rule.noise * _PAGE_PEAK / original.peak * scaled.width / original.width)
+        # Averaging pixels scales the noise, and so does any mapping to 8 bits.
+        rule = Threshold(rule.noise * values.peak / original.peak * width / original.width)
 
     opening_rank = max((rule or DEFAULT_OPENING_RANK).cut(factors.spectrum), 1)
-    settings = PageSettings(source.name, _describe_scaling(original, scaled), opening_rank, show)
+    settings = PageSettings(source.name, _describe_matrix(original, values), opening_rank, show)
     cuts = MarkedSpectrum(source.name, factors.spectrum, rule).labelled_cuts
-    data = encode_page(factors, scaled.planes.shape, cuts, settings)
+    data = encode_page(factors, values, cuts, settings)
     notices = original.notices + rank_notices(rule, factors.rank)
-    return SliderPage(data, "html", notices, scaled.width, scaled.height, factors.rank)
+    return SliderPage(data, "html", notices, width, height, factors.rank)
 
 
-def _describe_scaling(original: Picture, scaled: Picture) -> str:
-    """Return the size of the page's picture, `scaled`, and how it differs from `original`."""
-    text = f"{scaled.width}x{scaled.height}"
-    if (scaled.width, scaled.height) != (original.width, original.height):
-        text = f"Scaled to {text} from {original.width}x{original.height}"
-    if original.dtype != scaled.dtype:
-        text += f", with its {original.dtype} values mapped to 0-255"
-    return text
+def _describe_matrix(original: Picture, values: PageValues) -> str:
+    """Say how the page's `values` differ from the `original`, and how they form a matrix."""
+    height, width, plane_count = values.planes.shape
+    size = f"{width}x{height} pixels"
+    if (width, height) != (original.width, original.height):
+        size = f"Scaled to {width}x{height} from {original.width}x{original.height}"
+    if not values.are_true:
+        size += f", with its {original.dtype} colours mapped to 0-255"
+    short, long = sorted((height, width))
+    line = "column" if height > width else "row"
+    entries = "red, green and blue" if plane_count > 1 else "values"
+    return (
+        f"{size}. The matrix is {short} by {long * plane_count}: "
+        f"each of its rows holds the {entries} of one {line} of pixels."
+    )

@@ -1,17 +1,20 @@
-// Sums of an image's rank-1 terms. The matrix has the picture's shorter side running down, and a
-// pixel's channels in adjacent columns.
+// Sums of an image's rank-1 terms, in gray levels above black. The matrix has the picture's shorter
+// side running down, and a pixel's channels in adjacent columns.
 
-// A sum is kept at every so many ranks, so that any rank is a few terms from a known one.
+// A sum is kept at every so many ranks from 1, so that any rank is a few terms from a known one.
 const SPACING = 32;
-// Those are held as 16-bit whole numbers, in this fraction of a level.
+// Those are held as 16-bit whole numbers, in this fraction of a level, unless the picture has values
+// of more than this many levels.
 const FRACTION = 16;
+const MAX_16_BIT_REACH = 1000;
 
-function unpack({ steps, bytes }, length, fine) {
+function unpack({ first, steps, bytes }, length, fine) {
   const text = atob(bytes);
   const raw = new Int8Array(text.length);
   for (let i = 0; i < text.length; i++) raw[i] = text.charCodeAt(i);
   const wide = new Int16Array(raw.buffer, 0, fine * length);
   return steps.map((step, term) => {
+    if (term === 0) return Float64Array.from(first);
     const whole = term < fine ? wide.subarray(term * length) : raw.subarray((fine + term) * length);
     const vector = new Float32Array(length);
     for (let i = 0; i < length; i++) vector[i] = whole[i] * step;
@@ -20,16 +23,25 @@ function unpack({ steps, bytes }, length, fine) {
 }
 
 class Terms {
-  constructor({ shape: [height, width, planes], values, left, right, fine }) {
+  constructor({ shape: [height, width, planes], values, left, right, fine, black, reach, isBytes }) {
     this.rows = Math.min(height, width);
     this.columns = Math.max(height, width) * planes;
     this.values = values;
     this.left = unpack(left, this.rows, fine);
     this.right = unpack(right, this.columns, fine);
-    this.shown = { rank: 0, sum: new Float32Array(this.rows * this.columns) };
-    this.ahead = { rank: 0, sum: new Float32Array(this.rows * this.columns) };
-    this.kept = [new Int16Array(this.rows * this.columns)];
+    // An 8-bit picture is rounded and clipped at every rank, as svdimg writes it.
+    this.Pixels = isBytes ? Uint8ClampedArray : Float32Array;
+    this.Kept = reach > MAX_16_BIT_REACH ? Float32Array : Int16Array;
+    const first = new Float32Array(this.rows * this.columns);
+    for (let row = 0, i = 0; row < this.rows; row++) {
+      const weight = values[0] * this.left[0][row];
+      for (const entry of this.right[0]) first[i++] = weight * entry - black;
+    }
+    this.shown = { rank: 1, sum: first };
+    this.ahead = { rank: 1, sum: first.slice() };
+    this.kept = [];
     this.original = null;
+    this.keep();
   }
 
   // Adds or takes away terms until `state` is of that rank. Four at a time is twice as fast.
@@ -49,25 +61,31 @@ class Terms {
     state.rank = rank;
   }
 
-  // One short step towards having all the kept sums, and the original, which is the last sum.
-  prepare() {
-    const { sum } = this.ahead;
-    this.move(this.ahead, Math.min(this.ahead.rank + 8, this.values.length));
-    if (this.ahead.rank % SPACING === 0) {
-      const kept = new Int16Array(sum.length);
+  // Keeps the sum that is ahead, if it is due, or is the last one and so the original.
+  keep() {
+    const { rank, sum } = this.ahead;
+    if ((rank - 1) % SPACING === 0) {
+      const kept = new this.Kept(sum.length);
       for (let i = 0; i < sum.length; i++) kept[i] = Math.floor(sum[i] * FRACTION + 0.5);
       this.kept.push(kept);
     }
-    if (this.ahead.rank === this.values.length) this.original = new Uint8ClampedArray(sum);
+    if (rank === this.values.length) this.original = new this.Pixels(sum);
+  }
+
+  // One short step towards having all the kept sums, and the original.
+  prepare() {
+    this.move(this.ahead, Math.min(this.ahead.rank + 8, this.values.length));
+    this.keep();
   }
 
   sumAt(rank) {
     const { sum } = this.shown;
-    const nearest = Math.min(Math.round(rank / SPACING), this.kept.length - 1);
-    if (Math.abs(nearest * SPACING - rank) + 4 < Math.abs(this.shown.rank - rank)) {
+    const nearest = Math.min(Math.round((rank - 1) / SPACING), this.kept.length - 1);
+    const keptRank = 1 + nearest * SPACING;
+    if (Math.abs(keptRank - rank) + 4 < Math.abs(this.shown.rank - rank)) {
       const kept = this.kept[nearest];
       for (let i = 0; i < sum.length; i++) sum[i] = kept[i] / FRACTION;
-      this.shown.rank = nearest * SPACING;
+      this.shown.rank = keptRank;
     }
     this.move(this.shown, rank);
     return sum;

@@ -14,6 +14,7 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.units import printable
 from svdimg.linalg.factors import Factors
+from svdimg.plot.slider.values import PageValues
 
 # Eight bits put an error of about 1% on a term. So terms have sixteen until the RMS of the rest of
 # the picture is this small, in gray levels, or until the factors would pass this many bytes.
@@ -34,21 +35,29 @@ class PageSettings:
 
 
 def encode_page(
-    factors: Factors, shape: tuple[int, ...], cuts: Mapping[str, int], settings: PageSettings
+    factors: Factors, values: PageValues, cuts: Mapping[str, int], settings: PageSettings
 ) -> bytes:
-    """Return the HTML file for the full SVD `factors` of a picture of `shape` (H, W, planes).
+    """Return the HTML file for the full SVD `factors` of the matrix of `values`.
 
-    `cuts` has the ranks to mark in the spectrum, by their labels.
+    `cuts` has the ranks to mark in the spectrum, by their labels. The page works in gray
+    levels, each of which is `values.unit` of the picture's own units.
     """
-    precise_count = _count_16_bit_terms(factors)
+    precise_count = _count_16_bit_terms(factors, values.unit)
+    window = values.window
     data = {
         "name": printable(settings.name),
         "about": settings.description,
         "rank": settings.rank,
         "view": settings.view,
-        "shape": shape,
+        "shape": values.planes.shape,
+        "isBytes": values.planes.dtype == np.uint8,
+        "isInverted": window.is_inverted,
+        "unit": values.unit,
+        "black": window.black / values.unit,
+        "peak": values.peak / values.unit,
+        "reach": float(np.abs(values.planes - window.black).max()) / values.unit,
         "cuts": cuts,
-        "values": factors.singular_values.tolist(),
+        "values": (factors.singular_values / values.unit).tolist(),
         "fine": precise_count,
         "left": _quantise(factors.left.T, precise_count),
         "right": _quantise(factors.right, precise_count),
@@ -69,15 +78,15 @@ def _read_resource(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
 
 
-def _count_16_bit_terms(factors: Factors) -> int:
+def _count_16_bit_terms(factors: Factors, unit: float) -> int:
     """Return how many of the leading terms are stored in 16 bits, and not in 8.
 
-    `factors` is the full SVD of an 8-bit picture. The last terms get 8 bits as long as together
-    they are too weak for that to show, or if the page would otherwise be too large.
+    `factors` is a full SVD, in which a gray level is `unit`. The last terms get 8 bits as long as
+    together they are too weak for that to show, or if the page would otherwise be too large.
     """
     rows, columns = factors.spectrum.shape
     # The RMS per pixel, in gray levels, of the last term, of the last two, and so on.
-    tail_rms = np.sqrt(np.cumsum(factors.singular_values[::-1] ** 2) / (rows * columns))
+    tail_rms = np.sqrt(np.cumsum((factors.singular_values[::-1] / unit) ** 2) / (rows * columns))
     wanted = int(np.sum(tail_rms > _MAX_RMS_OF_8_BIT_TERMS))
     # Each term takes a byte for each row and column, and as many again in 16 bits.
     affordable = _MAX_FACTOR_BYTES // (rows + columns) - factors.rank
@@ -87,7 +96,8 @@ def _count_16_bit_terms(factors: Factors) -> int:
 def _quantise(vectors: Array, precise_count: int) -> dict[str, object]:
     """Round the rows of `vectors` to 16-bit integers, or to 8-bit after the first `precise_count`.
 
-    Returns the "steps" by which each row is to be multiplied, and the "bytes" in base 64.
+    Returns the "steps" by which each row is to be multiplied, and the "bytes" in base 64. The
+    "first" row is given exactly too, since its term may hold an offset far larger than the picture.
     """
     is_precise = np.arange(len(vectors)) < precise_count
     max_integers = np.where(is_precise, np.iinfo(np.int16).max, np.iinfo(np.int8).max)
@@ -95,4 +105,8 @@ def _quantise(vectors: Array, precise_count: int) -> dict[str, object]:
     integers = np.rint(vectors / steps[:, np.newaxis])
     data = integers[:precise_count].astype("<i2").tobytes()
     data += integers[precise_count:].astype("i1").tobytes()
-    return {"steps": steps.tolist(), "bytes": base64.b64encode(data).decode()}
+    return {
+        "first": vectors[0].tolist(),
+        "steps": steps.tolist(),
+        "bytes": base64.b64encode(data).decode(),
+    }
