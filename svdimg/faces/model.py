@@ -22,7 +22,8 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.align import Aligner
 from svdimg.faces.dataset.load import FacesLike
 from svdimg.faces.dataset.probes import as_cropped_stack, crop_main_faces
-from svdimg.faces.detect.crops import Box, FaceCrop, FaceCropper
+from svdimg.faces.detect.cropper import FaceCropper
+from svdimg.faces.detect.crops import Box, FaceCrop
 from svdimg.faces.features import edge_features, face_template, to_working_size
 from svdimg.faces.left_out import cross_validated_distances
 from svdimg.faces.scale import IntensityScale

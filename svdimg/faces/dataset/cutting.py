@@ -17,7 +17,8 @@ import numpy as np
 from svdimg._shared.arrays import Array, evenly
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.options import FaceLoadOptions
-from svdimg.faces.detect.crops import FaceCropper, crop_face, fills_picture
+from svdimg.faces.detect.cropper import FaceCropper
+from svdimg.faces.detect.crops import crop_face, fills_picture
 from svdimg.faces.detect.finder import (
     count_other_faces,
     find_all_faces,
@@ -94,7 +95,10 @@ def kind_of_set(images: Sequence[ImageLike], options: FaceLoadOptions) -> Kind:
             break
     if votes["photo"] >= MIN_UNCROPPED_SHARE * max(votes.total(), 1):
         return "photo"
-    return "crop" if votes["crop"] > votes["other"] else "other"
+    if votes["crop"] > votes["other"]:
+        return "crop"
+    # Whoever asks for all the faces wants no whole pictures, however few of them have any.
+    return "photo" if options.all_faces else "other"
 
 
 def _cropper_like(images: Sequence[ImageLike]) -> FaceCropper | None:

@@ -16,7 +16,8 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.reader import picture_name
 from svdimg.faces.dataset.stacking import is_stack, to_gray_stack
-from svdimg.faces.detect.crops import NO_FACE, FaceCrop, FaceCropper
+from svdimg.faces.detect.cropper import FaceCropper
+from svdimg.faces.detect.crops import NO_FACE, FaceCrop
 from svdimg.image.bare_arrays import as_array
 from svdimg.inputs import ImageLike, is_bare_array, is_path
 from svdimg.listing import list_folder

@@ -17,7 +17,8 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.load import FacesLike
 from svdimg.faces.dataset.probes import read_probes
 from svdimg.faces.dataset.stacking import stack_faces
-from svdimg.faces.detect.crops import NO_FACE, Box, FaceCrop, FaceCropper
+from svdimg.faces.detect.cropper import FaceCropper
+from svdimg.faces.detect.crops import NO_FACE, Box, FaceCrop
 from svdimg.faces.features import make_thumbnails, to_working_size
 from svdimg.faces.recognise.classifier import Classifier
 from svdimg.faces.recognise.descriptors import Describer, PixelDescriber, edges_of

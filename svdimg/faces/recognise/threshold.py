@@ -13,12 +13,12 @@ from svdimg.faces.recognise.classifier import Regression
 from svdimg.faces.recognise.matcher import Eigenspace
 from svdimg.faces.recognise.training import TrainingSet
 
-# The share of strangers that an estimate lets pass. The margins below bring it to about 3%.
-STRANGER_SHARE = 0.05
+# The share of strangers that each estimate lets pass.
+STRANGER_SHARE = 0.04
 USUAL_WEIGHT = 3  # The usual threshold weighs as much as so many people who were left out.
 USUAL_SHARE = 0.3  # of what an enrolled face scores
 # The cohort's faces are averages, so real strangers score this many times more, by people enrolled.
-COHORT_MARGINS = {2: 1.7, 6: 1.55, 12: 1.44, 30: 1.32, 100: 1.15}
+COHORT_MARGINS = {2: 1.6, 6: 1.48, 12: 1.38, 30: 1.27, 100: 1.12}
 
 # The textbook method's usual share, by people enrolled.
 TEXTBOOK_SHARES = {2: 0.75, 4: 0.62, 10: 0.45, 30: 0.31}
