@@ -75,7 +75,8 @@ def test_all_faces_takes_a_single_photo(cli):
     alone = model.transform([in_a_scene(sample(person, 1), (99, 60)) for person in GROUP])
     distances = np.linalg.norm(alone[:, None] - model.scores, axis=2)
     assert distances.argmin(axis=1).tolist() == [0, 1, 2, 3]
-    assert "no face was found" in cli("eigenfaces photo.jpg --all-faces", status=1).stderr
+    faceless = cli("eigenfaces photo.jpg --all-faces", status=1).stderr
+    assert faceless == "svdimg: photo.jpg: no face was found\n"
     assert "--all-faces" in cli("eigenfaces class.png -o b", status=1).stderr
     assert (
         "--detect never" in cli("eigenfaces class.png --all-faces --detect never", status=2).stderr

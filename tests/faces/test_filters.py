@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from scipy.signal import correlate2d
-from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
 from svdimg.faces.features import gamma_correct, to_working_size
 from svdimg.faces.recognise.classifier import NOBODY, RIDGE, Regression
-from svdimg.faces.recognise.descriptors import KIND_WEIGHTS
+from svdimg.faces.recognise.cohort import cohort_faces
+from svdimg.faces.recognise.descriptors import KIND_WEIGHTS, find_usual_pose
 from svdimg.faces.recognise.filters import code_histograms, learn_filters
 
 
@@ -40,6 +40,15 @@ def test_codes_ignore_a_mirror_and_the_contrast(rng, shape):
     assert rows[0] @ rows[1] < 0.9
 
 
+@pytest.mark.parametrize("window", [np.s_[:, :, :], np.s_[:, 25:105, 10:82]], ids=["head", "face"])
+def test_the_cohort_is_framed_as_the_gallery_is(faces, window):
+    small = to_working_size(faces[window])
+    pose = find_usual_pose(small)
+    found = find_usual_pose(cohort_faces(pose, small.shape[1:]))
+    assert found.scale == pytest.approx(pose.scale, rel=0.1)
+    assert abs(found.translation - pose.translation) < 0.1
+
+
 def less_others(scores):
     return scores - (scores.sum(axis=1, keepdims=True) - scores) / (scores.shape[1] - 1)
 
@@ -56,18 +65,15 @@ def test_scores_are_scikit_learns_ridge_also_with_faces_left_out(seed):
     targets = np.equal.outer(labels, range(4)) * 1.0
     ridge = Ridge(RIDGE * rows.var(axis=0).sum())
 
-    def expected(fitted, scored, inputs=rows):
-        return ridge.fit(inputs[fitted], targets[fitted]).predict(scored) - targets.mean(axis=0)
+    def expected(fitted, scored):
+        return ridge.fit(rows[fitted], targets[fitted]).predict(scored) - targets.mean(axis=0)
 
     everyone = np.ones(22, bool)
     new = [kind[22:] for kind in kinds]
     assert regression.fit(99).scores(new) == pytest.approx(
         less_others(expected(everyone, probe)), abs=2e-3
     )
-    pca = PCA(5, svd_solver="full").fit(rows)
-    assert regression.fit(5).scores(new) == pytest.approx(
-        less_others(expected(everyone, pca.transform(probe), pca.transform(rows))), abs=2e-3
-    )
+    assert np.linalg.matrix_rank(regression.fit(2).weights, tol=1e-3) == 2
     of_people, of_cohort = regression.stranger_scores(99)
     strangers = less_others(expected(labels != 0, rows[labels == 0])[:, 1:])
     assert of_people[labels[:17] == 0, 1:] == pytest.approx(strangers, abs=1e-3)

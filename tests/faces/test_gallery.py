@@ -88,6 +88,8 @@ def test_float_faces_are_named_on_any_scale(faces, tmp_path, features, gain):
 def test_too_few_people(faces):
     with pytest.raises(svdimg.SvdimgError, match="told apart"):
         svdimg.enroll(faces[[0, 0]], ["a", "b"])
+    with pytest.raises(svdimg.SvdimgError, match="told apart"):
+        svdimg.enroll(faces[[0, 1, 1, 0]], ["a", "a", "b", "b"])
     with pytest.raises(svdimg.SvdimgError, match="two people"):
         svdimg.enroll(faces[:3], ["a"] * 3)
     with pytest.raises(svdimg.SvdimgError, match="two images"):
@@ -122,6 +124,12 @@ def test_a_small_textbook_gallery_refuses_most_strangers(faces, people, shots):
     gallery = svdimg.enroll(faces[enrolled], NAMES[enrolled], features="pixels")
     matches = gallery.identify(faces[people <= PERSON][::2])
     assert np.mean([match.person is not None for match in matches]) < 0.2
+
+
+def test_a_gallery_of_low_rank_still_names_people(faces):
+    gallery = svdimg.enroll(faces[::2], NAMES[::2], rank=8)
+    named = np.array([match.person for match in gallery.identify(faces[1::4])])
+    assert np.mean(named == NAMES[1::4]) > 0.8
 
 
 def test_the_threshold_makes_no_jump_at_ten_people(faces):

@@ -148,6 +148,15 @@ def _fill_spool(
     return index
 
 
+def _insist_on_faces(result: PictureFaces | SvdimgError, name: str) -> PictureFaces:
+    """Return the faces of a photo that is a whole set, which therefore cannot be skipped."""
+    if isinstance(result, SvdimgError):
+        raise result
+    if not result.faces:
+        raise SvdimgError(NO_FACE, name)
+    return result
+
+
 def _refuse_empty(index: _SpoolIndex) -> None:
     """Raise an error that says why, if no face was read."""
     if index.names:
@@ -254,7 +263,10 @@ def read_pictures(
         SpooledTemporaryFile(BYTES_IN_MEMORY) as second_spool,
     ):
         results = mapper(read_batch, batches, "finding faces" if cutter.cuts_all else "reading")
-        index = _fill_spool(spool, names, chain.from_iterable(results), listing)
+        read: Iterable[PictureFaces | SvdimgError] = chain.from_iterable(results)
+        if options.all_faces and len(images) == 1:
+            read = [_insist_on_faces(result, names[0]) for result in read]
+        index = _fill_spool(spool, names, read, listing)
         if not listing and not index.cut_out:
             _refuse_odd_arrays(images, index.shapes, _commonest(index.shapes))
         yield FaceFolder(

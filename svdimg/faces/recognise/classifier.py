@@ -21,9 +21,10 @@ RIDGE = 0.02
 MAX_BASIS_FACES = 2000
 # A component with less than this variance is rounding. A descriptor's length is about 1.
 _MIN_EIGENVALUE = 1e-4
-# With one of two people left out, no other's function is left to subtract. That would have taken
-# off the rest.
+# With one of two people left out, no other's function is left to subtract. A score is then cut to
+# this share, which is about what subtracting would leave.
 _LONE_SCORE_SHARE = 0.55
+_EPSILON = 1e-9
 
 
 def _less_others(values: Array) -> Array:
@@ -41,7 +42,7 @@ class Classifier:
     mean: Array  # (length)
     weights: Array  # (people, length)
     labels: Array  # the person number of each enrolled face, sorted
-    rank: int  # of the components that it was fitted on
+    rank: int  # the most directions in which it compares faces
 
     def scores(self, descriptors: Sequence[Array]) -> Array:
         """Return each face's score for each person (N, people). A stranger's are near 0."""
@@ -69,7 +70,7 @@ class Regression:
         self._labels = labels
         self._enrolled = slice(len(parts[0][0]))
         self._targets = np.equal.outer(labels, range(labels.max() + 1)).astype(np.float32)
-        self._ridge = RIDGE * float(np.vdot(rows, rows)) / len(rows)
+        ridge = RIDGE * float(np.vdot(rows, rows)) / len(rows)
 
         chosen = evenly(len(rows), MAX_BASIS_FACES)
         self._basis = rows if len(chosen) == len(rows) else rows[chosen]
@@ -80,27 +81,34 @@ class Regression:
             # Each column combines the basis faces into one component, of length 1.
             self._combinations = vectors[:, kept] / np.sqrt(eigenvalues[kept])
             coordinates = (products @ self._combinations).astype(float)
-        self._coordinates = coordinates - coordinates.mean(axis=0)
+            coordinates -= coordinates.mean(axis=0)
+            scatter = coordinates.T @ coordinates + ridge * np.eye(len(kept))
+            # This (components, N) takes any targets to the weights of the components.
+            self._solver = np.linalg.solve(scatter, coordinates.T)
+        self._coordinates = coordinates
 
-    @property
-    def rank(self) -> int:
-        """Return the number of components that there are."""
-        return int(self._coordinates.shape[1])
+    def _reduced(self, values: Array, rank: int) -> Array:
+        """Return `values` (N, people) as they are in `rank` directions of face space.
 
-    def _solver(self, rank: int) -> Array:
-        """Return the matrix (rank, N) that takes targets to the weights of the components."""
-        coordinates = self._coordinates[:, :rank]
-        scatter = coordinates.T @ coordinates + self._ridge * np.eye(coordinates.shape[1])
-        return np.asarray(np.linalg.solve(scatter, coordinates.T))
+        Those are the first principal components of the people's mean faces. There is one fewer of
+        them than there are people, so a higher rank changes nothing.
+        """
+        if rank >= values.shape[1] - 1:
+            return values
+        means = (self._targets / self._targets.sum(axis=0)).T @ self._coordinates
+        left = np.linalg.svd(means - means.mean(axis=0), full_matrices=False).U[:, :rank]
+        # Each person's direction gets a length of 1, or those near the centre could never win.
+        directions = left / (np.linalg.norm(left, axis=1, keepdims=True) + _EPSILON)
+        return np.where(np.isnan(values), np.nan, np.nan_to_num(values) @ left @ directions.T)
 
     def fit(self, rank: int) -> Classifier:
-        """Return the classifier on up to `rank` components."""
-        solver = self._solver(rank)
-        component_weights = _less_others(solver @ self._targets).astype(np.float32)
-        face_weights = self._combinations[:, :rank] @ component_weights
+        """Return the classifier that compares faces in up to `rank` directions."""
+        component_weights = self._reduced(_less_others(self._solver @ self._targets), rank)
+        face_weights = self._combinations @ component_weights.astype(np.float32)
         # A file holds half precision, and a saved gallery is to give the very same scores.
         weights = (face_weights.T @ self._basis * self._gains).astype(np.float16).astype(np.float32)
-        return Classifier(self._mean, weights, self._labels[self._enrolled], len(solver))
+        labels = self._labels[self._enrolled]
+        return Classifier(self._mean, weights, labels, min(rank, len(self._solver)))
 
     def stranger_scores(self, rank: int) -> tuple[Array, Array]:
         """Return scores (N, people) by classifiers that were fitted without the faces they score.
@@ -108,8 +116,8 @@ class Regression:
         The first are of the enrolled faces, with each person left out in turn; that person's own
         score is NaN. The second are of the cohort's faces, with each of them left out in turn.
         """
-        coordinates = self._coordinates[:, :rank]
-        solver = self._solver(rank)
+        coordinates = self._coordinates
+        solver = self._solver
         intercepts = self._targets.mean(axis=0)
         residuals = self._targets - intercepts - coordinates @ (solver @ self._targets)
         people = [np.flatnonzero(self._labels == person) for person in range(len(intercepts))]
@@ -122,4 +130,5 @@ class Regression:
             hat = coordinates[rows] @ solver[:, rows] + 1 / len(coordinates)
             scores[rows] = -np.linalg.solve(np.eye(len(rows)) - hat, residuals[rows]) - intercepts
         scores[self._targets > 0] = np.nan
-        return _less_others(scores[self._enrolled]), _less_others(scores[cohort])
+        of_people = self._reduced(_less_others(scores[self._enrolled]), rank)
+        return of_people, self._reduced(_less_others(scores[cohort]), rank)

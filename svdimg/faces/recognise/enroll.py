@@ -19,6 +19,7 @@ from svdimg.faces.recognise.classifier import MAX_BASIS_FACES
 from svdimg.faces.recognise.gallery import Gallery
 from svdimg.faces.recognise.threshold import choose_threshold
 from svdimg.faces.recognise.training import (
+    SAME_IMAGES,
     TrainingSet,
     check_people_count,
     describe_faces,
@@ -47,7 +48,7 @@ def fit_gallery(
     # Even an enrolled face is no more like its own person than like others. That is the images'
     # fault only if all their components were kept; otherwise a low `rank` may be to blame.
     if self_score < _MIN_SELF_SCORE and matcher.rank < rank:
-        raise SvdimgError("the people cannot be told apart: the same images are under each name")
+        raise SvdimgError(SAME_IMAGES)
     return Gallery(
         people=training.people,
         size=face_set.size,

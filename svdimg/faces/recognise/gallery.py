@@ -160,7 +160,7 @@ class Gallery:
             from_photo = [crop.box is not None and crop.coverage is None for crop in crops]
             thumbnails[from_photo] = self.reframe(thumbnails[from_photo])
         descriptors = self.describer.describe(thumbnails)
-        edges = edges_of(thumbnails, descriptors).copy()
+        edges = edges_of(thumbnails, descriptors).copy()  # since the descriptors may change below
         for index, crop in enumerate(crops):
             if crop.coverage is not None:
                 self._ignore_unseen([kind[index] for kind in descriptors], crop.coverage)
@@ -201,8 +201,8 @@ class Gallery:
     ) -> list[Match]:
         """Match faces by their `edges` and `descriptors`, and rank the `top` people for each.
 
-        The descriptors are the faces' feature vectors, an array (N, length) of each kind. A
-        face whose best score is below `min_score` is a stranger's.
+        The descriptors are the faces' feature vectors, an array (N, length) of each kind. A face
+        whose best score is below `min_score` is a stranger's.
         """
         # A likeness is about 1 for a typical face, and lower for other things.
         likenesses = edges @ self.template

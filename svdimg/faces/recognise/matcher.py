@@ -105,11 +105,6 @@ class Eigenspace:
         self._pca = principal_components(pixels, Rank(max_rank))
         self._labels = labels
 
-    @property
-    def rank(self) -> int:
-        """Return the number of components that there are."""
-        return len(self._pca.components)
-
     def fit(self, rank: int) -> Matcher:
         """Return the nearest-neighbour matcher in up to `rank` components."""
         components = self._pca.components[:rank]

@@ -24,6 +24,8 @@ MAX_VIEWS_PER_FACE = 30
 MAX_SYNTHETIC_VIEWS = 400
 _MIN_DIFFERENCE = 1e-3  # between thumbnails, which is more than rounding
 
+SAME_IMAGES = "the people cannot be told apart: the same images are under each name"
+
 
 @dataclass(frozen=True, eq=False)
 class DescribedFaces:
@@ -93,8 +95,6 @@ def _prepare_regression(faces: DescribedFaces, labels: Array) -> Regression:
 
 def make_training_set(faces: DescribedFaces, names: Sequence[str], max_rank: int) -> TrainingSet:
     """Sort `faces` by the `names` of their people, and decompose them for up to `max_rank`."""
-    if np.ptp(faces.thumbnails, axis=0).max() < _MIN_DIFFERENCE:
-        raise SvdimgError("the people cannot be told apart: all the faces are the same")
     people = tuple(dict.fromkeys(names))
     label_of = {name: label for label, name in enumerate(people)}
     labels = np.array([label_of[name] for name in names])
@@ -102,6 +102,9 @@ def make_training_set(faces: DescribedFaces, names: Sequence[str], max_rank: int
         order = np.argsort(labels, kind="stable")
         labels = labels[order]
         faces = faces.subset(order)
+    by_person = np.split(faces.thumbnails, np.flatnonzero(np.diff(labels)) + 1)
+    if np.ptp([own.mean(axis=0) for own in by_person], axis=0).max() < _MIN_DIFFERENCE:
+        raise SvdimgError(SAME_IMAGES)
 
     space: Regression | Eigenspace
     if isinstance(faces.describer, PixelDescriber):
