@@ -53,7 +53,7 @@ def test_damaged_newer_and_foreign_models(cli):
     good = fuzz.archives()[0]
     arrays = dict(np.load(io.BytesIO(good)))
     Path("cut.npz").write_bytes(good[:-30])
-    np.savez("newer.npz", **arrays | {"version": 3})
+    np.savez("newer.npz", **arrays | {"version": 4})
     np.savez("zero.npz", **arrays | {"version": 0})
     np.savez("pickled.npz", **arrays | {"mean": np.array([print], object)})
     np.savez("nan.npz", **arrays | {"mean": arrays["mean"] * np.nan})
