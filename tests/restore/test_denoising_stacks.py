@@ -137,6 +137,27 @@ def test_a_few_bands_are_denoised_better_together_than_apart(photo, rng):
     assert rms(svdimg.denoise(noisy, stack=True).pixels - bands) < 0.9 * rms(apart - bands)
 
 
+def test_unrelated_channels_are_denoised_each_by_itself(camera, rng):
+    frames = rng.poisson(10.0 * np.array([camera[top : top + 48, 200:248] for top in (60, 250)]))
+    apart = [svdimg.denoise(frame.astype("u2")).pixels for frame in frames]
+    assert np.array_equal(svdimg.denoise(frames.astype("u2"), stack=True).pixels, apart)
+
+
+@pytest.mark.parametrize(("count", "rate"), [(1, 0.3), (3, 0.1), (5, 0.3), (3, 3)])
+def test_a_few_frames_of_counts_keep_their_light(camera, rng, count, rate):
+    frames = rng.poisson(camera[60:156, 180:276] * rate / 100, (count, 96, 96)).astype("u2")
+    assert svdimg.denoise(frames, axis=0).pixels.mean() == pytest.approx(frames.mean(), rel=0.03)
+
+
+@pytest.mark.parametrize("height", [300, 60_000])
+def test_a_bright_event_in_one_pixel_stays(movie, rng, height):
+    frames = movie[:40] + rng.normal(0, 5, (40, 32, 32))
+    frames[20, 9, 9] += height
+    result = svdimg.denoise(frames)
+    assert result.noise == pytest.approx(5, rel=0.1)
+    assert result.pixels[20, 9, 9] == pytest.approx(movie[20, 9, 9] + height, rel=0.1)
+
+
 def test_missing_values_alpha_and_a_masked_border_stay(movie, rng):
     frames = movie[:30] + rng.normal(0, 5, (30, 32, 32))
     frames[:, :12] = -9999

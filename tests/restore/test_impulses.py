@@ -62,6 +62,14 @@ def test_the_dots_of_fine_print_stay(is_smooth, sigma):
     assert svdimg.denoise(noisy(np.asarray(page), sigma)).impulses == 0
 
 
+@pytest.mark.parametrize("sigma", [0, 4])
+def test_a_colon_that_stands_alone_stays(sigma):
+    page = Image.new("L", (160, 60), 240)
+    text = "ratio  x  :  y\nend  .  and  .  more\nlast  :  one"
+    ImageDraw.Draw(page).multiline_text((4, 4), text, 10, ImageFont.load_default(10))
+    assert svdimg.denoise(noisy(np.asarray(page), sigma)).impulses == 0
+
+
 def test_lone_photons_and_dithers_are_no_impulses(camera, rng):
     scene = camera[90:186, 180:276]
     for rate in (0.02, 1):

@@ -96,6 +96,15 @@ def test_paint_of_any_colour_counts_with_its_soft_edge(here, kind):
     assert np.array_equal(read_mask("mask.png"), hard)
 
 
+@pytest.mark.parametrize("is_layer", [False, True])
+@pytest.mark.parametrize("second", [(34, 177, 76), (100, 0, 0)])
+def test_strokes_of_two_colours_are_both_paint(is_layer, second):
+    mask = np.zeros((100, 100, 4), np.uint8)
+    mask[10:13] = (237, 28, 36, 255)
+    mask[50:53] = (*second, 255)
+    assert np.array_equal(read_mask(mask if is_layer else mask[..., :3]), mask[..., 3] > 0)
+
+
 def test_the_ripples_in_a_jpeg_mask_are_black(cli):
     mask = np.zeros((120, 160), np.uint8)
     mask[51:54, 43:93] = 255

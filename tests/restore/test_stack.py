@@ -39,6 +39,11 @@ def test_the_threshold_allows_for_uneven_noise_and_repeats(movie, rng, fault):
     assert np.allclose(result.mean + np.tensordot(result.scores, result.modes, 1), result.frames)
 
 
+def test_a_dim_channel_beside_a_bright_one_keeps_its_light(rng):
+    frames = rng.poisson(np.array([1500, 0.2])[:, None, None], (40, 2, 16, 16)).astype("u2")
+    assert svdimg.stack(frames).frames[:, 1].mean() == pytest.approx(frames[:, 1].mean(), rel=0.01)
+
+
 def test_a_clean_animation_that_loops_is_kept(faces):
     frames = np.tile(faces[:30:10], (8, 1, 1))
     assert np.array_equal(svdimg.stack(frames).frames, frames)

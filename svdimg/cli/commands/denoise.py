@@ -41,11 +41,12 @@ def _with_extension(job: Job, extension: str) -> Job:
     return replace(job, target=target, extension=extension)
 
 
-def _as_stack_if_unsniffed(job: Job) -> Job:
+def _as_tiff_if_no_image(job: Job) -> Job:
     """Return `job` with a TIFF for its output, if its source is a video or a folder of frames."""
     is_on_disk = os.path.isfile(job.source) or os.path.isdir(job.source)
     has_name = job.target != STANDARD_STREAM
-    return _with_extension(job, "tif") if is_on_disk and has_name and not job.pixels else job
+    is_image = job.pixels > 0  # as its header gave a size
+    return _with_extension(job, "tif") if is_on_disk and has_name and not is_image else job
 
 
 def _as_done_before(job: Job) -> Job:
@@ -114,7 +115,7 @@ def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> 
     jobs = [replace(job, pixels=_MEMORY_WEIGHT * job.pixels) for job in plan.jobs]
     may_change_format = not (plan.named_file or plan.extension)  # the user chose none
     if may_change_format:
-        jobs = [_as_stack_if_unsniffed(job) for job in jobs]
+        jobs = [_as_tiff_if_no_image(job) for job in jobs]
     if may_change_format and settings.skip_existing:
         jobs = [_as_done_before(job) for job in jobs]
     run(

@@ -20,6 +20,8 @@ _MIN_PIXELS_FOR_EACH_FRAME = 16  # of the regression, which would otherwise fit 
 # Neighbouring values of the detail share pixels, so it takes this many to count as one sample.
 _PIXELS_FOR_ONE_SAMPLE = 3.8
 _MAX_FITTED_SHARE = 0.5  # of the noise, that the regression is taken to have explained
+_MIN_EVENT_RATIO = 3
+_EVENT_ROUNDS = 4
 _RELATIVE_RIDGE = 1e-13
 _TINY = 1e-300
 _VALUES_AT_ONCE = 2**20  # bounds the temporaries
@@ -82,6 +84,36 @@ def _effective_samples(squares: Array, frame_count: int) -> float:
     return float(np.clip(pixel_count, 1, len(squares))) / _PIXELS_FOR_ONE_SAMPLE
 
 
+def _without_events(squares: Array) -> Array:
+    """Zero the rare, bright events among squared residuals (T, pixels), which are signal.
+
+    They are far above the usual frame's highest value. A photon is not, if most frames have one.
+    """
+    levels = squares.mean(axis=1, keepdims=True) + _TINY
+    highest = squares.max(axis=1, keepdims=True) / levels
+    limit = _MIN_EVENT_RATIO * np.median(highest)
+    eventful = np.flatnonzero(highest > limit)
+    for _ in range(_EVENT_ROUNDS):  # since an event also raises its frame's level
+        squares[eventful] *= squares[eventful] <= limit * levels[eventful]
+        levels[eventful] = squares[eventful].mean(axis=1, keepdims=True)
+    return squares
+
+
+def _noise_in_residuals(correlations: Array, unexplained: Array, samples: float) -> Array:
+    """Return the share (T) of each frame's detail that is noise, from the share that is residual.
+
+    A residual lacks the noise that was fitted by chance, which depends on the number of `samples`.
+    And it holds some of the other frames' noise, the more so the higher its frame's leverage.
+    """
+    count = len(correlations)
+    shares = unexplained / (1 - min((count - 1) / samples, _MAX_FITTED_SHARE))
+    # Divided by their noise, the frames' signal is the eigenvectors above the noise's edge.
+    eigenvalues, vectors = np.linalg.eigh(correlations / np.sqrt(np.outer(shares, shares)))
+    is_signal = eigenvalues > (1 + math.sqrt(count / samples)) ** 2
+    leverages = vectors[:, is_signal] ** 2 @ (1 - 1 / eigenvalues[is_signal])
+    return np.asarray(shares * np.maximum(1 - leverages, 0))
+
+
 def _regress(frames: Array) -> tuple[Array, Array]:
     """Regress each frame's detail on the others', and return what the residuals say of the noise.
 
@@ -98,17 +130,16 @@ def _regress(frames: Array) -> tuple[Array, Array]:
     inverse = np.linalg.inv(correlations)
     unexplained = 1 / np.abs(inverse.diagonal())
     to_residuals = inverse * np.sqrt(unexplained)[:, None] / scales  # each of mean square 1
-    residuals = (to_residuals @ detail for detail in _detail_in_bands(frames))
-    squares = np.concatenate([np.einsum("tp,tp->p", band, band) for band in residuals])
 
-    # The residual lacks the noise that was fitted by chance, and holds some of the other frames'.
-    # The second grows with the frame's leverage on the signal, which the whitened frames show.
-    samples = _effective_samples(squares, count)
-    variances = unexplained / (1 - min((count - 1) / samples, _MAX_FITTED_SHARE))
-    eigenvalues, vectors = np.linalg.eigh(correlations / np.sqrt(np.outer(variances, variances)))
-    is_signal = eigenvalues > (1 + math.sqrt(count / samples)) ** 2
-    leverages = vectors[:, is_signal] ** 2 @ (1 - 1 / eigenvalues[is_signal])
-    return variances * np.maximum(1 - leverages, 0) * np.diagonal(gram), squares
+    by_pixel = []
+    share_without_events = np.zeros(count)
+    for detail in _detail_in_bands(frames):
+        squares = _without_events((to_residuals @ detail) ** 2)
+        by_pixel.append(squares.sum(axis=0))
+        share_without_events += squares.sum(axis=1) / pixel_count
+    pixel_sums = np.concatenate(by_pixel)
+    shares = _noise_in_residuals(correlations, unexplained, _effective_samples(pixel_sums, count))
+    return np.diagonal(gram) * shares * share_without_events, pixel_sums
 
 
 def _steadied(variances: Array, samples: float) -> Array:

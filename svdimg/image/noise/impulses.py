@@ -16,7 +16,7 @@ from svdimg._shared.arrays import Array, evenly, spans
 from svdimg.image.float_planes import ValueScale
 from svdimg.image.noise.estimate import NoiseModel
 from svdimg.image.noise.poisson_gaussian import PoissonGaussianNoise
-from svdimg.image.noise.white import MAD_TO_SIGMA
+from svdimg.image.noise.white import MAD_TO_SIGMA, WhiteNoise
 from svdimg.image.picture import Picture
 
 _SIDE = 7  # of a pixel's surroundings
@@ -43,13 +43,15 @@ _MIN_HOT_SHARE = 0.25  # of the peaks that have no halo
 _NEARBY_ROWS = (2, 3, 4)
 _MAX_PAIR_RATIO = 2
 _PAIRS_BY_CHANCE = 3
+_MIN_PAPER_SHARE = 0.6
+_MIN_INK_SHARE = 0.005
 
 # A picture has salt if this many peaks have its highest value and lie clear of highlights, and if
 # the grains are at least this share as dense there as they are overall.
 _MIN_GRAINS = 6
 _MIN_RELATIVE_DENSITY = 0.1
 # Grains form clusters by chance: of up to this size, plus this much times the square of the share
-# of pixels that are single grains.
+# of pixels that are single grains. That allows 6 at a density of 2.5%, and about 40 at 20%.
 _MAX_SPARSE_CLUSTER = 3
 _CLUSTER_GROWTH = 6000
 # Where salt is sparser than this, a grain must stand out from its neighbours by so many of their
@@ -126,6 +128,15 @@ def _are_hot(peaks: _Peaks) -> Array:
     return np.asarray(is_hot & are_typical & _are_scattered(peaks, is_hot))
 
 
+def _are_ink(sample: Array, peaks: _Peaks, min_height: float) -> Array:
+    """Return which `peaks` of a negative are like the print around, if its `sample` is a page's."""
+    is_paper = np.abs(sample - np.median(sample)) < min_height
+    ink = np.quantile(sample, 1 - _MIN_INK_SHARE)
+    is_page = is_paper.mean() > _MIN_PAPER_SHARE and ink - np.median(sample) > min_height
+    # The darkest dot may be darker than most ink, which is smoothed at its edges.
+    return np.asarray(is_page & (peaks.values - ink < ink - peaks.grounds))
+
+
 def _in_small_clusters(mask: Array) -> Array:
     """Return the pixels of `mask` whose clusters are no larger than chance makes them."""
     clusters = label(mask)[0]
@@ -195,16 +206,20 @@ def find_impulses(picture: Picture, scale: ValueScale, model: NoiseModel) -> Arr
     if min(picture.height, picture.width) < _SIDE:
         return impulses
     photons = model if isinstance(model, PoissonGaussianNoise) else None
+    is_drawing = isinstance(model, WhiteNoise) and model.sigma == 0  # and so of no sensor
     colours = np.array([scale.apply(channel) for channel in np.moveaxis(picture.planes, 2, 0)])
     for sign in (1, -1):
         for channel, plane in enumerate(colours):
-            levels = np.unique(plane[evenly(len(plane), _SAMPLED_ROWS)])
+            sample = plane[evenly(len(plane), _SAMPLED_ROWS)]
+            levels = np.unique(sample)
             if len(levels) < _MIN_LEVELS:
                 continue
             step = np.diff(levels).min()
             min_height = max(_MIN_GRAY_LEVELS * scale.gray_level, _MIN_STEPS * step)
             peaks = _find_peaks(plane, min_height)
-            is_hot = _are_hot(peaks)
+            is_hot = _are_hot(peaks) & (not is_drawing)
+            if sign < 0:
+                is_hot &= ~_are_ink(sample, peaks, min_height)
             if photons is not None:  # a lone photon is a peak too
                 rises = photons.stabilise(sign * peaks.values)
                 rises -= photons.stabilise(sign * peaks.grounds)

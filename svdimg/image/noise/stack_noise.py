@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import binary_opening, gaussian_filter
 
 from svdimg._shared.arrays import Array, evenly
 from svdimg.image.noise.block_dct import block_spectra, split_blocks_off_grid
@@ -72,7 +72,9 @@ class StackNoise:
 def masked_pixels(frames: Array) -> Array:
     """Return the pixels (H, W) that are the same in all `frames`, being masked or saturated."""
     is_constant = np.ptp(frames, axis=0) == 0
-    # Where the other pixels seldom change either, it is only that no photon came.
+    is_constant &= binary_opening(is_constant, np.ones((3, 3)), border_value=1)  # and not by chance
+    # Noise makes most other pixels differ between any two frames. If it does not, the counts are
+    # sparse, and a constant pixel is only one that caught no photon.
     changed_count = np.count_nonzero(frames[0] != frames[-1])
     return np.asarray(is_constant & (changed_count > np.count_nonzero(~is_constant) / 2))
 

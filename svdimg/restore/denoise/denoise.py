@@ -37,8 +37,8 @@ def denoise(
     effort : {"normal", "high"}
         "high" gains about 0.1 dB, and takes up to five times as long.
     stack : bool
-        Take as a stack what could be one image: an array of three axes, an animated Pillow image,
-        or a HEIC of several images.
+        Take as a stack what could be one image: an array (N, H, 3), an animated Pillow image, or a
+        HEIC of several images.
     {axis}
 
     Returns

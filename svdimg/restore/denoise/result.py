@@ -30,7 +30,7 @@ class Denoised(ImageOrStackResult):
     gain, dark : float or None
         The variance of photon noise is `gain` times a value's height above `dark`.
     impulses : int
-        The number of hot, dead or salt-and-pepper pixels that were filled in, in a single image.
+        The number of hot, dead or salt-and-pepper pixels that were filled in.
     """
 
     noise: float

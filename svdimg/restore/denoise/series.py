@@ -39,7 +39,8 @@ def _noise_by_modes(frames: Array, noise: StackNoise, effort: Effort) -> Array:
     rotation = np.linalg.eigh(np.cov(whitened.reshape(len(frames), -1), bias=True))[1]
     modes = np.tensordot(rotation.T.astype(np.float32), whitened, 1)
     in_modes = [_noise_in_picture(mode, noise, effort) for mode in modes]
-    return np.asarray(np.tensordot(rotation.astype(np.float32), in_modes, 1) * levels)
+    values = np.tensordot(rotation.astype(np.float32), in_modes, 1) * levels
+    return np.asarray(values - values.mean(axis=(1, 2), keepdims=True))  # which keeps the light
 
 
 def _gains(frames: Array, noise: StackNoise) -> Array:
@@ -97,6 +98,7 @@ def find_noise(
         levels, pixel_variances = noise_across_frames(_only(frames, distinct))
     else:
         levels = np.full(len(distinct), sigma)
+        pixel_variances = np.ones(frames.shape[1:])
     noisy = distinct[levels > min_sigma]
     if len(noisy) < 2:
         return np.zeros_like(frames), None
@@ -105,7 +107,7 @@ def find_noise(
     if sigma is None:
         noise = estimate_stack_noise(noisy_frames, levels, pixel_variances, black)
     else:
-        noise = StackNoise(levels, np.ones(frames.shape[1:]), masked_pixels(noisy_frames))
+        noise = StackNoise(levels, pixel_variances, masked_pixels(noisy_frames))
     if noise.sigma <= min_sigma:
         return np.zeros_like(frames), None
 

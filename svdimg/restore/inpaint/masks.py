@@ -23,6 +23,8 @@ _NEAR_BLACK = 32
 _NEAR_WHITE = 224
 _MAX_MIDTONE_SHARE = 0.25  # soft strokes have some midtones, and a photo has more
 _MAX_RANGE_OF_ONE_COLOUR = 32
+_MAX_PAINTS = 8
+_MIN_SHARE_OF_PAINTS = 0.9
 # These formats leave ripples of up to this height beside a stroke.
 _LOSSY_TYPES = (file_types.JPEG, file_types.WEBP, file_types.AVIF, file_types.HEIC)
 _MAX_RIPPLE = 64
@@ -48,9 +50,9 @@ def mask_of(picture: Picture, *, is_lossy: bool = False) -> Array:
 
     If its file `is_lossy`, faint values are ripples and not paint.
     """
-    # Deep types may hold a mask as 0 and 1, or as 0 and 255, so their highest value is white.
+    # Deep types may hold a mask as 0 and 1, or as 0 and 255, so their own white is no guide.
     has_own_white = picture.dtype == np.uint8 or picture.metadata.is_inverted
-    highest = picture.full_range[1] or 1
+    highest = max(picture.full_range[1], 1 if picture.dtype.kind == "f" else _OPAQUE)
     white = picture.white if has_own_white and is_display_type(picture.dtype) else highest
     window = Window(0, white, picture.metadata.is_inverted)
     shown = window.apply(picture, np.dtype(np.uint8))
@@ -62,7 +64,7 @@ def mask_of(picture: Picture, *, is_lossy: bool = False) -> Array:
             raise SvdimgError(f"the mask is not black and white; {_ADVICE}")
     elif _was_erased(paint, alpha):
         return np.asarray(alpha < _OPAQUE)
-    elif paint[alpha > 0].max(initial=0) <= _NEAR_BLACK:  # black strokes on a transparent layer
+    elif not _has_white(shown):  # without white to set it off, even black is paint
         paint = alpha
     else:
         paint = np.ceil(paint * (alpha / _OPAQUE)).astype(np.uint8)
@@ -81,7 +83,7 @@ def _strokes(paint: Array, max_ripple: int) -> Array:
         return np.zeros(paint.shape, bool)
     if strongest <= _NEAR_BLACK:  # the values are labels, such as 0 and 1
         return np.asarray(paint > 0)
-    core = paint > max(strongest // 2, max_ripple)
+    core = paint > max(_NEAR_BLACK, max_ripple)
     if core.all():
         return np.asarray(core)
     ground = np.median(paint[~core])
@@ -89,6 +91,12 @@ def _strokes(paint: Array, max_ripple: int) -> Array:
     is_tinted = paint > max(ground + _GROUND_DEVIATIONS * unevenness, max_ripple)
     neighbours = np.ones((3, 3), bool)
     return np.asarray(binary_dilation(core, neighbours, _MAX_SOFT_EDGE, mask=is_tinted))
+
+
+def _has_white(shown: Picture) -> bool:
+    """Return whether any visible pixel of the 8-bit picture `shown` is white in all its colours."""
+    is_white = np.atleast_3d(shown.colour).min(axis=2) >= _NEAR_WHITE
+    return bool((is_white & (shown.alpha != 0)).any())
 
 
 def _has_many_midtones(gray: Array) -> bool:
@@ -105,8 +113,11 @@ def _was_erased(gray: Array, alpha: Array) -> bool:
     if visible.min() >= _NEAR_WHITE:  # white strokes on a transparent layer
         return False
     is_mostly_visible = is_visible.mean() > 0.5
-    if _has_many_midtones(visible):  # a photo, unless it is a few strokes of one colour
-        return bool(is_mostly_visible or np.ptp(visible) > _MAX_RANGE_OF_ONE_COLOUR)
+    if _has_many_midtones(visible):  # a photo, unless it is strokes of a few flat colours
+        commonest = np.sort(np.bincount(visible))[-_MAX_PAINTS:]
+        is_paint = commonest.sum() > _MIN_SHARE_OF_PAINTS * len(visible)
+        is_paint |= np.ptp(visible) <= _MAX_RANGE_OF_ONE_COLOUR
+        return bool(is_mostly_visible or not is_paint)
     # It is black and white. A painted mask has some white, but less white than black.
     is_all_dark = visible.max() < _HALF
     is_mostly_light = np.mean(visible >= _HALF) > 0.5

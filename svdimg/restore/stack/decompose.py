@@ -1,5 +1,6 @@
 """Finds the principal components of a stack, with each frame as one sample."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -47,7 +48,7 @@ def decompose_stack(
     notices = stack.notices
     precision = precision_for(stack.dtype)
     # Counts of a fraction of a photon would round to 0, and so darken the frames.
-    if stack.dtype.kind != "f" and rounding_loses_light(_sampled_values(subspace)):
+    if stack.dtype.kind != "f" and _would_lose_light(subspace, math.prod(shape[1:-3])):
         output = with_type(stack, precision)
         notices += (FEW_COUNTS_NOTICE,)
     planes = _as_planes(_reconstruct(subspace, output.dtype, precision), shape, axis)
@@ -128,10 +129,11 @@ def _fit_subspace(samples: Array, rule: RankRule | MeanOnly) -> Subspace:
     return Subspace(subspace.mean, subspace.factors.terms(slice(0)))
 
 
-def _sampled_values(subspace: Subspace) -> Array:
-    """Return evenly spaced columns of ``mean + scores @ components``, unrounded."""
-    columns = evenly(len(subspace.mean), max(_SAMPLED_VALUES // len(subspace.scores), 1))
-    return np.asarray(subspace.mean[columns] + subspace.scores @ subspace.components[:, columns])
+def _would_lose_light(subspace: Subspace, depth: int) -> bool:
+    """Return whether rounding would darken any of a frame's `depth` slices or channels."""
+    columns = evenly(len(subspace.mean), max(_SAMPLED_VALUES // len(subspace.scores), depth))
+    values = subspace.mean[columns] + subspace.scores @ subspace.components[:, columns]
+    return any(map(rounding_loses_light, np.array_split(values, depth, axis=1)))
 
 
 def _reconstruct(subspace: Subspace, dtype: np.dtype, precision: np.dtype) -> Array:

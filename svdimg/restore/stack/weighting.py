@@ -28,11 +28,11 @@ def _frame_weights(samples: Array, distinct: Array) -> Array:
 
     `samples` is (N, ..., H, W, C). The median frame has a weight of 1.
     """
-    planes = samples[..., 0].reshape(len(samples), -1, samples.shape[-2])
-    _, height, width = planes.shape
+    planes = samples.reshape(len(samples), -1, *samples.shape[-2:])
+    _, height, width, _ = planes.shape
     band_height = max(_SAMPLED_PIXELS // width, _MIN_SAMPLED_ROWS)
     top = max((height - band_height) // 2, 0)
-    levels, _ = noise_across_frames(planes[distinct, top : top + band_height])
+    levels, _ = noise_across_frames(planes[distinct, top : top + band_height].mean(axis=3))
     usual = np.median(levels)
     if usual == 0 or levels.max() <= _MAX_EVEN_RATIO * usual:
         return np.ones(len(distinct))
