@@ -143,7 +143,7 @@ def test_unrelated_channels_are_denoised_each_by_itself(camera, rng):
     assert np.array_equal(svdimg.denoise(frames.astype("u2"), stack=True).pixels, apart)
 
 
-@pytest.mark.parametrize(("count", "rate"), [(1, 0.3), (3, 0.1), (5, 0.3), (3, 3)])
+@pytest.mark.parametrize(("count", "rate"), [(1, 0.3), (3, 0.1), (5, 0.3), (3, 3.0)])
 def test_a_few_frames_of_counts_keep_their_light(camera, rng, count, rate):
     frames = rng.poisson(camera[60:156, 180:276] * rate / 100, (count, 96, 96)).astype("u2")
     assert svdimg.denoise(frames, axis=0).pixels.mean() == pytest.approx(frames.mean(), rel=0.03)

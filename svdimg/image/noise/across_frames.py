@@ -22,6 +22,7 @@ _PIXELS_FOR_ONE_SAMPLE = 3.8
 _MAX_FITTED_SHARE = 0.5  # of the noise, that the regression is taken to have explained
 _MIN_EVENT_RATIO = 3
 _EVENT_ROUNDS = 4
+_MIN_SHARE_WITHOUT_EVENTS = 0.5
 _RELATIVE_RIDGE = 1e-13
 _TINY = 1e-300
 _VALUES_AT_ONCE = 2**20  # bounds the temporaries
@@ -139,7 +140,11 @@ def _regress(frames: Array) -> tuple[Array, Array]:
         share_without_events += squares.sum(axis=1) / pixel_count
     pixel_sums = np.concatenate(by_pixel)
     shares = _noise_in_residuals(correlations, unexplained, _effective_samples(pixel_sums, count))
-    return np.diagonal(gram) * shares * share_without_events, pixel_sums
+    variances = np.diagonal(gram) * shares * share_without_events
+    # An event that outweighs all of its frame's noise spoils that frame's regression.
+    is_spoilt = share_without_events < _MIN_SHARE_WITHOUT_EVENTS
+    variances[is_spoilt] = np.minimum(variances[is_spoilt], np.median(variances))
+    return variances, pixel_sums
 
 
 def _steadied(variances: Array, samples: float) -> Array:

@@ -72,7 +72,8 @@ class StackNoise:
 def masked_pixels(frames: Array) -> Array:
     """Return the pixels (H, W) that are the same in all `frames`, being masked or saturated."""
     is_constant = np.ptp(frames, axis=0) == 0
-    is_constant &= binary_opening(is_constant, np.ones((3, 3)), border_value=1)  # and not by chance
+    # A pixel or two may be constant by chance, but not a whole square of them.
+    is_constant &= binary_opening(is_constant, np.ones((3, 3), bool), border_value=1)
     # Noise makes most other pixels differ between any two frames. If it does not, the counts are
     # sparse, and a constant pixel is only one that caught no photon.
     changed_count = np.count_nonzero(frames[0] != frames[-1])
