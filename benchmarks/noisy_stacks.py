@@ -15,6 +15,7 @@ from dipy.denoise.localpca import mppca
 from measure import heading, images_in, row, timed
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 from scipy.signal import lfilter
+from threadpoolctl import threadpool_limits
 
 import svdimg
 
@@ -37,9 +38,9 @@ def flashing_cells(rng: np.random.Generator, frames: int, cells: int) -> np.ndar
 def made_up_cases(photos: list[np.ndarray], rng: np.random.Generator) -> Iterator[Case]:
     """Yield movies and a cube whose noise follows the light, or differs by frame."""
     scene = photos[0][:SIDE, :SIDE].astype(float)
-    light = 10 + scene / 10 + 30 * flashing_cells(rng, 600, 40)
+    light = 10 + scene / 10 + 30 * flashing_cells(rng, 240, 40)
     yield "Cells, in photon noise", rng.poisson(light).astype("u2"), light
-    light = 0.1 + 0.6 * flashing_cells(rng, 600, 6)
+    light = 0.1 + 0.6 * flashing_cells(rng, 240, 6)
     yield "A tenth of a photon a pixel", rng.poisson(light).astype("u2"), light
     fading = np.geomspace(1, 0.1, 150)[:, None, None]
     light = (100 + 2 * scene + 300 * flashing_cells(rng, 150, 8)) * fading
@@ -52,9 +53,9 @@ def made_up_cases(photos: list[np.ndarray], rng: np.random.Generator) -> Iterato
 
 
 def real_cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
-    """Yield the real stacks in `folder`, with white noise added."""
+    """Yield the real stacks in `folder`, cut to 128 pixels a side, with white noise added."""
     for name, sigma in (("samson", None), ("moffett", None), ("water", 5)):
-        clean = tifffile.imread(folder / f"{name}.tif").astype(np.float32)
+        clean = tifffile.imread(folder / f"{name}.tif")[:, :128, :128].astype(np.float32)
         noise = rng.standard_normal(clean.shape, np.float32) * (
             sigma or NOISE_SHARE * np.ptp(clean)
         )
@@ -64,7 +65,9 @@ def real_cases(folder: Path, rng: np.random.Generator) -> Iterator[Case]:
 def denoise_dipy(frames: np.ndarray, radius: int) -> np.ndarray:
     """Denoise `frames` by MP-PCA, as one slice of a volume, with square patches of `radius`."""
     volume = np.moveaxis(frames, 0, -1)[:, :, None].astype(np.float32)
-    clean = mppca(volume, patch_radius=np.array([radius, radius, 0]), suppress_warning=True)
+    # Its many small LAPACK calls take several times as long with more threads.
+    with threadpool_limits(1):
+        clean = mppca(volume, patch_radius=np.array([radius, radius, 0]), suppress_warning=True)
     return np.moveaxis(clean[:, :, 0], -1, 0)
 
 

@@ -18,7 +18,7 @@ from tests.helpers import ROOT, SAMPLES
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
+EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
 
 
 @pytest.fixture
@@ -27,6 +27,11 @@ def samples_here(tmp_path, monkeypatch):
     shutil.copytree(SAMPLES / "faces", "faces")
     for name in ("photo.jpg", "camera.png"):
         shutil.copy(SAMPLES / name, name)
+
+
+def without_numbers(text):
+    """Its lines, less the digits that may differ from one machine to the next."""
+    return re.sub(r"[\d.]*\d", "#", text).splitlines()
 
 
 def commands(group=root, prefix="svdimg"):
@@ -39,11 +44,13 @@ def commands(group=root, prefix="svdimg"):
 @pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
 def test_the_examples_run(page, samples_here):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for language, code in EXAMPLE.findall(TEXTS[page]):
+    for language, code, shown in EXAMPLE.findall(TEXTS[page]):
         runner = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
         options = {"env": os.environ | {"PATH": path}, "capture_output": True}
         done = subprocess.run([*runner, "-c", code], **options)
         assert done.returncode == 0, done.stderr
+        printed = without_numbers((done.stdout + done.stderr).decode())
+        assert [line for line in without_numbers(shown) if line not in printed] == []
 
 
 @pytest.mark.parametrize(
@@ -89,6 +96,9 @@ def test_a_docstring_explains_each_parameter_and_its_example_runs(function, samp
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", EXAMPLE.sub("", TEXTS[page]))
     assert [t for t in targets if not (PAGES[page].parent / t).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#]*)#([^)]+)\)", TEXTS[page]):
+        headings = re.findall(r"^#+ (.*)", TEXTS[Path(target).name or page], re.M)
+        assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 def test_ci_runs_the_readmes_test_command():

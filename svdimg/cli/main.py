@@ -28,7 +28,7 @@ COMMANDS = {
     "factors": "Write U, S and Vt as numbers, for numpy or MATLAB.",
     "eigenfaces": "Build eigenfaces from a folder of faces.",
     "face": "Rebuild faces from a model, and recognise people.",
-    "denoise": "Remove noise from images.",
+    "denoise": "Remove noise from images, movies and cubes.",
     "inpaint": "Fill in missing pixels.",
     "stack": "Split a stack of frames into a low-rank part and the rest.",
     "table": "PCA, missing values and recommendations on CSV tables.",

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import io
-import math
 import os
 import zlib
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -19,14 +18,13 @@ from svdimg.codec.svd_file import decode_svd, read_stack_index, read_svd, stored
 from svdimg.compression.result import Compressed
 from svdimg.errors import SvdimgError
 from svdimg.image.picture import Picture
-from svdimg.image.stacks import LazyStack, frame_count, sample_axis
+from svdimg.image.stacks import frame_count, sample_axis
 from svdimg.inputs import AnyPath, is_path
 from svdimg.io.file_types import IMAGE_TYPES, extensions_of
-from svdimg.io.formats.capabilities import IMAGE_FORMATS, STACK_FORMATS
-from svdimg.io.results import ImageResult
+from svdimg.io.formats.capabilities import IMAGE_FORMATS
+from svdimg.io.results import ImageOrStackResult
 from svdimg.io.safe_writer import Content
 from svdimg.io.source import open_source, stream_size
-from svdimg.io.write import encode_image, long_stack_writer
 from svdimg.linalg.rule_keywords import rank_notices
 from svdimg.linalg.rules import Rank
 
@@ -48,8 +46,8 @@ STORED_ONLY_EXTENSIONS = tuple(
 )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Decompressed(ImageResult):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Decompressed(ImageOrStackResult):
     """The `pixels` of a `.svd` file, and as `picture` the same with their metadata.
 
     A long stack is decoded only when one of those is asked for. `write_image` writes it without
@@ -70,25 +68,11 @@ class Decompressed(ImageResult):
         The image file that was stored, in the original layout.
     """
 
-    template: Picture
     layout: str
     input_bytes: int
     rank: int | None = None
-    notices: tuple[str, ...] = ()
     original_data: bytes = b""
     _original_checksum: int = 0  # of the pixels that `original_data` shows
-    _long_stack: LazyStack | None = None
-
-    def __repr__(self) -> str:
-        """Return the number of any frames, the size and the type."""
-        template = self.template
-        frames = f"{frame_count(template):,} frames of " if template.axes else ""
-        return f"<Decompressed {frames}{template.width}x{template.height} {template.dtype}>"
-
-    @cached_property
-    def picture(self) -> Picture:  # type: ignore[override]
-        """Return the decoded picture."""
-        return self._long_stack.whole() if self._long_stack else self.template
 
     def _can_write_original(self, extension: str, max_size: int | None) -> bool:
         """Return whether a stored image file suits the arguments and still shows `pixels`."""
@@ -108,16 +92,8 @@ class Decompressed(ImageResult):
             return self.original_data, ()
         if extension in STORED_ONLY_EXTENSIONS:
             raise SvdimgError(f".{extension} is written only for a file that was stored as one")
-        # Once it has been decoded, the caller may have changed it.
-        # `picture` is a cached property, so it is in `vars` only after that decoding.
-        if self._long_stack and "picture" not in vars(self):
-            return long_stack_writer(self._long_stack, extension)
-        picture = self.picture
-        # A stack of one image is written as a plain image, where the format holds no stacks.
-        if math.prod(picture.lengths) == 1 and extension not in ("", *STACK_FORMATS):
-            picture = replace(picture, pixels=picture.strip, axes="", array_axis=0)
-        data, notices = encode_image(picture, extension, max_size)
-        return data, picture.notices + notices
+        content, notices = super().encode(extension, max_size)
+        return content, self.template.notices + notices
 
 
 def _checksum(picture: Picture) -> int:
@@ -150,8 +126,10 @@ def _decode_stack(reader: StackReader, frames: Frames | None, input_bytes: int) 
     stack = reader.select(_frame_range(frames, reader.frame_count))
     stack = replace(stack, template=_as_selection(stack.template, reader.frame_count))
     if stack.is_long:
-        return Decompressed(stack.template, "stack", input_bytes, _long_stack=stack)
-    return Decompressed(stack.whole(), "stack", input_bytes)
+        return Decompressed(
+            stack.template, long_stack=stack, layout="stack", input_bytes=input_bytes
+        )
+    return Decompressed(stack.whole(), layout="stack", input_bytes=input_bytes)
 
 
 def _decode(
