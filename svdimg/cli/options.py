@@ -126,14 +126,12 @@ OTHER_RULES = (
         type=types.share,
         help="Keep the fewest singular values whose sum reaches F (0.9, 90% or 90) of the total.",
     ),
-    click.option(
-        "--variance", type=types.share, help="The same for their squares: explained variance."
-    ),
+    click.option("--variance", type=types.share, help="As --energy, but of their squares."),
     click.option(
         "-t",
         "--threshold",
         is_flag=True,
-        help="Keep those above the optimal hard threshold for noise (Gavish and Donoho).",
+        help="Keep only those that stand above the noise.",
     ),
     noise("With --threshold: the noise's standard deviation. Estimated if not given."),
 )
@@ -144,7 +142,7 @@ TARGETS = (
     click.option(
         "--quality",
         type=types.quality,
-        help="From 1 to 100. 75 looks like JPEG at 85.",
+        help="From 1 to 100. 75 looks like a JPEG that was saved at quality 85.",
     ),
     click.option("--psnr", type=types.positive, metavar="DB", help="Reach at least this PSNR."),
     click.option(

@@ -158,7 +158,7 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
         "--metadata",
         type=click.Choice(get_args(MetadataPolicy)),
         help="safe, the default, keeps date, camera and copyright, but no location, caption or "
-        "serial number. With --lossless, all loses nothing of the file.",
+        "serial number. all, with --lossless, keeps everything in the file.",
     ),
 )
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
@@ -168,11 +168,14 @@ def compress(
 ) -> None:
     """Compress images, movies and cubes, or folders of them, into .svd files.
 
-    Give one target. With none, a photo gets --quality 75, and a stack or a deep gray image an RMS
-    error of half its noise. Where an exact copy is smaller, as for a screenshot, that is stored
-    instead. An output with an image's extension gets the picture
-    itself, to look at: for a rank rule, the exact rank-r one. --max-size makes a .jpg, .webp or
-    .avif output small enough to send, alone or beside a rank rule.
+    Say how good or how small the result is to be, with one flag such as --energy, --quality or
+    --max-size. With none, a photo gets --quality 75. A stack, or gray of more than 8 bits, gets an
+    RMS error of half its noise. Where an exact copy is smaller, as for a screenshot, that is stored
+    instead.
+
+    An output with an image's extension gets the picture itself, to look at: for a rank rule, the
+    exact rank-r one. --max-size makes a .jpg, .webp or .avif output small enough to send, alone or
+    beside a rank rule.
 
     \b
     Examples:

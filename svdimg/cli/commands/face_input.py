@@ -37,7 +37,7 @@ load_options = options.keywords(
         "--person-level",
         type=click.IntRange(min=1),
         metavar="N",
-        help="The level of subfolders that names the person: 1 for ann/day1, 2 for train/ann.",
+        help="Which subfolder names the person. If Ann is in ann/day1/, 1; if in train/ann/, 2.",
     ),
 )
 METHOD_OPTIONS = (
