@@ -90,9 +90,7 @@ def open_image_or_stack(
             yield replace(found, path=os.fspath(source), byte_count=byte_count)
     elif is_path(source):
         with open_source(os.fspath(source)) as stream:
-            if video_demuxer(stream) and not takes_video:
-                raise SvdimgError("it is a video, which its own codec compresses better")
-            found = _read_image_or_stack(stream, policy, as_stack, axis)
+            found = _read_image_or_stack(stream, policy, as_stack, axis, takes_video)
             yield with_file(found, stream, os.fspath(source))
     elif as_stack or _has_frames(source):
         yield _stack_input(LazyStack.of(_stack_in_memory(source, axis)), policy)
@@ -108,10 +106,12 @@ def _stack_input(stack: LazyStack, policy: MetadataPolicy) -> Input:
 
 
 def _read_image_or_stack(
-    stream: IO[bytes], policy: MetadataPolicy, as_stack: bool, axis: int | None
+    stream: IO[bytes], policy: MetadataPolicy, as_stack: bool, axis: int | None, takes_video: bool
 ) -> Input:
     """Read the image or the stack in `stream`. Only `as_stack` takes all the images of a HEIC."""
     demuxer = video_demuxer(stream)
+    if demuxer and not takes_video:
+        raise SvdimgError("it is a video, which its own codec compresses better")
     if demuxer and axis is None:
         return _stack_input(LazyStack.of(joined([read_video(stream, demuxer)])), policy)
     opened = _open_frames(stream, axis) if as_stack else open_image(stream)

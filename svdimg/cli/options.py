@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, get_args
 
 import click
@@ -157,6 +157,7 @@ def effort(help_text: str) -> Decorator:
 
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
+stack = click.option("--stack", is_flag=True, help="Make one stack of each folder's frames.")
 axis = click.option(
     "--axis", type=int, metavar="N", help="The axis of the frames or bands in a .npy, from 0."
 )
@@ -217,3 +218,12 @@ def settings(*formats: str, writes: bool = True, batch: bool = False) -> Decorat
         options.append(_RESUMING)
     options += _REPORTING
     return _option_group("settings", Settings, options, also=("dry_run", "recursive"))
+
+
+def settings_for_stacks(settings: Settings, keywords: Keywords) -> Settings:
+    """Return `settings` as they must be if `keywords` has --stack or --axis, or refuse them."""
+    if keywords.get("stack") and settings.recursive:
+        raise click.UsageError("--stack takes the frames directly in a folder; drop --recursive")
+    if keywords.get("stack") or "axis" in keywords:
+        return replace(settings, jobs=1)  # their sizes are not known ahead, so they take turns
+    return settings

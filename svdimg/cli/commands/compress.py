@@ -1,7 +1,6 @@
 """The command `svdimg compress`."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
@@ -151,7 +150,7 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
 )
 @options.keywords(
     "reading",
-    click.option("--stack", is_flag=True, help="Make one stack of each folder's frames."),
+    options.stack,
     options.axis,
     options.gray,
     click.option(
@@ -188,13 +187,9 @@ def compress(
     # Headers are read ahead to pick a folder's images, and to share memory out among several files.
     is_one_file = len(images) == 1 and not os.path.isdir(images[0])
     takes_folders_whole = reading.get("stack", False)
-    if takes_folders_whole and settings.recursive:
-        raise click.UsageError("--stack takes the frames directly in a folder; drop --recursive")
+    settings = options.settings_for_stacks(settings, reading)
     sniff = None if is_one_file or takes_folders_whole else sniff_uncompressed
     plan = plan_files(images, settings, "compressed", FILE_FORMATS, sniff, default=DEFAULT_FORMAT)
-    if takes_folders_whole or "axis" in reading:
-        # Their sizes are not known ahead, so they take turns.
-        settings = replace(settings, jobs=1)
     extension = plan.extension or DEFAULT_FORMAT
     with options.as_usage_error():
         parse_request(file_format=extension, **target)

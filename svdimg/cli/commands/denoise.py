@@ -41,7 +41,7 @@ def _with_extension(job: Job, extension: str) -> Job:
     return replace(job, target=target, extension=extension)
 
 
-def _as_tiff_if_no_image(job: Job) -> Job:
+def _with_tiff_for_frames(job: Job) -> Job:
     """Return `job` with a TIFF for its output, if its source is a video or a folder of frames."""
     is_on_disk = os.path.isfile(job.source) or os.path.isdir(job.source)
     has_name = job.target != STANDARD_STREAM
@@ -49,7 +49,7 @@ def _as_tiff_if_no_image(job: Job) -> Job:
     return _with_extension(job, "tif") if is_on_disk and has_name and not is_image else job
 
 
-def _as_done_before(job: Job) -> Job:
+def _with_earlier_output(job: Job) -> Job:
     """Return `job` under the name that an earlier run gave its output, if the result chose one."""
     renamed = (_with_extension(job, extension) for extension in ("tif", "npy"))
     return next(filter(is_done, renamed), job)
@@ -87,7 +87,7 @@ def _denoise_file(job: Job, keywords: Keywords, may_change_format: bool) -> Outc
     "keywords",
     options.noise("Take the noise to be white, of this standard deviation in the image's units."),
     options.effort("high gains about 0.1 dB, and takes up to five times as long."),
-    click.option("--stack", is_flag=True, help="Make one stack of each folder's frames."),
+    options.stack,
     options.axis,
 )
 @options.settings(*IMAGE_EXTENSIONS, batch=True)
@@ -104,20 +104,15 @@ def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> 
       svdimg denoise movie.tif
       svdimg denoise frames/ --stack
     """
-    takes_folders_whole = keywords.get("stack", False)
-    if takes_folders_whole and settings.recursive:
-        raise click.UsageError("--stack takes the frames directly in a folder; drop --recursive")
-    if takes_folders_whole or "axis" in keywords:
-        # Their sizes are not known ahead, so they take turns.
-        settings = replace(settings, jobs=1)
-    sniff = None if takes_folders_whole else sniff_image
+    settings = options.settings_for_stacks(settings, keywords)
+    sniff = None if keywords.get("stack") else sniff_image
     plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, sniff)
     jobs = [replace(job, pixels=_MEMORY_WEIGHT * job.pixels) for job in plan.jobs]
     may_change_format = not (plan.named_file or plan.extension)  # the user chose none
     if may_change_format:
-        jobs = [_as_tiff_if_no_image(job) for job in jobs]
+        jobs = [_with_tiff_for_frames(job) for job in jobs]
     if may_change_format and settings.skip_existing:
-        jobs = [_as_done_before(job) for job in jobs]
+        jobs = [_with_earlier_output(job) for job in jobs]
     run(
         partial(_denoise_file, keywords=keywords, may_change_format=may_change_format),
         replace(plan, jobs=jobs),

@@ -106,7 +106,7 @@ def _denoise_together(
     return group.with_planes(clean.reshape(-1, *clean.shape[2:])), found
 
 
-def _show_one_scene(group: Picture) -> bool:
+def _frames_are_alike(group: Picture) -> bool:
     """Return whether the frames of `group` are alike, and not unrelated channels or pages."""
     count = len(group.pixels)
     frames = ValueScale(group).apply(group.planes).mean(axis=2).reshape(count, -1, group.width)
@@ -139,6 +139,6 @@ def denoise_group(
 
     `noise` is the standard deviation of white noise, if it is known.
     """
-    if len(group.pixels) < MIN_FRAMES_FOR_TILES and not _show_one_scene(group):
+    if len(group.pixels) < MIN_FRAMES_FOR_TILES and not _frames_are_alike(group):
         return _denoise_apart(group, noise, effort)
     return _denoise_together(group, noise, effort)

@@ -79,7 +79,7 @@ def _noise_by_tiles(frames: Array, noise: StackNoise, effort: Effort) -> Array:
     return values
 
 
-def _only(frames: Array, numbers: Array) -> Array:
+def _select(frames: Array, numbers: Array) -> Array:
     """Return the `frames` of these rising `numbers`, with no copy if that is all of them."""
     return frames if len(numbers) == len(frames) else frames[numbers]
 
@@ -95,14 +95,14 @@ def find_noise(
     # A repeated frame's noise would pass for signal, and a noiseless frame would rule the mean.
     distinct, originals = distinct_frames(frames)
     if sigma is None:
-        levels, pixel_variances = noise_across_frames(_only(frames, distinct))
+        levels, pixel_variances = noise_across_frames(_select(frames, distinct))
     else:
         levels = np.full(len(distinct), sigma)
-        pixel_variances = np.ones(frames.shape[1:])
+        pixel_variances = np.ones(frames.shape[1:])  # which are then the pixels' factors too
     noisy = distinct[levels > min_sigma]
     if len(noisy) < 2:
         return np.zeros_like(frames), None
-    noisy_frames = _only(frames, noisy)
+    noisy_frames = _select(frames, noisy)
     levels = levels[levels > min_sigma]
     if sigma is None:
         noise = estimate_stack_noise(noisy_frames, levels, pixel_variances, black)

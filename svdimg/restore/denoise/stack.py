@@ -96,10 +96,11 @@ def denoise_stack(stack: LazyStack, noise: float | None, effort: Effort) -> Deno
     images = _copy_of(stack, template.dtype)
     groups = _plan_groups(template)
     noises = []
-    for numbers in tracked(groups, "denoising" if groups[1:] else "", len(groups)):
+    # With several groups, the progress bar counts those and not the steps within each.
+    are_several = len(groups) > 1
+    for numbers in tracked(groups, "denoising" if are_several else "", len(groups)):
         pixels = np.concatenate([images[number : number + 1] for number in numbers])
-        # With several groups, the bar counts those and not the steps within each.
-        with unreported() if groups[1:] else nullcontext():
+        with unreported() if are_several else nullcontext():
             clean, found = denoise_group(Picture(pixels, template.metadata, "I"), noise, effort)
         if clean.dtype != images.dtype:  # few counts have become floats, and so must the rest
             images = _copy_of(_stack_of(images, template), clean.dtype)
