@@ -4,7 +4,7 @@ A group is a picture whose frames lie one below another. A single image is a gro
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.choices import Effort
 from svdimg.codec.container import container_for
-from svdimg.codec.lossless import estimate_min_bytes, lossless_file
+from svdimg.codec.lossless import estimate_min_bytes, lossless_file, without_hidden_colour
 from svdimg.codec.modes.encoder import EncodedGroup, GroupEncoder
 from svdimg.codec.modes.shape import GroupShape
 from svdimg.codec.targets import Lossless, MaxError, MaxSize
@@ -110,16 +110,21 @@ def _exact_copy(group: Group, below: float) -> EncodedGroup | None:
 
 def encode_group(group: Group, target: GroupTarget, effort: Effort) -> EncodedGroup:
     """Return the smallest of the files of `group` that meet `target`."""
+    # Only these two targets hold for the values under transparent pixels.
+    if isinstance(target, Lossless | MaxError):
+        to_copy = group
+    else:
+        to_copy = replace(group, picture=without_hidden_colour(group.picture))
     if isinstance(target, MaxSize):  # whose modes would fill the budget
-        copy = _exact_copy(group, below=target.byte_count + 1)
+        copy = _exact_copy(to_copy, below=target.byte_count + 1)
         if copy:
             return copy
     trials = [encode_modes(group, target, effort)]
     is_whole_numbers = group.picture.dtype.kind != "f"
     if isinstance(target, Rmse) and is_whole_numbers and target.limit < _NEARLY_EXACT_RMSE:
-        trials.append(encode_modes(group, MaxError(0), effort))
+        trials.append(encode_modes(to_copy, MaxError(0), effort))
     lossy = min(filter(None, trials), key=lambda trial: len(trial.data), default=None)
-    copy = _exact_copy(group, below=len(lossy.data) if lossy else math.inf)
+    copy = _exact_copy(to_copy, below=len(lossy.data) if lossy else math.inf)
     encoded = copy or lossy
     assert encoded  # as there is a copy below any size
     return encoded

@@ -10,6 +10,7 @@ import io
 import math
 import struct
 import zlib
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,7 @@ from svdimg._shared.arrays import Array
 from svdimg.codec.container import Container, bit_pattern_type, exact_container
 from svdimg.codec.header import Header, damaged
 from svdimg.image.bare_arrays import checked
+from svdimg.image.colour import split_alpha
 from svdimg.image.picture import Picture
 from svdimg.io.faults import decoding
 from svdimg.io.formats.capabilities import WEBP
@@ -155,6 +157,24 @@ def _encode_stack_payload(pixels: Array, frame_height: int) -> bytes:
     data = _shuffled_bytes(values_by_lag[lag], axes, zigzag=True)
     frame = imagecodecs.zstd_encode(data, level=_FAST_ZSTANDARD_LEVEL)
     return bytes([_STACK_MARKER + axes]) + _LAG.pack(lag) + frame
+
+
+def without_hidden_colour(picture: Picture) -> Picture:
+    """Return `picture` with black under its fully transparent pixels, unless they are all alike.
+
+    An exact copy would otherwise give away what was erased. Missing values stay missing.
+    """
+    if picture.alpha is None:
+        return picture
+    is_transparent = picture.alpha == 0
+    hidden = picture.strip[is_transparent]
+    if (hidden == hidden[:1]).all():
+        return picture
+    strip = np.where(is_transparent[..., None], 0, picture.strip)
+    if picture.missing is not None:
+        colour, _ = split_alpha(strip)
+        colour[picture.missing] = picture.colour[picture.missing]
+    return replace(picture, pixels=strip.reshape(picture.pixels.shape))
 
 
 def lossless_file(picture: Picture, frame_height: int | None = None) -> bytes:

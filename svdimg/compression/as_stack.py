@@ -29,7 +29,7 @@ from svdimg.codec.targets import (
     Psnr,
     Quality,
 )
-from svdimg.compression.exact_copies import stored_whole, stripped_copy
+from svdimg.compression.exact_copies import hides_colour, stored_whole, stripped_copy
 from svdimg.compression.lossy import store_patches
 from svdimg.compression.measurements import safe_rmse
 from svdimg.compression.request import Request
@@ -335,7 +335,8 @@ def compress_stack(source: Input, stack: LazyStack, request: Request) -> Compres
     # An animation's own data may be smaller than its frames coded anew, and keeps its timing.
     if source.file_type in _ANIMATION_TYPES:
         # Whoever names a rank or a threshold wants that very picture, not a better one.
-        if not isinstance(target, Rank | Threshold):
+        is_named = isinstance(target, Rank | Threshold)
+        if isinstance(target, Lossless | MaxError) or not (is_named or hides_colour(source)):
             below = max_size + 1 if isinstance(target, MaxSize) else result.output_bytes
             copy = stripped_copy(source, below)
             if copy:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from svdimg._shared.choices import DEFAULT_EFFORT, Effort, Layout, MetadataPolicy
 from svdimg._shared.docstrings import with_shared_parameters
+from svdimg.codec.lossless import without_hidden_colour
 from svdimg.codec.targets import DefaultTarget, Lossless, Psnr, Quality, Target
 from svdimg.compression.as_image import compress_as_image
 from svdimg.compression.as_svd import compress_as_svd
@@ -63,8 +64,9 @@ def _target_for_image(picture: Picture, request: Request) -> Target:
     rmse = safe_rmse(picture, frames=1, depth=1, peak=picture.peak)
     if rmse > 0:
         return Psnr(decibels(rmse**2, picture.peak))
-    # No error is safe. A layout that was named rules out the lossless one.
-    return Lossless() if request.layout == "auto" else Psnr(_EXACT_PSNR)
+    # No error is safe. `Lossless` would overrule a named layout, and keep what alpha hides.
+    hides_nothing = without_hidden_colour(picture) is picture
+    return Lossless() if request.layout == "auto" and hides_nothing else Psnr(_EXACT_PSNR)
 
 
 def _with_report(result: Compressed, source: Input, target: Target) -> Compressed:

@@ -13,7 +13,7 @@ import numpy as np
 
 from svdimg.codec.container import unpack
 from svdimg.codec.header import MAGIC, claims_layout
-from svdimg.codec.lossless import estimate_min_bytes, lossless_file
+from svdimg.codec.lossless import estimate_min_bytes, lossless_file, without_hidden_colour
 from svdimg.codec.original import original_file, read_original
 from svdimg.codec.svd_file import decode_svd
 from svdimg.compression.result import Compressed
@@ -160,21 +160,17 @@ def _with_input_file(source: Input) -> tuple[Input, bytes]:
     return source, image_file
 
 
-def _without_hidden_colour(picture: Picture) -> Picture:
-    """Return `picture` with black under its fully transparent pixels, unless they are all alike."""
-    if picture.alpha is None:
-        return picture
-    is_transparent = picture.alpha == 0
-    hidden = picture.pixels[is_transparent]
-    if (hidden == hidden[:1]).all():
-        return picture
-    return replace(picture, pixels=np.where(is_transparent[..., None], 0, picture.pixels))
+def hides_colour(source: Input) -> bool:
+    """Return whether the input's own data holds a picture under its fully transparent pixels."""
+    if source.file_type is file_types.GIF:  # a frame's transparent pixels share one palette entry
+        return False
+    return without_hidden_colour(source.picture) is not source.picture
 
 
 def visible_copy(source: Input, below: float) -> Compressed | None:
     """Return the smallest exact copy of all that can be seen, if it is under `below` bytes."""
     source, input_file = _with_input_file(source)
-    visible = _without_hidden_colour(source.picture)
+    visible = without_hidden_colour(source.picture)
     if visible is source.picture:
         return _smaller_copy(source, input_file, below)
     # The input file's own data would still hold the hidden colours, so only pixels will do.
@@ -228,7 +224,7 @@ def stripped_input_file(source: Input, extension: str, max_size: int) -> Compres
     The result's data is that image file, not a `.svd` file. Encoding it again could only lose more.
     """
     source, input_file = _with_input_file(source)
-    if source.is_made_gray or extension not in extensions_of(input_file):
+    if source.is_made_gray or extension not in extensions_of(input_file) or hides_colour(source):
         return None
     stripped = strip(input_file, source.as_read, source.policy, orientation=UPRIGHT)
     if stripped is None or len(stripped) > max_size:
