@@ -9,8 +9,9 @@ import math
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import IO, TypeAlias
 
 import numpy as np
@@ -30,6 +31,7 @@ _ARRANGEMENT = struct.Struct("<B?B")
 _AXIS = struct.Struct("<cI")  # its letter and its length
 _GROUP = struct.Struct("<II")  # its images and its bytes
 _MAX_AXES = 16
+_MAX_VALUES = 2**56  # even blank pixels need a size in bytes that numpy can count
 _COPIED_BYTES = 2**24  # at a time
 _MAX_NAMED_RANGES = 4  # of frames, in a message
 
@@ -37,7 +39,7 @@ _MAX_NAMED_RANGES = 4  # of frames, in a message
 Opener: TypeAlias = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
-def pack_index(template: Picture, groups: Sequence[tuple[int, int]]) -> bytes:
+def _pack_index(template: Picture, groups: Sequence[tuple[int, int]]) -> bytes:
     """Return the start of a stack's file. Each of `groups` is its number of images and of bytes.
 
     `template` gives the stack's axes, shape, type and metadata. Its pixels are not used.
@@ -51,26 +53,11 @@ def pack_index(template: Picture, groups: Sequence[tuple[int, int]]) -> bytes:
     return exact_container(template, "stack", template.metadata).pack(b"".join(parts))
 
 
-def overhead_bytes(template: Picture, group_count: int) -> int:
-    """Return how many bytes a stack's file has besides its groups."""
-    return len(pack_index(template, [(0, 0)] * group_count)) + CHECKSUM.size
-
-
 def _pieces(stream: IO[bytes], length: int) -> Iterator[bytes]:
     """Yield the first `length` bytes of `stream`, a few megabytes at a time."""
     stream.seek(0)
     for start in range(0, length, _COPIED_BYTES):
         yield stream.read(min(_COPIED_BYTES, length - start))
-
-
-def write_stack_file(index: bytes, groups: IO[bytes], file: IO[bytes]) -> None:
-    """Write the `index`, the joined files of the `groups`, and the checksum of all that."""
-    file.write(index)
-    checksum = zlib.crc32(index)
-    for piece in _pieces(groups, groups.seek(0, io.SEEK_END)):
-        file.write(piece)
-        checksum = zlib.crc32(piece, checksum)
-    file.write(CHECKSUM.pack(checksum))
 
 
 def _read_template(container: Container, payload: bytes) -> tuple[Picture, bytes]:
@@ -83,11 +70,10 @@ def _read_template(container: Container, payload: bytes) -> tuple[Picture, bytes
         raise damaged("its index is cut short")
     letters, lengths = zip(*_AXIS.iter_unpack(payload[_ARRANGEMENT.size : end]), strict=True)
     axes = b"".join(letters)
-    shape = (*lengths, *header.size, header.channels) if header.channels > 1 else None
-    shape = shape or (*lengths, *header.size)
-    # Even blank pixels need a size in bytes that numpy can count. Bands are always gray.
-    is_possible = axes.isalpha() and 0 < math.prod(shape) < 2**56 and array_axis < len(shape)
-    if not is_possible or (has_bands_last and header.channels > 1):
+    frame_shape = header.size if header.channels == 1 else (*header.size, header.channels)
+    shape = (*lengths, *frame_shape)
+    is_possible = axes.isalpha() and 0 < math.prod(shape) < _MAX_VALUES and array_axis < len(shape)
+    if not is_possible or (has_bands_last and header.channels > 1):  # bands are always gray
         raise damaged("its axes are impossible")
     template = Picture(
         blank_pixels(shape, header.dtype),
@@ -251,3 +237,41 @@ class StackReader:
             return self._read((run * self.frame_count + frames.start) * self._depth + place)
 
         return LazyStack(template, read)
+
+
+class StackWriter:
+    """Collects the groups of a stack, and then writes its file."""
+
+    def __init__(self, template: Picture, group_count: int, buffer: IO[bytes]) -> None:
+        """Start the file of a stack like `template`, whose groups wait in the empty `buffer`."""
+        self._template = template
+        self._buffer = buffer
+        self._entries: list[tuple[int, int]] = []  # each group's number of images and of bytes
+        # The size of the file so far. That of the index depends only on the number of groups.
+        self.byte_count = len(_pack_index(template, [(0, 0)] * group_count)) + CHECKSUM.size
+
+    def add_group(self, image_count: int, data: bytes) -> None:
+        """Append `data`, the `.svd` file of the next `image_count` images."""
+        self._buffer.write(data)
+        self._entries.append((image_count, len(data)))
+        self.byte_count += len(data)
+
+    @cached_property
+    def _index(self) -> bytes:
+        """Return the start of the file, once every group has been added."""
+        return _pack_index(self._template, self._entries)
+
+    def write(self, file: IO[bytes]) -> None:
+        """Write the index, the groups, and the checksum of all that."""
+        file.write(self._index)
+        checksum = zlib.crc32(self._index)
+        for piece in _pieces(self._buffer, self._buffer.seek(0, io.SEEK_END)):
+            file.write(piece)
+            checksum = zlib.crc32(piece, checksum)
+        file.write(CHECKSUM.pack(checksum))
+
+    def decode(self) -> Picture:
+        """Return the whole stack that the file decodes to."""
+        container, payload = unpack(self._index)
+        reader = StackReader(container, payload, start=0, opener=lambda: nullcontext(self._buffer))
+        return reader.select(range(reader.frame_count)).whole()

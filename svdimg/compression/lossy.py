@@ -9,6 +9,7 @@ from svdimg.codec.container import Container, unpack
 from svdimg.codec.factors_encoder import encode_factors, estimate_payload_bytes
 from svdimg.codec.patch.encoder import choose_style, encode_patches
 from svdimg.codec.patch.pilot import sampled_bytes
+from svdimg.codec.patch.style import Style
 from svdimg.codec.svd_file import decode_svd
 from svdimg.codec.targets import MaxError, MaxSize, PatchTarget, Psnr
 from svdimg.compression.result import Compressed, Measured, with_rank_of
@@ -50,6 +51,13 @@ def _with_background(plain: Container, picture: Picture, target: PatchTarget) ->
 def store_patches(picture: Picture, target: PatchTarget, effort: Effort) -> Compressed:
     """Return the file in the patch layout that meets `target`."""
     style, plain = choose_style(picture, target)
+    return store_patches_in_style(picture, style, plain, target, effort)
+
+
+def store_patches_in_style(
+    picture: Picture, style: Style, plain: Container, target: PatchTarget, effort: Effort
+) -> Compressed:
+    """Store patches as `store_patches` does, in the style and container from `choose_style`."""
     container = _with_background(plain, picture, target)
     patches = encode_patches(picture, container, style, target, effort)
     return Compressed(container.pack(patches.payload), "patch", picture, patches.decode)

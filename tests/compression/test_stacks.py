@@ -15,7 +15,7 @@ from sklearn.decomposition import PCA
 
 import svdimg
 from svdimg.codec import stack_file
-from svdimg.compression import as_stack
+from svdimg.compression import stack_groups, stack_targets
 from svdimg.image import stacks
 from svdimg.io.formats import npy, tiff_writer
 from tests import fuzz
@@ -43,7 +43,7 @@ def all_are_long(monkeypatch):
     """Treat small stacks as those are that do not fit in memory."""
     monkeypatch.setattr(stacks, "MAX_SHORT_PIXELS", 1000)
     monkeypatch.setattr(stacks, "_PIXELS_AT_ONCE", 14_000)
-    monkeypatch.setattr(as_stack, "MAX_GROUP_VALUES", 40_000)
+    monkeypatch.setattr(stack_groups, "MAX_GROUP_VALUES", 40_000)
     monkeypatch.setattr(npy, "_MAPPED_BYTES", 50_000)
 
 
@@ -62,7 +62,7 @@ def random_stack(rng, dtype):
 def test_every_target_holds_and_the_reported_errors_are_real(dtype, target, monkeypatch):
     rng = np.random.default_rng([TYPES.index(dtype), len(target)])
     for _ in range(3):
-        monkeypatch.setattr(as_stack, "MAX_GROUP_FRAMES", rng.choice([3, 256]))
+        monkeypatch.setattr(stack_groups, "MAX_GROUP_FRAMES", rng.choice([3, 256]))
         stack, tall = random_stack(rng, dtype)
         if target == "rank" and len(stack) < 2:
             continue
@@ -229,6 +229,20 @@ def test_a_rank_rule_keeps_the_light_of_a_few_photons(rng):
     assert "floats" in result.notices[0]
 
 
+@pytest.mark.usefixtures("all_are_long")
+def test_each_group_of_a_long_stack_is_decomposed_once(movie, monkeypatch):
+    frame_counts = []
+    low_rank_planes = stack_targets.low_rank_planes
+
+    def counted(picture, rule):
+        frame_counts.append(len(picture.pixels))
+        return low_rank_planes(picture, rule)
+
+    monkeypatch.setattr(stack_targets, "low_rank_planes", counted)
+    assert svdimg.compress(movie, rank=3).rmse < 10.3
+    assert frame_counts == [20, 20, 20]
+
+
 @pytest.mark.parametrize("shape", [(50, 32, 32), (200, 200)])
 def test_a_few_photons_are_kept_exactly_by_default(rng, shape):
     counts = rng.poisson(1, shape).astype("u2")
@@ -326,7 +340,7 @@ def test_a_long_stack_takes_every_target_and_can_be_compressed_again(cli, movie,
 @pytest.mark.usefixtures("all_are_long")
 @pytest.mark.parametrize("name", ["m.tif", "m.npy"])
 def test_a_long_stack_is_never_in_memory_whole(here, rng, name, monkeypatch):
-    monkeypatch.setattr(as_stack, "_PEAK_SAMPLE_SIZE", 10_000)
+    monkeypatch.setattr(stack_targets, "_PEAK_SAMPLE_SIZE", 10_000)
     monkeypatch.setattr(stack_file, "_COPIED_BYTES", 10_000)
     monkeypatch.setattr("svdimg._shared.threads._LARGEST_TEMPORARY_BYTES", 1)
     long = rng.normal(size=(1000, 32, 32))
@@ -359,7 +373,7 @@ def test_a_stack_beyond_4_gigabytes_is_written_as_its_readers_expect(
 
 @pytest.fixture
 def three_groups(movie, monkeypatch):
-    monkeypatch.setattr(as_stack, "MAX_GROUP_FRAMES", 20)
+    monkeypatch.setattr(stack_groups, "MAX_GROUP_FRAMES", 20)
     return svdimg.compress(movie, psnr=40).data
 
 
