@@ -44,7 +44,7 @@ def _reflectors_for_dormqr(packed: Array) -> Array:
     return shifted.reshape((side, side - 1), order="F")
 
 
-class Tridiagonal:
+class TridiagonalEigensolver:
     """Reduces a symmetric matrix to the form `Q @ T @ Q.T`, with Q orthogonal and T tridiagonal.
 
     T has the same eigenvalues, and Q turns its eigenvectors into the matrix's. `eigh` takes the
@@ -110,7 +110,7 @@ class Tridiagonal:
         """Return the eigenvectors of `values[indices]` as columns. `indices` must rise."""
         return self._multiply_by_q(self._vectors_of_t(indices))
 
-    def left_out(self, columns: Array, rank: int) -> Array:
+    def estimate_residual(self, columns: Array, rank: int) -> Array:
         """Estimate the residual of `columns` (n, k) outside the top `rank` eigenvectors.
 
         No eigenvector is computed. The exact residual keeps the components whose eigenvalue is
@@ -134,9 +134,9 @@ class Tridiagonal:
         return self._multiply_by_q(filtered)
 
 
-def make_eigensolver(lower: Array) -> DenseEigensolver | Tridiagonal:
+def make_eigensolver(lower: Array) -> DenseEigensolver | TridiagonalEigensolver:
     """Decompose a symmetric matrix with the solver that is faster for its size.
 
     Only the lower triangle of `lower` is read, and it may be overwritten.
     """
-    return DenseEigensolver(lower) if len(lower) < SCIPY_SIDE else Tridiagonal(lower)
+    return DenseEigensolver(lower) if len(lower) < SCIPY_SIDE else TridiagonalEigensolver(lower)

@@ -15,7 +15,7 @@ from svdimg._shared.arrays import Array, spans
 from svdimg._shared.progress import report
 from svdimg._shared.threads import map_threads, threaded_blas
 from svdimg.linalg.blocks import WideMatrix
-from svdimg.linalg.eigen import DenseEigensolver, Tridiagonal, make_eigensolver
+from svdimg.linalg.eigen import DenseEigensolver, TridiagonalEigensolver, make_eigensolver
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -146,7 +146,7 @@ def gram_values(matrix: WideMatrix) -> Array:
     return _singular_values(eigenvalues, matrix, rounding_error)
 
 
-def gram_svd(matrix: WideMatrix) -> tuple[Array, DenseEigensolver | Tridiagonal]:
+def gram_svd(matrix: WideMatrix) -> tuple[Array, DenseEigensolver | TridiagonalEigensolver]:
     """Return all singular values of `matrix`, and a solver that gives its left vectors."""
     gram, rounding_error = _gram_matrix(matrix)
     report("decomposing")

@@ -7,10 +7,6 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg.linalg.blocks import WideMatrix
 
-# Stop when half an iteration lowers the squared error by less than this share: 0.009 dB.
-_TOLERANCE = 0.002
-# The weaker vectors converge later than the error does, and need a tolerance this much smaller.
-_VECTOR_TOLERANCE_DIVISOR = 20
 _MAX_ITERATIONS = 12
 _MIN_OVERSAMPLING = 16
 
@@ -74,18 +70,16 @@ def _power_step(
     return product, squared_norm
 
 
-def power_svd(matrix: WideMatrix, rank: int, *, patient: bool) -> PowerResult:
+def power_svd(matrix: WideMatrix, rank: int, tol: float) -> PowerResult:
     """Find the first `rank` singular triplets of `matrix` in float32, from a fixed random start.
 
-    It stops when the squared error no longer falls. With `patient` the tolerance is tighter, so
-    that the weaker vectors converge too.
+    It stops when half an iteration lowers the squared error by less than the share `tol`.
     """
     vector_count = block_size(rank)
     start = np.random.default_rng(0).standard_normal((matrix.short, vector_count), np.float32)
     right_basis = np.empty((matrix.long, vector_count), np.float32)
     product, squared_norm = _power_step(matrix, start, right_basis, with_norm=True)
     left = np.linalg.qr(product).Q
-    tolerance = _TOLERANCE / _VECTOR_TOLERANCE_DIVISOR if patient else _TOLERANCE
 
     for _ in range(_MAX_ITERATIONS - 1):
         product, _ = _power_step(matrix, left, right_basis)
@@ -101,7 +95,7 @@ def power_svd(matrix: WideMatrix, rank: int, *, patient: bool) -> PowerResult:
         squared_error = max(squared_norm - kept_squares, 0)
         # A smaller error is lost in float32's rounding, so more iterations could not be judged.
         is_measurable = squared_error > _MIN_ERROR_SHARE * squared_norm
-        has_converged = bool(is_measurable and improvement < tolerance * squared_error)
+        has_converged = bool(is_measurable and improvement < tol * squared_error)
         if has_converged or not is_measurable:
             break
 

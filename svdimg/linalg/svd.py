@@ -16,7 +16,7 @@ from svdimg._shared.arrays import Array, Rows
 from svdimg._shared.threads import threaded_blas
 from svdimg.errors import SvdimgError
 from svdimg.linalg.blocks import WideMatrix
-from svdimg.linalg.eigen import Tridiagonal
+from svdimg.linalg.eigen import TridiagonalEigensolver
 from svdimg.linalg.factors import Factors
 from svdimg.linalg.gram import EPSILON, gram_floor, gram_svd, gram_values
 from svdimg.linalg.power import block_size, power_svd
@@ -45,6 +45,10 @@ MAX_LAPACK_SIZE = 2**21
 POWER_SHARE = 0.2
 # Its picture is as good, but differs where singular values lie close. Below this it saves little.
 MIN_ITERATED_SIZE = 2 * 10**6
+# It stops when the squared error falls by less than this share, which is 0.009 dB.
+_ERROR_TOLERANCE = 0.002
+# The weaker vectors converge later than the error does, and need this tolerance.
+_VECTOR_TOLERANCE = 0.0001
 # For samples, of which there can be any number. At this side the solver needs about 1.6 GB.
 LARGEST_GRAM_SIDE = 8192
 # Beyond that side, a share of the variance is first sought among this many terms.
@@ -201,7 +205,9 @@ def _solve_by_gram(matrix: WideMatrix, rule: RankRule) -> Solution | None:
         return left, matrix.project((left / sigmas).astype(precision))
 
     # Only the tridiagonal solver has yet to compute its vectors, and gains by doing without them.
-    residual_of = partial(eigen.left_out, rank=rank) if isinstance(eigen, Tridiagonal) else None
+    residual_of = None
+    if isinstance(eigen, TridiagonalEigensolver):
+        residual_of = partial(eigen.estimate_residual, rank=rank)
     return Solution(spectrum, rank, matrix, vectors, residual_of)
 
 
@@ -212,9 +218,8 @@ def _solve_by_iteration(matrix: WideMatrix, rank: Rank, *, is_last_resort: bool)
     """
     if block_size(rank.count) >= POWER_SHARE * matrix.short or not matrix.fits_float32:
         return None
-    left, values, right, remainder, converged = power_svd(
-        matrix, rank.count, patient=is_last_resort
-    )
+    tol = _VECTOR_TOLERANCE if is_last_resort else _ERROR_TOLERANCE
+    left, values, right, remainder, converged = power_svd(matrix, rank.count, tol)
     if not converged and not is_last_resort:
         return None
     spectrum = replace(_spectrum(values, matrix), remainder=remainder)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from svdimg.linalg.eigen import Tridiagonal
+from svdimg.linalg.eigen import TridiagonalEigensolver
 
 SPECTRA = {
     "falling": 1e9 / np.arange(1, 201.0) ** 3,
@@ -20,7 +20,7 @@ def symmetric(values, is_diagonal=False):
 @pytest.mark.parametrize("is_diagonal", [False, True])
 def test_the_vectors_that_are_asked_for(values, indices, is_diagonal):
     matrix, indices = symmetric(values, is_diagonal)[0], np.array(indices, int)
-    eigen = Tridiagonal(np.asfortranarray(np.tril(matrix)))
+    eigen = TridiagonalEigensolver(np.asfortranarray(np.tril(matrix)))
     vectors, rounding = eigen.vectors(indices), 1e-12 * values[0]
     assert np.allclose(eigen.values, values, rtol=0, atol=rounding)
     assert np.allclose(matrix @ vectors, vectors * values[indices], rtol=0, atol=rounding)
@@ -30,5 +30,5 @@ def test_the_vectors_that_are_asked_for(values, indices, is_diagonal):
 def test_what_is_left_out_is_the_filter_of_the_eigenvalues(rng):
     (matrix, turn), columns = symmetric(values := SPECTRA["falling"]), rng.normal(size=(200, 5))
     gains = 1 / (1 + (values / values[29]) ** 8)
-    found = Tridiagonal(np.asfortranarray(matrix)).left_out(columns, 30)
+    found = TridiagonalEigensolver(np.asfortranarray(matrix)).estimate_residual(columns, 30)
     assert np.allclose(found, turn * gains @ turn.T @ columns)
