@@ -46,6 +46,7 @@ class SvdCodec(ArrayBytesCodec):
     """Compress the chunks of a Zarr array as stacks, whose last two axes are rows and columns.
 
     Pass it as the array's ``serializer``. Wherever svdimg is installed, ``zarr.open`` reads it.
+    Write each chunk once: writing a part of one compresses the rest again, and adds to its error.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Bisection on the quantisation step, for the encoders of both lossy layouts."""
+"""Bisection on the quantisation step, for the encoders of all the lossy layouts."""
 
 import math
 from collections.abc import Callable

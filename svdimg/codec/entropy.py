@@ -1,4 +1,4 @@
-"""Entropy coding of levels, which are quantised coefficients, for both lossy layouts.
+"""Entropy coding of levels, which are quantised coefficients, for all the lossy layouts.
 
 A layout's context model gives each level an expected magnitude, from the levels that the decoder
 already holds. That picks one of 32 context classes. The levels of a class have much the same

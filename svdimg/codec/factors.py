@@ -16,7 +16,7 @@ from svdimg.codec.container import Container, container_for
 from svdimg.codec.cosine import inverse_dct
 from svdimg.codec.entropy import LevelReader, write_levels
 from svdimg.codec.header import Header, damaged
-from svdimg.codec.running_contexts import RunningContexts
+from svdimg.codec.running_contexts import RunningContexts, running_classes
 from svdimg.image.dtypes import is_display_type, precision_for
 from svdimg.image.matrix import factors_to_planes
 from svdimg.image.picture import Picture
@@ -95,12 +95,7 @@ def write(terms: Terms, header: Header) -> bytes:
     positions = carried_positions(header)
     carries, remainders = np.divmod(terms.levels[:1, positions], CARRY_UNIT)
     levels[:1, positions] = remainders
-
-    classes = np.empty(levels.shape, np.uint8)
-    model = RunningContexts(_vector_lengths(header))
-    for term, term_levels in enumerate(levels):
-        classes[term] = model.next_classes()
-        model.update(term_levels)
+    classes = running_classes(levels, _vector_lengths(header))
 
     writer = BitWriter()
     writer.write_count(len(levels))

@@ -19,14 +19,8 @@ from svdimg.image.picture import check_size
 
 MAGIC = b"\x89SVD"
 VERSION = 3
-LAYOUTS = (
-    "whole",
-    "patch",
-    "lossless",
-    "original",
-    "modes",
-    "stack",
-)  # a layout's code is its index
+# A layout's code is its index.
+LAYOUTS = ("whole", "patch", "lossless", "original", "modes", "stack")
 
 # A type's code is its bits, plus 1 if it is signed, or 2 if it is a float.
 _TYPE_OF_CODE: dict[int, np.dtype] = {

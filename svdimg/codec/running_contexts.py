@@ -48,3 +48,13 @@ class RunningContexts:
         memory = min(self._terms_seen // 2 + 1, _CONTEXT_MEMORY)
         self._means += (magnitudes - self._means) // memory
         self._terms_seen += 1
+
+
+def running_classes(terms: Array, lengths: Sequence[int]) -> Array:
+    """Return the class of each level of `terms` (count, sum of `lengths`), for an encoder."""
+    classes = np.empty(terms.shape, np.uint8)
+    contexts = RunningContexts(lengths)
+    for number, levels in enumerate(terms):
+        classes[number] = contexts.next_classes()
+        contexts.update(levels)
+    return classes

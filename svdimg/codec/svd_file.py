@@ -48,7 +48,7 @@ def read_stack_index(
     return StackReader(container, index, stream.tell(), opener or (lambda: nullcontext(stream)))
 
 
-def no_rank_error(layout: str) -> SvdimgError:
+def _no_rank_error(layout: str) -> SvdimgError:
     """Return the error for a rank that was asked of a file in a `layout` that has none."""
     if layout == "stack":
         return SvdimgError("it holds a stack, with no one rank; svdimg stack takes a `rank`")
@@ -70,7 +70,7 @@ def decode_svd(
     if layout == "whole":
         return decode_whole(container, payload, rank), b""
     if rank is not None:
-        raise no_rank_error(layout)
+        raise _no_rank_error(layout)
     if layout == "stack":
         raise SvdimgError("it holds a stack of frames; svdimg decompress gives those back")
     if layout == "modes":

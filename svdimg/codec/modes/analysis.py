@@ -123,7 +123,7 @@ def _mean_over_later(pairs: Array) -> Array:
     return np.asarray(np.triu(pairs, 1).sum(axis=1) / later_counts)
 
 
-class Decomposition:
+class SampleSvd:
     """The SVD of a sample, from which a basis can be chosen for any quantisation step."""
 
     def __init__(self, sample: Sample, rough_step: float) -> None:

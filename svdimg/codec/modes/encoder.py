@@ -16,22 +16,21 @@ from svdimg._shared.choices import Effort
 from svdimg._shared.threads import map_threads
 from svdimg.codec.container import Container, unpack
 from svdimg.codec.cosine import dct
-from svdimg.codec.modes.analysis import Decomposition, sample_blocks
+from svdimg.codec.modes.analysis import SampleSvd, sample_blocks
 from svdimg.codec.modes.decoder import decode_group, mosaic_header, render
 from svdimg.codec.modes.error_bound import tolerance_for
 from svdimg.codec.modes.payload import (
-    Description,
+    SideInfo,
     write_corrections,
-    write_description,
     write_payload,
+    write_side_info,
 )
 from svdimg.codec.modes.shape import GroupShape
 from svdimg.codec.patch import payload as patch_payload
 from svdimg.codec.patch.analysis import Analysis, analyse
 from svdimg.codec.patch.decoder import reconstruct
-from svdimg.codec.patch.encoder import PSNR_WINDOW, SIZE_WINDOW
 from svdimg.codec.patch.quantise import quantise, quantise_on_trial
-from svdimg.codec.patch.rate_control import StepSearch, solve_for_step
+from svdimg.codec.patch.rate_control import PSNR_WINDOW, StepSearch, log_size_window, solve_for_step
 from svdimg.codec.patch.rate_distortion import error_in_pixels
 from svdimg.codec.patch.style import MODES
 from svdimg.image.metrics import Errors, decibels, measure_errors
@@ -62,7 +61,7 @@ class _Fit:
     """A basis that was chosen for one `step`, and the transformed mosaic of its modes."""
 
     step: float
-    description: Description
+    side_info: SideInfo
     analysis: Analysis | None  # None if no mode is coded
 
 
@@ -86,11 +85,11 @@ class _Goal:
 
 
 def _parameters(fit: _Fit, analysis: Analysis, step: float) -> patch_payload.Parameters:
-    """Return the patch coder's parameters for the mosaic of `fit`, with `step` in its units.
+    """Return the patch coder's parameters for quantising the modes of `fit` by `step`.
 
-    The mosaic is the modes laid side by side as one picture, and divided by `mode_unit`.
+    The mosaic holds the modes divided by `mode_unit`, so the step is divided by that too.
     """
-    return analysis.parameters(_as_stored(step / fit.description.mode_unit))
+    return analysis.parameters(_as_stored(step / fit.side_info.mode_unit))
 
 
 def _quantise_modes(fit: _Fit, step: float) -> tuple[Array, Callable[[], bytes]]:
@@ -98,12 +97,12 @@ def _quantise_modes(fit: _Fit, step: float) -> tuple[Array, Callable[[], bytes]]
 
     The modes are (count, pixels of a frame). The mosaic is all of them laid out as one picture.
     """
-    description = fit.description
-    if fit.analysis is None:  # no mode is coded, and `bytes()` is the empty payload
-        return np.zeros((0, description.shape.columns), np.float32), bytes
+    side_info = fit.side_info
+    if fit.analysis is None:  # no mode is coded
+        return np.zeros((0, side_info.shape.columns), np.float32), lambda: b""
     parameters = _parameters(fit, fit.analysis, step)
     levels, write_tiles = quantise_on_trial(fit.analysis, parameters.step)
-    modes = description.mosaic.split(reconstruct(parameters, levels, mosaic_header(description)))
+    modes = side_info.mosaic.split(reconstruct(parameters, levels, mosaic_header(side_info)))
     return modes, lambda: patch_payload.write_payload(parameters, write_tiles())
 
 
@@ -144,12 +143,12 @@ class GroupEncoder:
         self._min_step = patch_payload.MIN_STEP * math.sqrt(shape.rows)
         self._latest_fit: _Fit | None = None
 
-    def _project(self, description: Description) -> Array:
-        """Return the modes (count, columns) of the matrix in the basis of `description`."""
-        basis = description.reflections.basis(description.mode_count)
-        projection = (basis.T / description.mode_unit).astype(np.float32)
-        means = description.means
-        modes = np.empty((description.mode_count, self._shape.columns), np.float32)
+    def _project(self, side_info: SideInfo) -> Array:
+        """Return the modes (count, columns) of the matrix in the basis of `side_info`."""
+        basis = side_info.reflections.basis(side_info.mode_count)
+        projection = (basis.T / side_info.mode_unit).astype(np.float32)
+        means = side_info.means
+        modes = np.empty((side_info.mode_count, self._shape.columns), np.float32)
 
         def project_block(columns: slice) -> None:
             """Fill in one block of columns of the modes."""
@@ -160,7 +159,7 @@ class GroupEncoder:
         map_threads(project_block, self._shape.column_blocks, "projecting")
         return modes
 
-    def _fit(self, decomposition: Decomposition, step: float) -> _Fit:
+    def _fit(self, sample_svd: SampleSvd, step: float) -> _Fit:
         """Return a basis and its modes for `step`. The last ones are kept while they serve."""
         latest = self._latest_fit
         if latest and 1 / _MAX_STEP_DRIFT < step / latest.step < _MAX_STEP_DRIFT:
@@ -168,13 +167,13 @@ class GroupEncoder:
         del latest  # which frees it before the next is made
         self._latest_fit = None
 
-        choice = decomposition.choose_basis(step, self._effort)
+        choice = sample_svd.choose_basis(step, self._effort)
         mean_spectrum = dct(self._sample.means)
         # An error in a row's mean is repeated in each of its columns.
         mean_step = step / math.sqrt(self._shape.columns)
         mean_step = _as_stored(max(mean_step, np.abs(mean_spectrum).max() / _MAX_MEAN_LEVEL))
         mosaic_step = _FILTERED_STEP if choice.wants_filter else _UNFILTERED_STEP
-        description = Description(
+        side_info = SideInfo(
             shape=self._shape,
             mean_step=mean_step,
             mean_levels=np.rint(mean_spectrum / mean_step).astype(np.int32),
@@ -185,15 +184,15 @@ class GroupEncoder:
         )
         analysis = None
         if choice.mode_count:
-            mosaic = description.mosaic.assemble(self._project(description))
-            analysis = analyse(mosaic, mosaic_header(description), MODES)
-        self._latest_fit = _Fit(step, description, analysis)
+            mosaic = side_info.mosaic.assemble(self._project(side_info))
+            analysis = analyse(mosaic, mosaic_header(side_info), MODES)
+        self._latest_fit = _Fit(step, side_info, analysis)
         return self._latest_fit
 
     def _try(self, fit: _Fit, step: float, tolerance: float = 0) -> _Trial:
         """Quantise by `step`, and measure. With a `tolerance`, values beyond it are corrected."""
         # A correction moves a value by a multiple of this, to within half of it.
-        description = replace(fit.description, correction_step=_as_stored(2 * tolerance))
+        side_info = replace(fit.side_info, correction_step=_as_stored(2 * tolerance))
         blocks = self._shape.column_blocks
         corrections = [b""] * len(blocks) if tolerance else []
 
@@ -205,26 +204,26 @@ class GroupEncoder:
             """
             errors = self._header.to_units(self._matrix[:, blocks[number]])
             errors -= decoded
-            errors /= np.float32(description.correction_step)
+            errors /= np.float32(side_info.correction_step)
             levels: Array = np.rint(errors, out=errors).astype(np.int32)
             corrections[number] = write_corrections(levels)
             return levels
 
         def pack() -> bytes:
             """Entropy code the levels, and return the file."""
-            return self._pack(description, write_mosaic(), corrections)
+            return self._pack(side_info, write_mosaic(), corrections)
 
         modes, write_mosaic = _quantise_modes(fit, step)
-        planes = render(description, modes, self._header, correct)
+        planes = render(side_info, modes, self._header, correct)
         del modes
         return _Trial(measure_errors(self._picture, self._container.assemble_picture(planes)), pack)
 
-    def _pack(self, description: Description, mosaic: bytes, corrections: list[bytes]) -> bytes:
+    def _pack(self, side_info: SideInfo, mosaic: bytes, corrections: list[bytes]) -> bytes:
         """Return the file that holds these parts."""
-        payload = write_payload(write_description(description), mosaic, corrections)
+        payload = write_payload(write_side_info(side_info), mosaic, corrections)
         return self._container.pack(payload)
 
-    def _search(self, decomposition: Decomposition, goal: _Goal, max_step: float) -> None:
+    def _search(self, sample_svd: SampleSvd, goal: _Goal, max_step: float) -> None:
         """Try steps up to `max_step` until one measures within the goal's window.
 
         Many modes of noise may all become worth coding at one step, where the measure then jumps
@@ -235,7 +234,7 @@ class GroupEncoder:
 
         def measure_with_new_bases(step: float) -> float:
             """Measure `step` with a basis that suits it, and note what that was chosen for."""
-            fit = self._fit(decomposition, step)
+            fit = self._fit(sample_svd, step)
             fit_steps[step] = fit.step
             return goal.measure(fit, step)
 
@@ -252,7 +251,7 @@ class GroupEncoder:
         # Drop a basis that is merely near, or `_fit` would return it in place of the best one.
         if self._latest_fit and self._latest_fit.step != fit_steps[best]:
             self._latest_fit = None
-        kept_fit = self._fit(decomposition, fit_steps[best])
+        kept_fit = self._fit(sample_svd, fit_steps[best])
         offset = trials[best] - goal.model(best)
         StepSearch(
             measure=partial(goal.measure, kept_fit),
@@ -267,7 +266,7 @@ class GroupEncoder:
         if tolerance is None:
             return None
         step = max(_STEP_OVER_TOLERANCE * tolerance, self._min_step)
-        fit = self._fit(Decomposition(self._sample, step), step)
+        fit = self._fit(SampleSvd(self._sample, step), step)
         trial = self._try(fit, step, tolerance)
         return EncodedGroup(trial.pack(), trial.errors) if trial.errors.largest <= bound else None
 
@@ -287,8 +286,8 @@ class GroupEncoder:
         unit = self._header.unit
         max_step = min(max(max_step / unit, self._min_step), patch_payload.MAX_STEP)
         rough_step = min(max(_STEP_OVER_RMSE * limit / unit, self._min_step), max_step)
-        decomposition = Decomposition(self._sample, rough_step)
-        histogram = decomposition.histogram()
+        sample_svd = SampleSvd(self._sample, rough_step)
+        histogram = sample_svd.histogram()
         passed: list[EncodedGroup] = []
 
         def model(step: float) -> float:
@@ -307,17 +306,14 @@ class GroupEncoder:
                 passed.append(EncodedGroup(trial.pack(), trial.errors, bias))
             return headroom
 
-        self._search(
-            decomposition, _Goal(measure, model, 0, PSNR_WINDOW, may_exceed=True), max_step
-        )
+        self._search(sample_svd, _Goal(measure, model, 0, PSNR_WINDOW, may_exceed=True), max_step)
         return min(passed, key=lambda encoded: len(encoded.data), default=None)
 
     def encode_to_size(self, max_bytes: float) -> EncodedGroup:
         """Return the largest file tried that fits `max_bytes`, or else the smallest."""
         overhead = len(self._container.pack(b""))
-        # The search is on the log of the size. Half a byte keeps its rounding from deciding.
-        high = math.log(max(math.floor(max_bytes), 0) + 0.5)
-        histogram = Decomposition(self._sample, patch_payload.MAX_STEP).histogram()
+        low, high = log_size_window(max_bytes)
+        histogram = SampleSvd(self._sample, patch_payload.MAX_STEP).histogram()
         files: list[bytes] = []
 
         def model(step: float) -> float:
@@ -326,13 +322,13 @@ class GroupEncoder:
 
         def measure(fit: _Fit, step: float) -> float:
             """Encode at `step`, and return the logarithm of the file's size."""
-            files.append(self._pack(fit.description, _mosaic_payload(fit, step), corrections=[]))
+            files.append(self._pack(fit.side_info, _mosaic_payload(fit, step), corrections=[]))
             return math.log(len(files[-1]))
 
         rough_step = solve_for_step(model, high, self._min_step, patch_payload.MAX_STEP)
-        decomposition = Decomposition(self._sample, rough_step)
-        goal = _Goal(measure, model, high + math.log(1 - SIZE_WINDOW), high, may_exceed=False)
-        self._search(decomposition, goal, patch_payload.MAX_STEP)
+        sample_svd = SampleSvd(self._sample, rough_step)
+        goal = _Goal(measure, model, low, high, may_exceed=False)
+        self._search(sample_svd, goal, patch_payload.MAX_STEP)
         self._latest_fit = None  # which frees it for the decoding
         fitting = [data for data in files if len(data) <= max_bytes]
         data = max(fitting, key=len) if fitting else min(files, key=len)

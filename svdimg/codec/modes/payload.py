@@ -17,7 +17,7 @@ from svdimg.codec.entropy import LevelReader, read_class, write_class, write_lev
 from svdimg.codec.header import Header, damaged
 from svdimg.codec.modes.basis import Reflections
 from svdimg.codec.modes.shape import GroupShape, Mosaic
-from svdimg.codec.running_contexts import RunningContexts
+from svdimg.codec.running_contexts import RunningContexts, running_classes
 from svdimg.image.picture import MAX_PIXELS
 
 MAX_FRAMES = 1024
@@ -26,8 +26,8 @@ _MAX_MOSAIC_PIXELS = 4 * MAX_PIXELS  # the largest picture's three planes, and t
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
-    """All that a decoder needs besides the modes and the corrections.
+class SideInfo:
+    """The side information: all that a decoder needs besides the modes and the corrections.
 
     Steps are on the codec's scale, on which black is 0 and white 255.
     """
@@ -52,25 +52,21 @@ class Description:
         return means.astype(np.float32)[:, None]
 
 
-def write_description(description: Description) -> bytes:
+def write_side_info(side_info: SideInfo) -> bytes:
     """Return the bit stream that a payload starts with."""
-    shape = description.shape
-    levels = description.reflections.levels
+    shape = side_info.shape
+    levels = side_info.reflections.levels
     writer = BitWriter()
-    for count in (shape.frames, shape.depth, description.mode_count, len(levels)):
+    for count in (shape.frames, shape.depth, side_info.mode_count, len(levels)):
         writer.write_count(count)
-    for step in (description.mean_step, description.mode_unit, description.correction_step):
+    for step in (side_info.mean_step, side_info.mode_unit, side_info.correction_step):
         writer.write_real(step)
-    writer.write_number(int(description.reflections.uses_cosines), 1)
-    write_class(writer, description.mean_levels)
+    writer.write_number(int(side_info.reflections.uses_cosines), 1)
+    write_class(writer, side_info.mean_levels)
 
     # Each entry of the basis is coded in a class for the magnitude that earlier rows suggest. Row k
     # is 0 before entry k, so only the upper triangle is stored.
-    classes = np.empty(levels.shape, np.uint8)
-    contexts = RunningContexts([shape.rows])
-    for k, row in enumerate(levels):
-        classes[k] = contexts.next_classes()
-        contexts.update(row)
+    classes = running_classes(levels, [shape.rows])
     is_stored = np.triu(np.ones(levels.shape, bool))
     write_levels(writer, levels[is_stored], classes[is_stored])
     return writer.to_bytes()
@@ -86,7 +82,7 @@ def _read_shape(reader: BitReader, header: Header) -> GroupShape:
     return GroupShape(frames, depth, height, header.width, header.planes)
 
 
-def _read_description(stream: bytes, header: Header) -> Description:
+def _read_side_info(stream: bytes, header: Header) -> SideInfo:
     """Read and check the bit stream that a payload starts with."""
     reader = BitReader(stream)
     shape = _read_shape(reader, header)
@@ -110,7 +106,7 @@ def _read_description(stream: bytes, header: Header) -> Description:
     for k, row in enumerate(levels):
         row[k:] = queues.take(contexts.next_classes()[k:])
         contexts.update(row)
-    return Description(
+    return SideInfo(
         shape=shape,
         mean_step=mean_step,
         mean_levels=mean_levels,
@@ -134,15 +130,15 @@ def read_corrections(stream: bytes, block_shape: tuple[int, ...]) -> Array:
     return read_class(BitReader(stream), rows * columns).reshape(rows, columns)
 
 
-def write_payload(description: bytes, mosaic: bytes, corrections: Sequence[bytes]) -> bytes:
-    """Join the streams of the description, the mosaic and the corrections."""
-    return join_streams([description, join_streams([mosaic, *corrections])])
+def write_payload(side_info: bytes, mosaic: bytes, corrections: Sequence[bytes]) -> bytes:
+    """Join the streams of the side information, the mosaic and the corrections."""
+    return join_streams([side_info, join_streams([mosaic, *corrections])])
 
 
-def read_payload(payload: bytes, header: Header) -> tuple[Description, bytes, list[bytes]]:
-    """Return a payload's description, and the undecoded streams of its mosaic and corrections."""
+def read_payload(payload: bytes, header: Header) -> tuple[SideInfo, bytes, list[bytes]]:
+    """Return a payload's side information, and the streams of its mosaic and its corrections."""
     first_stream, rest = split_streams(payload, 2)
-    description = _read_description(first_stream, header)
-    block_count = len(description.shape.column_blocks) if description.correction_step else 0
+    side_info = _read_side_info(first_stream, header)
+    block_count = len(side_info.shape.column_blocks) if side_info.correction_step else 0
     mosaic, *corrections = split_streams(rest, 1 + block_count)
-    return description, mosaic, corrections
+    return side_info, mosaic, corrections

@@ -34,20 +34,23 @@ def perceptual_axes(patches: Array, means: Array) -> Array:
     """Return the colour axes (C, C) for XYB `patches` (C, N, 8, 8), which had the `means` (C, N).
 
     The patches are centred, and scaled so that the energy of each is below 1.
+
+    Row i is the colour of one unit of plane i. So the first row holds the slopes of chroma on luma,
+    and the length of each other row is that plane's quantisation step, relative to luma's.
     """
-    products = np.sum(patches[0] * patches, axis=(2, 3))
+    products = np.sum(patches[0] * patches, axis=(2, 3))  # (C, N): of luma with each plane
     chroma = np.linalg.norm(means[1:], axis=0)
     weights = 1 + _GRAY_WEIGHT / (1 + (chroma / _GRAY_CHROMA) ** 2) ** 2
-    for_all = _least_squares_slopes(products.sum(axis=1))
-    for_gray = _least_squares_slopes(products @ weights)
+    overall_slopes = _least_squares_slopes(products.sum(axis=1))
+    gray_slopes = _least_squares_slopes(products @ weights)
     # Gray may only draw a slope towards zero, or a few odd patches could set it for all the others.
-    slopes = for_gray.clip(np.minimum(for_all, 0), np.maximum(for_all, 0))
+    slopes = gray_slopes.clip(np.minimum(overall_slopes, 0), np.maximum(overall_slopes, 0))
 
     energies = products[0]
     pure_gray_energy = energies[chroma < _MAX_PURE_GRAY_CHROMA].sum()
     pure_gray_share = pure_gray_energy / (energies.sum() + _RIDGE)
-    per_patch = pure_gray_energy / len(energies)
+    energy_per_patch = pure_gray_energy / len(energies)
     axes = np.eye(len(patches))
     axes[0, 1:] = slopes * np.interp(pure_gray_share, _PURE_GRAY_SHARES, (1, 0))
-    axes[1:] *= np.interp(per_patch, _PURE_GRAY_ENERGIES, (1, _MIN_CHROMA_STEP))
+    axes[1:] *= np.interp(energy_per_patch, _PURE_GRAY_ENERGIES, (1, _MIN_CHROMA_STEP))
     return axes

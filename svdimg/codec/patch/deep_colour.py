@@ -1,8 +1,8 @@
 """Chooses the curve for a picture in deep colour, so that equal errors in its codes look alike.
 
-A *reading* of a picture says what its values mean, as a function from those values to codes. HDR
-has several, for its exposures. So have untagged values, as nothing tells linear light from sRGB.
-The curve has the steepest of their slopes everywhere, and so is fine enough for any of them.
+A transfer function takes a picture's values to codes, which are sRGB with white at 1. HDR has
+several, for its exposures. So have untagged values, as nothing tells linear light from sRGB. The
+curve has the steepest of their slopes everywhere, and so is fine enough for any of them.
 """
 
 import math
@@ -31,10 +31,11 @@ from svdimg.image.exposure import (
 from svdimg.image.picture import Picture
 from svdimg.image.profiles import grays_in_srgb
 
-Reading: TypeAlias = Callable[[Array], Array]
+TransferFunction: TypeAlias = Callable[[Array], Array]
 
 # The darkest values of a picture of light lie between these shares of its brightest.
-_DARKEST_SHARES = (-0.1, 0.75)
+_MIN_BLACK_SHARE = -0.1
+_MAX_BLACK_SHARE = 0.75
 
 # HDR light is coded by its logarithm, so that no exposure is favoured. It gains this many codes for
 # each factor of e, down to a toe at this share of the key. That holds three stops of brightening.
@@ -44,12 +45,12 @@ _HDR_TOE = 0.06
 _DIFFUSE_WEIGHT = 1.4
 _MAX_NEGATIVE_LIGHT = 64  # times the key
 _MIN_POSSIBLE_HDR_CONTRAST = 12  # from which untagged values are also read as HDR
-_LINEAR_WEIGHT = 0.85  # since the reading as sRGB already makes linear highlights finer
-_MIN_TAGGED_CODES = 0.25  # for the values in use
+_LINEAR_WEIGHT = 0.85  # since taking them for sRGB already makes linear highlights finer
+_MIN_TAGGED_CODES = 0.25  # the codes that a tagged picture's values span, whatever the tag says
 _BYTE_TOLERANCE = 0.01  # of an 8-bit level
 
 _KNOTS_PER_CODE = 32
-# The readings are evaluated at these shares of the range, and at the small ones above zero.
+# Transfer functions are evaluated at these shares of the range, and at the small ones above zero.
 _EVEN_SHARES = np.linspace(0, 1, 1025)
 _SMALL_SHARES = np.geomspace(2.0**-32, 1, 1025)
 _STRAIGHT_TOLERANCE = 0.01  # in codes
@@ -57,17 +58,18 @@ _STRAIGHT_TOLERANCE = 0.01  # in codes
 
 @dataclass(frozen=True)
 class DeepColour:
-    """The `readings` of a picture, and the `value_range` that its curve must cover."""
+    """A picture's possible transfer `functions`, and the `value_range` of its curve."""
 
-    readings: list[Reading]
+    functions: list[TransferFunction]
     value_range: tuple[float, float]
 
     def curve(self, header: Header) -> Curve:
         """Return the curve for a file that has this `header`."""
         span = 255 * header.unit
+        # The small shares are measured from the value 0, which need not be the header's black.
         shares = np.union1d(_EVEN_SHARES, np.clip(_SMALL_SHARES - header.black / span, 0, 1))
         values = header.black + span * shares
-        rises = np.max([np.diff(reading(values)) for reading in self.readings], axis=0)
+        rises = np.max([np.diff(function(values)) for function in self.functions], axis=0)
         codes = np.concatenate([[0], np.cumsum(rises)])
         top_code = float(np.float32(min(codes[-1], MAX_CODE)))
         is_straight = np.allclose(codes, codes[-1] * shares, atol=_STRAIGHT_TOLERANCE)
@@ -81,25 +83,25 @@ def _hdr_codes(light: Array, key: float) -> Array:
     return np.asarray(_HDR_SLOPE * np.sign(light) * np.log1p(np.abs(light) / (_HDR_TOE * key)))
 
 
-def _hdr_readings(exposure: Exposure) -> list[Reading]:
-    """Return the readings of linear HDR light that has this `exposure`."""
+def _hdr_functions(exposure: Exposure) -> list[TransferFunction]:
+    """Return the transfer functions of linear HDR light that has this `exposure`."""
     return [
         partial(_hdr_codes, key=exposure.key),
         lambda light: _DIFFUSE_WEIGHT * to_srgb(light / exposure.diffuse_white),
     ]
 
 
-def _read_hdr_floats(picture: Picture, exposure: Exposure) -> DeepColour:
-    """Return the readings and the range of a `picture` in linear light with this `exposure`."""
+def _interpret_hdr_floats(picture: Picture, exposure: Exposure) -> DeepColour:
+    """Return the transfer functions and the range of a `picture` of linear light at `exposure`."""
     lowest, highest = picture.full_range
     # Colours outside the gamut are a little negative. What is far below is stored exactly.
     black = max(lowest, 2 * min(picture.range_in_use[0], 0), -_MAX_NEGATIVE_LIGHT * exposure.key)
     white = min(highest, MAX_CONTRAST * exposure.key)
-    return DeepColour(_hdr_readings(exposure), (black, white))
+    return DeepColour(_hdr_functions(exposure), (black, white))
 
 
-def _tagged_readings(picture: Picture, white: float) -> list[Reading]:
-    """Return the readings by the colour tags of `picture`, whose values run from 0 to `white`."""
+def _tagged_functions(picture: Picture, white: float) -> list[TransferFunction]:
+    """Return the transfer functions that the tags of `picture` name, for values up to `white`."""
     signal = picture.metadata.signal
     if not hdr.is_hdr_signal(signal):
         return [lambda values: grays_in_srgb((values / white).clip(0, 1), picture.metadata)]
@@ -108,12 +110,12 @@ def _tagged_readings(picture: Picture, white: float) -> list[Reading]:
         """Return the linear light of each of `values`, as if it were a gray pixel."""
         return hdr.cicp_to_linear((values / white).clip(0, 1)[..., None], signal)[..., 0]
 
-    def of_values(of_light: Reading) -> Reading:
-        """Turn a reading of light into one of the picture's values."""
+    def of_values(of_light: TransferFunction) -> TransferFunction:
+        """Turn a function of light into one of the picture's values."""
         return lambda values: of_light(light_of(values))
 
     exposure = meter(light_of(sample_blocks(picture))) or Exposure(MIDDLE_GRAY, highlights=1)
-    return [of_values(reading) for reading in _hdr_readings(exposure)]
+    return [of_values(function) for function in _hdr_functions(exposure)]
 
 
 def _has_8_bit_levels(blocks: Array, white: float) -> bool:
@@ -123,27 +125,27 @@ def _has_8_bit_levels(blocks: Array, white: float) -> bool:
     return bool(is_whole and 1 <= levels.max(initial=0) < 256)
 
 
-def _untagged_readings(picture: Picture, white: float) -> list[Reading]:
-    """Return the readings of values that no tag describes, and that are shown up to `white`."""
+def _untagged_functions(picture: Picture, white: float) -> list[TransferFunction]:
+    """Return the transfer functions that untagged values may have, if shown up to `white`."""
     blocks = sample_blocks(picture)
     for scale in (picture.white, 255):
         if white <= scale and _has_8_bit_levels(blocks, scale):
             return [partial(np.multiply, 1 / scale)]
-    readings: list[Reading] = [
+    functions: list[TransferFunction] = [
         lambda values: values / white,
         lambda light: _LINEAR_WEIGHT * to_srgb(light / white),
     ]
     exposure = meter(blocks)
     if exposure and exposure.contrast > _MIN_POSSIBLE_HDR_CONTRAST:
-        readings.append(partial(_hdr_codes, key=exposure.key))
-    return readings
+        functions.append(partial(_hdr_codes, key=exposure.key))
+    return functions
 
 
-def read_deep_colour(picture: Picture) -> DeepColour | None:
+def interpret_deep_colour(picture: Picture) -> DeepColour | None:
     """Return what the values of `picture` may mean to the eye, or None if they are measurements.
 
-    Those are untagged gray, values that are signed or lie on an offset, and integers of a type that
-    image files do not use for photos.
+    Measurements are untagged gray, values that are signed or lie on an offset, and integers of a
+    type that image files do not use for photos.
     """
     is_tagged = picture.metadata.describes_colour
     is_photo_type = is_display_type(picture.dtype) or picture.dtype.kind == "f"
@@ -151,18 +153,18 @@ def read_deep_colour(picture: Picture) -> DeepColour | None:
         return None
     exposure = hdr_exposure(picture)
     if exposure:
-        return _read_hdr_floats(picture, exposure)
+        return _interpret_hdr_floats(picture, exposure)
     window = Window.linear(picture, picture.range_in_use)
     white = window.white
-    if not _DARKEST_SHARES[0] * white < window.black < _DARKEST_SHARES[1] * white:
+    if not _MIN_BLACK_SHARE * white < window.black < _MAX_BLACK_SHARE * white:
         return None
     # The curve starts at black, and reaches a dark photo's few bright values too.
     lowest, highest = picture.range_less_outliers
     value_range = (min(lowest, 0), max(highest, min(picture.full_range[1], white)))
     if not is_tagged:
-        return DeepColour(_untagged_readings(picture, white), value_range)
-    readings = _tagged_readings(picture, white)
+        return DeepColour(_untagged_functions(picture, white), value_range)
+    functions = _tagged_functions(picture, white)
     # A tag may show values alike, or all as black, that its user will yet stretch apart.
     in_use = span_of(0, max(map(abs, picture.range_in_use)), picture.dtype)
-    readings.append(lambda values: _MIN_TAGGED_CODES * (values / in_use).clip(-1, 1))
-    return DeepColour(readings, value_range)
+    functions.append(lambda values: _MIN_TAGGED_CODES * (values / in_use).clip(-1, 1))
+    return DeepColour(functions, value_range)

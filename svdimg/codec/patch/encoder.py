@@ -17,22 +17,19 @@ from svdimg._shared.choices import Effort
 from svdimg.codec.container import Container, container_for
 from svdimg.codec.patch.analysis import Analysis, analyse
 from svdimg.codec.patch.decoder import reconstruct
-from svdimg.codec.patch.deep_colour import read_deep_colour
+from svdimg.codec.patch.deep_colour import interpret_deep_colour
 from svdimg.codec.patch.feedback import feed_back_error
 from svdimg.codec.patch.payload import MAX_STEP, MIN_STEP, write_payload
 from svdimg.codec.patch.pilot import psnr_model_error
 from svdimg.codec.patch.quality import step_for_quality
 from svdimg.codec.patch.quantise import quantise
-from svdimg.codec.patch.rate_control import StepSearch, solve_for_step
+from svdimg.codec.patch.rate_control import PSNR_WINDOW, StepSearch, log_size_window, solve_for_step
 from svdimg.codec.patch.rate_distortion import RateDistortionModel
 from svdimg.codec.patch.style import FLAT, PERCEPTUAL, Style
 from svdimg.codec.targets import MaxSize, OutOfReachError, PatchTarget, Psnr, Quality
 from svdimg.image.metrics import psnr
 from svdimg.image.picture import Picture
 
-# A search stops at most this far above a PSNR, in decibels, or this share below a size.
-PSNR_WINDOW = 0.145
-SIZE_WINDOW = 0.029
 # In pixel values. The error then practically never reaches the half that would change a pixel.
 LOSSLESS_STEP = 0.15
 # Through a curve, finer steps would mostly code the rounding errors of float32.
@@ -156,12 +153,11 @@ class _Encoder:
         """Quantise by the finest step tried whose file fits, or raise `OutOfReachError`."""
         overhead = len(self._container.pack(b""))
         model = RateDistortionModel(self._analysis, self._header, self._picture.peak)
-        # The search is on the log of the size. Half a byte keeps its rounding from deciding.
-        high = math.log(math.floor(target.byte_count) + 0.5)
+        low, high = log_size_window(target.byte_count)
         trials = self._search(
             measure=lambda step: math.log(overhead + len(self._quantised(step).payload)),
             model=lambda step: math.log(overhead + model.payload_bytes(step)),
-            low=high + math.log(1 - SIZE_WINDOW),
+            low=low,
             high=high,
         )
         if min(trials.values()) > high:
@@ -178,7 +174,7 @@ def choose_style(picture: Picture, target: PatchTarget) -> tuple[Style, Containe
         return FLAT, container_for(picture, "patch")
     if picture.dtype == np.uint8 and not picture.metadata.signal:
         return PERCEPTUAL, container_for(picture, "patch")
-    deep_colour = read_deep_colour(picture)
+    deep_colour = interpret_deep_colour(picture)
     if deep_colour is None:
         return FLAT, container_for(picture, "patch")
     container = container_for(picture, "patch", value_range=deep_colour.value_range)

@@ -12,12 +12,21 @@ from dataclasses import dataclass
 
 from svdimg.codec.bisection import bisect_step
 
+# A search stops at most this far above a PSNR, in decibels, or this share below a size.
+PSNR_WINDOW = 0.145
+_SIZE_WINDOW = 0.029
 MAX_TRIALS = 16
 _MODEL_BISECTIONS = 15
 # After this many trials the curve is evidently not straight, and halving is surer.
 _MAX_INTERPOLATED_TRIALS = 4
 _FRACTION_LIMITS = (0.03, 0.97)  # which keep an interpolated step off the ends of its bracket
 _MAX_MISS = 10  # as the PSNR of a lossless trial is infinite
+
+
+def log_size_window(max_bytes: float) -> tuple[float, float]:
+    """Return the lowest and the highest logarithm of a size that fills `max_bytes` well enough."""
+    high = math.log(math.floor(max_bytes) + 0.5)  # half a byte keeps rounding from deciding
+    return high + math.log(1 - _SIZE_WINDOW), high
 
 
 def solve_for_step(

@@ -4,6 +4,9 @@ Such a thing spreads its energy over many bands, each of which is too weak to su
 and no texture around it hides the loss. The encoder finds the patches that hold one, and rounds
 their levels up until the thing has its height again. `quality` also gives a picture with many of
 them a finer step.
+
+A thing's *height* is its peak amplitude: how far its most extreme pixel lies from the patch's
+median. Its *peakedness* is that height over the patch's median absolute deviation.
 """
 
 from dataclasses import dataclass
