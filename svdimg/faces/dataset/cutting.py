@@ -19,12 +19,7 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.faces.detect.cropper import FaceCropper
 from svdimg.faces.detect.crops import crop_face, fills_picture
-from svdimg.faces.detect.finder import (
-    count_other_faces,
-    find_all_faces,
-    find_close_up,
-    find_main_face,
-)
+from svdimg.faces.detect.finder import FaceFinder, count_other_faces
 from svdimg.faces.detect.photo import DEFAULT_CROP_SIZE, MAX_FACE_SIDE, Photo, read_photo
 from svdimg.faces.features import edge_features, fit_template, make_thumbnails
 from svdimg.faces.scale import IntensityScale
@@ -61,19 +56,20 @@ def _read_sample(images: Sequence[ImageLike], index: int) -> Photo | None:
         return None
 
 
-def _find_wanted(photo: Photo, all_faces: bool) -> list[Similarity]:
+def _find_wanted(finder: FaceFinder, all_faces: bool) -> list[Similarity]:
     """Return the poses of `all_faces` of a photo, or else that of its main face, if it has one."""
     if all_faces:
-        return find_all_faces(photo)
-    pose = find_main_face(photo)
+        return finder.all_faces()
+    pose = finder.main_face()
     return [] if pose is None else [pose]
 
 
 def _kind_of(photo: Photo, all_faces: bool) -> Kind:
     """Say whether a picture is a photo with a face in it, the crop of a face, or something else."""
-    if fills_picture(photo, find_close_up(photo)):  # a quick test that spares the full search
+    finder = FaceFinder(photo)
+    if fills_picture(photo, finder.close_up):  # a quick test that spares the full search
         return "crop"
-    poses = _find_wanted(photo, all_faces)
+    poses = _find_wanted(finder, all_faces)
     if not poses:
         return "other"
     return "crop" if fills_picture(photo, poses[0]) else "photo"
@@ -136,7 +132,7 @@ class Cutter:
         options = self.options
         photo = read_photo(image, options.size, will_crop=self.cuts_all and not options.all_faces)
         if self.cuts_all:
-            poses = _find_wanted(photo, options.all_faces)
+            poses = _find_wanted(FaceFinder(photo), options.all_faces)
             return self._cut(photo, poses, options.frame, options.size or DEFAULT_CROP_SIZE)
 
         cropper = self.cropper
@@ -156,11 +152,12 @@ class Cutter:
         self, photo: Photo, cropper: FaceCropper, frame: Similarity
     ) -> list[Similarity]:
         """Return the wanted faces of a picture among crops in `frame`; none if it is a crop too."""
-        if fills_picture(photo, find_close_up(photo), frame):
+        finder = FaceFinder(photo)
+        if fills_picture(photo, finder.close_up, frame):
             return []
-        found = find_all_faces(photo) if self.options.all_faces else []
+        found = finder.all_faces() if self.options.all_faces else []
         if len(found) < 2:
-            pose = cropper.find_misframed_face(photo)
+            pose = cropper.find_misframed_face(finder)
             found = [] if pose is None else [pose]
         return [pose for pose in found if not fills_picture(photo, pose, frame)]
 

@@ -19,7 +19,7 @@ from svdimg.faces.detect.crops import (
     fills_picture,
     widen_crop,
 )
-from svdimg.faces.detect.finder import find_all_faces, find_close_up, find_main_face
+from svdimg.faces.detect.finder import FaceFinder
 from svdimg.faces.detect.photo import Photo, read_photo
 from svdimg.faces.features import edge_features, to_working_size
 from svdimg.faces.scale import IntensityScale
@@ -71,22 +71,23 @@ class FaceCropper:
         if detect == "never":
             return self._whole(photo)
         if detect == "always":
-            return self._crop(photo, find_main_face(photo))
-        return self._crop_if_needed(photo, is_array=is_bare_array(image))
+            return self._crop(photo, FaceFinder(photo).main_face())
+        return self._crop_if_needed(FaceFinder(photo), is_array=is_bare_array(image))
 
     def crop_all_faces(self, image: ImageLike) -> list[FaceCrop]:
         """Return every face of `image` from left to right, or else the whole picture."""
         photo = read_photo(image, self.size, will_crop=False)
-        crops = [self._crop(photo, pose) for pose in find_all_faces(photo)]
+        finder = FaceFinder(photo)
+        crops = [self._crop(photo, pose) for pose in finder.all_faces()]
         if len(crops) > 1:
             return crops
         # With one face or none, the picture may be a crop already, which must not be cut again.
-        main_crop = self._crop_if_needed(photo, is_array=is_bare_array(image))
+        main_crop = self._crop_if_needed(finder, is_array=is_bare_array(image))
         if crops and main_crop.is_faceless:  # the one face is too small to count as a main face
             return crops
         return [main_crop]
 
-    def find_misframed_face(self, photo: Photo) -> Similarity | None:
+    def find_misframed_face(self, finder: FaceFinder) -> Similarity | None:
         """Return the main face's pose, if the picture shows much more or less than the set's do.
 
         This is for a set that was cropped elsewhere.
@@ -94,9 +95,10 @@ class FaceCropper:
         frame = self.frame
         if frame is None:
             return None
-        pose = find_close_up(photo)  # a quick test that spares the full search
+        photo = finder.photo
+        pose = finder.close_up  # a quick test that spares the full search
         if not fills_picture(photo, pose, frame):
-            pose = find_main_face(photo)
+            pose = finder.main_face()
         if pose is None:
             return None
         likeness = self.likeness(self._whole(photo).face)
@@ -118,17 +120,18 @@ class FaceCropper:
         cut = widen_crop if crop_share(photo, pose, frame) >= MIN_TIGHT_SHARE else crop_face
         return cut(photo, pose, frame, self.size)
 
-    def _crop_if_needed(self, photo: Photo, *, is_array: bool) -> FaceCrop:
-        """Return the main face of a photo, which came from a bare array if `is_array`.
+    def _crop_if_needed(self, finder: FaceFinder, *, is_array: bool) -> FaceCrop:
+        """Return the main face of the finder's photo, which came from a bare array if `is_array`.
 
         Return the whole photo if it is framed as the set's faces are, or shows no face.
         """
+        photo = finder.photo
         # Where the set was cut out of photos, a file is one more photo, whatever its size.
         may_be_cropped = size_of(photo.pixels) == self.size and (is_array or not self.detected)
         min_likeness = MIN_LIKENESS if self.detected else MIN_LIKENESS_OF_FRAME
         if may_be_cropped and self.likeness(photo.pixels) >= min_likeness:
             return self._whole(photo)
         if self.detected:
-            return self._crop(photo, find_main_face(photo))
-        pose = self.find_misframed_face(photo)
+            return self._crop(photo, finder.main_face())
+        pose = self.find_misframed_face(finder)
         return self._whole(photo) if pose is None else self._crop(photo, pose)

@@ -7,6 +7,7 @@ Non-maximum suppression leaves one detection for each face, which is then verifi
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,8 @@ ALL_TURNED_FACES_PASSES = (SearchPass(1 / 30, QUARTER_TURNS),)
 
 # Where the face is in a picture that holds the head, the face alone, and less than the face.
 _CLOSE_UP_POSES = Similarity(scale=[0.8, 1.05, 1.35, 1.7], translation=[0.1j, 0, -0.2j, -0.2j])
-# Verifying corrects the pose this many times, and then averages over these changes of it.
+# Verifying corrects the pose this many times, and then averages over these changes of it, each of
+# which is the logarithm of a scale, a rotation, and a translation in x and in y.
 _VERIFYING_STEPS = 2
 _VERIFYING_JITTER = np.array(
     [[0, 0, 0, 0], [0.07, 0.06, 0.03, 0.03], [-0.07, -0.06, 0.03, -0.03], [0, 0, -0.04, 0]]
@@ -123,14 +125,6 @@ def _verified_faces(photo: Photo, proposals: Similarity) -> list[Detection]:
     return [face for face in verified if face.log_odds > MIN_LOG_ODDS_TO_ACCEPT]
 
 
-def _close_ups(photo: Photo) -> list[Detection]:
-    """Return the detection of a face that fills the picture or overflows it, if there is one."""
-    poses, _ = _judge(photo, photo.full_pose @ _CLOSE_UP_POSES)
-    poses, log_odds = _judge(photo, poses)
-    face = _verify(photo, poses[log_odds.argmax()])
-    return [face] if face.log_odds > MIN_LOG_ODDS_OF_CLOSE_UP else []
-
-
 def _search_octaves(photo: Photo, passes: Sequence[SearchPass]) -> Iterator[list[Detection]]:
     """Yield the faces in each octave of sizes of each pass, from the largest down.
 
@@ -150,23 +144,6 @@ def _search_octaves(photo: Photo, passes: Sequence[SearchPass]) -> Iterator[list
             yield _verified_faces(photo, Similarity.concatenate(proposals))
 
 
-def find_close_up(photo: Photo) -> Similarity | None:
-    """Return the pose of a face that fills the picture, if any. This takes no search."""
-    faces = _close_ups(photo)
-    return settle_pose(photo, faces[0].pose) if faces else None
-
-
-def find_main_face(photo: Photo) -> Similarity | None:
-    """Return the pose of the largest face that is certain, else of the likeliest, else None."""
-    faces = _close_ups(photo)
-    for octave_faces in _search_octaves(photo, MAIN_FACE_PASSES):
-        faces = _suppress_non_maxima(faces + octave_faces)
-        certain_faces = [face for face in faces if face.log_odds > MIN_LOG_ODDS_TO_STOP]
-        if certain_faces:
-            return settle_pose(photo, max(certain_faces, key=lambda face: face.half_size).pose)
-    return settle_pose(photo, faces[0].pose) if faces else None
-
-
 def count_other_faces(photo: Photo, pose: Similarity) -> int:
     """Count the upright faces beside the one at `pose`, but for those that are far smaller."""
     main_face = Detection(pose, np.inf)
@@ -177,13 +154,44 @@ def count_other_faces(photo: Photo, pose: Similarity) -> int:
     return len(_suppress_non_maxima([main_face, *others])) - 1
 
 
-def find_all_faces(photo: Photo) -> list[Similarity]:
-    """Return the pose of every face, from left to right. With none upright, seek turned ones."""
-    faces = _close_ups(photo)
-    for passes in (ALL_FACES_PASSES, ALL_TURNED_FACES_PASSES):
-        for octave_faces in _search_octaves(photo, passes):
-            faces += octave_faces
-        if faces:
-            break
-    poses = [settle_pose(photo, face.pose) for face in _suppress_non_maxima(faces)]
-    return sorted(poses, key=lambda pose: float(pose.translation.real))
+class FaceFinder:
+    """Finds the faces of one `photo`. Every search starts from the same test for a close-up."""
+
+    def __init__(self, photo: Photo) -> None:
+        """Keep `photo`, which is not searched until a face is asked for."""
+        self.photo = photo
+
+    @cached_property
+    def _close_ups(self) -> list[Detection]:
+        """Return the detection of a face that fills the picture or overflows it, if any."""
+        poses, _ = _judge(self.photo, self.photo.full_pose @ _CLOSE_UP_POSES)
+        poses, log_odds = _judge(self.photo, poses)
+        face = _verify(self.photo, poses[log_odds.argmax()])
+        return [face] if face.log_odds > MIN_LOG_ODDS_OF_CLOSE_UP else []
+
+    @cached_property
+    def close_up(self) -> Similarity | None:
+        """Return the pose of a face that fills the picture, if any. This takes no search."""
+        return settle_pose(self.photo, self._close_ups[0].pose) if self._close_ups else None
+
+    def main_face(self) -> Similarity | None:
+        """Return the pose of the largest face that is certain, else of the likeliest, else None."""
+        faces = self._close_ups
+        for octave_faces in _search_octaves(self.photo, MAIN_FACE_PASSES):
+            faces = _suppress_non_maxima(faces + octave_faces)
+            certain_faces = [face for face in faces if face.log_odds > MIN_LOG_ODDS_TO_STOP]
+            if certain_faces:
+                largest = max(certain_faces, key=lambda face: face.half_size)
+                return settle_pose(self.photo, largest.pose)
+        return settle_pose(self.photo, faces[0].pose) if faces else None
+
+    def all_faces(self) -> list[Similarity]:
+        """Return every face's pose, from left to right. With none upright, seek turned ones."""
+        faces = list(self._close_ups)
+        for passes in (ALL_FACES_PASSES, ALL_TURNED_FACES_PASSES):
+            for octave_faces in _search_octaves(self.photo, passes):
+                faces += octave_faces
+            if faces:
+                break
+        poses = [settle_pose(self.photo, face.pose) for face in _suppress_non_maxima(faces)]
+        return sorted(poses, key=lambda pose: float(pose.translation.real))

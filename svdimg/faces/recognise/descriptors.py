@@ -13,7 +13,7 @@ import numpy as np
 from svdimg._shared.arrays import Array, sample_of, spans
 from svdimg._shared.threads import map_threads
 from svdimg.faces.align import Aligner, fit_aligner
-from svdimg.faces.detect.finder import find_close_up
+from svdimg.faces.detect.finder import FaceFinder
 from svdimg.faces.detect.network import correct_crops
 from svdimg.faces.detect.photo import Photo
 from svdimg.faces.features import (
@@ -42,7 +42,7 @@ def _in_blocks(describe: Callable[[Array], list[Array]], thumbnails: Array) -> l
 def find_usual_pose(thumbnails: Array) -> Similarity | None:
     """Return the normalised pose of the mean of `thumbnails` (N, h, w), if that is a face."""
     mean = Photo(thumbnails.mean(axis=0))
-    pose = find_close_up(mean)
+    pose = FaceFinder(mean).close_up
     return None if pose is None else mean.full_pose.inverse() @ pose
 
 
