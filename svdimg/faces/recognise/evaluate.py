@@ -19,6 +19,7 @@ from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.load import FacesLike, open_faces
 from svdimg.faces.dataset.options import FaceLoadOptions, Size
 from svdimg.faces.features import edge_features, make_thumbnails
+from svdimg.faces.recognise.descriptors import edges_of
 from svdimg.faces.recognise.enroll import DEFAULT_FEATURES, fit_gallery, gallery_rank
 from svdimg.faces.recognise.gallery import Gallery, Match
 from svdimg.faces.recognise.training import (
@@ -273,9 +274,9 @@ def _evaluate_on_test_set(
         if not train.detected:
             cut_out = list(test_set.cut_out)
             thumbnails[cut_out] = gallery.reframe(thumbnails[cut_out])
-        faces = DescribedFaces(
-            gallery.describer, thumbnails, gallery.describer.describe(thumbnails)
-        )
+        descriptors = gallery.describer.describe(thumbnails)
+        edges = edges_of(thumbnails, descriptors)
+        faces = DescribedFaces(gallery.describer, thumbnails, descriptors, edges)
         predictions = _predict(gallery, training, method.ranks, faces, truths)
     result = _summarise(predictions, names, method.ranks, len(truths))
     result = _count_faceless_as_unknown(result, len(test_set.faceless))

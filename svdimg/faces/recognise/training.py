@@ -29,33 +29,33 @@ SAME_IMAGES = "the people cannot be told apart: the same images are under each n
 
 @dataclass(frozen=True, eq=False)
 class DescribedFaces:
-    """Thumbnails with their descriptors, and those of the cohort of strangers if it is used."""
+    """Thumbnails (N, h, w), with their descriptors of each kind and their edge features."""
 
     describer: Describer
     thumbnails: Array
     descriptors: list[Array]
-    cohort: list[Array] | None = None
+    edges: Array
+    cohort: list[Array] | None = None  # the descriptors of made-up strangers, if they are used
 
     def subset(self, selection: Array) -> DescribedFaces:
         """Return the faces that a mask or an array of indices selects."""
-        descriptors = [kind[selection] for kind in self.descriptors]
-        return replace(self, thumbnails=self.thumbnails[selection], descriptors=descriptors)
-
-    @property
-    def edges(self) -> Array:
-        """Return the faces' edge features (N, length)."""
-        return edges_of(self.thumbnails, self.descriptors)
+        return replace(
+            self,
+            thumbnails=self.thumbnails[selection],
+            descriptors=[kind[selection] for kind in self.descriptors],
+            edges=self.edges[selection],
+        )
 
 
 def describe_faces(thumbnails: Array, features: Features, fit_on: Array) -> DescribedFaces:
     """Describe `thumbnails` (N, h, w) by `features`, which are learnt from those of `fit_on`."""
-    if features == "pixels":
-        return DescribedFaces(PixelDescriber(), thumbnails, PixelDescriber().describe(thumbnails))
-    describer = FilterDescriber.fit(fit_on)
+    describer = PixelDescriber() if features == "pixels" else FilterDescriber.fit(fit_on)
     cohort = None
-    if describer.usual_pose is not None:
+    if isinstance(describer, FilterDescriber) and describer.usual_pose is not None:
         cohort = describer.describe(cohort_faces(describer.usual_pose, thumbnails.shape[1:]))
-    return DescribedFaces(describer, thumbnails, describer.describe(thumbnails), cohort)
+    descriptors = describer.describe(thumbnails)
+    edges = edges_of(thumbnails, descriptors)
+    return DescribedFaces(describer, thumbnails, descriptors, edges, cohort)
 
 
 def check_people_count(names: Sequence[str]) -> None:
