@@ -148,3 +148,27 @@ def test_people_limits_the_scatter_plot(cli, face_folder):
     assert line.get_xydata() == pytest.approx(model.scores[10:20, :2])
     [error] = cli("eigenfaces faces --people s5,ann", status=1).stderr.splitlines()
     assert "--people names ann, and the people are s5, s6, s10" in error
+
+
+@pytest.mark.parametrize("window", [(0, 0, 92, 112), TIGHT], ids=["heads", "tight crops"])
+def test_evaluate_frames_a_test_folder_as_identify_does(cli, window):
+    for person in GROUP:
+        for folder in ("train", "test"):
+            Path(folder, person).mkdir(parents=True)
+        for number in range(1, 4):
+            sample(person, number).crop(window).save(f"train/{person}/{number}.png")
+        sample(person, 6).save(f"test/{person}/head.png")
+        sample(person, 7).crop(TIGHT).save(f"test/{person}/tight.png")
+        sample(person, 8).crop(TIGHT).resize((92, 112)).save(f"test/{person}/enlarged.png")
+    paths = sorted(Path("test").glob("*/*.png"))
+    truths = np.array([path.parent.name for path in paths])
+    matches = svdimg.enroll("train").identify(paths)
+    accuracy = np.mean([match.best for match in matches] == truths)
+    named = np.mean([match.person for match in matches] == truths)
+
+    record = cli("face evaluate train --test test --json").record
+    assert (record["accuracy"], record["named"]) == (accuracy, named)
+    for test in ((paths, truths), svdimg.read_faces("test", size=(46, 56), detect="never")):
+        result = svdimg.evaluate("train", test=test)
+        assert (result.accuracy, result.named) == (accuracy, named)
+    assert svdimg.evaluate("train", test="test", detect="never").named < named

@@ -196,3 +196,14 @@ def test_a_test_photo_with_no_face_counts_as_unknown(photo_folder):
     test = [in_a_scene(sample("s5", 8), (99, 60)), opened("cat")], ["s5", "s6"]
     result = svdimg.evaluate(photo_folder, test=test)
     assert (result.accuracy, result.named, result.unknown) == (1, 0.5, 0.5)
+
+
+def test_a_strangers_photo_with_no_face_is_no_failure_to_name(tmp_path):
+    train = [opened(name) for name in EYES]
+    pictures = [opened("hopper"), opened("cat"), opened("cat")]
+    names = ["hopper", "collins", "stranger"]
+    for name, picture in zip(names, pictures, strict=True):
+        picture.save(tmp_path / f"{name}.png")
+    for test in ((pictures, names), tmp_path):
+        result = svdimg.evaluate(train, list(EYES), test)
+        assert (result.named, result.unknown) == (0.5, 0.5)

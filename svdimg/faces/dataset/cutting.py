@@ -2,7 +2,8 @@
 
 With `detect="auto"`, a sample says what kind of set it is. In a set of photos, every picture is cut
 alike. In a set of cropped faces, each picture is judged by itself, and a photo among them is cut as
-the others are cropped. A set of other things is used whole.
+the others are cropped. A set of other things is used whole. A test set needs no sample, since
+its pictures are probes, which are cut to match a gallery.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from svdimg._shared.arrays import Array, evenly
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.options import FaceLoadOptions
 from svdimg.faces.detect.cropper import FaceCropper
-from svdimg.faces.detect.crops import crop_face, fills_picture
+from svdimg.faces.detect.crops import DEFAULT_FRAME, FaceCrop, crop_face, fills_picture
 from svdimg.faces.detect.finder import FaceFinder, count_other_faces
 from svdimg.faces.detect.photo import DEFAULT_CROP_SIZE, MAX_FACE_SIDE, Photo, read_photo
 from svdimg.faces.features import edge_features, fit_template, make_thumbnails
@@ -46,6 +47,19 @@ class PictureFaces(NamedTuple):
     left_out: int  # how many other faces the picture shows
     was_shrunk: bool
     notices: tuple[str, ...]
+    coverage: Array | None = None  # of a probe's one face, as in `FaceCrop`
+
+    @classmethod
+    def from_crop(cls, crop: FaceCrop) -> PictureFaces:
+        """Return the one face that a cropper made of a probe, or none if it found none."""
+        return cls(
+            faces=[] if crop.is_faceless else [crop.face],
+            were_cut_out=crop.box is not None,
+            left_out=0,
+            was_shrunk=False,
+            notices=crop.notices,
+            coverage=crop.coverage,
+        )
 
 
 def _read_sample(images: Sequence[ImageLike], index: int) -> Photo | None:
@@ -124,16 +138,22 @@ class Cutter:
     @classmethod
     def for_set(cls, images: Sequence[ImageLike], options: FaceLoadOptions) -> Cutter:
         """Return the cutter for the kind of set that `images` are."""
+        if options.probe_cropper:
+            return cls(options, options.probe_cropper.detected, cropper=None)
         kind = kind_of_set(images, options)
         return cls(options, kind == "photo", _cropper_like(images) if kind == "crop" else None)
 
     def read(self, image: ImageLike) -> PictureFaces:
         """Return the faces that are wanted of one picture, or else the picture itself."""
         options = self.options
+        if options.probe_cropper:
+            crop = options.probe_cropper.crop_main_face(image, options.detect)
+            return PictureFaces.from_crop(crop)
+
         photo = read_photo(image, options.size, will_crop=self.cuts_all and not options.all_faces)
         if self.cuts_all:
             poses = _find_wanted(FaceFinder(photo), options.all_faces)
-            return self._cut(photo, poses, options.frame, options.size or DEFAULT_CROP_SIZE)
+            return self._cut(photo, poses, DEFAULT_FRAME, options.size or DEFAULT_CROP_SIZE)
 
         cropper = self.cropper
         if cropper and _may_be_photo(photo, cropper) and cropper.frame is not None:

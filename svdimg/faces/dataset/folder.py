@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from svdimg._shared.arrays import Rows
+from svdimg._shared.arrays import Array, Rows
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.people import infer_people
+from svdimg.faces.detect.cropper import FaceCropper
 
 Faces = TypeVar("Faces", bound=Rows)
 
@@ -45,7 +46,10 @@ class FaceFolder(Generic[Faces]):
     all_faces: bool = False  # whether every face of a photo was taken
     left_out: int = 0  # the photos' other faces, if they were counted
     person_level: int | None = None
-    faceless: tuple[int, ...] = ()  # among the pictures that were read, those with no face
+    # The name of each picture with no face, by its place among all the pictures that were read.
+    faceless: dict[int, str] = field(default_factory=dict)
+    # In a test set, the `FaceCrop.coverage` of each face that has one, by the face's index.
+    coverages: dict[int, Array] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         """Return the folder's name, and the number and size of its faces."""
@@ -61,6 +65,10 @@ class FaceFolder(Generic[Faces]):
     def source(self) -> str:
         """Return the path of the one photo that all the faces came from, or else of the folder."""
         return self.paths[0] if len(set(self.paths)) == 1 else self.root
+
+    def is_cut_like(self, cropper: FaceCropper) -> bool:
+        """Say whether the faces were read as those of `cropper` were, and so need no new cut."""
+        return self.detected == cropper.detected and self.size == cropper.size
 
     @cached_property
     def _inferred_people(self) -> tuple[list[str], list[str]]:
@@ -101,3 +109,18 @@ class FaceFolder(Generic[Faces]):
         if len(names) != picture_count:
             raise SvdimgError(f"there are {picture_count} faces but {len(names)} names")
         return [name for index, name in enumerate(names) if index not in self.faceless], []
+
+    def name_faceless(self, people: Sequence[str] | None) -> list[str] | None:
+        """Return the person of each picture with no face, or None if `people` leaves those out.
+
+        `people` is as for `name_faces`.
+        """
+        if not self.faceless:
+            return []
+        if people is None:
+            paths = [*self.paths, *self.faceless.values()]
+            names, _ = infer_people(paths, self.root, self.person_level)
+            return names[len(self.paths) :]
+        if len(people) == len(self.faces):
+            return None
+        return [str(people[index]) for index in self.faceless]

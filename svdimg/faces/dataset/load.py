@@ -76,6 +76,11 @@ def open_faces(
     """
     if is_path(faces):
         faces = list_pictures(os.fspath(faces), options.all_faces)
+    cropper = options.probe_cropper
+    if isinstance(faces, FaceFolder) and cropper and not faces.is_cut_like(cropper):
+        # These probes were read in another way than the gallery's faces, so they are read again.
+        options = replace(options, person_level=options.person_level or faces.person_level)
+        faces = Listing(faces.root, faces.paths) if faces.paths else faces.faces[:]
     if isinstance(faces, FaceFolder):
         yield _apply_options(faces, options)
         return
@@ -89,11 +94,12 @@ def open_faces(
         pictures = [pictures]
     if _is_one_array(pictures):
         pictures = to_gray_stack(pictures)
-        if kind_of_set(pictures, options) != "photo":
-            yield _apply_options(FaceFolder(pictures), options)  # which copies nothing
-            return
-        # The pictures need cropping, which need not be decided a second time.
-        options = replace(options, detect="always")
+        if cropper is None:  # a cropper judges each probe by itself
+            if kind_of_set(pictures, options) != "photo":
+                yield _apply_options(FaceFolder(pictures), options)  # which copies nothing
+                return
+            # The pictures need cropping, which need not be decided a second time.
+            options = replace(options, detect="always")
     with read_pictures(pictures, options, mapper) as face_set:
         yield face_set
 

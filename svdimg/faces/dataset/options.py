@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
-from svdimg._shared.arrays import Array
 from svdimg._shared.choices import DEFAULT_DETECT, Detect, check_choice
 from svdimg.errors import SvdimgError
-from svdimg.faces.detect.crops import DEFAULT_FRAME, estimate_frame
-from svdimg.faces.similarity import Similarity
+from svdimg.faces.detect.cropper import FaceCropper
 from svdimg.image.picture import check_size
 
 Size: TypeAlias = tuple[int, int]  # width and height
@@ -25,8 +22,8 @@ class FaceLoadOptions:
     person_level: int | None = None
     all_faces: bool = False
     counts_left_out: bool = False  # whether to search each photo for other faces, which takes time
-    # The mean edge features of a set that was cropped elsewhere, if its frame is to be matched.
-    mean_edges: Array | None = None
+    # For a test set: the gallery's cropper, which then frames each picture as `identify` would.
+    probe_cropper: FaceCropper | None = None
 
     def __post_init__(self) -> None:
         """Refuse options that make no sense."""
@@ -37,14 +34,3 @@ class FaceLoadOptions:
             check_size(*self.size)
         if self.person_level is not None and self.person_level < 1:
             raise SvdimgError(f"`person_level` must be 1 or more, not {self.person_level}")
-
-    @cached_property
-    def frame(self) -> Similarity:
-        """Return the frame in which faces are to be cut out of photos.
-
-        A frame is the scale and shift of a crop relative to the face's own square.
-        """
-        if self.mean_edges is None or self.size is None:
-            return DEFAULT_FRAME
-        frame = estimate_frame(self.mean_edges, self.size)
-        return DEFAULT_FRAME if frame is None else frame

@@ -51,9 +51,7 @@ def read_probes(
     `faces` is one picture, a list or a stack of them, a folder or a `FaceFolder`. A folder's file
     that cannot be read has no faces; any other picture has at least one crop.
     """
-    # Faces that were read just as the cropper would cut them need not be read again.
-    is_read_already = isinstance(faces, FaceFolder)
-    if is_read_already and faces.detected == cropper.detected and faces.size == cropper.size:
+    if isinstance(faces, FaceFolder) and faces.is_cut_like(cropper):
         stack = faces.faces[:]
         return [(picture_name(face, index), [FaceCrop(face)]) for index, face in enumerate(stack)]
     skips_unreadable = _is_folder(faces)

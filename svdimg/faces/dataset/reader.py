@@ -18,7 +18,7 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from svdimg._shared.arrays import Rows, spans
+from svdimg._shared.arrays import Array, Rows, spans
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.cutting import Cutter, PictureFaces
@@ -53,8 +53,9 @@ class _SpoolIndex:
     shapes: list[tuple[int, ...]] = field(default_factory=list)
     dtypes: list[np.dtype] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    faceless: list[int] = field(default_factory=list)
+    faceless: dict[int, str] = field(default_factory=dict)
     cut_out: list[int] = field(default_factory=list)
+    coverages: dict[int, Array] = field(default_factory=dict)
     left_out: int = 0
     notices: list[str] = field(default_factory=list)
 
@@ -63,6 +64,8 @@ class _SpoolIndex:
         for face in picture.faces:
             if picture.were_cut_out:
                 self.cut_out.append(len(self.names))
+            if picture.coverage is not None:
+                self.coverages[len(self.names)] = picture.coverage
             spool.write(face.tobytes())
             self.names.append(name)
             self.shapes.append(face.shape)
@@ -127,7 +130,7 @@ def _fill_spool(
             index.skipped.append(name)
         if isinstance(result, PictureFaces):
             # This is its place among the pictures that could be read, with a face or without.
-            index.faceless.append(len(index.names) + len(index.faceless))
+            index.faceless[len(index.names) + len(index.faceless)] = name
             index.notices.append(f"skipped {name}: {NO_FACE}")
         elif not listing:
             raise result
@@ -280,5 +283,6 @@ def read_pictures(
             all_faces=options.all_faces,
             left_out=index.left_out,
             person_level=options.person_level,
-            faceless=tuple(index.faceless),
+            faceless=index.faceless,
+            coverages=index.coverages,
         )

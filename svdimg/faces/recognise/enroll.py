@@ -35,6 +35,20 @@ _MIN_SELF_SCORE = 0.01
 _MAX_SELF_SCORED_FACES = 60
 
 
+def train_on_all(
+    face_set: FaceFolder[Rows], names: Sequence[str], features: Features, rank: int, max_rank: int
+) -> tuple[Gallery, TrainingSet]:
+    """Return a gallery of up to `rank` components of all the faces, whose people are `names`.
+
+    Its training set is returned too, and serves for other galleries of up to `max_rank`.
+    """
+    scale = IntensityScale.from_faces(face_set.faces)
+    thumbnails = make_thumbnails(face_set.faces, scale)
+    described = describe_faces(thumbnails, features, fit_on=thumbnails)
+    training = make_training_set(described, names, max_rank)
+    return fit_gallery(training, rank, face_set, scale), training
+
+
 def fit_gallery(
     training: TrainingSet, rank: int, face_set: FaceFolder[Rows], scale: IntensityScale
 ) -> Gallery:
@@ -102,11 +116,7 @@ def enroll(
     with open_faces(faces, FaceLoadOptions(size, detect, person_level)) as face_set:
         names, name_notices = face_set.name_faces(people)
         check_people_count(names)
-        scale = IntensityScale.from_faces(face_set.faces)
-        thumbnails = make_thumbnails(face_set.faces, scale)
-        described = describe_faces(thumbnails, features, fit_on=thumbnails)
-        training = make_training_set(described, names, rule.count)
-        gallery = fit_gallery(training, rule.count, face_set, scale)
+        gallery, _ = train_on_all(face_set, names, features, rule.count, max_rank=rule.count)
     notices = [*face_set.notices, *name_notices]
     if rank is not None:
         notices += rank_notices(rule, gallery.matcher.rank)

@@ -6,11 +6,11 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from svdimg._shared.arrays import Array, Rows, sample_of
+from svdimg._shared.arrays import Array, Rows
 from svdimg._shared.choices import DEFAULT_DETECT, Detect, Features, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import count_text
@@ -18,17 +18,12 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.load import FacesLike, open_faces
 from svdimg.faces.dataset.options import FaceLoadOptions, Size
-from svdimg.faces.features import edge_features, make_thumbnails
-from svdimg.faces.recognise.descriptors import edges_of
-from svdimg.faces.recognise.enroll import DEFAULT_FEATURES, fit_gallery, gallery_rank
-from svdimg.faces.recognise.gallery import Gallery, Match
-from svdimg.faces.recognise.training import (
-    DescribedFaces,
-    TrainingSet,
-    check_people_count,
-    describe_faces,
-    make_training_set,
-)
+from svdimg.faces.detect.cropper import FaceCropper
+from svdimg.faces.features import fit_template, make_thumbnails
+from svdimg.faces.recognise.descriptors import describe_edges
+from svdimg.faces.recognise.enroll import DEFAULT_FEATURES, gallery_rank
+from svdimg.faces.recognise.held_out import Method, Prediction, cross_validate, predict_test_set
+from svdimg.faces.recognise.training import check_people_count
 from svdimg.faces.scale import IntensityScale
 from svdimg.inputs import is_path
 from svdimg.io.source import file_identities
@@ -37,13 +32,6 @@ from svdimg.linalg.rules import Rank
 from svdimg.listing import listings_apart
 
 NamedFaces: TypeAlias = tuple[FacesLike, Sequence[str]]
-
-FOLDS = 5
-# Describing faces is most of the work, so the folds of a group share one describer, which is learnt
-# from the faces outside the group.
-FOLD_GROUPS = ((0, 1), (2, 3, 4))
-_NEVER_HELD_OUT = -1  # in place of a fold, for a person's only face
-_FRAME_SAMPLE_SIZE = 50  # the training faces from which their frame is estimated
 
 
 @dataclass(frozen=True)
@@ -91,55 +79,8 @@ class Evaluation:
         return counts
 
 
-class _Method(NamedTuple):
-    """The recogniser to measure: that of `enroll`, and the further `ranks` to try, sorted."""
-
-    features: Features
-    rank: int
-    ranks: Sequence[int]
-
-    @property
-    def max_rank(self) -> int:
-        """Return the most components that are needed."""
-        return max([self.rank, *self.ranks])
-
-
-class _Prediction(NamedTuple):
-    """What a gallery made of one test face."""
-
-    truth: str
-    match: Match
-    nearest_by_rank: Sequence[str]  # the nearest person at each of the further ranks
-    reached_rank: int  # the most components that there were for those ranks
-
-
-def _predict(
-    gallery: Gallery,
-    training: TrainingSet,
-    ranks: Sequence[int],
-    faces: DescribedFaces,
-    truths: Sequence[str],
-) -> list[_Prediction]:
-    """Match test `faces` with `gallery`, and with a matcher of `training` at each of `ranks`.
-
-    `truths` are their people.
-    """
-    matches = gallery.match_descriptors(faces.edges, faces.descriptors, gallery.threshold, top=1)
-    people = np.array(gallery.people, object)
-    nearest = np.empty((len(truths), len(ranks)), object)
-    reached_rank = 0
-    for column, rank in enumerate(ranks):
-        matcher = training.space.fit(rank)
-        nearest[:, column] = people[matcher.scores(faces.descriptors).argmax(axis=1)]
-        reached_rank = max(reached_rank, matcher.rank)
-    return [
-        _Prediction(truth, match, nearest_by_rank, reached_rank)
-        for truth, match, nearest_by_rank in zip(truths, matches, nearest.tolist(), strict=True)
-    ]
-
-
 def _summarise(
-    predictions: list[_Prediction], names: Sequence[str], ranks: Sequence[int], face_count: int
+    predictions: list[Prediction], names: Sequence[str], ranks: Sequence[int], face_count: int
 ) -> Evaluation:
     """Count the `predictions`, which are for some of `face_count` faces, as an evaluation.
 
@@ -184,60 +125,16 @@ def _summarise(
     )
 
 
-def _assign_folds(names: Array, seed: int) -> Array:
-    """Return a fold for each face: each person's faces are shuffled, and dealt round the folds."""
-    rng = np.random.default_rng(seed)
-    folds = np.full(len(names), _NEVER_HELD_OUT)
-    dealt = 0
-    for person in dict.fromkeys(names):
-        own = np.flatnonzero(names == person)
-        if len(own) > 1:  # a person's only face is needed for training
-            folds[rng.permutation(own)] = (dealt + np.arange(len(own))) % FOLDS
-            dealt += len(own)
-    if not dealt:
-        raise SvdimgError(
-            "nobody has two images, so none can be held out; keep a folder for each person"
-        )
-    return folds
-
-
-def _cross_validate(
-    face_set: FaceFolder[Rows], names: Sequence[str], method: _Method, seed: int
-) -> Evaluation:
-    """Test each fold of the faces, whose people are `names`, on a gallery of the other folds."""
-    scale = IntensityScale.from_faces(face_set.faces)
-    thumbnails = make_thumbnails(face_set.faces, scale)
-    name_array = np.array(names, object)
-    folds = _assign_folds(name_array, seed)
-
-    predictions = []
-    for group in FOLD_GROUPS:
-        tested_folds = [fold for fold in group if fold in folds]
-        if not tested_folds:
-            continue
-        faces = describe_faces(thumbnails, method.features, thumbnails[~np.isin(folds, group)])
-        for fold in tested_folds:
-            is_test = folds == fold
-            enrolled_names = name_array[~is_test].tolist()
-            training = make_training_set(faces.subset(~is_test), enrolled_names, method.max_rank)
-            gallery = fit_gallery(training, method.rank, face_set, scale)
-            truths = name_array[is_test].tolist()
-            predictions += _predict(gallery, training, method.ranks, faces.subset(is_test), truths)
-    return _summarise(predictions, names, method.ranks, len(names))
-
-
 def options_for_test_set(train: FaceFolder[Rows], options: FaceLoadOptions) -> FaceLoadOptions:
-    """Return `options`, changed so that a test set's faces are cut as those of `train` are."""
-    if train.detected:
-        return replace(options, size=train.size, detect="always")
-    # The training faces were cropped elsewhere. Their mean edges show how they are framed.
-    sample = sample_of(train.faces, _FRAME_SAMPLE_SIZE)
-    edges = edge_features(make_thumbnails(sample, IntensityScale.from_faces(sample)))
-    return replace(options, size=train.size, mean_edges=edges.mean(axis=0))
+    """Return `options`, changed so that pictures are cut as a gallery of `train` cuts probes."""
+    scale = IntensityScale.from_faces(train.faces)
+    template = fit_template(describe_edges(make_thumbnails(train.faces, scale)))
+    cropper = FaceCropper(train.size, scale, template, train.detected)
+    return replace(options, size=train.size, probe_cropper=cropper)
 
 
 def _count_faceless_as_unknown(result: Evaluation, faceless_count: int) -> Evaluation:
-    """Add the pictures in which no face was found to the unknown ones, as `identify` would."""
+    """Add known people's pictures with no face to the unknown ones, as `identify` would."""
     share_found = result.tested / (result.tested + faceless_count)
     return replace(
         result,
@@ -252,7 +149,7 @@ def _evaluate_on_test_set(
     names: Sequence[str],
     test: Any,
     options: FaceLoadOptions,
-    method: _Method,
+    method: Method,
 ) -> Evaluation:
     """Test `test`, as `evaluate` takes it, on a gallery of `train`, whose people are `names`."""
     # A pair (faces, people) is told from a tuple of two pictures by its flat list of names.
@@ -264,22 +161,13 @@ def _evaluate_on_test_set(
         truths, _ = test_set.name_faces(test_people)
         if set(names).isdisjoint(truths):
             raise SvdimgError("nobody in the test set is in the training set; the names must match")
-        scale = IntensityScale.from_faces(train.faces)
-        enrolled = make_thumbnails(train.faces, scale)
-        described = describe_faces(enrolled, method.features, fit_on=enrolled)
-        training = make_training_set(described, names, method.max_rank)
-        gallery = fit_gallery(training, method.rank, train, scale)
-        thumbnails = make_thumbnails(test_set.faces, scale)
-        # svdimg cut out these test faces but not the training faces, so their framing differs.
-        if not train.detected:
-            cut_out = list(test_set.cut_out)
-            thumbnails[cut_out] = gallery.reframe(thumbnails[cut_out])
-        descriptors = gallery.describer.describe(thumbnails)
-        edges = edges_of(thumbnails, descriptors)
-        faces = DescribedFaces(gallery.describer, thumbnails, descriptors, edges)
-        predictions = _predict(gallery, training, method.ranks, faces, truths)
+        predictions = predict_test_set(train, names, test_set, truths, method)
     result = _summarise(predictions, names, method.ranks, len(truths))
-    result = _count_faceless_as_unknown(result, len(test_set.faceless))
+    faceless_people = test_set.name_faceless(test_people)
+    faceless_count = len(test_set.faceless)
+    if faceless_people is not None:  # a stranger's picture counts in none of these shares
+        faceless_count = sum(person in result.correct for person in faceless_people)
+    result = _count_faceless_as_unknown(result, faceless_count)
     return replace(result, notices=tuple(test_set.notices))
 
 
@@ -326,7 +214,7 @@ def evaluate(
     """
     check_choice("features", features, Features)
     further_ranks = sorted({Rank(each).count for each in ranks})
-    method = _Method(features, gallery_rank(rank, features).count, further_ranks)
+    method = Method(features, gallery_rank(rank, features).count, further_ranks)
     if seed < 0:
         raise SvdimgError(f"`seed` must be 0 or more, not {seed}")
     options = FaceLoadOptions(size, detect, person_level)
@@ -338,7 +226,8 @@ def evaluate(
         names, name_notices = face_set.name_faces(people)
         check_people_count(names)
         if test is None:
-            result = _cross_validate(face_set, names, method, seed)
+            predictions = cross_validate(face_set, names, method, seed)
+            result = _summarise(predictions, names, method.ranks, len(names))
         else:
             result = _evaluate_on_test_set(face_set, names, test, options, method)
     notices = [*face_set.notices, *name_notices, *result.notices]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from svdimg._shared.arrays import Array
+from svdimg._shared.arrays import Array, Rows
 from svdimg._shared.choices import Features
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
@@ -33,7 +33,7 @@ LIKENESS_RAMP = (0.35, 0.6)
 # A classifier is less easily fooled, and so need not mark down a face that is unlike the rest.
 CLASSIFIER_LIKENESS_RAMP = (0.25, 0.45)
 _WEIGHT_RAMP = (1e-3, 1)
-# `Gallery.reframe` tries every combination of a step either way, or none, in scale, x and y.
+# `Gallery._reframe` tries every combination of a step either way, or none, in scale, x and y.
 _STEPS = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
 _REFRAMINGS = Similarity(
     scale=1 + 0.08 * _STEPS[:, 0], translation=0.1 * _STEPS[:, 1] + 0.08j * _STEPS[:, 2]
@@ -154,17 +154,35 @@ class Gallery:
 
     def _match(self, crops: Sequence[FaceCrop], min_score: float) -> list[Match]:
         """Match faces that `cropper` has cut; below `min_score` they are strangers."""
-        thumbnails = make_thumbnails(stack_faces([crop.face for crop in crops]), self.scale)
+        edges, descriptors = self.describe_probes(
+            stack_faces([crop.face for crop in crops]),
+            cut_out=[index for index, crop in enumerate(crops) if crop.box is not None],
+            coverages={
+                index: crop.coverage
+                for index, crop in enumerate(crops)
+                if crop.coverage is not None
+            },
+        )
+        return self.match_descriptors(edges, descriptors, min_score, top=len(self.people))
+
+    def describe_probes(
+        self, faces: Rows, cut_out: Sequence[int], coverages: Mapping[int, Array]
+    ) -> tuple[Array, list[Array]]:
+        """Return the edge features and the descriptors of `faces` (N, H, W) from `cropper`.
+
+        `cut_out` are the indices of those that it did not take whole. `coverages` has, by index,
+        the `FaceCrop.coverage` of those among them that it widened.
+        """
+        thumbnails = make_thumbnails(faces, self.scale)
         # The gallery's faces were cropped by someone else, so svdimg's crops are framed otherwise.
         if not self.detected:
-            from_photo = [crop.box is not None and crop.coverage is None for crop in crops]
-            thumbnails[from_photo] = self.reframe(thumbnails[from_photo])
+            from_photos = [index for index in cut_out if index not in coverages]
+            thumbnails[from_photos] = self._reframe(thumbnails[from_photos])
         descriptors = self.describer.describe(thumbnails)
         edges = edges_of(thumbnails, descriptors).copy()  # since the descriptors may change below
-        for index, crop in enumerate(crops):
-            if crop.coverage is not None:
-                self._ignore_unseen([kind[index] for kind in descriptors], crop.coverage)
-        return self.match_descriptors(edges, descriptors, min_score, top=len(self.people))
+        for index, coverage in coverages.items():
+            self._ignore_unseen([kind[index] for kind in descriptors], coverage)
+        return edges, descriptors
 
     def _ignore_unseen(self, descriptors: Sequence[Array], coverage: Array) -> None:
         """Make one face's `descriptors` average wherever its picture had ended, in place.
@@ -179,7 +197,7 @@ class Gallery:
             weights = share**2  # what lies across the picture's edge says little
             kind[:] = mean + (kind - mean) * weights / weights.mean()
 
-    def reframe(self, thumbnails: Array) -> Array:
+    def _reframe(self, thumbnails: Array) -> Array:
         """Move and scale each of `thumbnails` a little, to where it is most like an enrolled face.
 
         This is for faces that svdimg cut out, against a gallery that was cropped elsewhere: such
