@@ -213,3 +213,14 @@ def test_long_form_takes_its_value_by_name_and_leaves_a_wide_table_alone(read):
 )
 def test_long_form_may_have_its_value_before_its_ids(read, text):
     assert np.array_equal(read(text).values, [[5, 3], [4, np.nan]], equal_nan=True)
+
+
+@pytest.mark.parametrize(("header", "prefix"), [("user,movie", "u"), ("customer,product", "")])
+def test_large_long_form_is_known_though_its_ids_repeat_only_late(read, header, prefix):
+    lines = [f"{prefix}{7 * user},{film},3\n" for film in (1, 2) for user in range(1, 7001)]
+    assert read(f"{header},rating\n" + "".join(lines)).shape == (7000, 2)
+
+
+def test_a_point_that_may_group_thousands_is_in_doubt_however_late_it_comes(read):
+    with pytest.raises(SvdimgError, match=r"line 9002: 1\.200 may have a decimal or a thousands"):
+        read("price;weight\n" + "950;12\n" * 9000 + "1.200;14\n")

@@ -44,7 +44,7 @@ def has_header(columns: Sequence[Sequence[str]], line: int) -> bool:
     """Return whether the first cells of `columns` are their names.
 
     Only the cells above numbers tell, since a word above words may be data. If the row can be
-    either, raise SvdimgError, naming its `line`. The corner is the cell at the top left.
+    either, raise SvdimgError, naming its `line`.
     """
     first_column, *other_columns = (column[:_HEADER_SAMPLE_ROWS] for column in columns)
     corner = first_column[0].strip()

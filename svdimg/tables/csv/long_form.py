@@ -20,10 +20,14 @@ _VALUE_HEADING = re.compile(r"(?i)(.*[\W_])?(rating|score|value|count|stars)s?")
 _LONG_FORM_COLUMNS = 3
 
 
+def is_id_heading(heading: str) -> bool:
+    """Return whether `heading` may name the row ids or the column ids of long form."""
+    return bool(ID_HEADING.fullmatch(heading) or _AXIS_HEADING.fullmatch(heading))
+
+
 def _is_repeated_id(heading: str, cells: Sequence[str]) -> bool:
     """Return whether a column's `heading` names an id, and some of its `cells` occur twice."""
-    names_an_id = ID_HEADING.fullmatch(heading) or _AXIS_HEADING.fullmatch(heading)
-    return bool(names_an_id) and len(set(cells)) < len(cells)
+    return is_id_heading(heading) and len(set(cells)) < len(cells)
 
 
 def _ids_first(grid: Grid, positions: list[int]) -> list[int]:

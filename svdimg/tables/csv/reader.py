@@ -13,6 +13,7 @@ from svdimg.errors import SvdimgError
 from svdimg.inputs import AnyPath
 from svdimg.io.source import open_source
 from svdimg.tables.csv.layout import detect_delimiter
+from svdimg.tables.csv.long_form import is_id_heading
 from svdimg.tables.csv.options import DEFAULT_ENCODING, TableOptions
 from svdimg.tables.csv.parser import MAX_MAGNITUDE, TOTALS_LABEL, parse_table
 from svdimg.tables.table import Table
@@ -118,6 +119,16 @@ def _needs_full_parser(text: str, delimiter: str) -> bool:
     )
 
 
+def _head_leaves_doubt(head: Table, tail_text: str, delimiter: str) -> bool:
+    """Return whether the rows in `tail_text` could change how the table's `head` is to be read."""
+    # Long form is known by two columns of ids that repeat, which they may first do in the tail.
+    if sum(is_id_heading(heading) for heading in head.header) >= 2:
+        return True
+    # Unless commas part the cells, a first point, as in 1.200, may be a thousands mark.
+    number_texts = ("".join(head.raw_columns[position]) for position in head.numeric_positions)
+    return delimiter != "," and not any("." in text for text in number_texts) and "." in tail_text
+
+
 def _parse_with_numpy(text: str, delimiter: str, options: TableOptions) -> Table | None:
     """Parse the head of a large table in full, and its other rows with `np.loadtxt`, far faster.
 
@@ -135,6 +146,8 @@ def _parse_with_numpy(text: str, delimiter: str, options: TableOptions) -> Table
         head = parse_table(text[:head_end], delimiter, options)
         # `np.loadtxt` reads only a wide table with decimal points and no empty cells.
         if head.is_long_form or head.decimal_mark != "." or np.isnan(head.values).any():
+            return None
+        if _head_leaves_doubt(head, tail_text, delimiter):
             return None
         fields = [
             (str(position), object if position in head.texts else float)
