@@ -22,8 +22,6 @@ from svdimg.faces.detect.cropper import FaceCropper
 from svdimg.faces.detect.crops import DEFAULT_FRAME, FaceCrop, crop_face, fills_picture
 from svdimg.faces.detect.finder import FaceFinder, count_other_faces
 from svdimg.faces.detect.photo import DEFAULT_CROP_SIZE, MAX_FACE_SIDE, Photo, read_photo
-from svdimg.faces.features import edge_features, fit_template, make_thumbnails
-from svdimg.faces.scale import IntensityScale
 from svdimg.faces.similarity import Similarity
 from svdimg.image.resize import fitted, limited, size_of
 from svdimg.inputs import ImageLike
@@ -43,10 +41,10 @@ class PictureFaces(NamedTuple):
     """The `faces` (H, W) of one picture: none if a face had to be found and was not."""
 
     faces: list[Array]
-    were_cut_out: bool
-    left_out: int  # how many other faces the picture shows
-    was_shrunk: bool
     notices: tuple[str, ...]
+    were_cut_out: bool = False
+    left_out: int = 0  # how many other faces the picture shows
+    was_shrunk: bool = False
     coverage: Array | None = None  # of a probe's one face, as in `FaceCrop`
 
     @classmethod
@@ -54,10 +52,8 @@ class PictureFaces(NamedTuple):
         """Return the one face that a cropper made of a probe, or none if it found none."""
         return cls(
             faces=[] if crop.is_faceless else [crop.face],
-            were_cut_out=crop.box is not None,
-            left_out=0,
-            was_shrunk=False,
             notices=crop.notices,
+            were_cut_out=crop.box is not None,
             coverage=crop.coverage,
         )
 
@@ -121,10 +117,7 @@ def _cropper_like(images: Sequence[ImageLike]) -> FaceCropper | None:
     typical = by_area[(len(photos) - 1) // 2].pixels
     size = size_of(limited(typical, MAX_FACE_SIDE))
     alike = [photo.pixels for photo in photos if photo.pixels.dtype == typical.dtype]
-    faces = np.stack([fitted(pixels, size) for pixels in alike])
-    scale = IntensityScale.from_faces(faces)
-    template = fit_template(edge_features(make_thumbnails(faces, scale)))
-    return FaceCropper(size, scale, template, detected=False)
+    return FaceCropper.fit(np.stack([fitted(pixels, size) for pixels in alike]), detected=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +159,7 @@ class Cutter:
         else:
             whole = limited(photo.pixels, MAX_FACE_SIDE)
         was_shrunk = not options.size and max(photo.shape) > MAX_FACE_SIDE
-        return PictureFaces([whole], False, 0, was_shrunk, photo.notices)
+        return PictureFaces([whole], photo.notices, was_shrunk=was_shrunk)
 
     def _find_among_crops(
         self, photo: Photo, cropper: FaceCropper, frame: Similarity
@@ -193,7 +186,7 @@ class Cutter:
         left_out = 0
         if poses and self.options.counts_left_out and not self.options.all_faces:
             left_out = count_other_faces(photo, poses[0])
-        return PictureFaces(faces, bool(faces), left_out, False, photo.notices)
+        return PictureFaces(faces, photo.notices, were_cut_out=bool(faces), left_out=left_out)
 
 
 def _may_be_photo(photo: Photo, cropper: FaceCropper) -> bool:

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg._shared.arrays import Array
+from svdimg._shared.arrays import Array, Rows
 from svdimg._shared.choices import DEFAULT_DETECT, Detect, check_choice
+from svdimg._shared.threads import map_blocks
 from svdimg.faces.detect.crops import (
     DEFAULT_FRAME,
     MAX_CROP_SHARE,
@@ -21,7 +22,7 @@ from svdimg.faces.detect.crops import (
 )
 from svdimg.faces.detect.finder import FaceFinder
 from svdimg.faces.detect.photo import Photo, read_photo
-from svdimg.faces.features import edge_features, to_working_size
+from svdimg.faces.features import edge_features, fit_template, make_thumbnails, to_working_size
 from svdimg.faces.scale import IntensityScale
 from svdimg.faces.similarity import Similarity
 from svdimg.image.resize import fitted, size_of
@@ -35,6 +36,7 @@ MIN_TIGHT_SHARE_IF_ALIKE = 1.38
 MIN_LIKENESS = 0.45
 # Above this, a picture is framed as the set's faces are. A tighter crop seldom reaches it.
 MIN_LIKENESS_OF_FRAME = 0.65
+_BLOCK_PIXELS = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,16 @@ class FaceCropper:
     scale: IntensityScale
     template: Array  # see `features.face_template`
     detected: bool  # whether svdimg cut those faces out of photos
+
+    @classmethod
+    def fit(cls, faces: Rows, *, detected: bool) -> FaceCropper:
+        """Return the cropper for a set's `faces` (N, H, W), which svdimg cut out if `detected`."""
+        _, height, width = faces.shape
+        scale = IntensityScale.from_faces(faces)
+        edges = map_blocks(
+            edge_features, make_thumbnails(faces, scale), _BLOCK_PIXELS, "describing"
+        )
+        return cls((width, height), scale, fit_template(edges), detected)
 
     @cached_property
     def frame(self) -> Similarity | None:

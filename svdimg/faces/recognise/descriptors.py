@@ -133,15 +133,12 @@ class PixelDescriber:
 Describer: TypeAlias = FilterDescriber | EdgeDescriber | PixelDescriber
 
 
-def describe_edges(thumbnails: Array) -> Array:
-    """Return the edge features (N, length) of `thumbnails` (N, h, w), however many they are."""
-    [edges] = _in_blocks(lambda block: [edge_features(block)], thumbnails)
-    return edges
-
-
 def edges_of(thumbnails: Array, descriptors: list[Array]) -> Array:
     """Return the edge features of `thumbnails`, taken from their `descriptors` if possible.
 
     They are the first kind that every describer gives, except the textbook's, which has only one.
     """
-    return descriptors[0] if len(descriptors) > 1 else describe_edges(thumbnails)
+    if len(descriptors) > 1:
+        return descriptors[0]
+    [edges] = _in_blocks(lambda block: [edge_features(block)], thumbnails)
+    return edges

@@ -19,12 +19,9 @@ from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.load import FacesLike, open_faces
 from svdimg.faces.dataset.options import FaceLoadOptions, Size
 from svdimg.faces.detect.cropper import FaceCropper
-from svdimg.faces.features import fit_template, make_thumbnails
-from svdimg.faces.recognise.descriptors import describe_edges
 from svdimg.faces.recognise.enroll import DEFAULT_FEATURES, gallery_rank
 from svdimg.faces.recognise.held_out import Method, Prediction, cross_validate, predict_test_set
 from svdimg.faces.recognise.training import check_people_count
-from svdimg.faces.scale import IntensityScale
 from svdimg.inputs import is_path
 from svdimg.io.source import file_identities
 from svdimg.linalg.rule_keywords import rank_notices
@@ -127,9 +124,7 @@ def _summarise(
 
 def options_for_test_set(train: FaceFolder[Rows], options: FaceLoadOptions) -> FaceLoadOptions:
     """Return `options`, changed so that pictures are cut as a gallery of `train` cuts probes."""
-    scale = IntensityScale.from_faces(train.faces)
-    template = fit_template(describe_edges(make_thumbnails(train.faces, scale)))
-    cropper = FaceCropper(train.size, scale, template, train.detected)
+    cropper = FaceCropper.fit(train.faces, detected=train.detected)
     return replace(options, size=train.size, probe_cropper=cropper)
 
 

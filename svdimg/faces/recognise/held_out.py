@@ -1,5 +1,6 @@
 """Names faces that nothing was fitted on: by cross-validation, or those of a test set."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -70,13 +71,15 @@ def _predict(
     ]
 
 
-def _assign_folds(names: Array, seed: int) -> Array:
+def _assign_folds(names: Sequence[str], seed: int) -> Array:
     """Return a fold for each face: each person's faces are shuffled, and dealt round the folds."""
+    faces_by_person = defaultdict[str, list[int]](list)
+    for index, name in enumerate(names):
+        faces_by_person[name].append(index)
     rng = np.random.default_rng(seed)
     folds = np.full(len(names), _NEVER_HELD_OUT)
     dealt = 0
-    for person in dict.fromkeys(names):
-        own = np.flatnonzero(names == person)
+    for own in faces_by_person.values():
         if len(own) > 1:  # a person's only face is needed for training
             folds[rng.permutation(own)] = (dealt + np.arange(len(own))) % FOLDS
             dealt += len(own)
@@ -94,7 +97,7 @@ def cross_validate(
     scale = IntensityScale.from_faces(face_set.faces)
     thumbnails = make_thumbnails(face_set.faces, scale)
     name_array = np.array(names, object)
-    folds = _assign_folds(name_array, seed)
+    folds = _assign_folds(names, seed)
 
     predictions = []
     for group in FOLD_GROUPS:
