@@ -37,6 +37,7 @@ from svdimg.io.read import (
 )
 from svdimg.io.results import ImageResult
 from svdimg.io.source import open_source, stream_size
+from svdimg.io.write import default_extension
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 ImageLike: TypeAlias = AnyPath | PillowImage | Picture | ImageResult | ArrayLike
@@ -171,15 +172,15 @@ def open_input(
     # Its file has the full bit depth. But an animation stands for the one frame that it is at.
     if isinstance(image, PillowImage) and not getattr(image, "is_animated", False):
         image = file_behind(image)
-    with ExitStack() as stack:
+    with ExitStack() as contexts:
         if is_path(image):
             path = os.fspath(image)
-            stream = stack.enter_context(open_source(path))
+            stream = contexts.enter_context(open_source(path))
             as_read = decode_image(stream, "all")
             found = with_file(input_under_policy(as_read, metadata), stream, path)
         else:
             found = _read_in_memory(image, metadata)
-            stack.enter_context(errors_name_file(found.path))
+            contexts.enter_context(errors_name_file(found.path))
         yield found.made_gray() if gray else found
 
 
@@ -205,7 +206,13 @@ def open_image(stream: IO[bytes], min_side: int | None = None) -> Opened:
         return opened
     # The file wraps an image file, whose own header tells whether it is a stack.
     inner = read_original(header, payload).open()
-    return replace(opened, axes=inner.axes, lengths=inner.lengths, fits_png=inner.fits_png)
+    return replace(
+        opened,
+        axes=inner.axes,
+        lengths=inner.lengths,
+        fits_png=inner.fits_png,
+        fits_tiff=inner.fits_tiff,
+    )
 
 
 def _open_stack_file(container: Container, index: bytes, stream: IO[bytes]) -> Opened:
@@ -220,6 +227,7 @@ def _open_stack_file(container: Container, index: bytes, stream: IO[bytes]) -> O
         axes=template.axes,
         lengths=template.lengths,
         fits_png=False,
+        fits_tiff=default_extension(template) == "tif",
         is_array=True,
         open_lazily=lambda: reader.select(frames),
     )

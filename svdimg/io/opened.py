@@ -18,6 +18,7 @@ class Opened:
     axes: str = ""  # a letter for each leading axis of a stack
     lengths: tuple[int, ...] = ()  # along the `axes`
     fits_png: bool = True  # whether PNG holds its values and their units
+    fits_tiff: bool = True  # whether any frames and bands come before its rows, as a TIFF's do
     is_array: bool = False  # whether its shape is part of the data, so equal channels stay apart
     open_lazily: Callable[[], LazyStack] | None = None  # if it can be read a few images at a time
 
@@ -34,3 +35,10 @@ class Opened:
     def frames(self) -> int:
         """Return the number of images along all the `axes`, which is 1 for a single image."""
         return math.prod(self.lengths)
+
+    @property
+    def extension(self) -> str:
+        """Return the extension of a format that holds the picture as it is."""
+        if not self.fits_tiff:
+            return "npy"
+        return "png" if self.fits_png and self.frames == 1 else "tif"

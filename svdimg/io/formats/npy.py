@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO, Any, Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ from svdimg.image.bare_arrays import (
 from svdimg.image.dtypes import as_samples, is_display_type
 from svdimg.image.picture import Picture
 from svdimg.image.stacks import LazyStack, blank_pixels
+from svdimg.io.faults import damaged_image
 from svdimg.io.opened import Opened
 from svdimg.io.source import stream_size
 
@@ -73,70 +75,75 @@ def _read_header(stream: IO[bytes]) -> _StoredArray:
     return _StoredArray(stream, stream.tell(), shape, dtype, "F" if is_fortran else "C")
 
 
+def _blank_picture(stored: _StoredArray, axis: int | None) -> Picture:
+    """Return a picture with the shape, type and axes of the array, and with blank pixels.
+
+    With an `axis`, it is a stack of frames or bands along that axis.
+    """
+    shape = stored.shape
+    dtype = as_samples(np.zeros(0, stored.dtype)).dtype
+    if len(shape) < 2:
+        raise SvdimgError(f"an image has at least two axes, and this array's shape is {shape}")
+
+    leading_count = frame_axis_count(shape)
+    if axis is not None:
+        shape, axis = with_axis_first(shape, axis)
+        leading_count = max(frame_axis_count(shape), 1)
+    channels = math.prod(shape[leading_count + 2 :])
+    has_bands = channels in _CHANNELS_WITH_ALPHA and not may_have_alpha(dtype)
+    axes = "Q" * leading_count + ("S" if has_bands else "")
+    array = blank_pixels(stored.shape, dtype)
+    picture = Picture(array, axes=axes, has_bands_last=has_bands, array_axis=axis or 0)
+    return replace(picture, pixels=in_picture_order(array, picture))
+
+
+def _check_complete(stored: _StoredArray) -> None:
+    """Refuse a file that is too short for its values, before any memory is allocated for them."""
+    if stored.offset + stored.byte_count > stream_size(stored.file):
+        raise damaged_image("the array is cut short")
+
+
+def _read_whole(stored: _StoredArray, template: Picture) -> Picture:
+    """Read all the values into a picture like `template`."""
+    _check_complete(stored)
+    stored.file.seek(0)
+    values = np.lib.format.read_array(stored.file, allow_pickle=False)
+    pixels = np.ascontiguousarray(in_picture_order(values, template))
+    return replace(template, pixels=as_samples(pixels))
+
+
+def _open_lazily(stored: _StoredArray, template: Picture) -> LazyStack:
+    """Return a stack like `template`, to be read from a memory map of the file."""
+    _check_complete(stored)
+
+    def read(images: slice) -> Array:
+        """Read some images."""
+        pixels = np.empty((images.stop - images.start, *template.frame_shape), stored.dtype)
+        for mapped, index, rows in stored.pieces(template, images, "r"):
+            pixels[:, rows] = mapped[index]
+        return as_samples(pixels)
+
+    return LazyStack(template, read)
+
+
 def open_npy(stream: IO[bytes], axis: int | None = None) -> Opened:
     """Check an array's header, and return it as a picture or a stack that is not yet read.
 
     With an `axis`, it is a stack of frames or bands along that axis.
     """
-    file_size = stream_size(stream)
     stored = _read_header(stream)
-    shape = stored.shape
-    dtype = as_samples(np.zeros(0, stored.dtype)).dtype
-    if len(shape) < 2:
-        raise SvdimgError(f"an image has at least two axes, and this array's shape is {shape}")
-    leading_count = frame_axis_count(shape)
-    if axis is not None:
-        shape, axis = with_axis_first(shape, axis)
-        leading_count = max(frame_axis_count(shape), 1)
-    lengths = shape[:leading_count]
-    height, width, *channel_axis = shape[leading_count:]
-    channels = math.prod(channel_axis)
-    # The letters are tifffile's: Q for an axis of unknown meaning, and S for bands.
-    axes = "Q" * leading_count
-    has_bands = channels in _CHANNELS_WITH_ALPHA and not may_have_alpha(dtype)
-    if has_bands:
-        axes += "S"
-        lengths += (channels,)
-
-    def blank_picture() -> Picture:
-        """Return the picture with blank pixels, once the file is known to hold all its values."""
-        if stored.offset + stored.byte_count > file_size:
-            raise SvdimgError("damaged image: the array is cut short")
-        array = blank_pixels(stored.shape, dtype)
-        picture = Picture(array, axes=axes, has_bands_last=has_bands, array_axis=axis or 0)
-        return replace(picture, pixels=in_picture_order(array, picture))
-
-    def decode() -> Picture:
-        """Read the values, with any frames and bands in front of the rows."""
-        template = blank_picture()
-        stream.seek(0)
-        values = np.lib.format.read_array(stream, allow_pickle=False)
-        pixels = np.ascontiguousarray(in_picture_order(values, template))
-        return replace(template, pixels=as_samples(pixels))
-
-    def open_lazily() -> LazyStack:
-        """Return the stack, to be read from a map of the file."""
-        template = blank_picture()
-
-        def read(images: slice) -> Array:
-            """Read some images."""
-            pixels = np.empty((images.stop - images.start, *template.frame_shape), stored.dtype)
-            for mapped, index, rows in stored.pieces(template, images, "r"):
-                pixels[:, rows] = mapped[index]
-            return as_samples(pixels)
-
-        return LazyStack(template, read)
-
+    template = _blank_picture(stored, axis)
     can_map = not isinstance(stream, io.BytesIO)
     return Opened(
-        width=width,
-        height=height,
-        decode=decode,
-        axes=axes,
-        lengths=lengths,
-        fits_png=is_display_type(dtype),
+        width=template.width,
+        height=template.height,
+        decode=partial(_read_whole, stored, template),
+        axes=template.axes,
+        lengths=template.lengths,
+        fits_png=is_display_type(template.dtype),
+        fits_tiff=not (template.array_axis or template.has_bands_last),
         is_array=True,
-        open_lazily=open_lazily if can_map else None,
+        open_lazily=partial(_open_lazily, stored, template) if can_map else None,
     )
 
 

@@ -41,7 +41,6 @@ _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000", "QOI
 _DECODER_FROM_HEAD = {"JPEG2000": jpeg_2000_decoder, "AVIF": avif_decoder, "PPM": netpbm_decoder}
 _HEAD_BYTES = 2**22
 _AVIF_COLOUR_BOX = re.compile(rb"colrnclx(?P<primaries>..)(?P<transfer>..)", re.DOTALL)
-_UNSPECIFIED = 2  # as ITU-T H.273 numbers primaries and transfer curves
 
 
 def take_over_pillow_limits() -> None:
@@ -66,7 +65,7 @@ def _avif_signal_tag(head: bytes) -> bytes:
     """Return the HDR or wide-colour tag of an AVIF that starts with `head`, for `Metadata`."""
     box = _AVIF_COLOUR_BOX.search(head.partition(b"mdat")[0])
     if not box:
-        return signal_tag(_UNSPECIFIED, _UNSPECIFIED)
+        return b""
     return signal_tag(int.from_bytes(box["primaries"]), int.from_bytes(box["transfer"]))
 
 

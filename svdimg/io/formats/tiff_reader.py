@@ -5,7 +5,7 @@ channels, and I for a mere sequence of pages.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from tifffile import PHOTOMETRIC, TiffFile, TiffPage
 
 from svdimg._shared.arrays import Array
 from svdimg.errors import SvdimgError
-from svdimg.image.dtypes import is_display_type
 from svdimg.image.joining import joined
 from svdimg.image.metadata import WHITE_IS_ZERO, Metadata, as_json
 from svdimg.image.picture import Picture, check_size
 from svdimg.image.stacks import LazyStack
 from svdimg.io.faults import damaged_image
+from svdimg.io.formats.capabilities import natural_extension
 from svdimg.io.formats.tiff_log import captured_log
 from svdimg.io.formats.tiff_pages import Part, is_one_plane_of_a_set, lacks_ome_layout, main_parts
 from svdimg.io.formats.tiff_pixels import (
@@ -140,22 +140,6 @@ def _are_alike(parts: list[Part]) -> bool:
     return len(forms) == 1
 
 
-def _decode_pages(parts: list[Part], calibration: Metadata, pages: slice) -> Picture:
-    """Decode some `pages`, which are numbered on through all the `parts`. These must be alike.
-
-    Each part is a page or a series with the same number of pages. The result is a stack along one
-    axis. `calibration` gives the no-data value, and whether the values stay inverted.
-    """
-    per_part = page_count(parts[0])
-    stacks = []
-    for number in range(pages.start // per_part, math.ceil(pages.stop / per_part)):
-        first = number * per_part
-        own_pages = slice(max(pages.start - first, 0), min(pages.stop - first, per_part))
-        with captured_log():
-            stacks.append(decode_part(parts[number], calibration, own_pages))
-    return _concatenate(stacks)
-
-
 def _with_tags(metadata: Metadata, file: TiffFile, tags: Directory) -> Metadata:
     """Return `metadata` with the EXIF, XMP and IPTC among the first page's `tags`."""
     descriptive = descriptive_tags(tags)
@@ -192,65 +176,93 @@ def _open_file(stream: Any) -> TiffFile:
     return TiffFile(stream, is_ome=False)
 
 
-def open_tiff(stream: IO[bytes]) -> Opened:
-    """Check a TIFF's pages, and return its picture or stack, not yet decoded."""
-    with captured_log():
-        file = _open_file(stream)
-        check_size(file.pages.first.imagewidth, file.pages.first.imagelength)
-        parts, page_notices = main_parts(file)
-        leading_axes = _leading_axes(parts)
-        calibration = _calibration(file, parts, is_stack=bool(leading_axes))
-    pages = [part.keyframe for part in parts]
-    for page in pages:
-        if page.is_tiled:  # a tile is decoded whole, however little of it the picture fills
-            check_size(page.tilewidth, page.tilelength, page.tiledepth)
-    first = pages[0]
-    # A palette's no-data entry becomes transparent.
-    file_metadata = calibration.without("no_data") if is_indexed(first) else calibration
-    axes = "".join(axis for axis, _ in leading_axes)
-    lengths = tuple(length for _, length in leading_axes)
+@dataclass(frozen=True)
+class _Reader:
+    """Decodes the `parts` of an open TIFF that make up its picture, whole or a few at a time."""
 
-    def with_file_tags(stack: Picture, *, is_upright: bool = False) -> Picture:
+    stream: IO[bytes]
+    file: TiffFile
+    parts: list[Part]
+    calibration: Metadata
+    notices: list[str]  # of the further pictures in the file
+    axes: str
+    lengths: tuple[int, ...]
+
+    @property
+    def metadata(self) -> Metadata:
+        """Return the picture's units. A palette's no-data entry becomes transparent, and goes."""
+        has_palette = is_indexed(self.parts[0].keyframe)
+        return self.calibration.without("no_data") if has_palette else self.calibration
+
+    def _with_file_tags(self, stack: Picture, *, is_upright: bool = False) -> Picture:
         """Return decoded frames with the file's metadata and notices, and turned upright."""
-        tags = read_directory(stream)
-        metadata = _with_tags(replace(file_metadata, profile=stack.metadata.profile), file, tags)
-        picture = Picture(stack.pixels, metadata, "I").leaving_out(*page_notices)
-        orientation = UPRIGHT if is_upright else exif_orientation(tags)
-        return apply_orientation(_note_colour_model(picture, first), orientation)
+        tags = read_directory(self.stream)
+        metadata = replace(self.metadata, profile=stack.metadata.profile)
+        picture = Picture(stack.pixels, _with_tags(metadata, self.file, tags), "I")
+        picture = _note_colour_model(picture.leaving_out(*self.notices), self.parts[0].keyframe)
+        return apply_orientation(picture, UPRIGHT if is_upright else exif_orientation(tags))
 
-    def decode() -> Picture:
-        """Read the pixels and the tags."""
+    def decode(self) -> Picture:
+        """Read all the pixels and the tags."""
         with captured_log():
-            stacks = [decode_part(part, calibration) for part in parts]
-        orientations = [_orientation(part) for part in parts]
+            stacks = [decode_part(part, self.calibration) for part in self.parts]
+        orientations = [_orientation(part) for part in self.parts]
         is_mixed = len(set(orientations)) > 1
         # One orientation cannot serve the whole stack, so each part is turned by its own.
         if is_mixed:
             stacks = list(map(apply_orientation, stacks, orientations))
-        whole = with_file_tags(_concatenate(stacks), is_upright=is_mixed)
-        return replace(whole, pixels=whole.pixels.reshape(*lengths, *whole.frame_shape), axes=axes)
+        whole = self._with_file_tags(_concatenate(stacks), is_upright=is_mixed)
+        pixels = whole.pixels.reshape(*self.lengths, *whole.frame_shape)
+        return replace(whole, pixels=pixels, axes=self.axes)
 
-    def open_lazily() -> LazyStack:
-        """Return the stack, to be read a few pages at a time."""
-        first_page = with_file_tags(_decode_pages(parts, calibration, slice(0, 1)))
+    def _decode_pages(self, pages: slice) -> Picture:
+        """Decode some `pages` as a stack along one axis. They are numbered on through the parts."""
+        per_part = page_count(self.parts[0])
+        stacks = []
+        for number in range(pages.start // per_part, math.ceil(pages.stop / per_part)):
+            first = number * per_part
+            own_pages = slice(max(pages.start - first, 0), min(pages.stop - first, per_part))
+            with captured_log():
+                stacks.append(decode_part(self.parts[number], self.calibration, own_pages))
+        return self._with_file_tags(_concatenate(stacks))
+
+    def open_lazily(self) -> LazyStack:
+        """Return the stack, to be read a few pages at a time. Its parts must be alike."""
+        first_page = self._decode_pages(slice(0, 1))
         per_page = len(first_page.pixels)  # a page may hold several bands or slices
 
         def read(images: slice) -> Array:
             """Decode the pages that hold some images, and return those."""
             pages = slice(images.start // per_page, math.ceil(images.stop / per_page))
-            pixels = with_file_tags(_decode_pages(parts, calibration, pages)).pixels
             skipped = pages.start * per_page
-            return pixels[images.start - skipped : images.stop - skipped]
+            return self._decode_pages(pages).pixels[images.start - skipped : images.stop - skipped]
 
-        return LazyStack.like(first_page, axes, lengths, read)
+        return LazyStack.like(first_page, self.axes, self.lengths, read)
 
+
+def open_tiff(stream: IO[bytes]) -> Opened:
+    """Check a TIFF's pages, and return its picture or stack, not yet decoded."""
+    with captured_log():
+        file = _open_file(stream)
+        check_size(file.pages.first.imagewidth, file.pages.first.imagelength)
+        parts, notices = main_parts(file)
+        leading_axes = _leading_axes(parts)
+        calibration = _calibration(file, parts, is_stack=bool(leading_axes))
+    for page in (part.keyframe for part in parts):
+        if page.is_tiled:  # a tile is decoded whole, however little of it the picture fills
+            check_size(page.tilewidth, page.tilelength, page.tiledepth)
+
+    axes = "".join(axis for axis, _ in leading_axes)
+    lengths = tuple(length for _, length in leading_axes)
+    reader = _Reader(stream, file, parts, calibration, notices, axes, lengths)
+    first = parts[0].keyframe
     has_like_pages = len(parts) * page_count(parts[0]) > 1 and _are_alike(parts)
     return Opened(
         width=first.imagewidth,
         height=first.imagelength,
-        decode=decode,
+        decode=reader.decode,
         axes=axes,
         lengths=lengths,
-        fits_png=is_display_type(decoded_dtype(first)) and not file_metadata.describes_units,
-        open_lazily=open_lazily if has_like_pages else None,
+        fits_png=natural_extension(decoded_dtype(first), reader.metadata) == "png",
+        open_lazily=reader.open_lazily if has_like_pages else None,
     )
