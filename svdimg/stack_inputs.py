@@ -16,7 +16,7 @@ from svdimg._shared.choices import MetadataPolicy, check_choice
 from svdimg._shared.progress import tracked
 from svdimg.errors import SvdimgError, errors_name_file
 from svdimg.image.bare_arrays import as_array, frame_axis_count, from_array, with_axis_first
-from svdimg.image.joining import joined
+from svdimg.image.joining import joined, with_fewest_channels
 from svdimg.image.picture import Picture, check_size
 from svdimg.image.stacks import LazyStack
 from svdimg.inputs import (
@@ -37,7 +37,7 @@ from svdimg.io.faults import decoding
 from svdimg.io.formats import heif
 from svdimg.io.formats.npy import open_npy
 from svdimg.io.formats.pillow_images import PillowImage, frames_of
-from svdimg.io.formats.video import read_video, video_demuxer
+from svdimg.io.formats.video import is_video, open_video
 from svdimg.io.frame_order import in_numeric_order
 from svdimg.io.metadata.policy import value_scale_alone
 from svdimg.io.opened import Opened
@@ -60,7 +60,10 @@ def read_stack(source: ImageLike | Sequence[ImageLike], axis: int | None = None)
         is_copy = isinstance(source, list | tuple)  # since its frames were joined
         return picture if is_copy else replace(picture, pixels=picture.pixels.copy())
     path = os.fspath(source)
-    return _read_folder(path, axis)[0] if os.path.isdir(path) else _read_file(path, axis)
+    if not os.path.isdir(path):
+        return _read_file(path, axis)
+    picture, _ = _read_folder(path, axis)
+    return picture
 
 
 @contextmanager
@@ -109,11 +112,10 @@ def _read_image_or_stack(
     stream: IO[bytes], policy: MetadataPolicy, as_stack: bool, axis: int | None, takes_video: bool
 ) -> Input:
     """Read the image or the stack in `stream`. Only `as_stack` takes all the images of a HEIC."""
-    demuxer = video_demuxer(stream)
-    if demuxer and not takes_video:
-        raise SvdimgError("it is a video, which its own codec compresses better")
-    if demuxer and axis is None:
-        return _stack_input(LazyStack.of(joined([read_video(stream, demuxer)])), policy)
+    if is_video(stream):
+        if not takes_video:
+            raise SvdimgError("it is a video, which its own codec compresses better")
+        as_stack = True
     opened = _open_frames(stream, axis) if as_stack else open_image(stream)
     if opened.frames > 1 or (as_stack and opened.axes):
         return _stack_input(open_stack(opened), policy)
@@ -154,35 +156,34 @@ def _stack_of_array(values: Any, axis: int | None) -> Picture:
     if axis is not None:
         _, axis = with_axis_first(array.shape, axis)
         array = np.moveaxis(array, axis, 0)
-    # The letters are tifffile's: I for a sequence, and Q for an axis of unknown meaning.
     leading_count = frame_axis_count(array.shape)
     picture = from_array(array, "Q" * leading_count if leading_count > 1 else "I")
     return replace(picture, array_axis=axis or 0)
 
 
 def _open_frames(stream: IO[bytes], axis: int | None) -> Opened:
-    """Check the header of any file of frames but a video."""
-    if axis is None:
-        return heif.open_burst(stream) or open_image(stream)
-    if file_types.sniff(stream) is not file_types.NPY:
-        raise SvdimgError(_AXIS_NEEDS_ARRAY)
-    with decoding():
-        return open_npy(stream, axis)
+    """Open any file as a stack. Unlike `open_image`, it takes a video and all of a HEIC."""
+    if axis is not None:
+        if file_types.sniff(stream) is not file_types.NPY:
+            raise SvdimgError(_AXIS_NEEDS_ARRAY)
+        with decoding():
+            return open_npy(stream, axis)
+    if is_video(stream):
+        return open_video(stream)
+    return heif.open_burst(stream) or open_image(stream)
 
 
 def _read_file(path: str, axis: int | None) -> Picture:
     """Read all the frames of one file, which may be a video."""
     with open_source(path) as stream:
-        demuxer = video_demuxer(stream)
-        if demuxer and axis is None:
-            return joined([read_video(stream, demuxer)])
         opened = _open_frames(stream, axis)
         picture = decode_picture(opened)
-    # Joining makes gray of equal channels. That suits 8-bit images, but in arrays and in deeper
-    # stacks the shape is part of the data.
-    if opened.axes and (opened.is_array or picture.dtype != np.uint8):
+    if not picture.axes:
+        return joined([picture])
+    # In an array or a stack of more than 8 bits, even equal channels are part of the data.
+    if opened.is_array or picture.dtype != np.uint8:
         return picture
-    return joined([picture])
+    return with_fewest_channels(picture)
 
 
 def _read_folder(folder: str, axis: int | None) -> tuple[Picture, int]:
@@ -195,7 +196,10 @@ def _read_folder(folder: str, axis: int | None) -> tuple[Picture, int]:
     paths, skipped = images_in(folder)
     if not paths:
         raise SvdimgError("no frames found; give a multi-page TIFF, a video or a folder of images")
-    picture = _read_files(in_numeric_order(paths)) if paths[1:] else _read_file(paths[0], None)
+    if len(paths) == 1:  # which may be a stack itself
+        picture = replace(_read_file(paths[0], None), extras=())
+    else:
+        picture = _read_files(in_numeric_order(paths))
     byte_count = sum(map(os.path.getsize, paths))
     return picture.noting(*(f"skipped {name}" for name in skipped)), byte_count
 
@@ -216,11 +220,11 @@ def _read_files(paths: Sequence[str]) -> Picture:
 
 
 def _read_images(images: Sequence[ImageLike]) -> Picture:
-    """Join `images`, each of which is a path, an array or a picture of one frame."""
+    """Join `images`, which are paths, arrays or pictures of one frame, with all their metadata."""
     frames: list[Picture] = []
     for image in images:
         with open_input(image) as source:
-            frames.append(source.picture)
+            frames.append(source.as_read)
             _check_matches_first(frames[-1], frames[0], number=len(frames))
     return joined(frames)
 

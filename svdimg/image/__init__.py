@@ -12,4 +12,5 @@ missing
     A value that is NaN, infinite, a fill value, or the file's no-data value.
 masked
     A value that is missing or fully transparent. It counts in no range and in no error.
+    `Picture.unseen` marks them.
 """

@@ -35,24 +35,35 @@ def _convert_channels(picture: Picture, is_colour: bool, has_alpha: bool) -> Arr
     return join_alpha(colour, alpha)
 
 
+def _in_common_channels(pictures: Sequence[Picture]) -> list[Picture]:
+    """Return `pictures`, each with the fewest channels that would hold any of them."""
+    is_colour = any(distinct_planes(picture.strip).shape[2] == 3 for picture in pictures)
+    has_alpha = any(_has_transparency(picture) for picture in pictures)
+    converted = []
+    for picture in pictures:
+        strip = _convert_channels(picture, is_colour, has_alpha)
+        pixels = strip.reshape(*picture.lengths, picture.height, *strip.shape[1:])
+        profile = fitting_profile(picture.metadata.profile, is_colour=is_colour)
+        metadata = replace(picture.metadata, profile=profile)
+        converted.append(replace(picture, pixels=pixels, metadata=metadata))
+    return converted
+
+
+def with_fewest_channels(picture: Picture) -> Picture:
+    """Return `picture` in gray if its colours are equal, and without an alpha that is opaque."""
+    return _in_common_channels([picture])[0]
+
+
 def joined(frames: Sequence[Picture]) -> Picture:
     """Join `frames` of one size and dtype into a stack with the fewest channels that hold them all.
 
-    Frames in different colour spaces are converted to sRGB. The metadata is the first frame's.
-    A single picture that is a stack already keeps its axes.
+    Frames in different colour spaces are converted to sRGB. The metadata is the first frame's, and
+    the notices are those of all. The stack has no `extras`, since no one file stands behind it.
     """
     colour_spaces = {(frame.metadata.profile, frame.metadata.signal) for frame in frames}
     if len(colour_spaces) > 1:
         frames = [in_srgb(frame) for frame in frames]
-    is_colour = any(distinct_planes(frame.strip).shape[2] == 3 for frame in frames)
-    has_alpha = any(_has_transparency(frame) for frame in frames)
-    strips = [_convert_channels(frame, is_colour, has_alpha) for frame in frames]
-    strip = strips[0] if len(frames) == 1 else np.concatenate(strips)
-
-    first = frames[0]
-    stack_shape = first.lengths or (len(frames),)
-    pixels = strip.reshape(*stack_shape, first.height, *strip.shape[1:])
-    profile = fitting_profile(first.metadata.profile, is_colour=is_colour)
-    metadata = replace(first.metadata, profile=profile)
+    frames = _in_common_channels(frames)
+    pixels = np.stack([frame.pixels for frame in frames])
     distinct_notices = dict.fromkeys(notice for frame in frames for notice in frame.notices)
-    return Picture(pixels, metadata, first.axes or "I", tuple(distinct_notices))
+    return Picture(pixels, frames[0].metadata, "I", tuple(distinct_notices))

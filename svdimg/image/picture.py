@@ -80,7 +80,9 @@ class Picture:
     metadata : Metadata
         The colour profile, rights, calibration and no-data value.
     axes : str
-        A letter for each of a stack's leading axes, such as ``"TZC"``; empty for one image.
+        A letter for each of a stack's leading axes, such as ``"TZC"``; empty for one image. They
+        are tifffile's: T for time, Z for depth, C for channels, S for bands, I for a mere sequence
+        of images, and Q for an axis of unknown meaning.
     notices : tuple of str
         Messages for the user about what reading could not keep.
     extras : tuple of str

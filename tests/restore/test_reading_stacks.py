@@ -7,7 +7,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import tifffile
-from PIL import Image
+from PIL import ExifTags, Image
 from sklearn.decomposition import PCA
 
 import svdimg
@@ -149,3 +149,18 @@ def test_a_folder_is_stacked_in_that_order_and_names_what_it_skips(cli):
     Path("angles/notes.txt").write_text("tilt series")
     assert "skipped angles/notes.txt" in cli("stack angles -r 1").stderr
     assert tifffile.imread("angles.lowrank.tif")[:, 0, 0].tolist() == list(range(0, 140, 20))
+
+
+@pytest.mark.parametrize("policy", ["all", "safe", "none"])
+def test_a_list_of_frames_keeps_the_metadata_that_their_folder_does(here, small, policy):
+    exif = Image.Exif()
+    exif[ExifTags.Base.ImageDescription] = "a caption"
+    Path("frames").mkdir()
+    paths = ["frames/1.png", "frames/2.png"]
+    for path in paths:
+        Image.fromarray(small).save(path, exif=exif)
+    for frames in (paths, "frames"):
+        result = svdimg.compress(frames, stack=True, metadata=policy)
+        kept = svdimg.decompress_picture(result).picture.metadata.exif
+        assert (b"a caption" in kept) == (policy == "all")
+        assert ("caption" in result.losses) == (policy != "all")

@@ -1,6 +1,7 @@
 """Reads video, through the `video` extra."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -10,11 +11,14 @@ from svdimg._shared.progress import report
 from svdimg._shared.threads import thread_count
 from svdimg.errors import SvdimgError
 from svdimg.image.hdr import signal_tag
+from svdimg.image.joining import with_fewest_channels
 from svdimg.image.metadata import Metadata, as_json
 from svdimg.image.picture import Picture, check_size
-from svdimg.io.file_types import AVI, MP4, sniff
+from svdimg.io.file_types import AVI, MP4, FileType, sniff
+from svdimg.io.opened import Opened
 
-_DEMUXERS = {AVI: "avi", MP4: "mov"}
+# FFmpeg's name for each container. Left to guess it, FFmpeg would follow a playlist's links.
+_DEMUXERS: dict[FileType | None, str] = {AVI: "avi", MP4: "mov"}
 # As ITU-T H.273 numbers them.
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG
 _WIDE_PRIMARIES = (9, 11, 12)  # BT.2020, DCI-P3 and Display P3
@@ -22,13 +26,9 @@ _WIDE_PRIMARIES = (9, 11, 12)  # BT.2020, DCI-P3 and Display P3
 _PYAV_READS_ANY_TEXT = 19
 
 
-def video_demuxer(stream: IO[bytes]) -> str | None:
-    """Return FFmpeg's name for the file's container, or None if the file is no video.
-
-    Left to guess the container, FFmpeg would follow a playlist's links.
-    """
-    file_type = sniff(stream)
-    return _DEMUXERS.get(file_type) if file_type else None
+def is_video(stream: IO[bytes]) -> bool:
+    """Return whether the file in `stream` starts as a video does."""
+    return sniff(stream) in _DEMUXERS
 
 
 def _pixel_format(frame: Any) -> str:
@@ -91,10 +91,29 @@ def _whole_frames(container: Any, video: Any) -> Iterator[Any]:
             yield from packet.decode()
 
 
-def _decode_video(container: Any, demuxer: str) -> Picture:
-    """Decode the container's first video, with every frame in the size and type of the first."""
+def _frame_pixels(first: Any, others: Iterator[Any], expected: int) -> Array:
+    """Return the `first` frame and the `others` as one array, upright and in its size and type.
+
+    `expected` is the number of frames that the progress bar counts up to.
+    """
     from av.video.reformatter import VideoReformatter
 
+    # PyAV's shared one keeps its threads, for which a forked child would wait for ever.
+    reformatter = VideoReformatter()
+    pixel_format = _pixel_format(first)
+    matrix = _display_matrix(first)
+    values = bytearray()  # grows in place, where a list of frames would be copied once more
+    for count, frame in enumerate(chain([first], others), 1):
+        check_size(first.width, first.height, count)
+        converted = reformatter.reformat(frame, first.width, first.height, pixel_format, threads=1)
+        pixels = _apply_display_matrix(converted.to_ndarray(), matrix)
+        values += pixels.tobytes()
+        report("reading", count, max(expected, count))
+    return np.frombuffer(values, pixels.dtype).reshape(-1, *pixels.shape)
+
+
+def _decode_video(container: Any, demuxer: str) -> Picture:
+    """Decode the container's first video, with a notice if some of its frames are lost."""
     if not container.streams.video:
         raise SvdimgError("it holds no video, or is cut off")
     video = container.streams.video[0]
@@ -104,40 +123,27 @@ def _decode_video(container: Any, demuxer: str) -> Picture:
     codec = video.codec_context
     check_size(codec.width, codec.height, max(expected, 1))
     codec.thread_count = thread_count()
-    # PyAV's shared one keeps its threads, for which a forked child would wait for ever.
-    reformatter = VideoReformatter()
-    values = bytearray()  # grows in place, where a list of frames would be copied once more
-    count = 0
-    for count, frame in enumerate(_whole_frames(container, video), 1):
-        if count == 1:
-            width = frame.width
-            height = frame.height
-            pixel_format = _pixel_format(frame)
-            matrix = _display_matrix(frame)
-            metadata = _metadata(video, frame)
-        check_size(width, height, count)
-        converted = reformatter.reformat(frame, width, height, pixel_format, threads=1)
-        pixels = _apply_display_matrix(converted.to_ndarray(), matrix)
-        values += pixels.tobytes()
-        report("reading", count, max(expected, count))
-    if not count:
+    frames = _whole_frames(container, video)
+    first = next(frames, None)
+    if first is None:
         raise SvdimgError("its video has no frames that can be read")
-    frames = np.frombuffer(values, pixels.dtype).reshape(count, *pixels.shape)
-    stack = Picture(frames, metadata, "T")
+    stack = Picture(_frame_pixels(first, frames, expected), _metadata(video, first), "T")
+    count = len(stack.pixels)
     if count < expected:
         return stack.noting(f"only {count} of its {expected} frames could be read")
     return stack
 
 
-def read_video(stream: IO[bytes], demuxer: str) -> Picture:
-    """Read a video as a stack of upright frames. `demuxer` is from `video_demuxer`."""
+def _read_video(stream: IO[bytes]) -> Picture:
+    """Read a video as a stack of upright frames."""
     try:
         import av
     except ImportError:
         raise SvdimgError(
             "reading video needs the video extra: run pip install '.[video]' in svdimg's folder"
         ) from None
-    # It gets the open file, and no protocol by which to open another.
+    demuxer = _DEMUXERS[sniff(stream)]
+    # FFmpeg gets the open file, and no protocol by which to open another.
     keywords: dict[str, Any] = {"format": demuxer, "options": {"protocol_whitelist": "none"}}
     if int(av.__version__.partition(".")[0]) < _PYAV_READS_ANY_TEXT:
         keywords["metadata_errors"] = "ignore"
@@ -146,3 +152,9 @@ def read_video(stream: IO[bytes], demuxer: str) -> Picture:
             return _decode_video(container, demuxer)
     except av.FFmpegError as error:
         raise SvdimgError(f"damaged video: {str(error.strerror).lower()}") from error
+
+
+def open_video(stream: IO[bytes]) -> Opened:
+    """Return a video as an opened stack. It is decoded at once, as only that counts its frames."""
+    stack = with_fewest_channels(_read_video(stream))
+    return Opened(stack.width, stack.height, lambda: stack, stack.axes, stack.lengths)
