@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from svdimg._shared.arrays import Array
-from svdimg._shared.units import bytes_text
+from svdimg._shared.units import bytes_text, count_text
 from svdimg.errors import SvdimgError
 from svdimg.image.bare_arrays import to_array
 from svdimg.image.picture import Picture
@@ -56,6 +56,17 @@ class ImageResult:
         """Return the preview that Jupyter shows."""
         return notebook_png(self.picture)
 
+    def _describe(self, picture: Picture) -> str:
+        """Return a repr: the class, the frames, size and type of `picture`, and any details."""
+        size = f"{picture.width}x{picture.height}"
+        if picture.axes:
+            size = f"{count_text(frame_count(picture), 'frame')} of {size}"
+        return f"<{type(self).__name__} {size} {picture.dtype}{self._details()}>"
+
+    def _details(self) -> str:
+        """Return the end of the repr, which a subclass may fill in."""
+        return ""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PictureResult(ImageResult):
@@ -65,13 +76,8 @@ class PictureResult(ImageResult):
     notices: tuple[str, ...]
 
     def __repr__(self) -> str:
-        """Return the class, the size and the type, and then the subclass's details."""
-        size = f"{self.picture.width}x{self.picture.height}"
-        return f"<{type(self).__name__} {size} {self.picture.dtype}{self._details()}>"
-
-    def _details(self) -> str:
-        """Return the end of the repr, which a subclass fills in."""
-        return ""
+        """Describe the result in one line."""
+        return self._describe(self.picture)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,15 +93,8 @@ class ImageOrStackResult(ImageResult):
     long_stack: LazyStack | None = None
 
     def __repr__(self) -> str:
-        """Return the class, any frames, the size and the type, and then the subclass's details."""
-        template = self.template
-        frames = f"{frame_count(template):,} frames of " if template.axes else ""
-        size = f"{frames}{template.width}x{template.height}"
-        return f"<{type(self).__name__} {size} {template.dtype}{self._details()}>"
-
-    def _details(self) -> str:
-        """Return the end of the repr, which a subclass may fill in."""
-        return ""
+        """Describe the result in one line, without reading a long stack."""
+        return self._describe(self.template)
 
     @cached_property
     def picture(self) -> Picture:  # type: ignore[override]
@@ -106,9 +105,9 @@ class ImageOrStackResult(ImageResult):
         self, extension: str, max_size: int | None = None
     ) -> tuple[Content, tuple[str, ...]]:
         """Return an image file of the result, and notices of what it cannot hold."""
-        # Once it has been read, the caller may have changed it.
-        # `picture` is a cached property, so it is in `vars` only after that.
-        if self.long_stack and "picture" not in vars(self):
+        # Once `picture` is cached, the caller may have changed its pixels, so those are written.
+        is_cached = "picture" in vars(self)
+        if self.long_stack and not is_cached:
             return long_stack_writer(self.long_stack, extension)
         picture = self.picture
         # A stack of one image is written as a plain image, where the format holds no stacks.
