@@ -12,6 +12,7 @@ from svdimg.inputs import open_image
 from svdimg.io import file_types
 from svdimg.io.faults import NotAnImageError
 from svdimg.io.formats.capabilities import IMAGE_FORMATS, natural_extension
+from svdimg.io.formats.video import is_video
 from svdimg.io.source import open_source
 from svdimg.io.write import default_extension
 
@@ -38,12 +39,17 @@ def sniff_image(path: str) -> Sniffed | None:
         with open_source(path) as stream:
             opened = open_image(stream)
             size = (opened.width, opened.height, opened.frames)
-            extension = "png" if opened.fits_png and opened.frames == 1 else "tif"
-            return Sniffed(math.prod(size), extension, is_long(*size))
+            return Sniffed(math.prod(size), opened.extension, is_long(*size))
     except NotAnImageError:
         return Sniffed() if has_image_extension(path) else None
     except SvdimgError:
         return Sniffed()
+
+
+def sniff_video(path: str) -> Sniffed | None:
+    """Sniff a video, which counts as long since its size is unknown. Return None for any other."""
+    with open_source(path) as stream:
+        return Sniffed(extension="tif", is_long_stack=True) if is_video(stream) else None
 
 
 def sniff_uncompressed(path: str) -> Sniffed | None:

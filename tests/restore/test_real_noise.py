@@ -1,5 +1,7 @@
 """Noise as cameras and microscopes make it."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -114,3 +116,21 @@ def test_bright_spots_are_photons_too(rng, gain):
 def test_jpegs_own_faults_are_removed(scene):
     saved = as_jpeg(scene, 50)[0]
     assert psnr_gain(scene, saved, svdimg.denoise(saved).pixels) > 1
+
+
+def test_counts_that_become_a_tiff_leave_the_output_of_a_namesake_alone(cli, rng):
+    save("few.png", rng.poisson(SPOTS).astype("u2"))
+    tifffile.imwrite("few.tif", np.ones((8, 8), "f4"))
+    cli("denoise few.tif few.png --force")
+    assert np.array_equal(tifffile.imread("few.denoised.tif"), np.ones((8, 8)))
+    assert tifffile.imread("few.png.denoised.tif").shape == SPOTS.shape
+    Path("few.png.denoised.tif").unlink()
+    cli("denoise few.tif few.png --skip-existing")
+    assert "few.png.denoised.tif" in files_in(".")
+
+
+def test_the_library_rounds_a_few_counts_for_a_png_as_the_command_does(here, rng):
+    result = svdimg.denoise(rng.poisson(SPOTS).astype("u2"))
+    with pytest.warns(UserWarning, match="rounded to whole numbers"):
+        svdimg.write_image("whole.png", result)
+    assert np.array_equal(load("whole.png"), np.rint(result.pixels))

@@ -1,6 +1,7 @@
 """The `svdimg denoise` command, which removes noise from images and stacks."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,16 +12,17 @@ from svdimg.cli import options
 from svdimg.cli.commands.sizes import size_fields, size_text
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import run
-from svdimg.cli.runner.jobs import Job
+from svdimg.cli.runner.jobs import Job, same_file_key
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.cli.runner.resuming import is_done
-from svdimg.io.source import STANDARD_STREAM
+from svdimg.io.write import default_extension
 from svdimg.outputs import IMAGE_EXTENSIONS
 from svdimg.restore.denoise.denoise import denoise as denoise_input
-from svdimg.restore.denoise.result import Denoised, encode_denoised
-from svdimg.sniffing import sniff_image
+from svdimg.restore.denoise.result import Denoised
+from svdimg.sniffing import Sniffed, sniff_image, sniff_video
 
+_LABEL = "denoised"  # in the names of outputs
 # Denoising needs three times the memory a pixel that compressing does.
 _MEMORY_WEIGHT = 3
 
@@ -35,34 +37,54 @@ def _describe_noise(result: Denoised) -> str:
     return f"{result.kind} noise {result.noise:.4g}"
 
 
-def _with_extension(job: Job, extension: str) -> Job:
-    """Return `job` with its output renamed to that `extension`."""
-    target = f"{os.path.splitext(job.target)[0]}.{extension}"
-    return replace(job, target=target, extension=extension)
+def _sniff(path: str, named: Sequence[str]) -> Sniffed | None:
+    """Sniff an input. A video counts only if it was `named`, since folders of photos hold some."""
+    header = sniff_image(path)
+    if header is None and path in named:
+        return sniff_video(path)
+    return header
 
 
-def _with_tiff_for_frames(job: Job) -> Job:
-    """Return `job` with a TIFF for its output, if its source is a video or a folder of frames."""
-    is_on_disk = os.path.isfile(job.source) or os.path.isdir(job.source)
-    has_name = job.target != STANDARD_STREAM
-    is_image = job.pixels > 0  # as its header gave a size
-    return _with_extension(job, "tif") if is_on_disk and has_name and not is_image else job
+def _stack_extension(keywords: Keywords) -> str:
+    """Return the type of output that --axis or --stack implies, or "" if neither was given."""
+    if "axis" in keywords:
+        return "npy"  # as a TIFF has its frames first
+    return "tif" if keywords.get("stack") else ""
 
 
-def _with_earlier_output(job: Job) -> Job:
-    """Return `job` under the name that an earlier run gave its output, if the result chose one."""
-    renamed = (_with_extension(job, extension) for extension in ("tif", "npy"))
-    return next(filter(is_done, renamed), job)
+def _tiff_name(target: str) -> str:
+    """Return the path `target` with the extension of a TIFF."""
+    return f"{os.path.splitext(target)[0]}.tif"
 
 
-def _denoise_file(job: Job, keywords: Keywords, may_change_format: bool) -> Outcome:
-    """Denoise and encode one input. If it `may_change_format`, the result picks one that suits."""
+def _as_tiff(job: Job, taken: set[str]) -> Job:
+    """Return `job` with a TIFF for its output, under a name that is not `taken` by another job."""
+    target = _tiff_name(job.target)
+    if same_file_key(target) in taken:  # the input keeps its extension, as in a.png.denoised.tif
+        name = f"{os.path.basename(job.source)}.{_LABEL}.tif"
+        target = os.path.join(os.path.dirname(target), name)
+    return replace(job, target=target, extension="tif")
+
+
+def _taken_tiff_names(jobs: Sequence[Job]) -> set[str]:
+    """Return the names that one of `jobs` writes to, and that another would need as a TIFF."""
+    wanted = {same_file_key(_tiff_name(job.target)) for job in jobs if job.extension == "png"}
+    return wanted & {same_file_key(job.target) for job in jobs}
+
+
+def _with_earlier_tiff(job: Job, taken: set[str]) -> Job:
+    """Return `job` as a TIFF's if an earlier run has written that in place of its PNG."""
+    tiff_job = _as_tiff(job, taken)
+    return tiff_job if job.extension == "png" and is_done(tiff_job) else job
+
+
+def _denoise_file(job: Job, keywords: Keywords, may_become_tiff: bool, taken: set[str]) -> Outcome:
+    """Denoise and encode one input. If it `may_become_tiff`, it does so where PNG will not do."""
     result = denoise_input(job.source, **keywords)
-    extension, content, format_notices = encode_denoised(
-        result, job.extension, may_change_format=may_change_format and job.target != STANDARD_STREAM
-    )
-    if job.extension not in ("", extension):
-        job = _with_extension(job, extension)
+    if may_become_tiff and job.extension == "png" and default_extension(result.template) != "png":
+        job = _as_tiff(job, taken)
+    content, format_notices = result.encode(job.extension)
+
     record = {
         "noise": result.noise,
         "kind": result.kind,
@@ -105,16 +127,16 @@ def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> 
       svdimg denoise frames/ --stack
     """
     settings = options.settings_for_stacks(settings, keywords)
-    sniff = None if keywords.get("stack") else sniff_image
-    plan = plan_files(images, settings, "denoised", IMAGE_EXTENSIONS, sniff)
+    sniff = None if keywords.get("stack") else partial(_sniff, named=images)
+    default = _stack_extension(keywords)
+    plan = plan_files(images, settings, _LABEL, IMAGE_EXTENSIONS, sniff, default=default)
     jobs = [replace(job, pixels=_MEMORY_WEIGHT * job.pixels) for job in plan.jobs]
-    may_change_format = not (plan.named_file or plan.extension)  # the user chose none
-    if may_change_format:
-        jobs = [_with_tiff_for_frames(job) for job in jobs]
-    if may_change_format and settings.skip_existing:
-        jobs = [_with_earlier_output(job) for job in jobs]
-    run(
-        partial(_denoise_file, keywords=keywords, may_change_format=may_change_format),
-        replace(plan, jobs=jobs),
-        settings,
-    )
+
+    # No header tells that small counts will become floats, or that a pipe will bring a stack. So a
+    # PNG that the user did not ask for may turn into a TIFF, and may have done in an earlier run.
+    may_become_tiff = not (plan.named_file or plan.extension)
+    taken = _taken_tiff_names(jobs)
+    if may_become_tiff and settings.skip_existing:
+        jobs = [_with_earlier_tiff(job, taken) for job in jobs]
+    work = partial(_denoise_file, keywords=keywords, may_become_tiff=may_become_tiff, taken=taken)
+    run(work, replace(plan, jobs=jobs), settings)

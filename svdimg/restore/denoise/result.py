@@ -12,7 +12,7 @@ from svdimg.image.noise.poisson_gaussian import PoissonGaussianNoise
 from svdimg.io.formats.capabilities import IMAGE_FORMATS
 from svdimg.io.results import ImageOrStackResult
 from svdimg.io.safe_writer import Content
-from svdimg.io.write import default_extension, encode_image
+from svdimg.io.write import encode_image
 
 NoiseKind: TypeAlias = Literal["white", "correlated", "photon", "none"]
 
@@ -53,23 +53,16 @@ class Denoised(ImageOrStackResult):
         """Describe the noise, for the repr."""
         return f": noise {self.noise:.4g}, {self.kind}"
 
+    def encode(
+        self, extension: str, max_size: int | None = None
+    ) -> tuple[Content, tuple[str, ...]]:
+        """Return an image file of the result, and notices of what it cannot hold.
 
-def encode_denoised(
-    result: Denoised, extension: str, *, may_change_format: bool
-) -> tuple[str, Content, tuple[str, ...]]:
-    """Encode `result` as an image file, and return its extension, its content and any notices.
-
-    An empty `extension` means the one that suits the picture. So does `may_change_format`, for a
-    stack or for counts that became floats. Without it, a format of integers gets those rounded.
-    """
-    is_stack = bool(result.template.axes)
-    if not extension or (is_stack and may_change_format):
-        extension = default_extension(result.template)
-    holds_floats = IMAGE_FORMATS[extension].bits is None
-    if result.integer_dtype is None or holds_floats or is_stack:
-        return extension, *result.encode(extension)
-    if may_change_format:
-        return "tif", *result.encode("tif")
-    data, notices = encode_image(with_type(result.picture, result.integer_dtype), extension)
-    rounded = "its counts were rounded to whole numbers; TIFF keeps fractions"
-    return extension, data, (*notices, rounded)
+        For a format that holds no floats, counts that became floats are rounded, and not rescaled.
+        """
+        needs_integers = extension in IMAGE_FORMATS and IMAGE_FORMATS[extension].bits is not None
+        if self.integer_dtype is None or self.template.axes or not needs_integers:
+            return super().encode(extension, max_size)
+        rounded = with_type(self.picture, self.integer_dtype)
+        content, notices = encode_image(rounded, extension, max_size)
+        return content, (*notices, "its counts were rounded to whole numbers; TIFF keeps fractions")
