@@ -245,3 +245,42 @@ def test_a_long_movie_is_denoised_in_groups_and_never_read_whole(cli, movie, rng
     monkeypatch.delattr(stacks.LazyStack, "whole")
     cli("denoise long.tif")
     assert np.array_equal(tifffile.imread("long.denoised.tif"), expected)
+
+
+def test_a_video_and_a_stack_of_one_name_get_an_output_each(cli):
+    frames = np.full((3, 16, 16, 3), 90, "u1")
+    write_video("clip.avi", frames, "ffv1", "gray")
+    tifffile.imwrite("clip.tif", frames[:2, ..., 0], photometric="minisblack")
+    cli("denoise clip.avi clip.tif --force")
+    assert len(tifffile.imread("clip.avi.denoised.tif")) == 3
+    assert len(tifffile.imread("clip.tif.denoised.tif")) == 2
+
+
+def test_a_video_among_the_photos_of_a_folder_is_skipped(cli):
+    save("album/a.png", np.full((16, 16), 90, "u1"))
+    write_video("album/clip.avi", np.full((3, 16, 16, 3), 90, "u1"), "ffv1", "gray")
+    assert "skipped album/clip.avi" in cli("denoise album").stderr
+
+
+def test_the_noise_that_is_reported_is_that_of_the_pixels_that_are_there(movie, rng):
+    frames = movie[:20] + rng.normal(0, 5, (20, 32, 32))
+    frames[:, :20] = np.nan
+    assert svdimg.denoise(frames).noise == pytest.approx(5, rel=0.1)
+
+
+def test_a_frame_that_is_missing_does_not_spoil_the_others(movie, rng):
+    frames = movie[:20] + rng.normal(0, 5, (20, 32, 32))
+    expected = svdimg.denoise(frames).pixels
+    with_gap = svdimg.denoise(np.insert(frames, 7, np.nan, axis=0)).pixels
+    assert np.isnan(with_gap[7]).all()
+    assert rms(np.delete(with_gap, 7, axis=0) - expected) < 0.05
+
+
+def test_gaps_that_differ_between_frames_do_not_pass_for_noise(camera, rng):
+    truth = camera[100:148, 200:248].astype(float)
+    frames = truth + rng.normal(0, 5, (16, 48, 48))
+    is_gap = rng.random(frames.shape) < 0.2
+    result = svdimg.denoise(np.where(is_gap, np.nan, frames))
+    assert np.array_equal(np.isnan(result.pixels), is_gap)
+    assert result.noise == pytest.approx(5, rel=0.1)
+    assert rms((result.pixels - truth)[~is_gap]) < 2

@@ -50,8 +50,11 @@ class StackNoise:
 
     @property
     def sigma(self) -> float:
-        """Return the standard deviation over all values."""
-        return float(np.sqrt(np.mean(self.of_frames**2)))
+        """Return the standard deviation over all values that are not masked."""
+        variance = np.mean(self.of_frames**2)
+        if self.masked.any():
+            variance *= np.mean(self.of_pixels[~self.masked] ** 2)
+        return float(np.sqrt(variance))
 
     @property
     def frame_weights(self) -> Array:

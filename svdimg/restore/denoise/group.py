@@ -13,6 +13,7 @@ from svdimg.image.dtypes import rounding_loses_light, store
 from svdimg.image.float_planes import ValueScale, from_opponent
 from svdimg.image.noise.poisson_gaussian import PoissonGaussianNoise
 from svdimg.image.picture import Picture
+from svdimg.restore.denoise.imputation import impute_in_place
 from svdimg.restore.denoise.rounding import (
     MIN_RELATIVE_FLOAT_SIGMA,
     MIN_SIGMA_FOR_WHOLE_COUNTS,
@@ -86,9 +87,9 @@ def _denoise_together(
     for number, frame in enumerate(colours):
         planes[:, number] = scale.to_planes(frame)
     if group.unseen is not None:
-        # What was filled in has no noise to measure. Held still, it counts as masked.
-        is_never_seen = group.unseen.reshape(*colours.shape[:3], -1).all(axis=(0, 3))
-        planes[..., is_never_seen] = planes[:, :1, is_never_seen]
+        missing = np.asarray(group.unseen.reshape(*colours.shape[:3], -1).all(axis=3))
+        for plane in planes:
+            impute_in_place(plane, missing)
     found = _overwrite_with_noise(planes, group, scale, noise, effort)
 
     def clean_frame(number: int) -> Array:

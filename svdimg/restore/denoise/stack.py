@@ -16,6 +16,7 @@ from svdimg._shared.arrays import Rows, spans
 from svdimg._shared.choices import Effort
 from svdimg._shared.progress import tracked, unreported
 from svdimg.image.display import with_type
+from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
 from svdimg.image.stacks import LazyStack, sample_axis
 from svdimg.io.disk_rows import DiskRows
@@ -67,6 +68,21 @@ def _stack_of(images: Rows, template: Picture) -> LazyStack:
     return LazyStack.like(first, template.axes, template.lengths, images.__getitem__)
 
 
+def _read_group(images: Rows, numbers: list[int], metadata: Metadata) -> tuple[Picture, list[int]]:
+    """Return the `images` of these `numbers` as one group, and the numbers of those in it.
+
+    A frame that is wholly missing is left out. Filled in, it would seem the least noisy of all.
+    """
+    pixels = np.concatenate([images[number : number + 1] for number in numbers])
+    group = Picture(pixels, metadata, "I")
+    if group.unseen is None:
+        return group, numbers
+    is_missing = group.unseen.reshape(len(numbers), -1).all(axis=1)
+    if is_missing.all() or not is_missing.any():
+        return group, numbers
+    return replace(group, pixels=pixels[~is_missing]), np.array(numbers)[~is_missing].tolist()
+
+
 def _as_result(clean: LazyStack, noises: list[GroupNoise], input_dtype: np.dtype) -> Denoised:
     """Return the result for a `clean` stack, whose groups had these `noises`."""
     sigma = math.sqrt(np.mean([noise.sigma**2 for noise in noises]))
@@ -98,10 +114,10 @@ def denoise_stack(stack: LazyStack, noise: float | None, effort: Effort) -> Deno
     noises = []
     # With several groups, the progress bar counts those and not the steps within each.
     are_several = len(groups) > 1
-    for numbers in tracked(groups, "denoising" if are_several else "", len(groups)):
-        pixels = np.concatenate([images[number : number + 1] for number in numbers])
+    for planned in tracked(groups, "denoising" if are_several else "", len(groups)):
+        group, numbers = _read_group(images, planned, template.metadata)
         with unreported() if are_several else nullcontext():
-            clean, found = denoise_group(Picture(pixels, template.metadata, "I"), noise, effort)
+            clean, found = denoise_group(group, noise, effort)
         if clean.dtype != images.dtype:  # few counts have become floats, and so must the rest
             images = _copy_of(_stack_of(images, template), clean.dtype)
         for number, image in zip(numbers, clean.pixels, strict=True):
