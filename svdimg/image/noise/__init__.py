@@ -1,1 +1,4 @@
-"""Estimates the kind and the strength of an image's noise. `estimate.py` is the way in."""
+"""Estimates the kind and the strength of noise.
+
+`estimate.py` is the way in for one image, and `stack_noise.py` for a series of frames.
+"""

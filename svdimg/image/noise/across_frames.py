@@ -67,7 +67,7 @@ def _detail_shape(frames: Array) -> tuple[int, int]:
     return frames.shape[1] - 2 * row_margin, frames.shape[2] - 2 * column_margin
 
 
-def _runs(frames: Array) -> list[slice]:
+def _regression_spans(frames: Array) -> list[slice]:
     """Cut `frames` into the runs within which each is regressed on the others."""
     affordable = math.prod(_detail_shape(frames)) // _MIN_PIXELS_FOR_EACH_FRAME
     return spans(
@@ -85,8 +85,8 @@ def _effective_samples(squares: Array, frame_count: int) -> float:
     return float(np.clip(pixel_count, 1, len(squares))) / _PIXELS_FOR_ONE_SAMPLE
 
 
-def _without_events(squares: Array) -> Array:
-    """Zero the rare, bright events among squared residuals (T, pixels), which are signal.
+def _zero_events(squares: Array) -> Array:
+    """Zero in place the rare, bright events among squared residuals (T, pixels), which are signal.
 
     They are far above the usual frame's highest value. A photon is not, if most frames have one.
     """
@@ -135,7 +135,7 @@ def _regress(frames: Array) -> tuple[Array, Array]:
     by_pixel = []
     share_without_events = np.zeros(count)
     for detail in _detail_in_bands(frames):
-        squares = _without_events((to_residuals @ detail) ** 2)
+        squares = _zero_events((to_residuals @ detail) ** 2)
         by_pixel.append(squares.sum(axis=0))
         share_without_events += squares.sum(axis=1) / pixel_count
     pixel_sums = np.concatenate(by_pixel)
@@ -147,8 +147,11 @@ def _regress(frames: Array) -> tuple[Array, Array]:
     return variances, pixel_sums
 
 
-def _steadied(variances: Array, samples: float) -> Array:
-    """Return the frames' `variances` (T), each of so many `samples`, less their scatter."""
+def _smooth_in_time(variances: Array, samples: float) -> Array:
+    """Replace each frame's variance (T) by a running median, unless it differs significantly.
+
+    Each of the `variances` was estimated from that many independent `samples`.
+    """
     padded = np.pad(variances, _NEARBY_FRAMES // 2, "symmetric")
     usual = np.median(sliding_window_view(padded, _NEARBY_FRAMES), axis=1)
     deviations = np.abs(np.log(variances + _TINY) - np.log(usual + _TINY))
@@ -164,9 +167,9 @@ def noise_across_frames(frames: Array) -> tuple[Array, Array]:
     """
     variances = np.empty(len(frames))
     squares = np.zeros(math.prod(_detail_shape(frames)))
-    for run in _runs(frames):
+    for run in _regression_spans(frames):
         variances[run], run_squares = _regress(frames[run])
         squares += run_squares
-    levels = np.sqrt(_steadied(variances, _effective_samples(squares, len(frames))))
+    levels = np.sqrt(_smooth_in_time(variances, _effective_samples(squares, len(frames))))
     margins = [(margin, margin) for margin in _margins(frames)]
     return levels, np.pad(squares.reshape(_detail_shape(frames)), margins, "edge")

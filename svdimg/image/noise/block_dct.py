@@ -33,8 +33,7 @@ _CORNER_AVERAGING = np.transpose([_IS_BORDER / _IS_BORDER.sum(), _IS_CORNER / CO
 # Each pixel's share in the corner's power.
 _CORNER_PIXEL_WEIGHTS = (_CORNER_AVERAGING[:, 1] @ DCT_BASIS**2).astype(np.float32)
 
-# On JPEG's own grid, blocks would show what it set to zero, and not the edges that it made.
-_GRID_OFFSET = 3
+_GRID_OFFSET = 3  # pixels, from JPEG's grid
 _BLOCK_ROWS_AT_ONCE = 16  # bounds the temporaries
 
 

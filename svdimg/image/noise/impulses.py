@@ -35,7 +35,7 @@ _MAX_NEIGHBOUR_RANGE = 0.4  # among those four, as a share of its height
 # These are shares of its height too: the mean of those four, and all but one of its surroundings.
 _MAX_HALO = 0.08
 _MAX_SHARP_HALO = 0.25  # a star or a glint in a picture that was scaled down has this little
-_MAX_RIVAL = 0.3
+_MAX_RUNNER_UP = 0.3
 _MIN_HOT_SHARE = 0.25  # of the peaks that have no halo
 
 # Print has more pairs of dots in one row than in two rows this far apart, by this factor and beyond
@@ -67,9 +67,11 @@ class _Peaks:
     rows: Array
     columns: Array
     values: Array
-    grounds: Array  # the median of the surroundings
+    backgrounds: Array  # the median of the surroundings
     halos: Array  # the mean height of the four neighbours, as a share of the peak's
-    rivals: Array  # the same for the second highest pixel around, since one may be an impulse too
+    runners_up: (
+        Array  # the same for the second highest pixel around, since one may be an impulse too
+    )
 
 
 def _above_neighbours(plane: Array, min_height: float) -> Array:
@@ -92,8 +94,8 @@ def _find_peaks(plane: Array, min_height: float) -> _Peaks:
     padded = np.pad(plane, _SIDE // 2, "reflect")
     squares = np.lib.stride_tricks.sliding_window_view(padded, (_SIDE, _SIDE))[rows, columns]
     squares = squares.reshape(len(rows), _SIDE**2)
-    grounds = np.median(squares, axis=1)
-    heights = squares - grounds[:, None]
+    backgrounds = np.median(squares, axis=1)
+    heights = squares - backgrounds[:, None]
     sigmas = MAD_TO_SIGMA * np.median(np.abs(heights), axis=1)
     is_peak = heights[:, _CENTRE] > _MIN_SIGMAS * sigmas
     shares = heights[is_peak] / heights[is_peak, _CENTRE, None]
@@ -101,9 +103,9 @@ def _find_peaks(plane: Array, min_height: float) -> _Peaks:
         rows[is_peak],
         columns[is_peak],
         values=squares[is_peak, _CENTRE],
-        grounds=grounds[is_peak],
+        backgrounds=backgrounds[is_peak],
         halos=shares[:, _NEIGHBOURS].mean(axis=1),
-        rivals=np.sort(shares, axis=1)[:, -3],
+        runners_up=np.sort(shares, axis=1)[:, -3],
     )
 
 
@@ -120,7 +122,7 @@ def _are_scattered(peaks: _Peaks, selected: Array) -> bool:
 
 def _are_hot(peaks: _Peaks) -> Array:
     """Return which of `peaks` have no halo, and nothing like them nearby."""
-    is_sharp = (peaks.rivals < _MAX_RIVAL) & (peaks.halos < _MAX_SHARP_HALO)
+    is_sharp = (peaks.runners_up < _MAX_RUNNER_UP) & (peaks.halos < _MAX_SHARP_HALO)
     is_bare = peaks.halos < _MAX_HALO
     is_hot = is_sharp & is_bare
     # Among many sharp stars a few lack a halo by chance, as a few dots of print stand alone.
@@ -134,7 +136,7 @@ def _are_ink(sample: Array, peaks: _Peaks, min_height: float) -> Array:
     ink = np.quantile(sample, 1 - _MIN_INK_SHARE)
     is_page = is_paper.mean() > _MIN_PAPER_SHARE and ink - np.median(sample) > min_height
     # The darkest dot may be darker than most ink, which is smoothed at its edges.
-    return np.asarray(is_page & (peaks.values - ink < ink - peaks.grounds))
+    return np.asarray(is_page & (peaks.values - ink < ink - peaks.backgrounds))
 
 
 def _in_small_clusters(mask: Array) -> Array:
@@ -222,7 +224,7 @@ def find_impulses(picture: Picture, scale: ValueScale, model: NoiseModel) -> Arr
                 is_hot &= ~_are_ink(sample, peaks, min_height)
             if photons is not None:  # a lone photon is a peak too
                 rises = photons.stabilise(sign * peaks.values)
-                rises -= photons.stabilise(sign * peaks.grounds)
+                rises -= photons.stabilise(sign * peaks.backgrounds)
                 is_hot &= np.abs(rises) > _MIN_SIGMAS
             impulses[peaks.rows[is_hot], peaks.columns[is_hot], channel] = True
             salt = _salt(colours, channel, peaks, min_height)

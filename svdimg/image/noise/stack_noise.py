@@ -29,7 +29,7 @@ _MAX_STILL_VARIANCE = 2
 _MIN_SHARE_IN_SINGLE_FRAMES = 0.75
 
 
-def _light(frames: Array, photons: PoissonGaussianNoise) -> Array:
+def _mean_counts(frames: Array, photons: PoissonGaussianNoise) -> Array:
     """Return the mean number of `photons` (T) in a pixel of each of `frames`. It is never 0."""
     counts = np.maximum(photons.to_counts(frames), 0)
     return np.asarray(counts.mean(axis=(1, 2), dtype=np.float64) + _MIN_COUNT)
@@ -42,34 +42,34 @@ class StackNoise:
     Photon noise also rises wherever the light does, for as long as it does.
     """
 
-    of_frames: Array  # (T)
-    of_pixels: Array  # (H, W), with a mean square of 1
+    frame_sigmas: Array  # (T)
+    pixel_factors: Array  # (H, W), with a mean square of 1
     masked: Array  # (H, W): the pixels that have no noise at all
     photons: PoissonGaussianNoise | None = None
-    frame_light: Array | None = None  # (T): each frame's mean count, given with `photons`
+    frame_counts: Array | None = None  # (T): each frame's mean count, given with `photons`
 
     @property
     def sigma(self) -> float:
         """Return the standard deviation over all values that are not masked."""
-        variance = np.mean(self.of_frames**2)
+        variance = np.mean(self.frame_sigmas**2)
         if self.masked.any():
-            variance *= np.mean(self.of_pixels[~self.masked] ** 2)
+            variance *= np.mean(self.pixel_factors[~self.masked] ** 2)
         return float(np.sqrt(variance))
 
     @property
     def frame_weights(self) -> Array:
         """Return the weights (T), which sum to 1, of the least noisy mean of the frames."""
-        precisions = (self.of_frames.min() / self.of_frames) ** 2
+        precisions = (self.frame_sigmas.min() / self.frame_sigmas) ** 2
         return np.asarray(precisions / precisions.sum(), np.float32)
 
-    def in_box(self, frames: Array, box: Box) -> Array:
+    def sigma_in_box(self, frames: Array, box: Box) -> Array:
         """Return the standard deviation (T, h, w) of each value in one `box` of `frames`."""
-        levels = self.of_frames
-        if self.photons is not None and self.frame_light is not None:
+        levels = self.frame_sigmas
+        if self.photons is not None and self.frame_counts is not None:
             # The levels follow the whole frame's light already, so only the box's share counts.
-            shares = _light(frames[:, *box], self.photons) / self.frame_light
+            shares = _mean_counts(frames[:, *box], self.photons) / self.frame_counts
             levels = levels * np.sqrt(np.maximum(shares / shares.mean(), _MIN_RELATIVE_LIGHT))
-        return np.asarray(levels[:, None, None] * self.of_pixels[box])
+        return np.asarray(levels[:, None, None] * self.pixel_factors[box])
 
 
 def masked_pixels(frames: Array) -> Array:
@@ -83,7 +83,7 @@ def masked_pixels(frames: Array) -> Array:
     return np.asarray(is_constant & (changed_count > np.count_nonzero(~is_constant) / 2))
 
 
-def _pixel_factors(variances: Array, frame_count: int) -> Array:
+def _factors_from_variances(variances: Array, frame_count: int) -> Array:
     """Return the factors (H, W) for the pixels' relative `variances`, from so many frames."""
     if frame_count < _FRAMES_FOR_UNBLURRED_FACTORS:
         variances = gaussian_filter(variances, _BLUR_AT_ONE_FRAME / math.sqrt(frame_count))
@@ -119,8 +119,8 @@ def _share_in_single_frames(frames: Array, noise: StackNoise) -> float:
     shares = []
     for number in evenly(len(frames), _FRAMES_FOR_TEXTURE):
         # The mean holds a part of this frame's noise, which the difference therefore lacks.
-        level = noise.of_frames[number] * math.sqrt(max(1 - weights[number], _TINY))
-        whitened = (frames[number] - mean) / (level * noise.of_pixels)
+        level = noise.frame_sigmas[number] * math.sqrt(max(1 - weights[number], _TINY))
+        whitened = (frames[number] - mean) / (level * noise.pixel_factors)
         whitened[noise.masked] = 0
         if whitened.var() < _MAX_STILL_VARIANCE:
             shares.append(1.0)
@@ -137,9 +137,11 @@ def estimate_stack_noise(
 
     Their `levels` must be positive. `black` is the value of a pixel of zero.
     """
-    noise = StackNoise(levels, _pixel_factors(pixel_variances, len(frames)), masked_pixels(frames))
+    noise = StackNoise(
+        levels, _factors_from_variances(pixel_variances, len(frames)), masked_pixels(frames)
+    )
     photons = _photon_model(frames, noise.masked, black)
     if photons is not None:
-        light = np.concatenate([_light(frame[None], photons) for frame in frames])
-        return replace(noise, photons=photons, frame_light=light)
-    return replace(noise, of_frames=levels * _share_in_single_frames(frames, noise))
+        light = np.concatenate([_mean_counts(frame[None], photons) for frame in frames])
+        return replace(noise, photons=photons, frame_counts=light)
+    return replace(noise, frame_sigmas=levels * _share_in_single_frames(frames, noise))

@@ -1,1 +1,5 @@
-"""Removes noise from an image. `denoise.py` holds the public function, and is the way in."""
+"""Removes the noise of an image or a stack. `denoise.py` holds the public function.
+
+One image goes through `single`, `whitening`, `multiscale` and `iteration`, in that order. A stack
+goes through `stack`, `group`, `series` and `tiles`.
+"""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from svdimg._shared.choices import DEFAULT_EFFORT, Effort, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
@@ -60,5 +61,8 @@ def denoise(
         image, DEFAULT_METADATA, as_stack=stack, axis=axis, takes_video=True
     ) as source:
         if source.stack is None:
-            return denoise_image(source.picture, noise, effort)
-        return denoise_stack(source.stack, noise, effort)
+            result = denoise_image(source.picture, noise, effort)
+        else:
+            result = denoise_stack(source.stack, noise, effort)
+    # A noise that was given is reported exactly, without the rounding errors of scaling it.
+    return replace(result, noise=noise) if noise else result

@@ -1,4 +1,4 @@
-"""Denoises one group of a stack: a `Picture` whose frames lie along one axis."""
+"""Denoises one group of successive frames of a stack, given as a `Picture` with one axis."""
 
 import math
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from svdimg.restore.denoise.rounding import (
     floats_for,
     negligible_sigma,
 )
-from svdimg.restore.denoise.series import MIN_FRAMES_FOR_TILES, find_noise
+from svdimg.restore.denoise.series import MIN_FRAMES_FOR_TILES, extract_noise
 from svdimg.restore.denoise.single import denoise_image
 
 _SAMPLED_ROWS = 512
@@ -40,7 +40,7 @@ class GroupNoise:
     impulses: int = 0
 
     @property
-    def is_of_few_photons(self) -> bool:
+    def is_photon_limited(self) -> bool:
         """Return whether the noise is small both in photons and in whole values."""
         if self.photons is None:
             return False
@@ -61,7 +61,7 @@ def _overwrite_with_noise(
     luma_gain = math.sqrt(len(planes))
     models = []
     for plane in planes:
-        plane[:], model = find_noise(
+        plane[:], model = extract_noise(
             plane,
             sigma=None if noise is None else noise / scale.unit,
             min_sigma=min_sigma / scale.unit,
@@ -77,7 +77,7 @@ def _overwrite_with_noise(
     return GroupNoise(sigma * scale.unit, photons)
 
 
-def _denoise_together(
+def _denoise_jointly(
     group: Picture, noise: float | None, effort: Effort
 ) -> tuple[Picture, GroupNoise]:
     """Denoise `group` by what its frames share, and return it with its noise."""
@@ -99,7 +99,7 @@ def _denoise_together(
 
     if group.dtype.kind != "f":
         sample = [clean_frame(number) for number in evenly(len(colours), _SAMPLED_FRAMES)]
-        if found.is_of_few_photons or rounding_loses_light(np.array(sample)):
+        if found.is_photon_limited or rounding_loses_light(np.array(sample)):
             group = with_type(group, floats_for(group.dtype))
     clean = np.empty(colours.shape, group.dtype)
     for number, frame in enumerate(clean):
@@ -107,8 +107,8 @@ def _denoise_together(
     return group.with_planes(clean.reshape(-1, *clean.shape[2:])), found
 
 
-def _frames_are_alike(group: Picture) -> bool:
-    """Return whether the frames of `group` are alike, and not unrelated channels or pages."""
+def _show_one_scene(group: Picture) -> bool:
+    """Return whether the frames of `group` show one scene, and not unrelated channels or pages."""
     count = len(group.pixels)
     frames = ValueScale(group).apply(group.planes).mean(axis=2).reshape(count, -1, group.width)
     binned = uniform_filter(frames, _BIN_SIDE, axes=(1, 2))[:, ::_BIN_SIDE, ::_BIN_SIDE]
@@ -119,7 +119,7 @@ def _frames_are_alike(group: Picture) -> bool:
     return bool((np.sum(directions * others, axis=1) > _MIN_CORRELATION).all())
 
 
-def _denoise_apart(
+def _denoise_separately(
     group: Picture, noise: float | None, effort: Effort
 ) -> tuple[Picture, GroupNoise]:
     """Denoise each frame of `group` as a single image, and return them with their noise."""
@@ -140,6 +140,6 @@ def denoise_group(
 
     `noise` is the standard deviation of white noise, if it is known.
     """
-    if len(group.pixels) < MIN_FRAMES_FOR_TILES and not _frames_are_alike(group):
-        return _denoise_apart(group, noise, effort)
-    return _denoise_together(group, noise, effort)
+    if len(group.pixels) < MIN_FRAMES_FOR_TILES and not _show_one_scene(group):
+        return _denoise_separately(group, noise, effort)
+    return _denoise_jointly(group, noise, effort)

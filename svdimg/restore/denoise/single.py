@@ -38,7 +38,7 @@ def denoise_image(picture: Picture, noise: float | None, effort: Effort) -> Deno
         picture = _fill_impulses(picture, impulses)
         scale, planes, model = _measure(picture, noise)  # since impulses pass for noise
     result = _remove_noise(picture, scale, planes, model, effort)
-    return replace(result, noise=noise or result.noise, impulses=impulse_count)
+    return replace(result, impulses=impulse_count)
 
 
 def _fill_impulses(picture: Picture, impulses: Array) -> Picture:

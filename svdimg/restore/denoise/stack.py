@@ -123,5 +123,4 @@ def denoise_stack(stack: LazyStack, noise: float | None, effort: Effort) -> Deno
         for number, image in zip(numbers, clean.pixels, strict=True):
             images[number : number + 1] = image[None]
         noises.append(found)
-    result = _as_result(_stack_of(images, template), noises, template.dtype)
-    return replace(result, noise=noise or result.noise)
+    return _as_result(_stack_of(images, template), noises, template.dtype)

@@ -24,7 +24,7 @@ from svdimg.restore.denoise.smoothing import smooth_modes, smooth_time_courses
 TILE_SIDES = (8, 16, 32, 64)  # each divides the last, which is the side of a region
 _OVERLAPS = {"normal": 2, "high": 4}  # how many tiles cover a pixel, along each axis
 _FRAMES_TO_CHOOSE_BY = 200
-_COST_OF_A_NUMBER = 2  # in a term's two vectors, by Mallows's Cp, in variances of the noise
+_PENALTY_PER_PARAMETER = 2  # in a term's two vectors, by Mallows's Cp, in variances of the noise
 _VALUES_AT_ONCE = 2**18  # in one thread's batch of tiles
 
 
@@ -39,14 +39,14 @@ class Series:
 
     def whitened(self, boxes: list[Box]) -> tuple[Array, Array]:
         """Return tiles (N, T, h, w) less the scene and over their noise, and that noise."""
-        sigma = np.array([self.noise.in_box(self.frames, box) for box in boxes])
+        sigma = np.array([self.noise.sigma_in_box(self.frames, box) for box in boxes])
         tiles = np.array([self.frames[:, *box] for box in boxes], np.float64)
         tiles -= self.gains * np.array([self.scene[box] for box in boxes])[:, None]
         tiles /= sigma
         return tiles, sigma
 
 
-def _spans_of(length: int, side: int, overlap: int) -> list[slice]:
+def _overlapping_spans(length: int, side: int, overlap: int) -> list[slice]:
     """Return spans of `side` that cover `range(length)` about `overlap` times, to its very ends."""
     side = min(side, length)
     starts = {*range(0, length - side, max(side // overlap, 1)), length - side}
@@ -55,27 +55,33 @@ def _spans_of(length: int, side: int, overlap: int) -> list[slice]:
 
 def _boxes(shape: tuple[int, ...], side: int, overlap: int) -> list[Box]:
     """Return tiles of `side` that cover a frame of `shape`, `overlap` times along each axis."""
-    return list(product(_spans_of(shape[0], side, overlap), _spans_of(shape[1], side, overlap)))
+    return list(
+        product(
+            _overlapping_spans(shape[0], side, overlap), _overlapping_spans(shape[1], side, overlap)
+        )
+    )
 
 
-def _worth_of_tiles(values: Array, side: int) -> float:
+def _error_reduction(values: Array, side: int) -> float:
     """Return by how much tiles of `side` would lower the squared error of whitened `values`.
 
-    They are (T, h, w). By Mallows's Cp, a term is worth its squared singular value, less a cost for
-    each number in its vectors. The worth is for one pixel, since tiles may overlap at the edges.
+    They are (T, h, w). By Mallows's Cp, a term lowers it by its squared singular value, less a
+    penalty for each number in its vectors. The result is per pixel, as tiles overlap at the edges.
     """
     boxes = _boxes(values.shape[1:], side, overlap=1)
     matrices = np.array([values[:, *box].reshape(len(values), -1) for box in boxes])
     tile_count, frame_count, pixel_count = matrices.shape
-    worth = squared_singular_values(matrices) - _COST_OF_A_NUMBER * (frame_count + pixel_count)
-    return float(np.maximum(worth, 0).sum() / (tile_count * pixel_count))
+    reduction = squared_singular_values(matrices) - _PENALTY_PER_PARAMETER * (
+        frame_count + pixel_count
+    )
+    return float(np.maximum(reduction, 0).sum() / (tile_count * pixel_count))
 
 
 def _best_side(series: Series, region: Box) -> int:
     """Return the side of the tiles that promise one `region` the least error."""
     whitened, _ = series.whitened([region])
     values = whitened[0, evenly(len(series.frames), _FRAMES_TO_CHOOSE_BY)]
-    return max(TILE_SIDES, key=partial(_worth_of_tiles, values))
+    return max(TILE_SIDES, key=partial(_error_reduction, values))
 
 
 def _plan_batches(series: Series, overlap: int) -> list[list[Box]]:
@@ -109,7 +115,7 @@ def _weighted_noise(series: Series, boxes: list[Box]) -> tuple[Array, Array]:
     return tiles.astype(np.float32), weights
 
 
-def noise_in_changes(series: Series, effort: Effort) -> Array:
+def extract_tile_noise(series: Series, effort: Effort) -> Array:
     """Estimate the noise (T, H, W) in each value of the frames of `series` less its scene."""
     batches = _plan_batches(series, _OVERLAPS[effort])
     total = np.zeros_like(series.frames)
