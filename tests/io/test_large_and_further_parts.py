@@ -79,3 +79,10 @@ def test_a_heics_video_is_named_and_its_thumbnail_and_alpha_are_not(small, box, 
     pillow_heif.from_pillow(image).save("motion.heic", thumbnails=[16])
     Path("motion.heic").write_bytes(Path("motion.heic").read_bytes() + box)
     assert svdimg.read_picture("motion.heic").extras == extras
+
+
+def test_an_array_too_large_for_numpy_is_refused_by_its_size(cli):
+    with open("huge.npy", "wb") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**10, 10**10)}
+        np.lib.format.write_array_header_1_0(file, header)
+    assert "above the limit" in cli("compress huge.npy", status=1).stderr

@@ -1,9 +1,11 @@
 """The `svdimg denoise` command, which removes noise from images and stacks."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -52,37 +54,40 @@ def _stack_extension(keywords: Keywords) -> str:
     return "tif" if keywords.get("stack") else ""
 
 
-def _tiff_name(target: str) -> str:
-    """Return the path `target` with the extension of a TIFF."""
-    return f"{os.path.splitext(target)[0]}.tif"
+def _tiff_name(job: Job, stem: str) -> str:
+    """Return the path of a TIFF that is named after `stem`, in the folder of the job's output."""
+    return os.path.join(os.path.dirname(job.target), f"{stem}.{_LABEL}.tif")
 
 
-def _as_tiff(job: Job, taken: set[str]) -> Job:
-    """Return `job` with a TIFF for its output, under a name that is not `taken` by another job."""
-    target = _tiff_name(job.target)
-    if same_file_key(target) in taken:  # the input keeps its extension, as in a.png.denoised.tif
-        name = f"{os.path.basename(job.source)}.{_LABEL}.tif"
-        target = os.path.join(os.path.dirname(target), name)
+def _contested_tiffs(jobs: Sequence[Job]) -> set[str]:
+    """Return the names of the planned TIFFs that a planned PNG would take if it became a TIFF."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for job in jobs:
+        names[job.extension].add(same_file_key(_tiff_name(job, Path(job.source).stem)))
+    return names["tif"] & names["png"]
+
+
+def _as_tiff(job: Job, contested: set[str]) -> Job:
+    """Return `job` with a TIFF for its output, under a name that is not among the `contested`."""
+    target = f"{os.path.splitext(job.target)[0]}.tif"
+    if same_file_key(target) in contested:
+        target = _tiff_name(job, Path(job.source).name)  # as a.png.denoised.tif
     return replace(job, target=target, extension="tif")
 
 
-def _taken_tiff_names(jobs: Sequence[Job]) -> set[str]:
-    """Return the names that one of `jobs` writes to, and that another would need as a TIFF."""
-    wanted = {same_file_key(_tiff_name(job.target)) for job in jobs if job.extension == "png"}
-    return wanted & {same_file_key(job.target) for job in jobs}
-
-
-def _with_earlier_tiff(job: Job, taken: set[str]) -> Job:
+def _with_earlier_tiff(job: Job, contested: set[str]) -> Job:
     """Return `job` as a TIFF's if an earlier run has written that in place of its PNG."""
-    tiff_job = _as_tiff(job, taken)
+    tiff_job = _as_tiff(job, contested)
     return tiff_job if job.extension == "png" and is_done(tiff_job) else job
 
 
-def _denoise_file(job: Job, keywords: Keywords, may_become_tiff: bool, taken: set[str]) -> Outcome:
+def _denoise_file(
+    job: Job, keywords: Keywords, may_become_tiff: bool, contested: set[str]
+) -> Outcome:
     """Denoise and encode one input. If it `may_become_tiff`, it does so where PNG will not do."""
     result = denoise_input(job.source, **keywords)
     if may_become_tiff and job.extension == "png" and default_extension(result.template) != "png":
-        job = _as_tiff(job, taken)
+        job = _as_tiff(job, contested)
     content, format_notices = result.encode(job.extension)
 
     record = {
@@ -135,8 +140,10 @@ def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> 
     # No header tells that small counts will become floats, or that a pipe will bring a stack. So a
     # PNG that the user did not ask for may turn into a TIFF, and may have done in an earlier run.
     may_become_tiff = not (plan.named_file or plan.extension)
-    taken = _taken_tiff_names(jobs)
+    contested = _contested_tiffs(jobs)
     if may_become_tiff and settings.skip_existing:
-        jobs = [_with_earlier_tiff(job, taken) for job in jobs]
-    work = partial(_denoise_file, keywords=keywords, may_become_tiff=may_become_tiff, taken=taken)
+        jobs = [_with_earlier_tiff(job, contested) for job in jobs]
+    work = partial(
+        _denoise_file, keywords=keywords, may_become_tiff=may_become_tiff, contested=contested
+    )
     run(work, replace(plan, jobs=jobs), settings)

@@ -19,7 +19,7 @@ from svdimg.image.bare_arrays import (
     with_axis_first,
 )
 from svdimg.image.dtypes import as_samples, is_display_type
-from svdimg.image.picture import Picture
+from svdimg.image.picture import Picture, check_size
 from svdimg.image.stacks import LazyStack, blank_pixels
 from svdimg.io.faults import damaged_image
 from svdimg.io.opened import Opened
@@ -89,7 +89,9 @@ def _blank_picture(stored: _StoredArray, axis: int | None) -> Picture:
     if axis is not None:
         shape, axis = with_axis_first(shape, axis)
         leading_count = max(frame_axis_count(shape), 1)
-    channels = math.prod(shape[leading_count + 2 :])
+    height, width, *channel_axis = shape[leading_count:]
+    check_size(width, height)
+    channels = math.prod(channel_axis)
     has_bands = channels in _CHANNELS_WITH_ALPHA and not may_have_alpha(dtype)
     axes = "Q" * leading_count + ("S" if has_bands else "")
     array = blank_pixels(stored.shape, dtype)
