@@ -21,6 +21,11 @@ def psnr_text(psnr: float) -> str:
     return "lossless" if math.isinf(psnr) else f"{psnr:.2f} dB"
 
 
+def named_psnr_text(psnr: float) -> str:
+    """Format a PSNR as "PSNR 36.08 dB", or as "lossless" if it is infinite."""
+    return psnr_text(psnr) if math.isinf(psnr) else f"PSNR {psnr_text(psnr)}"
+
+
 def share_text(share: float) -> str:
     """Format a fraction as a percentage, with enough decimals to tell it from 0% and 100%."""
     distance = min(share, abs(1 - share))

@@ -20,7 +20,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _LOG2_SPIN_CYCLES = 16
 
 COMMANDS = {
-    "compress": "Compress images into .svd files, or save their rank-r pictures.",
+    "compress": "Compress photos, movies and cubes into .svd files.",
     "decompress": "Turn .svd files back into images.",
     "info": "Say what a .svd file, a model or a gallery holds.",
     "montage": "Draw an image at rising ranks.",
@@ -30,8 +30,8 @@ COMMANDS = {
     "face": "Rebuild faces from a model, and recognise people.",
     "denoise": "Remove noise from images, movies and cubes.",
     "inpaint": "Fill in missing pixels.",
-    "stack": "Split a stack of frames into a low-rank part and the rest.",
-    "table": "PCA, missing values and recommendations on CSV tables.",
+    "stack": "Split a movie into what its frames share, and the rest.",
+    "table": "Find the patterns in a CSV table, and guess its empty cells.",
 }
 
 
@@ -41,7 +41,10 @@ COMMANDS = {
 )
 @click.version_option(__version__, prog_name="svdimg", message="%(prog)s %(version)s")
 def svdimg() -> None:
-    """Apply the singular value decomposition to images.
+    """Apply the singular value decomposition (SVD) to images.
+
+    The SVD writes a picture as a sum of layers, each with a weight: its singular value. The rank is
+    how many layers are kept.
 
     \b
     Examples:

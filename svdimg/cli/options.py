@@ -111,7 +111,7 @@ def keywords(name: str, *options: Decorator, check: Callable[..., object] = dict
 
 def noise(help_text: str) -> Decorator:
     """Return the option --noise, with the help that suits one command."""
-    return click.option("--noise", type=types.positive, metavar="SIGMA", help=help_text)
+    return click.option("--noise", type=types.positive, metavar="SD", help=help_text)
 
 
 def rank_option(help_text: str) -> Decorator:
@@ -124,27 +124,35 @@ OTHER_RULES = (
         "-e",
         "--energy",
         type=types.share,
-        help="Keep the fewest singular values whose sum reaches F (0.9, 90% or 90) of the total.",
+        help="Keep the fewest layers that have this share of the energy, which is the sum of the "
+        "singular values. Write 0.9, 90% or 90.",
     ),
-    click.option("--variance", type=types.share, help="As --energy, but of their squares."),
+    click.option(
+        "--variance", type=types.share, help="As --energy, but of the sum of their squares."
+    ),
     click.option(
         "-t",
         "--threshold",
         is_flag=True,
-        help="Keep only those that stand above the noise.",
+        help="Keep only the layers that stand above the noise.",
     ),
-    noise("With --threshold: the noise's standard deviation. Estimated if not given."),
+    noise("With --threshold: the noise's standard deviation. Measured if not given."),
 )
-_RULES = (rank_option("Keep R singular values."), *OTHER_RULES)
+_RULES = (rank_option("Keep the first R layers."), *OTHER_RULES)
 rank_rules = keywords("rule", *_RULES, check=rank_rule)
 TARGETS = (
     *_RULES,
     click.option(
         "--quality",
         type=types.quality,
-        help="From 1 to 100. 75 looks like a JPEG that was saved at quality 85.",
+        help="How good it is to look, from 1 to 100. 75 looks like a JPEG of quality 85.",
     ),
-    click.option("--psnr", type=types.positive, metavar="DB", help="Reach at least this PSNR."),
+    click.option(
+        "--psnr",
+        type=types.positive,
+        metavar="DB",
+        help="How close it is to be, in decibels. At 30 you can see the loss, and at 40 hardly.",
+    ),
     click.option(
         "--max-size", type=types.byte_count, help="Stay within this size, such as 200k or 1.5M."
     ),
@@ -157,9 +165,14 @@ def effort(help_text: str) -> Decorator:
 
 
 gray = click.option("--gray", is_flag=True, help="Convert to gray first.")
-stack = click.option("--stack", is_flag=True, help="Make one stack of each folder's frames.")
+stack = click.option(
+    "--stack", is_flag=True, help="Take a folder's images as the frames of one movie."
+)
 axis = click.option(
-    "--axis", type=int, metavar="N", help="The axis of the frames or bands in a .npy, from 0."
+    "--axis",
+    type=int,
+    metavar="N",
+    help="Which axis of a .npy array has the frames or bands, counted from 0.",
 )
 TITLE_NEEDS_FIGURE = "--title is for a figure: a .png, .svg or .pdf"
 title = click.option(

@@ -39,7 +39,7 @@ def _click_type(name: str, expected: str) -> Callable[[Callable[[str], Any]], An
     return lambda parse: _ParsedType(name, expected, parse)
 
 
-@_click_type("f", "a share such as 0.9, 90% or 90, above 0 and at most 100%")
+@_click_type("share", "a share such as 0.9, 90% or 90, above 0 and at most 100%")
 def share(text: str) -> float | None:
     """Parse a fraction, or a percentage with or without its sign, as a fraction."""
     is_percentage = text.endswith("%")

@@ -74,7 +74,7 @@ def plot_accuracy(
     if not accuracies:
         raise SvdimgError("there is no curve to draw; give `ranks` to evaluate")
     if title is None:
-        title = f"Accuracy on {evaluation.tested:,} held-out faces of {evaluation.people:,} people"
+        title = f"Accuracy on {evaluation.tested:,} unseen faces of {evaluation.people:,} people"
     axes = single_axes(ax, title, _ACCURACY_SIZE, _ACCURACY_RECT)
     ranks = list(accuracies)
     axes.plot(ranks, list(accuracies.values()), color=BLUE, linewidth=2, marker="o")

@@ -79,7 +79,9 @@ def plot_eigenfaces(
     for index, eigenface in enumerate(model.eigenfaces[:count]):
         pixels = about_gray(eigenface[..., None], reach_of(eigenface, _EIGENFACE_QUANTILE))
         panels.append(Panel(pixels, f"{index + 1}: {share_text(shares[index])}"))
-    return draw_grid(panels, "Eigenfaces, with their variance" if title is None else title)
+    if title is None:
+        title = "Eigenfaces, with their shares of the variance"
+    return draw_grid(panels, title)
 
 
 def check_people(parameter: str, chosen: Sequence[str], people: Sequence[str]) -> set[str]:
@@ -147,7 +149,7 @@ def plot_scatter(
         groups = []
 
     if title is None:
-        title = "The training faces in face space"
+        title = "Each face, by how much it has of two eigenfaces"
     rect = _SCATTER_RECT._replace(width=_SCATTER_RECT.width - legend_width(groups))
     axes = single_axes(ax, title, _SCATTER_SIZE, rect)
     plot_groups(axes, points, groups)

@@ -37,7 +37,7 @@ _LAYER_QUANTILE = 0.995
 _TITLES = {
     "ranks": "{} at rising ranks",
     "error": "What each rank leaves out of {}",
-    "layers": "Rank-1 layers of {}, with their singular vectors",
+    "layers": "Layers of {}, each with its column and its row",
 }
 
 # The numbers of one panel by name, from "rank" on, as ``--json`` prints them.
@@ -191,12 +191,14 @@ def _rank_panels(
     """Yield a panel and the numbers of each approximation, if asked with the size of its file."""
     for approximation in approximations:
         record = _record(approximation)
-        size = f"{share_text(approximation.stored_share)} of values"
+        details = [
+            _quality_text(approximation),
+            f"{share_text(approximation.stored_share)} as many numbers",
+        ]
         if with_file_size:
             record["file_bytes"] = approximation.file_bytes
-            size = f"factors: {bytes_text(approximation.file_bytes)}, {size}"
+            details.append(f"factors: {bytes_text(approximation.file_bytes)}")
         pixels = preview(approximation.picture, approximation.original)
-        details = [_quality_text(approximation), size]
         yield Panel(pixels, f"Rank {approximation.rank}", details), record
 
 

@@ -37,7 +37,7 @@ def _complete_file(job: Job, rank: int | None, read_options: Keywords) -> Outcom
         },
         summary=(
             f"filled {count_text(completion.filled_count, 'cell')}, rank {completion.rank}, "
-            f"held-out RMSE {completion.error:.4g}"
+            f"{table_input.error_text(completion.error)}"
         ),
         files={job.target: encode_filled(table, completion.values)},
         notices=notices,
@@ -50,7 +50,7 @@ def _complete_file(job: Job, rank: int | None, read_options: Keywords) -> Outcom
 @table_input.read_options
 @options.settings()
 def complete(csv: str, rank: int | None, read_options: Keywords, settings: Settings) -> None:
-    """Fill a table's empty cells from a low-rank fit to the known ones.
+    """Fill a table's empty cells, from a few layers that are fitted to the known ones.
 
     \b
     Example:

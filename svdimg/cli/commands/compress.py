@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from svdimg._shared.choices import Layout, MetadataPolicy
-from svdimg._shared.units import bytes_text, number_text, psnr_text, share_text
+from svdimg._shared.units import bytes_text, named_psnr_text, number_text, share_text
 from svdimg.cli import options
 from svdimg.cli import types as values
 from svdimg.cli.commands.sizes import size_fields, size_text
@@ -19,7 +19,7 @@ from svdimg.cli.runner.report import Outcome
 from svdimg.compression.compress import compress as compress_image
 from svdimg.compression.request import DEFAULT_FORMAT, FILE_FORMATS, parse_request
 from svdimg.compression.result import Compressed
-from svdimg.linalg.rules import Energy, Variance
+from svdimg.linalg.rules import ENERGY, VARIANCE, Energy, Spectrum, Variance
 from svdimg.sniffing import sniff_uncompressed
 
 
@@ -30,6 +30,16 @@ def _exact_copy_text(result: Compressed) -> str:
     if result.layout == "original":
         return f"its own {result.original_format} data"
     return ""
+
+
+def _shares_text(spectrum: Spectrum, rank: int, keywords: Keywords) -> str:
+    """Say what share `rank` has, by the measure that was asked for, or else by both."""
+    variance = f"{share_text(spectrum.share(rank, VARIANCE))} of the variance"
+    # The energy needs every singular value, and a small rank of a large image is found without.
+    if "variance" in keywords or spectrum.remainder:
+        return variance
+    energy = f"{share_text(spectrum.share(rank, ENERGY))} of the energy"
+    return energy if "energy" in keywords else f"{energy} and {variance}"
 
 
 def _describe_kept(result: Compressed, keywords: Keywords) -> tuple[dict[str, Any], str]:
@@ -50,11 +60,11 @@ def _describe_kept(result: Compressed, keywords: Keywords) -> tuple[dict[str, An
     measure = Energy if "energy" in keywords else Variance
     share = result.spectrum.share(result.rank, measure.power)
     fields = {"rank": result.rank, measure.name: share}
-    text = f"rank {result.rank}, {share_text(share)} of the {measure.name}"
+    text = f"rank {result.rank}, {_shares_text(result.spectrum, result.rank, keywords)}"
     if exact_copy:
         return fields, f"{text}, stored as {exact_copy}"
     if result.layout == "patch":
-        return fields, f"{text}, stored as patches of the same PSNR"
+        return fields, f"{text}, stored as patches that are as close"
     if result.layout == "whole":
         text += ", stored as factors"
     fields["stored_values"] = result.spectrum.stored_values(result.rank)
@@ -74,7 +84,7 @@ def _describe_errors(result: Compressed, keywords: Keywords) -> tuple[dict[str, 
         return fields, ""
     return (
         fields,
-        f", RMS error {number_text(result.rmse)}, largest {number_text(result.max_error)}",
+        f", RMS error {number_text(result.rmse)}, largest error {number_text(result.max_error)}",
     )
 
 
@@ -83,22 +93,18 @@ def _other_layout_text(result: Compressed) -> str:
     if result.other_layout_bytes is None:
         return ""
     two_digits = float(f"{result.other_layout_bytes:.2g}")  # it is an estimate
-    size = bytes_text(int(two_digits))
+    size = bytes_text(int(two_digits)).replace(".0 ", " ")
     if result.layout == "patch":
         return f" (its factors would take about {size}; --layout whole stores them)"
-    return f" (patches of the same PSNR would take about {size}; --layout patch stores them)"
+    return f" (patches that are as close would take about {size}; --layout patch stores them)"
 
 
 def _growth_advice(result: Compressed, extension: str) -> str:
     """Say how to shrink an output of the type `extension`, if it is no smaller than its input."""
     if result.output_bytes < (result.input_bytes or 0) or _exact_copy_text(result):
         return ""
-    if extension != "svd" and result.quality:
-        return (
-            " (it grew: it shows svdimg's quality, not this format's; .svd is the compressed form)"
-        )
     if extension != "svd":
-        return " (it grew: this is the picture itself; a .svd output is the compressed form)"
+        return " (it grew: this output only shows the result, and a .svd one is compressed)"
     if result.layout in ("stack", "modes"):
         return " (it grew; --psnr or --max-size would shrink it)" if result.max_error else ""
     cure = "a lower rank, or --quality," if result.layout == "whole" else "a lower --quality"
@@ -122,7 +128,7 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
     }
     sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(result.output_bytes)}"
     advice = _other_layout_text(result) + _growth_advice(result, extension)
-    summary = f"{kept_text}, {psnr_text(result.psnr)}{error_text}, {sizes}{advice}"
+    summary = f"{kept_text}, {named_psnr_text(result.psnr)}{error_text}, {sizes}{advice}"
     return Outcome(
         record, summary, {job.target: result.content}, result.notices, losses=result.losses
     )
@@ -143,8 +149,9 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
     click.option(
         "--layout",
         type=click.Choice(get_args(Layout)),
-        help="whole stores a rank rule's factors; patch is far smaller. auto, the default, stores "
-        "the factors, unless those of --energy or --variance would outgrow the input file.",
+        help="How the picture is stored. whole is as factors, the vectors of its layers. patch is "
+        "as small squares, and far smaller. auto, the default, takes factors for a rank, unless "
+        "those of --energy or --variance would be larger than the input file.",
     ),
     options.effort("high is about 3% smaller, and takes four times as long."),
 )
@@ -168,13 +175,13 @@ def compress(
     """Compress images, movies and cubes, or folders of them, into .svd files.
 
     Say how good or how small the result is to be, with one flag such as --energy, --quality or
-    --max-size. With none, a photo gets --quality 75. A stack, or gray of more than 8 bits, gets an
-    RMS error of half its noise. Where an exact copy is smaller, as for a screenshot, that is stored
-    instead.
+    --max-size. With none, a photo gets --quality 75. A movie, a cube or a gray picture of more than
+    8 bits is taken for a measurement, and its error is kept to half its noise. Where an exact copy
+    is smaller, as for a screenshot, that is stored instead.
 
-    An output with an image's extension gets the picture itself, to look at: for a rank rule, the
-    exact rank-r one. --max-size makes a .jpg, .webp or .avif output small enough to send, alone or
-    beside a rank rule.
+    Only svdimg opens a .svd file. To get an ordinary picture, end -o in .png, .jpg or the like.
+    With --rank 20, that is the sum of exactly 20 layers. With --max-size, a .jpg, .webp or .avif is
+    made small enough to send.
 
     \b
     Examples:

@@ -59,9 +59,9 @@ def _as_stack_file(job: Job) -> Job:
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @options.keywords(
     "selection",
-    options.rank_option("Decode only the first R terms of a whole-layout file."),
+    options.rank_option("Add up only the first R layers of a file that holds factors."),
     click.option(
-        "--frames", type=values.frame_range, help="Decode only these of a stack, such as 101-200."
+        "--frames", type=values.frame_range, help="Only these frames of a movie, such as 101-200."
     ),
 )
 @click.option(
@@ -75,8 +75,8 @@ def decompress(
 ) -> None:
     """Turn .svd files, or folders of them, back into images.
 
-    A file that was stored as it was comes back in its own format. Any other becomes PNG where that
-    holds the picture, and TIFF otherwise, as for a stack. With --max-size the default is JPEG.
+    A photo becomes a PNG, and a movie or a picture of floats a TIFF. A file that compress stored
+    unchanged comes back in its own format. With --max-size the default is JPEG.
 
     \b
     Examples:

@@ -66,7 +66,9 @@ def _eigenfaces(
 @click.option("--align", is_flag=True, help="Shift, turn and scale the faces to match each other.")
 @options.keywords(
     "figures",
-    click.option("--probe", type=options.PATH, help="The face that reconstruction.png rebuilds."),
+    click.option(
+        "--probe", type=options.PATH, help="A new face, for reconstruction.png to rebuild."
+    ),
     click.option(
         "--draw",
         type=click.IntRange(1, MAX_DRAWN),
@@ -74,7 +76,9 @@ def _eigenfaces(
         help="How many eigenfaces to draw. Default: 23.",
     ),
     click.option(
-        "--scatter", type=values.pair, help="The components of scatter.png. Default: 1,2."
+        "--scatter",
+        type=values.pair,
+        help="The two eigenfaces that are the axes of scatter.png. Default: 1,2.",
     ),
     click.option(
         "--people", type=_names, metavar="A,B,...", help="Show only these people in scatter.png."
@@ -93,8 +97,12 @@ def eigenfaces(
 ) -> None:
     """Build eigenfaces from a folder of photos or cropped faces.
 
-    Writes a folder with the model, figures and each image's scores. With no rank rule it keeps
-    every component, up to 250. With --all-faces, FOLDER may be a single photo.
+    Eigenfaces are the pictures that a set of faces is mixed from. This writes a folder with figures
+    of them, with the model (the mean face and the eigenfaces) and with each face's scores (how much
+    of each eigenface it has).
+
+    Each layer of the SVD gives one eigenface. Up to 250 are kept, unless a flag such as --rank says
+    how many. With --all-faces, FOLDER may be a single photo.
 
     \b
     Examples:

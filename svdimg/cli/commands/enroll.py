@@ -47,10 +47,10 @@ def _enroll(job: Job, listing: Listing, loading: Keywords, method: Keywords) -> 
 @face_input.load_options
 @options.settings()
 def enroll(folder: str, method: Keywords, loading: Keywords, settings: Settings) -> None:
-    """Build a gallery of known people from a folder of photos or cropped faces.
+    """Learn the people in a folder of photos or cropped faces, and write them to a gallery.
 
-    The person is the name of the image's folder or, in a flat folder, of the file:
-    subject01.happy is subject01, and Ann_Lee_0003.jpg is Ann_Lee.
+    svdimg face identify looks faces up in that file. The person is the name of the image's folder.
+    Without subfolders it is the file's name: Ann_Lee_0003.jpg is Ann_Lee.
 
     \b
     Example:

@@ -93,14 +93,18 @@ def _evaluate(
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-@click.option("--test", type=options.PATH, help="Test on this folder, and train on all of FOLDER.")
+@click.option(
+    "--test", type=options.PATH, help="Learn from all of FOLDER, and name the faces in this folder."
+)
 @options.keywords(
     "method",
     *face_input.METHOD_OPTIONS,
     click.option(
-        "--ranks", type=values.rank_list, help="Also measure with each of these, such as 1,5,20,50."
+        "--ranks", type=values.rank_list, help="Also measure at these ranks, such as 1,5,20,50."
     ),
-    click.option("--seed", type=click.IntRange(min=0), help="Chooses the five folds."),
+    click.option(
+        "--seed", type=click.IntRange(min=0), help="Split the faces into fifths in another way."
+    ),
 )
 @face_input.load_options
 @options.title
@@ -113,10 +117,10 @@ def evaluate(
     title: str | None,
     settings: Settings,
 ) -> None:
-    """Measure how often held-out faces are named correctly, by cross-validation.
+    """Measure how often new faces of the people in a folder would be named rightly.
 
-    With -o it writes a folder with the accuracy at each rank and the confusion matrix, each as a
-    figure and as CSV.
+    Each fifth of the faces is set aside in turn, and named from the rest (cross-validation). With
+    -o it writes the accuracy at each rank, and who was taken for whom, as figures and as CSV.
 
     \b
     Examples:

@@ -7,9 +7,9 @@ from svdimg.cli.groups import lazy_group
 COMMANDS = {
     "reconstruct": "Rebuild faces from a model's eigenfaces.",
     "morph": "Draw the steps between two faces.",
-    "enroll": "Build a gallery of known people.",
+    "enroll": "Learn the people in a folder, and write them to a gallery.",
     "identify": "Name the person in a face, or say unknown.",
-    "evaluate": "Measure accuracy on held-out faces.",
+    "evaluate": "Measure how often new faces would be named rightly.",
 }
 
 

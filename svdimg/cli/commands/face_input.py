@@ -31,20 +31,29 @@ def detect_option(help_text: str) -> options.Decorator:
 
 load_options = options.keywords(
     "loading",
-    click.option("--resize", "size", type=values.dimensions, help="Fit every face to this size."),
-    detect_option("Cut the main face out of each picture. Default: auto, if it is a photo."),
+    click.option(
+        "--resize",
+        "size",
+        type=values.dimensions,
+        help="Scale every face to this size, such as 64x64.",
+    ),
+    detect_option(
+        "Whether to cut the main face out of each picture. auto, the default, cuts photos, and "
+        "leaves faces that are already cropped."
+    ),
     click.option(
         "--person-level",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Which subfolder names the person. If Ann is in ann/day1/, 1; if in train/ann/, 2.",
+        help="Which level of subfolders has the people's names: 1 for ann/day1/, 2 for train/ann/.",
     ),
 )
 METHOD_OPTIONS = (
     click.option(
         "--features",
         type=click.Choice(get_args(Features)),
-        help="pixels is textbook eigenface matching, which is much less accurate.",
+        help="What faces are compared by. pixels is the textbook method with eigenfaces, and much "
+        "less accurate than the default.",
     ),
     options.rank_option("Compare faces by R components. Default: up to 2,000, or 300 for pixels."),
 )
@@ -56,6 +65,8 @@ def faces_text(folder: FaceFolder[Rows]) -> str:
     how = "found in photos, cropped and aligned to" if folder.detected else "of"
     text = f"{len(folder.paths):,} faces {how} {width}x{height}"
     remarks = []
+    if not folder.cut_out:
+        remarks.append("each picture used whole")
     if folder.cut_out and not folder.detected:
         remarks.append(f"{len(folder.cut_out):,} cut out of photos")
     if folder.left_out:

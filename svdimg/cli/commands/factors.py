@@ -35,8 +35,8 @@ def _factorise_file(job: Job, keywords: Keywords) -> Outcome:
 def factors(images: tuple[str, ...], rule: Keywords, reading: Keywords, settings: Settings) -> None:
     """Write an image's U, S and Vt as numbers, for numpy or MATLAB.
 
-    With no rank rule it keeps every term. U * S @ Vt is the rank-r matrix, and for a gray image
-    that is the picture. A .mat file has MATLAB's U, S and V.
+    Every layer is kept, unless a flag such as --rank says how many. For a gray image, U * S @ Vt is
+    then the picture. A .mat file has MATLAB's U, S and V.
 
     \b
     Examples:

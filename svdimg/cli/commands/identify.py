@@ -63,7 +63,11 @@ def _identify(
 @click.argument("gallery", type=options.PATH)
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="Add the N nearest people.")
-@click.option("--min-score", type=values.finite, help="Use this threshold, not the gallery's own.")
+@click.option(
+    "--min-score",
+    type=values.finite,
+    help="Say unknown below this score. Default: the gallery's own threshold.",
+)
 @click.option(
     "--all-faces",
     is_flag=True,
@@ -80,7 +84,9 @@ def identify(
 ) -> None:
     """Name the person in each photo or cropped face, or say unknown.
 
-    Prints the file, the person and the score, separated by tabs. Not for access control.
+    GALLERY is the file that svdimg face enroll wrote. Prints the image, the person and a score,
+    separated by tabs. The score is about 1 for a sure match, and near 0 for a stranger. Not for
+    access control.
 
     \b
     Examples:

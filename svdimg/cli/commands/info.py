@@ -55,8 +55,8 @@ def _describe_file(job: Job) -> Outcome:
 def info(files: tuple[str, ...], settings: Settings) -> None:
     """Check a .svd file, a model or a gallery, and say what it holds.
 
-    A folder stands for its model, or else for all such files in it. With --recursive it stands for
-    every one in its tree. The exit status is 1 if any is damaged.
+    Give a folder to check the model in it, or else all such files in it. --recursive checks its
+    subfolders too. The exit status is 1 if any file is damaged.
 
     \b
     Examples:

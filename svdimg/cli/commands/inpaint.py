@@ -33,10 +33,10 @@ def _inpaint_file(job: Job, mask: str | None) -> Outcome:
 @click.option("--mask", type=options.PATH, help="An image of the same size, painted where to fill.")
 @options.settings(*IMAGE_EXTENSIONS, batch=True)
 def inpaint(images: tuple[str, ...], mask: str | None, settings: Settings) -> None:
-    """Fill in missing pixels, scratches or text. Known pixels that show are unchanged.
+    """Fill in scratches, text or missing pixels, and leave the rest as it is.
 
-    NaN and no-data values are always filled. With neither those nor a mask, the transparent
-    pixels are, and the result is opaque.
+    --mask says where to fill. Values that are marked as missing, such as NaN, are always filled.
+    With neither, the transparent pixels are filled.
 
     \b
     Example:

@@ -70,12 +70,14 @@ def _compare(job: Job, target: Keywords, gray: bool, title: str | None) -> Outco
 @click.option(
     "--show",
     type=click.Choice(get_args(Show)),
-    help="error is what each rank leaves out; layers are single terms, with their vectors.",
+    help="ranks, the default, is the picture at each rank. error is what each rank leaves out. "
+    "layers is each layer by itself.",
 )
 @click.option(
     "--compare",
     is_flag=True,
-    help="Show svdimg, JPEG and WebP at the same bytes instead. The target is --quality 40.",
+    help="Show svdimg, JPEG and WebP at one file size instead. --quality, --psnr or --max-size "
+    "sets that size. By default it is small (--quality 40), so that the loss shows.",
 )
 @options.keywords("target", *options.TARGETS, check=parse_request)
 @options.gray
@@ -91,10 +93,11 @@ def montage(
     title: str | None,
     settings: Settings,
 ) -> None:
-    """Draw an image beside its approximations at rising ranks.
+    """Draw an image at rising ranks: as the sum of more and more of its layers.
 
-    Without --ranks the series ends at the rank that the rank rule keeps, or near 90% energy.
-    A .gif or .webp output is an animation, and an .html one is a page with a rank slider.
+    --ranks lists the ranks. Without it they rise to about 90% of the energy, or to the rank that a
+    flag such as --energy keeps. A .gif or .webp output is an animation, and an .html one is a page
+    with a rank slider.
 
     \b
     Examples:
@@ -105,7 +108,7 @@ def montage(
       svdimg montage photo.jpg --compare --max-size 10k
     """
     if ranks and (target or compare):
-        raise click.UsageError("--ranks goes with neither a target nor --compare")
+        raise click.UsageError("--ranks goes with neither --compare nor a flag such as --energy")
     if not compare and any(name in target for name in PATCH_TARGETS):
         raise click.UsageError("--quality, --psnr and --max-size go with --compare")
     if compare and show:

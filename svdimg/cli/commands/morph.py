@@ -54,7 +54,9 @@ def morph(
     title: str | None,
     settings: Settings,
 ) -> None:
-    """Draw the steps from face A to face B in a model's face space.
+    """Draw face A turning into face B, by changing its mix of eigenfaces step by step.
+
+    MODEL is the folder that svdimg eigenfaces wrote. A .gif or .webp output is an animation.
 
     \b
     Examples:

@@ -51,10 +51,15 @@ def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) ->
     click.option(
         "--method",
         type=click.Choice(get_args(Method)),
-        help="Use correlation for mixed units, correspondence for counts, lsi for term counts.",
+        help="covariance is the default. Use correlation for columns in different units, "
+        "correspondence for counts, and lsi for the counts of words in texts.",
     ),
     click.option("--drop-incomplete", is_flag=True, help="Leave out rows that have empty cells."),
-    click.option("--components", type=values.pair, help="The axes of the biplot. Default: 1,2."),
+    click.option(
+        "--components",
+        type=values.pair,
+        help="The two that are the axes of the biplot. Default: 1,2.",
+    ),
     options.title,
 )
 @click.option("--group", metavar="COLUMN", help="The column of labels that colours the biplot.")
@@ -69,9 +74,11 @@ def pca(
     read_options: Keywords,
     settings: Settings,
 ) -> None:
-    """Write a table's scores, loadings, variances, spectrum and biplot to a folder.
+    """Find the directions in which a table's rows differ most: its principal components.
 
-    With no rank rule it keeps every component.
+    This writes a folder with how much of each component is in each row (the scores) and in each
+    column (the loadings), and a plot of both (the biplot). Each layer of the SVD gives one
+    component. All are kept, unless a flag such as --variance says how many.
 
     \b
     Example:

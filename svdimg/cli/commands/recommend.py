@@ -26,7 +26,7 @@ def _recommend_from_file(job: Job, recommend_options: Keywords, read_options: Ke
             "rank": completion.rank,
             "recommendations": [recommendation._asdict() for recommendation in recommendations],
         },
-        summary=f"rank {completion.rank}, held-out RMSE {completion.error:.4g}",
+        summary=f"rank {completion.rank}, {table_input.error_text(completion.error)}",
         notices=completion.notices,
         lines=[recommendations_csv(recommendations).removesuffix("\n")],
     )
@@ -50,7 +50,7 @@ def _recommend_from_file(job: Job, recommend_options: Keywords, read_options: Ke
 def recommend(
     csv: str, recommend_options: Keywords, read_options: Keywords, settings: Settings
 ) -> None:
-    """Print each row's best-scoring empty cells, as CSV.
+    """Guess a table's empty cells, and print each row's highest guesses as CSV.
 
     \b
     Example:

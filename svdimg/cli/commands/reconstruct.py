@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from svdimg._shared.units import psnr_text
+from svdimg._shared.units import named_psnr_text
 from svdimg.cli import options
 from svdimg.cli.commands.face_input import detect_option
 from svdimg.cli.options import Keywords, Settings
@@ -62,8 +62,9 @@ def _reconstruct(
     }
     cut = f"face cut out at {','.join(map(str, result.box))}, " if result.box else ""
     summary = (
-        f"{cut}rank {result.rank}, {psnr_text(result.psnr)}, {result.distance:.5g} from face space "
-        f"(faces left out of training: {result.left_out_distance:.5g}): {_verdict(result)}"
+        f"{cut}rank {result.rank}, {named_psnr_text(result.psnr)}, "
+        f"{result.distance:.5g} from face space "
+        f"(usual for a new face: {result.left_out_distance:.5g}): {_verdict(result)}"
     )
     return Outcome(record, summary, {job.target: data}, result.notices + format_notices)
 
@@ -74,7 +75,11 @@ def _reconstruct(
 @options.rank_rules
 @options.ranks
 @options.keywords(
-    "cutting", detect_option("Cut the face out. Default: auto, unless it is framed as the model's.")
+    "cutting",
+    detect_option(
+        "Whether to cut the face out first. auto, the default, does so unless the picture is "
+        "cropped as the model's faces are."
+    ),
 )
 @options.title
 @options.settings(*dict.fromkeys(PICTURE_FORMATS + FIGURE_FORMATS), batch=True)
@@ -87,9 +92,10 @@ def reconstruct(
     title: str | None,
     settings: Settings,
 ) -> None:
-    """Project faces onto a model's eigenfaces, rebuild them, and say whether each is a face.
+    """Rebuild pictures from a model's eigenfaces, and say whether each is a face.
 
-    MODEL is the folder that `svdimg eigenfaces` wrote, or the model.npz in it.
+    MODEL is the folder that svdimg eigenfaces wrote, or the model.npz in it. What the eigenfaces
+    cannot rebuild of a picture is its distance from face space.
 
     \b
     Examples:

@@ -86,10 +86,11 @@ def _spectrum(
 def spectrum(
     images: tuple[str, ...], rule: Keywords, gray: bool, title: str | None, settings: Settings
 ) -> None:
-    """Plot the singular values of an image, or of several or a folder's over each other.
+    """Plot the singular values of an image, or of several images in one figure.
 
-    It marks 90% of the energy, 90% of the variance and the threshold. A rank rule moves its mark.
-    A .csv output gets the numbers.
+    It marks how many layers have 90% of the energy, how many have 90% of the variance, and how many
+    stand above the noise. A flag such as --energy 0.8 moves its mark. A .csv output gets the
+    numbers.
 
     \b
     Examples:

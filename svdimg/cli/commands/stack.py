@@ -80,7 +80,7 @@ def _decompose_file(
         "--rank",
         type=click.IntRange(min=0),
         metavar="R",
-        help="Keep R components. 0 is the mean alone.",
+        help="Keep the first R layers. 0 is the mean frame alone.",
     ),
     *options.OTHER_RULES,
     check=stack_rule,
@@ -96,10 +96,12 @@ def _decompose_file(
     "--components",
     type=options.PATH,
     metavar="DIR",
-    help="Also write the mean, the modes and their scores here.",
+    help="Also write the mean, the modes and how much of each is in each frame, to this folder.",
 )
 @click.option(
-    "--residual", type=options.PATH, help="Also write what was removed, as a signed TIFF."
+    "--residual",
+    type=options.PATH,
+    help="Also write the rest, which is the input minus the output, as a TIFF.",
 )
 @options.title
 @options.settings(*STACK_FORMATS)
@@ -112,11 +114,14 @@ def stack(
     title: str | None,
     settings: Settings,
 ) -> None:
-    """Keep the mean frame of a stack, and the components that a rank rule picks.
+    """Split a movie or a cube into what its frames share, and the rest.
+
+    Each frame is the mean frame plus a mix of a few pictures, the modes: one for each layer of the
+    SVD. This keeps the modes that stand above the noise, unless a flag such as --rank says how
+    many. To remove noise, svdimg denoise does better.
 
     INPUT is a multi-page TIFF, a video, an animated image, a .npy array, a .svd file or a folder of
-    frames. In a hyperstack, time is decomposed. The default rule is --threshold. To remove
-    noise, svdimg denoise does better.
+    frames.
 
     \b
     Examples:

@@ -5,9 +5,9 @@ import click
 from svdimg.cli.groups import lazy_group
 
 COMMANDS = {
-    "pca": "Principal components, correspondence analysis or LSI.",
+    "pca": "Find the directions in which the rows differ most, and plot them.",
     "complete": "Fill the empty cells.",
-    "recommend": "List each row's best-scoring empty cells.",
+    "recommend": "List each row's empty cells with the highest guesses.",
 }
 
 

@@ -121,13 +121,13 @@ def _model_figures(
     """Return the figures of a model by their files' stems. `name` is that of its faces' folder."""
     if options.probe is None:
         face = first_face
-        note = "training face"
-        steps_title = "A training face (which flatters the model), rebuilt"
+        note = "from the folder"
+        steps_title = "One of the model's own faces, rebuilt (a new face needs more eigenfaces)"
     else:
         face = model.cropper.crop_main_face(options.probe)
         note = "probe"
-        steps_title = "The probe, rebuilt"
-    eigenfaces_title = f"Eigenfaces of {shorten(name)}, with their variance"
+        steps_title = "A new face, rebuilt from eigenfaces"
+    eigenfaces_title = f"Eigenfaces of {shorten(name)}, with their shares of the variance"
     if options.title is not None:
         steps_title = options.title
         eigenfaces_title = options.title
