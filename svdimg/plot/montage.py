@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -181,7 +182,7 @@ def _record(approximation: Approximation) -> Record:
 def _quality_text(approximation: Approximation) -> str:
     """Return the line of a caption that gives an approximation's energy and PSNR."""
     # The approximation may be exact, but the file whose size is shown is not lossless.
-    psnr = psnr_text(approximation.psnr).replace("lossless", "exact")
+    psnr = "exact" if math.isinf(approximation.psnr) else psnr_text(approximation.psnr)
     return f"{share_text(approximation.energy)} energy, {psnr}"
 
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # figure must be made, and not only saved, under the settings of `figure_files`.
 DrawFigure: TypeAlias = "Callable[[], Figure]"
 
+DEFAULT_FIGURE_FORMAT = "png"
 DPI = 150
 _SETTINGS = {
     "pdf.fonttype": 42,  # TrueType, since many journals refuse the default, Type 3

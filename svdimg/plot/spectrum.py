@@ -10,6 +10,7 @@ import numpy as np
 
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import number_text
+from svdimg.compression.result import Compressed
 from svdimg.errors import SvdimgError
 from svdimg.inputs import ImageLike
 from svdimg.linalg.rule_keywords import rank_rule
@@ -155,16 +156,15 @@ def _marked_spectrum(
     `number` is its place among several, and names it if it has no path.
     """
     spectrum = getattr(source, "spectrum", source)
-    if isinstance(spectrum, Spectrum):
-        return MarkedSpectrum(f"{type(source).__name__} {number}" if number else "", spectrum, rule)
+    # A compressed file stands for its own picture, but its `spectrum` is that of its original.
+    if isinstance(spectrum, Spectrum) and not isinstance(source, Compressed):
+        return MarkedSpectrum(f"spectrum {number}" if number else "", spectrum, rule)
     return MarkedSpectrum.from_image(source, rule, gray, f"image {number}" if number else "")
 
 
 def _default_title(spectra: Sequence[MarkedSpectrum]) -> str:
-    """Return a title that names the one spectrum, or counts several."""
-    if len(spectra) > 1:
-        return f"Singular values of {len(spectra)} images"
-    if spectra[0].name:
+    """Return a title that names the spectrum, if there is only one. The legend names several."""
+    if len(spectra) == 1 and spectra[0].name:
         return f"Singular values of {shorten(spectra[0].name)}"
     return "Singular values"
 

@@ -135,3 +135,11 @@ def test_with_no_sound_image_each_is_reported_and_nothing_is_written(cli):
         ("b.png", True),
     ]
     assert not Path("s.png").exists()
+
+
+def test_a_fixed_rank_reports_its_share_by_both_measures(cli):
+    values = np.linalg.svd(plain_matrix(load("photo.jpg")), compute_uv=False)
+    energy = values[:5].sum() / values.sum()
+    variance = (values[:5] ** 2).sum() / (values**2).sum()
+    summary = cli("compress photo.jpg --rank 5").stderr
+    assert f"rank 5, {energy:.1%} of the energy and {variance:.1%} of the variance" in summary

@@ -63,3 +63,17 @@ def test_a_damaged_manifest_removes_nothing(cli, text):
         text = json.dumps({"../photo.jpg": zlib.crc32(Path("photo.jpg").read_bytes())})
     Path("out/.svdimg-eigenfaces.json").write_text(text)
     assert "removed" not in cli("eigenfaces faces -r 3 -o out -f").stderr
+
+
+def test_an_output_cannot_also_be_the_folder_of_the_components(cli):
+    result = cli("stack faces/s5 -o same --components same", status=2)
+    assert "names of their own" in result.stderr
+
+
+def test_a_missing_probe_is_refused_before_the_faces_are_read(cli):
+    Path("faces/s5/1.png").write_bytes(b"damaged")
+    shutil.rmtree("faces/s6")
+    shutil.rmtree("faces/s10")
+    for number in range(2, 11):  # which leaves a folder that would be refused too
+        Path(f"faces/s5/{number}.png").unlink()
+    assert "nope.png" in cli("eigenfaces faces --probe nope.png", status=1).stderr

@@ -141,3 +141,10 @@ def test_each_step_of_a_reconstruction_is_its_own_rank(faces, here):
         pca = PCA(rank, svd_solver="full").fit(rows[:30])
         expected = pca.inverse_transform(pca.transform(rows[30:])).clip(0, 255)
         assert np.abs(panel.ravel() - expected).max() < 0.6
+
+
+def test_the_spectrum_of_a_compressed_file_is_that_of_its_own_picture(camera):
+    result = svdimg.compress(camera[:96, :128], rank=3)
+    drawn = svdimg.plot_spectrum(result).axes[0].lines[0].get_ydata()
+    expected = np.linalg.svd(result.pixels.astype(float), compute_uv=False)
+    assert drawn[:10] == pytest.approx(expected[:10], rel=1e-6)

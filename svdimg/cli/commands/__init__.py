@@ -1,1 +1,1 @@
-"""One file a command: parse the arguments, call `api`, and word the summary."""
+"""Each file parses one command's arguments, calls the library and words the summary."""

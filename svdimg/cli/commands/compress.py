@@ -111,9 +111,9 @@ def _growth_advice(result: Compressed, extension: str) -> str:
     return f" (it grew; {cure} or --max-size would shrink it)"
 
 
-def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
-    """Compress one image to the type `extension`, with the `keywords` of `svdimg.compress`."""
-    result = compress_image(job.source, file_format=extension, **keywords)
+def _compress_file(job: Job, keywords: Keywords) -> Outcome:
+    """Compress one image, with the `keywords` of `svdimg.compress`."""
+    result = compress_image(job.source, file_format=job.extension, **keywords)
     kept_fields, kept_text = _describe_kept(result, keywords)
     error_fields, error_text = _describe_errors(result, keywords)
     record = {
@@ -127,7 +127,7 @@ def _compress_file(job: Job, keywords: Keywords, extension: str) -> Outcome:
         "other_layout_bytes": result.other_layout_bytes,
     }
     sizes = f"{bytes_text(result.input_bytes or 0)} -> {bytes_text(result.output_bytes)}"
-    advice = _other_layout_text(result) + _growth_advice(result, extension)
+    advice = _other_layout_text(result) + _growth_advice(result, job.extension)
     summary = f"{kept_text}, {named_psnr_text(result.psnr)}{error_text}, {sizes}{advice}"
     return Outcome(
         record, summary, {job.target: result.content}, result.notices, losses=result.losses
@@ -197,7 +197,6 @@ def compress(
     settings = options.settings_for_stacks(settings, reading)
     sniff = None if is_one_file or takes_folders_whole else sniff_uncompressed
     plan = plan_files(images, settings, "compressed", FILE_FORMATS, sniff, default=DEFAULT_FORMAT)
-    extension = plan.extension or DEFAULT_FORMAT
     with options.as_usage_error():
-        parse_request(file_format=extension, **target)
-    run(partial(_compress_file, keywords=target | reading, extension=extension), plan, settings)
+        parse_request(file_format=plan.extension, **target)
+    run(partial(_compress_file, keywords=target | reading), plan, settings)

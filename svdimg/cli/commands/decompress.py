@@ -85,7 +85,7 @@ def decompress(
       svdimg decompress small/ --recursive -o back/ --format jpg
     """
     default = "jpg" if max_size else ""
-    plan = plan_files(files, settings, "decoded", FORMATS, sniff_svd, default=default)
+    plan = plan_files(files, settings, "decoded", FORMATS, sniff_svd, default=default, decodes=True)
     if "frames" in selection and not (plan.extension or plan.named_file):
         plan = replace(plan, jobs=list(map(_as_stack_file, plan.jobs)))
     with options.as_usage_error():

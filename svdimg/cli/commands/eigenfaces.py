@@ -1,6 +1,7 @@
 """`svdimg eigenfaces`."""
 
 import os
+from dataclasses import replace
 from functools import partial
 
 import click
@@ -16,10 +17,14 @@ from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
 from svdimg.faces.dataset.load import list_pictures
 from svdimg.faces.dataset.options import FaceLoadOptions
+from svdimg.faces.detect.crops import FaceCrop
+from svdimg.faces.eigenfaces import eigenfaces as fit_eigenfaces
+from svdimg.inputs import read_picture
 from svdimg.io.folders import Listing
 from svdimg.listing import FIGURE_FORMATS, eigenface_names
-from svdimg.plot.faces import MAX_DRAWN
+from svdimg.plot.faces import MAX_DRAWN, check_people
 from svdimg.plot.reports.faces import ReportOptions, crops_file, eigenface_files
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT
 
 
 def _names(text: str) -> tuple[str, ...]:
@@ -34,9 +39,17 @@ def _eigenfaces(
     job: Job, listing: Listing, loading: FaceLoadOptions, align: bool, report: ReportOptions
 ) -> Outcome:
     """Fit a model to the faces of `listing`, and make the files of its output folder."""
+    # A wrong probe or name is refused before the fit, which may be long.
+    if report.probe is not None:
+        report = replace(report, probe=read_picture(report.probe))
     with face_input.open_listing(listing, loading) as folder:
+        if report.people:
+            check_people("people", report.people, folder.people)
+        # These come first, since aligning changes faces that are kept on disk.
         crops = crops_file(folder, report.title)
-        model, files, notices = eigenface_files(folder, align, report)
+        first_face = FaceCrop(folder.faces[:1][0].copy())
+        model = fit_eigenfaces(folder, align=align, **report.rule)
+        files, notices = eigenface_files(folder, model, first_face, report)
     width, height = model.size
     record = {
         "faces": len(folder.paths),
@@ -112,7 +125,8 @@ def eigenfaces(
     """
     with options.as_usage_error():
         load_options = FaceLoadOptions(**loading, all_faces=all_faces, counts_left_out=True)
-    report = ReportOptions(**figures, extension=settings.file_format or "png", rule=rule)
+    extension = settings.file_format or DEFAULT_FIGURE_FORMAT
+    report = ReportOptions(**figures, extension=extension, rule=rule)
     plan = plan_folder(folder, settings, "eigenfaces", eigenface_names(report.extension))
     with exit_on_error(settings, folder):
         listing = list_pictures(folder, all_faces)

@@ -20,7 +20,9 @@ from svdimg.faces.recognise.evaluate import Evaluation, options_for_test_set
 from svdimg.faces.recognise.evaluate import evaluate as evaluate_faces
 from svdimg.io.folders import Listing
 from svdimg.listing import FIGURE_FORMATS, list_folder, listings_apart, report_names
-from svdimg.plot.reports.faces import crops_file, report_files, report_ranks
+from svdimg.plot.reports.evaluation import report_files, report_ranks
+from svdimg.plot.reports.faces import crops_file
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT
 
 MAX_PRINTED_CONFUSIONS = 5
 
@@ -78,7 +80,7 @@ def _evaluate(
             test_options = options_for_test_set(train, load_options)
             test = folders.enter_context(face_input.open_listing(test_listing, test_options))
         if job.target:
-            method = {"ranks": report_ranks(train)} | method
+            method = {"ranks": report_ranks(len(train.paths))} | method
         result = evaluate_faces(train, test=test, **method)
         if job.target:
             files = report_files(result, extension, title) | crops_file(train, title)
@@ -127,7 +129,7 @@ def evaluate(
       svdimg face evaluate faces/
       svdimg face evaluate faces/ --features pixels --ranks 1,5,20,50 -o report/
     """
-    extension = settings.file_format or "png"
+    extension = settings.file_format or DEFAULT_FIGURE_FORMAT
     if settings.output is not None:
         plan = plan_folder(folder, settings, "report", report_names(extension))
     elif settings.file_format or title is not None:

@@ -19,7 +19,7 @@ from svdimg.listing import FIGURE_FORMATS
 from svdimg.plot.animation import animate_montage
 from svdimg.plot.compare import PATCH_TARGETS, compare_formats
 from svdimg.plot.montage import compute_montage
-from svdimg.plot.saving import figure_file
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT, figure_file
 from svdimg.plot.slider.page import slider_page
 
 FORMATS = (*FIGURE_FORMATS, *ANIMATION_FORMATS, "html")
@@ -114,7 +114,7 @@ def montage(
     if compare and show:
         raise click.UsageError("give either --show or --compare")
     formats = FIGURE_FORMATS if compare else FORMATS
-    plan = plan_files([image], settings, "montage", formats, default="png")
+    plan = plan_files([image], settings, "montage", formats, default=DEFAULT_FIGURE_FORMAT)
     if ranks and plan.extension == "html":
         raise click.UsageError("the page has every rank; --rank says at which it opens")
     if title is not None and plan.extension not in FIGURE_FORMATS:

@@ -1,10 +1,11 @@
 """`svdimg face morph`."""
 
 from functools import partial
+from typing import cast
 
 import click
 
-from svdimg._shared.choices import ANIMATION_FORMATS
+from svdimg._shared.choices import ANIMATION_FORMATS, AnimationFormat
 from svdimg.cli import options
 from svdimg.cli.options import Keywords, Settings
 from svdimg.cli.runner.batch import exit_on_error, run
@@ -12,9 +13,11 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_files
 from svdimg.cli.runner.report import Outcome
 from svdimg.faces.files.store import load_model, model_path
-from svdimg.faces.model import MAX_STEPS, FaceModel
+from svdimg.faces.model import MAX_STEPS, SMOOTH_STEPS, FaceModel
 from svdimg.listing import FIGURE_FORMATS
-from svdimg.plot.reports.faces import morph_file
+from svdimg.plot.animation import animate_morph
+from svdimg.plot.faces import plot_morph
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT, figure_file
 
 FORMATS = FIGURE_FORMATS + ANIMATION_FORMATS
 
@@ -23,7 +26,12 @@ def _morph(
     job: Job, model: FaceModel, second: str, steps: int | None, rule: Keywords, title: str | None
 ) -> Outcome:
     """Make the strip or the animation from the job's face to the `second`."""
-    result, data = morph_file(model, (job.source, second), steps, job.extension, title, **rule)
+    if job.extension in ANIMATION_FORMATS:
+        result = model.morph(job.source, second, steps or SMOOTH_STEPS, **rule)
+        data = animate_morph(result, file_format=cast(AnimationFormat, job.extension)).data
+    else:
+        result = model.morph(job.source, second, steps, **rule)
+        data = figure_file(partial(plot_morph, result, title=title), job.extension)
     return Outcome(
         {"steps": len(result.scores), "rank": result.rank},
         f"{len(result.scores)} steps to {second}, rank {result.rank}",
@@ -63,7 +71,7 @@ def morph(
       svdimg face morph faces.eigenfaces ann.jpg bob.jpg
       svdimg face morph faces.eigenfaces ann.jpg bob.jpg -o morph.gif
     """
-    plan = plan_files([first], settings, "morph", FORMATS, default="png")
+    plan = plan_files([first], settings, "morph", FORMATS, default=DEFAULT_FIGURE_FORMAT)
     if title is not None and plan.extension not in FIGURE_FORMATS:
         raise click.UsageError(options.TITLE_NEEDS_FIGURE)
     with exit_on_error(settings, model):

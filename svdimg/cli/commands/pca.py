@@ -16,15 +16,22 @@ from svdimg.cli.runner.batch import run
 from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import plan_folder
 from svdimg.cli.runner.report import Outcome
-from svdimg.plot.reports.pca import PCA_FILES, pca_report
+from svdimg.linalg.rule_keywords import rank_rule
+from svdimg.plot.reports.pca import PCA_FILES, pca_files
 from svdimg.tables.csv.reader import read_table
+from svdimg.tables.pca import table_pca
 
 
-def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) -> Outcome:
+def _analyse_file(
+    job: Job, read_options: Keywords, method: Keywords, rule: Keywords, figures: Keywords
+) -> Outcome:
     """Analyse the job's CSV file, and return the files for its output folder with a summary."""
     table = read_table(job.source, **read_options)
-    report = pca_report(table, os.path.basename(job.source), read_options, **report_options)
-    analysis = report.analysis
+    analysis = table_pca(table, **method, **rule)
+    name = os.path.basename(job.source)
+    files, notices = pca_files(
+        table, analysis, name=name, reading=read_options, rule=rank_rule(**rule), **figures
+    )
     row_count = len(analysis.scores)
     column_count = len(analysis.loadings)
     return Outcome(
@@ -39,15 +46,15 @@ def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) ->
             f"{row_count:,} rows of {column_count:,} numbers, rank {analysis.rank}, "
             f"{share_text(analysis.variance)} of the variance"
         ),
-        files={os.path.join(job.target, name): data for name, data in report.files.items()},
-        notices=report.notices,
+        files={os.path.join(job.target, name): data for name, data in files.items()},
+        notices=notices,
     )
 
 
 @click.command()
 @click.argument("csv", type=options.PATH)
 @options.keywords(
-    "report_options",
+    "method",
     click.option(
         "--method",
         type=click.Choice(get_args(Method)),
@@ -55,6 +62,9 @@ def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) ->
         "correspondence for counts, and lsi for the counts of words in texts.",
     ),
     click.option("--drop-incomplete", is_flag=True, help="Leave out rows that have empty cells."),
+)
+@options.keywords(
+    "figures",
     click.option(
         "--components",
         type=values.pair,
@@ -68,7 +78,8 @@ def _analyse_file(job: Job, report_options: Keywords, read_options: Keywords) ->
 @options.settings()
 def pca(
     csv: str,
-    report_options: Keywords,
+    method: Keywords,
+    figures: Keywords,
     group: str | None,
     rule: Keywords,
     read_options: Keywords,
@@ -87,7 +98,9 @@ def pca(
     plan = plan_folder(csv, settings, "pca", PCA_FILES)
     work = partial(
         _analyse_file,
-        report_options=report_options | rule,
         read_options=read_options | {"group": group},
+        method=method,
+        rule=rule,
+        figures=figures,
     )
     run(work, plan, settings)

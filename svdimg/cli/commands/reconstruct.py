@@ -19,7 +19,7 @@ from svdimg.io.write import encode_image
 from svdimg.linalg.rule_keywords import check_ranks_or_rule
 from svdimg.listing import FIGURE_FORMATS
 from svdimg.plot.reports.faces import reconstruction_steps
-from svdimg.plot.saving import figure_file
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT, figure_file
 from svdimg.sniffing import sniff_image
 
 # Lossless only, so that the PSNR that is reported is that of the file.
@@ -109,7 +109,7 @@ def reconstruct(
     with exit_on_error(settings, model):
         loaded = load_model(model)
     formats = FIGURE_FORMATS if ranks else PICTURE_FORMATS
-    default = "png" if ranks else loaded.extension
+    default = DEFAULT_FIGURE_FORMAT if ranks else loaded.extension
     plan = plan_files(images, settings, "reconstructed", formats, sniff_image, default=default)
     work = partial(_reconstruct, model=loaded, rule=rule, cutting=cutting, ranks=ranks, title=title)
     run(work, plan, settings, [model_path(model)])

@@ -15,7 +15,7 @@ from svdimg.errors import SvdimgError
 from svdimg.linalg.rule_keywords import rank_rule
 from svdimg.listing import FIGURE_FORMATS, images_in
 from svdimg.plot.marked_spectrum import MarkedSpectrum, encode_spectra, with_short_names
-from svdimg.plot.saving import figure_file
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT, figure_file
 from svdimg.plot.spectrum import check_overlaid, draw_spectra
 
 FORMATS = (*FIGURE_FORMATS, "csv")
@@ -98,7 +98,7 @@ def spectrum(
       svdimg spectrum square.png turned.png
       svdimg spectrum photo.jpg -o spectrum.csv
     """
-    plan = plan_files(images[:1], settings, "spectrum", FORMATS, default="png")
+    plan = plan_files(images[:1], settings, "spectrum", FORMATS, default=DEFAULT_FIGURE_FORMAT)
     if title is not None and plan.extension == "csv":
         raise click.UsageError(options.TITLE_NEEDS_FIGURE)
     with exit_on_error(settings, images[0]):

@@ -137,6 +137,8 @@ def stack(
     if components:
         plan = plan.with_folder(components, "components", COMPONENT_FILES)
     outputs = [plan.jobs[0].target, *plan.parts, *plan.extras]
+    if components:
+        outputs.append(components)
     has_clash = len(set(map(same_file_key, outputs))) < len(outputs)
     if has_clash or STANDARD_STREAM in (residual, components):
         raise click.UsageError("--residual and --components need names of their own")

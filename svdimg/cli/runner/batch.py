@@ -16,7 +16,7 @@ from svdimg.cli.runner.jobs import Job
 from svdimg.cli.runner.planning import Plan
 from svdimg.cli.runner.progress_bar import ProgressBar
 from svdimg.cli.runner.report import Outcome, Reporter
-from svdimg.cli.runner.resuming import is_done, objection_to
+from svdimg.cli.runner.resuming import is_done, why_not_done
 from svdimg.cli.runner.signals import cleaning_up_first
 from svdimg.cli.runner.workers import Result, Work, run_jobs, worker_count
 from svdimg.errors import SvdimgError, errors_name_file
@@ -89,7 +89,7 @@ class _Batch:
                 self._check_not_input(path)
                 # Finished jobs were left out before, so say why this output does not count.
                 if settings.skip_existing and is_existing_file(path) and not settings.force:
-                    return objection_to(job, self.also_read)
+                    return why_not_done(job, self.also_read)
                 check_free(path, settings.force or settings.dry_run)
         except SvdimgError as error:
             return error

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from svdimg.errors import SvdimgError
 from svdimg.io.source import STANDARD_STREAM
 from svdimg.listing import list_folder
-from svdimg.sniffing import Sniffed, sniff_svd
+from svdimg.sniffing import Sniffed
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,17 @@ def _job_for_argument(path: str, sniff: Sniffer) -> Job:
 
 
 def find_jobs(
-    inputs: Sequence[str], sniff: Sniffer, recursive: bool, output_folder: str | None
+    inputs: Sequence[str],
+    sniff: Sniffer,
+    recursive: bool,
+    output_folder: str | None,
+    *,
+    decodes: bool = False,
 ) -> tuple[list[Job], list[str]]:
     """Return a job for each file that is named or lies in a named folder, and the files skipped.
 
     A file that is reached twice gets one job. Nothing in `output_folder` is taken for an input.
+    A `.svd` file beside its original is taken only for a command that `decodes` such files.
     """
     jobs: dict[str, Job] = {}
     skipped: list[str] = []
@@ -69,9 +75,7 @@ def find_jobs(
         if name == STANDARD_STREAM or not os.path.isdir(name):
             jobs.setdefault(os.path.abspath(name), _job_for_argument(name, sniff))
             continue
-        listing = list_folder(
-            name, recursive=recursive, leave_out=output_folder, every_svd=sniff is sniff_svd
-        )
+        listing = list_folder(name, recursive=recursive, leave_out=output_folder, every_svd=decodes)
         skipped += listing.skipped
         for path in listing.files:
             header = sniff(path)

@@ -9,10 +9,9 @@ import click
 
 from svdimg.cli.options import Settings, as_usage_error
 from svdimg.cli.runner.jobs import Job, Sniffer, extension_of, find_jobs, with_targets
-from svdimg.cli.runner.resuming import apart_from_namesakes
+from svdimg.cli.runner.resuming import resolve_stem_clashes
 from svdimg.io.manifest import manifest_path
 from svdimg.io.source import STANDARD_STREAM
-from svdimg.sniffing import sniff_svd
 
 _SAME_TYPE = {"jpeg": "jpg", "tiff": "tif"}
 
@@ -102,11 +101,13 @@ def plan_files(
     sniff: Sniffer | None = None,
     *,
     default: str = "",
+    decodes: bool = False,
 ) -> Plan:
     """Plan one output for each input, named `photo.LABEL.EXTENSION` unless -o names it.
 
     With `sniff`, a folder stands for the files in it that this accepts. The extension is one of
     `formats`: the one that the user asks for, or else `default`, or else what `sniff` suggests.
+    `decodes` says that the command turns `.svd` files back into their pictures.
     """
     folder = _output_folder(settings.output, inputs, takes_folders=sniff is not None)
     output_file = settings.output if folder is None else None
@@ -115,15 +116,15 @@ def plan_files(
     skipped: list[str] = []
     with as_usage_error():
         if sniff:
-            jobs, skipped = find_jobs(inputs, sniff, settings.recursive, folder)
-        is_copy = extension == "svd" or sniff is sniff_svd  # into a .svd file, or out of one
+            jobs, skipped = find_jobs(inputs, sniff, settings.recursive, folder, decodes=decodes)
+        is_copy = extension == "svd" or decodes  # into a .svd file, or out of one
         jobs = [replace(job, extension=extension or job.extension, is_copy=is_copy) for job in jobs]
         if output_file is None:
             jobs = _with_default_names(jobs, label, folder)
         else:
             jobs = [replace(job, target=output_file) for job in jobs]
     if settings.skip_existing and output_file is None:
-        jobs = apart_from_namesakes(jobs)
+        jobs = resolve_stem_clashes(jobs)
     _check_stdout(jobs, settings, is_text=extension == "csv")
     return Plan(inputs, jobs, extension, skipped, named_file=output_file is not None)
 

@@ -12,7 +12,7 @@ from svdimg.errors import SvdimgError
 from svdimg.io.formats.pillow import take_over_pillow_limits
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 # In a worker process, the function to apply. It may hold a model, so it is sent only once.
 _work: Callable[[Any], Any]
@@ -54,11 +54,11 @@ def _kill_workers(pool: Any) -> None:
 
 
 def in_processes(
-    work: Callable[[Item], Result],
+    work: Callable[[Item], Returned],
     items: Sequence[Item],
     count: int,
     load: Callable[[Item], float] = lambda _: 0,
-) -> Generator[Result, None, None]:
+) -> Generator[Returned, None, None]:
     """Run `work` on each item in `count` processes, and yield the results in order.
 
     An item waits while the `load` of those in progress would exceed 1. Consume the generator
@@ -75,7 +75,7 @@ def in_processes(
         initargs=(work, threads_each),
     )
 
-    def submit(item: Item) -> Future[Result]:
+    def submit(item: Item) -> Future[Returned]:
         """Hand an item to the pool, which may start a worker for it."""
         with deferring_interrupt():  # or a worker that starts now would print a traceback
             return pool.submit(_apply_work, item)

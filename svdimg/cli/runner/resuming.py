@@ -41,7 +41,7 @@ def _is_older(output: str, source: str) -> bool:
     return status.st_mtime_ns + _date_step(status) <= os.stat(source).st_mtime_ns
 
 
-def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
+def why_not_done(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
     """Return why the job's existing output cannot count as done, or None if it can.
 
     A copy must have its input's date. Any other output has the date on which it was written, and
@@ -73,7 +73,7 @@ def objection_to(job: Job, also_read: Sequence[str] = ()) -> SvdimgError | None:
 def is_done(job: Job, also_read: Sequence[str] = ()) -> bool:
     """Return whether an earlier run has made the job's output. A missing input is never done."""
     has_input = job.source == STANDARD_STREAM or os.path.exists(job.source)
-    return has_input and is_existing_file(job.target) and objection_to(job, also_read) is None
+    return has_input and is_existing_file(job.target) and why_not_done(job, also_read) is None
 
 
 def _images_by_stem(folder: str) -> dict[str, list[str]]:
@@ -96,7 +96,7 @@ def _namesakes(source: str, siblings: Callable[[str], dict[str, list[str]]]) -> 
     return list(filter(os.path.isfile, paths))
 
 
-def apart_from_namesakes(jobs: Sequence[Job]) -> list[Job]:
+def resolve_stem_clashes(jobs: Sequence[Job]) -> list[Job]:
     """Give `a.png` the output `a.png.svd` where the `a.svd` that exists may be that of `a.jpg`."""
     siblings = cache(_images_by_stem)
     result = []

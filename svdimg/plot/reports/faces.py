@@ -1,4 +1,4 @@
-"""The files of the commands that build, use and evaluate a face model."""
+"""The files of the commands that build and use a face model."""
 
 from __future__ import annotations
 
@@ -8,44 +8,32 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from svdimg._shared.arrays import Rows
-from svdimg._shared.choices import ANIMATION_FORMATS, DEFAULT_DETECT, Detect
+from svdimg._shared.choices import DEFAULT_DETECT, Detect
 from svdimg._shared.progress import report
 from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.detect.crops import FaceCrop
-from svdimg.faces.eigenfaces import eigenfaces
 from svdimg.faces.files.model_file import encode_model
-from svdimg.faces.model import SMOOTH_STEPS, FaceModel, Morph, Reconstruction
-from svdimg.faces.recognise.evaluate import Evaluation
+from svdimg.faces.model import FaceModel, Reconstruction
 from svdimg.inputs import ImageLike
 from svdimg.io.write import encode_image
 from svdimg.linalg.rule_keywords import rank_rule
 from svdimg.linalg.rules import Rank, rising_ranks
 from svdimg.listing import CROPS_FILE, MODEL_FILE
-from svdimg.plot.animation import animate_morph
-from svdimg.plot.evaluation import plot_accuracy, plot_confusion
 from svdimg.plot.faces import (
-    check_people,
     draw_reconstructions,
     plot_crops,
     plot_eigenfaces,
-    plot_morph,
     plot_scatter,
     relative_paths,
 )
 from svdimg.plot.marked_spectrum import MarkedSpectrum
-from svdimg.plot.saving import DrawFigure, figure_file, figure_files
+from svdimg.plot.saving import DEFAULT_FIGURE_FORMAT, DrawFigure, figure_file, figure_files
 from svdimg.plot.spectrum import draw_spectra
 from svdimg.plot.style import shorten
 from svdimg.tables.csv.writer import encode_table
 
-# The ranks at which an evaluation's report measures accuracy, where none are given.
-_REPORT_RANKS = (1, 2, 5, 10, 20, 50, 100, 200)
-# A fold of the cross-validation trains on four fifths of the faces, so it reaches this share.
-_MAX_RANK_SHARE = 0.7
 _SCORE_DECIMALS = 3  # in scores.csv, for faces of whole numbers
 
 
@@ -75,20 +63,18 @@ class ReportOptions:
     draw: int | None = None
     scatter: Sequence[int] | None = None
     people: Sequence[str] | None = None
-    extension: str = "png"
+    extension: str = DEFAULT_FIGURE_FORMAT
     rule: Mapping[str, Any] = field(default_factory=dict)
     title: str | None = None
 
 
 def eigenface_files(
-    folder: FaceFolder[Rows], align: bool, options: ReportOptions
-) -> tuple[FaceModel, dict[str, bytes], tuple[str, ...]]:
-    """Build the model of `folder`, and return it, its folder's files by name, and notices."""
-    if options.people:  # before the work, which may be long
-        check_people("people", options.people, folder.people)
-    # Copied first, since aligning changes faces that are kept on disk.
-    first_face = FaceCrop(folder.faces[:1][0].copy())
-    model = eigenfaces(folder, align=align, **options.rule)
+    folder: FaceFolder[Rows], model: FaceModel, first_face: FaceCrop, options: ReportOptions
+) -> tuple[dict[str, bytes], tuple[str, ...]]:
+    """Return the files of the `model` of `folder` by name, and notices.
+
+    `first_face` is the folder's first as it was read, which is rebuilt if there is no probe.
+    """
     report("drawing")
     try:
         _, notices = folder.people_and_notices()
@@ -112,7 +98,7 @@ def eigenface_files(
     header = ["file", *(f"pc{index + 1}" for index in range(model.rank)), "person"]
     people = model.people or [""] * len(scores)
     files["scores.csv"] = encode_table(header, scores, relative_paths(folder), last=people)
-    return model, files, (*model.notices, *notices)
+    return files, (*model.notices, *notices)
 
 
 def _model_figures(
@@ -180,45 +166,3 @@ def reconstruction_steps(
         title = f"{shorten(os.path.basename(path))}, rebuilt from eigenfaces"
     steps = _reconstruct_at_ranks(model, face, ranks)
     return partial(draw_reconstructions, model, steps, note, title), steps[-1]
-
-
-def morph_file(
-    model: FaceModel,
-    faces: tuple[str, str],
-    steps: int | None,
-    extension: Any,
-    title: str | None = None,
-    **rule: Any,
-) -> tuple[Morph, bytes]:
-    """Morph between the files `faces`, and return that with its animation or its figure.
-
-    `extension` chooses between the two. `rule` holds the keywords of a rank rule.
-    """
-    if extension in ANIMATION_FORMATS:
-        morph = model.morph(*faces, steps or SMOOTH_STEPS, **rule)
-        return morph, animate_morph(morph, file_format=extension).data
-    morph = model.morph(*faces, steps, **rule)
-    return morph, figure_file(partial(plot_morph, morph, title=title), extension)
-
-
-def report_ranks(folder: FaceFolder[Rows]) -> list[int]:
-    """Return the default ranks of an evaluation's report that the faces of `folder` can reach."""
-    # A fold trains on only four fifths of the faces, and has fewer components than that.
-    return [rank for rank in _REPORT_RANKS if rank < _MAX_RANK_SHARE * len(folder.faces)]
-
-
-def report_files(
-    evaluation: Evaluation, extension: str, title: str | None = None
-) -> dict[str, bytes]:
-    """Return the accuracy and the confusion matrix, each as a figure and as CSV, by file name."""
-    figures: dict[str, DrawFigure] = {
-        "accuracy": partial(plot_accuracy, evaluation, title=title),
-        "confusion": partial(plot_confusion, evaluation, title=title),
-    }
-    ranks = [str(rank) for rank in evaluation.by_rank]
-    accuracies = np.array([[accuracy] for accuracy in evaluation.by_rank.values()])
-    people = list(evaluation.correct)
-    return figure_files(figures, extension) | {
-        "accuracy.csv": encode_table(["rank", "accuracy"], accuracies, ranks),
-        "confusion.csv": encode_table(["person", *people], evaluation.matrix, people),
-    }

@@ -3,35 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svdimg._shared.units import count_text
-from svdimg.linalg.rule_keywords import rank_notices, rank_rule
+from svdimg.linalg.rule_keywords import rank_notices
+from svdimg.linalg.rules import RankRule
 from svdimg.plot.biplot import plot_biplot
 from svdimg.plot.marked_spectrum import MarkedSpectrum
 from svdimg.plot.saving import DrawFigure, figure_files
 from svdimg.plot.spectrum import draw_spectra
 from svdimg.plot.style import shorten
 from svdimg.tables.csv.writer import encode_table
-from svdimg.tables.pca import TableAnalysis, table_pca
+from svdimg.tables.pca import TableAnalysis
 from svdimg.tables.table import Table
 
 _PCA_TABLES = ("scores.csv", "loadings.csv", "variance.csv")
 PCA_FILES = (*_PCA_TABLES, "spectrum.png", "biplot.png")
 MAX_GROUPS = 12  # the most distinct labels in a column that colours the biplot by default
-
-
-@dataclass(frozen=True, eq=False)
-class PcaReport:
-    """The analysis of a table, with the files of its folder by name, and notices for the user."""
-
-    analysis: TableAnalysis
-    files: dict[str, bytes]
-    notices: tuple[str, ...]
 
 
 class _TextColumn(NamedTuple):
@@ -41,24 +32,21 @@ class _TextColumn(NamedTuple):
     cells: list[str]
 
 
-def pca_report(
+def pca_files(
     table: Table,
+    analysis: TableAnalysis,
+    *,
     name: str,
     reading: Mapping[str, Any],
+    rule: RankRule | None,
     components: Sequence[int] | None = None,
     title: str | None = None,
-    **keywords: Any,
-) -> PcaReport:
-    """Analyse `table`, whose file is called `name`, and encode the results and their figures.
+) -> tuple[dict[str, bytes], tuple[str, ...]]:
+    """Return the tables and figures of the `analysis` of `table` by file name, and notices.
 
-    `reading` holds the keywords with which the table was read, and `keywords` are those of
-    `table_pca`. `components` are the biplot's, and `title` replaces that of both figures.
+    `name` is that of the table's file, `reading` holds the keywords with which it was read, and
+    `rule` chose the rank. `components` are the biplot's, and `title` replaces that of both figures.
     """
-    analysis = table_pca(table, **keywords)
-    rule_keywords = {
-        key: value for key, value in keywords.items() if key not in ("method", "drop_incomplete")
-    }
-    rule = rank_rule(**rule_keywords)
     kept_rows = analysis.rows.tolist()
     row_names = [table.rows[row] for row in kept_rows]
     text_columns = _text_columns(table, kept_rows, reading)
@@ -92,7 +80,7 @@ def pca_report(
         ),
     }
     files = _csv_files(table, analysis, row_names, label_columns) | figure_files(figures, "png")
-    return PcaReport(analysis, files, tuple(notices))
+    return files, tuple(notices)
 
 
 def _text_columns(

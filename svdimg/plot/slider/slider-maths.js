@@ -1,37 +1,42 @@
 // Sums of an image's rank-1 terms, in gray levels above black. The matrix has the picture's shorter
 // side running down, and a pixel's channels in adjacent columns.
 
-// A sum is kept at every so many ranks from 1, so that any rank is a few terms from a known one.
-const SPACING = 32;
+// A sum is kept as a checkpoint at every so many ranks from 1, so that any rank is a few terms from one.
+const CHECKPOINT_SPACING = 32;
 // Those are held as 16-bit whole numbers, in this fraction of a level, unless the picture has values
 // of more than this many levels.
 const FRACTION = 16;
-const MAX_16_BIT_REACH = 1000;
+const MAX_16_BIT_MAGNITUDE = 1000;
 
-function unpack({ first, steps, bytes }, length, fine) {
+// Decodes the singular vectors of one side, each of `length` entries, as template.py has packed them.
+function unpack({ first, steps, bytes }, length, count16Bit) {
   const text = atob(bytes);
   const raw = new Int8Array(text.length);
   for (let i = 0; i < text.length; i++) raw[i] = text.charCodeAt(i);
-  const wide = new Int16Array(raw.buffer, 0, fine * length);
+  const int16s = new Int16Array(raw.buffer, 0, count16Bit * length);
   return steps.map((step, term) => {
     if (term === 0) return Float64Array.from(first);
-    const whole = term < fine ? wide.subarray(term * length) : raw.subarray((fine + term) * length);
+    const whole =
+      term < count16Bit ? int16s.subarray(term * length) : raw.subarray((count16Bit + term) * length);
     const vector = new Float32Array(length);
     for (let i = 0; i < length; i++) vector[i] = whole[i] * step;
     return vector;
   });
 }
 
+// The SVD, and two running sums of its terms: the one that is `shown`, and one that runs `ahead` in idle
+// time to make the checkpoints.
 class Terms {
-  constructor({ shape: [height, width, planes], values, left, right, fine, black, reach, isBytes }) {
+  constructor({ shape, values, left, right, count16Bit, black, maxMagnitude, isBytes }) {
+    const [height, width, planes] = shape;
     this.rows = Math.min(height, width);
     this.columns = Math.max(height, width) * planes;
     this.values = values;
-    this.left = unpack(left, this.rows, fine);
-    this.right = unpack(right, this.columns, fine);
+    this.left = unpack(left, this.rows, count16Bit);
+    this.right = unpack(right, this.columns, count16Bit);
     // An 8-bit picture is rounded and clipped at every rank, as svdimg writes it.
     this.Pixels = isBytes ? Uint8ClampedArray : Float32Array;
-    this.Kept = reach > MAX_16_BIT_REACH ? Float32Array : Int16Array;
+    this.Checkpoint = maxMagnitude > MAX_16_BIT_MAGNITUDE ? Float32Array : Int16Array;
     const first = new Float32Array(this.rows * this.columns);
     for (let row = 0, i = 0; row < this.rows; row++) {
       const weight = values[0] * this.left[0][row];
@@ -39,7 +44,7 @@ class Terms {
     }
     this.shown = { rank: 1, sum: first };
     this.ahead = { rank: 1, sum: first.slice() };
-    this.kept = [];
+    this.checkpoints = [];
     this.original = null;
     this.keep();
   }
@@ -64,28 +69,29 @@ class Terms {
   // Keeps the sum that is ahead, if it is due, or is the last one and so the original.
   keep() {
     const { rank, sum } = this.ahead;
-    if ((rank - 1) % SPACING === 0) {
-      const kept = new this.Kept(sum.length);
-      for (let i = 0; i < sum.length; i++) kept[i] = Math.floor(sum[i] * FRACTION + 0.5);
-      this.kept.push(kept);
+    if ((rank - 1) % CHECKPOINT_SPACING === 0) {
+      const checkpoint = new this.Checkpoint(sum.length);
+      for (let i = 0; i < sum.length; i++) checkpoint[i] = Math.floor(sum[i] * FRACTION + 0.5);
+      this.checkpoints.push(checkpoint);
     }
     if (rank === this.values.length) this.original = new this.Pixels(sum);
   }
 
-  // One short step towards having all the kept sums, and the original.
+  // One short step towards having all the checkpoints, and the original.
   prepare() {
     this.move(this.ahead, Math.min(this.ahead.rank + 8, this.values.length));
     this.keep();
   }
 
+  // Returns the rank-r matrix, reached from the last one shown or from a checkpoint if that is nearer.
   sumAt(rank) {
     const { sum } = this.shown;
-    const nearest = Math.min(Math.round((rank - 1) / SPACING), this.kept.length - 1);
-    const keptRank = 1 + nearest * SPACING;
-    if (Math.abs(keptRank - rank) + 4 < Math.abs(this.shown.rank - rank)) {
-      const kept = this.kept[nearest];
-      for (let i = 0; i < sum.length; i++) sum[i] = kept[i] / FRACTION;
-      this.shown.rank = keptRank;
+    const nearest = Math.min(Math.round((rank - 1) / CHECKPOINT_SPACING), this.checkpoints.length - 1);
+    const checkpointRank = 1 + nearest * CHECKPOINT_SPACING;
+    if (Math.abs(checkpointRank - rank) + 4 < Math.abs(this.shown.rank - rank)) {
+      const checkpoint = this.checkpoints[nearest];
+      for (let i = 0; i < sum.length; i++) sum[i] = checkpoint[i] / FRACTION;
+      this.shown.rank = checkpointRank;
     }
     this.move(this.shown, rank);
     return sum;

@@ -19,7 +19,7 @@ const ERROR_REACH = 3;
 const LAYER_REACH = 0.6;
 
 // A number to three digits, with an exponent if it would be long without one.
-function plain(number) {
+function formatNumber(number) {
   const isLong = number !== 0 && (number < 1e-3 || number >= 1e6);
   const notation = isLong ? "scientific" : "standard";
   return number.toLocaleString("en", { maximumSignificantDigits: 3, notation }).toLowerCase();
@@ -62,7 +62,7 @@ function drawVector(svg, vector, channels) {
   });
 }
 
-const scaleText = (reach) => `Gray is 0, and white is +${plain(reach * data.unit)}.`;
+const scaleText = (reach) => `Gray is 0, and white is +${formatNumber(reach * data.unit)}.`;
 
 const VIEWS = {
   ranks(rank) {
@@ -75,7 +75,7 @@ const VIEWS = {
   },
   error(rank) {
     const { original } = terms;
-    const reach = rank < count && ERROR_REACH * Math.sqrt(meanSquaredError(original, approximation));
+    const reach = rank < count ? ERROR_REACH * Math.sqrt(meanSquaredError(original, approximation)) : 0;
     const gain = reach ? 128 / reach : 0;
     for (let i = 0; i < shades.length; i++) shades[i] = 128 + gain * (original[i] - approximation[i]);
     paint(shades);
@@ -87,7 +87,7 @@ const VIEWS = {
     const size = data.values[rank - 1];
     drawVector(byId(height > width ? "across" : "down"), left, 1);
     drawVector(byId(height > width ? "down" : "across"), right, planes);
-    const caption = `Layer ${rank}: ${plain(size * data.unit)} times the product of two vectors.`;
+    const caption = `Layer ${rank}: ${formatNumber(size * data.unit)} times the product of two vectors.`;
     // Without negative values, the first layer is a picture in itself.
     if (rank === 1 && data.black >= 0) {
       paintPicture(approximation);

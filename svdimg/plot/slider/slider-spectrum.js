@@ -64,7 +64,7 @@ class SpectrumPlot {
     const size = svg.getBoundingClientRect();
     const box = { right: size.width - em, top: 1.5 * em, bottom: size.height - 2.6 * em };
     const ticks = this.valueTicks(box.bottom - box.top);
-    const labels = ticks.map((value) => this.label(0, 0, "end", plain(value)));
+    const labels = ticks.map((value) => this.label(0, 0, "end", formatNumber(value)));
     box.left = Math.max(0, ...labels.map((label) => label.getComputedTextLength())) + em / 2;
     this.box = box;
     this.stretch = (box.right - box.left - em) / Math.log(Math.max(this.values.length, 2));

@@ -24,7 +24,7 @@ function percent(share) {
 
 function psnrText(rank) {
   if (!terms.original) return "…";
-  const error = rank < count && meanSquaredError(approximation, terms.original);
+  const error = rank < count ? meanSquaredError(approximation, terms.original) : 0;
   return error ? `${(10 * Math.log10(data.peak ** 2 / error)).toFixed(1)} dB` : "exact";
 }
 

@@ -55,10 +55,10 @@ def encode_page(
         "unit": values.unit,
         "black": window.black / values.unit,
         "peak": values.peak / values.unit,
-        "reach": float(np.abs(values.planes - window.black).max()) / values.unit,
+        "maxMagnitude": float(np.abs(values.planes - window.black).max()) / values.unit,
         "cuts": cuts,
         "values": (factors.singular_values / values.unit).tolist(),
-        "fine": precise_count,
+        "count16Bit": precise_count,
         "left": _quantise(factors.left.T, precise_count),
         "right": _quantise(factors.right, precise_count),
     }
