@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from svdimg.cli.commands import compress
-from tests.helpers import RATINGS, load, save
+from tests.helpers import RATINGS, load, plain_matrix, save
 
 
 @pytest.fixture

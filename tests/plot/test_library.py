@@ -61,14 +61,14 @@ def test_the_commands_draw_the_librarys_figures(cli):
     cli("face evaluate faces --features pixels --ranks 1,3,9 -o report")
     cli("stack faces/s5 -r 2 --components parts -o low.tif")
     cli("table pca t.csv")
-    model, title = svdimg.eigenfaces("faces"), "Eigenfaces of faces, with their variance"
+    model = svdimg.eigenfaces("faces")
     evaluation = svdimg.evaluate("faces", features="pixels", ranks=[1, 3, 9])
     figures = {
         "montage.png": svdimg.plot_montage("photo.jpg", [2, 9]),
         "layers.png": svdimg.plot_montage("photo.jpg", show="layers"),
         "both.png": svdimg.plot_spectrum("photo.jpg", "faces/s5/1.png"),
         "one.png": svdimg.plot_spectrum("photo.jpg"),
-        "eigenfaces.png": svdimg.plot_eigenfaces(model, title=title),
+        "eigenfaces.png": svdimg.plot_eigenfaces(model),
         "scatter.png": svdimg.plot_scatter(model),
         "report/accuracy.png": svdimg.plot_accuracy(evaluation),
         "report/confusion.png": svdimg.plot_confusion(evaluation),
@@ -145,6 +145,6 @@ def test_each_step_of_a_reconstruction_is_its_own_rank(faces, here):
 
 def test_the_spectrum_of_a_compressed_file_is_that_of_its_own_picture(camera):
     result = svdimg.compress(camera[:96, :128], rank=3)
-    drawn = svdimg.plot_spectrum(result).axes[0].lines[0].get_ydata()
+    drawn = svdimg.plot_spectrum(result).axes[0].lines[-1].get_ydata()
     expected = np.linalg.svd(result.pixels.astype(float), compute_uv=False)
     assert drawn[:10] == pytest.approx(expected[:10], rel=1e-6)

@@ -93,7 +93,7 @@ def test_the_spectrum_of_a_model_and_of_a_pca(faces):
         curve = svdimg.plot_spectrum(result).axes[0].lines[-1]
         assert curve.get_ydata()[:11] == pytest.approx(expected, rel=1e-4)
     legend = svdimg.plot_spectrum(model, faces[0]).legends[0]
-    assert legend.get_texts()[0].get_text() == "FaceModel 1: rank 11"
+    assert legend.get_texts()[0].get_text() == "spectrum 1: rank 11"
 
 
 def test_the_scatter_plot_knows_the_people_of_the_models_folder(face_folder):

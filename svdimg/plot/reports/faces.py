@@ -113,15 +113,13 @@ def _model_figures(
         face = model.cropper.crop_main_face(options.probe)
         note = "probe"
         steps_title = "A new face, rebuilt from eigenfaces"
-    eigenfaces_title = f"Eigenfaces of {shorten(name)}, with their shares of the variance"
     if options.title is not None:
         steps_title = options.title
-        eigenfaces_title = options.title
 
     steps = _reconstruct_at_ranks(model, face, rising_ranks(model.rank))
     spectrum = MarkedSpectrum(name, model.spectrum, rank_rule(**options.rule))
     return {
-        "eigenfaces": partial(plot_eigenfaces, model, options.draw, title=eigenfaces_title),
+        "eigenfaces": partial(plot_eigenfaces, model, options.draw, title=options.title),
         "spectrum": partial(draw_spectra, [spectrum], options.title),
         "reconstruction": partial(draw_reconstructions, model, steps, note, steps_title),
         "scatter": partial(
