@@ -167,6 +167,8 @@ def _exact_mask(picture: Picture, header: Header) -> Array | None:
     is_outlier: Array = (picture.colour < header.black) | (picture.colour > header.white)
     if picture.unseen is not None:
         is_outlier &= ~picture.unseen
+    if not is_outlier.any():
+        return picture.missing
     return is_outlier if picture.missing is None else is_outlier | picture.missing
 
 

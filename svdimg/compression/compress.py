@@ -38,7 +38,7 @@ def _rule_notices(result: Compressed, target: Target) -> tuple[str, ...]:
         return ()
     is_image = not result.template.axes
     if is_image and isinstance(target, Energy) and result.rank == 1 and result.spectrum.rank > 1:
-        return ("its level alone holds that share; `psnr` or `threshold` keeps its detail",)
+        return ("its mean level alone has that share; `psnr` or `threshold` keeps its detail",)
     return rank_notices(target, result.rank)
 
 

@@ -8,6 +8,7 @@ import zlib
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Integral
 from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -105,7 +106,10 @@ def _frame_range(frames: Frames | None, count: int) -> range:
     """Return the `frames` that a user asked for of a stack of `count`, as a range from 0."""
     if frames is None:
         return range(count)
-    first, last = frames if isinstance(frames, tuple | list) else (frames, frames)
+    ends = frames if isinstance(frames, tuple | list) else (frames, frames)
+    if len(ends) != 2 or not all(isinstance(end, Integral) for end in ends):
+        raise SvdimgError(f"`frames` must be a whole number, or a first and a last, not {frames}")
+    first, last = ends
     if not 1 <= first <= last <= count:
         asked = f"{first}" if first == last else f"{first}-{last}"
         raise SvdimgError(f"`frames` must lie within 1-{count}, not {asked}")

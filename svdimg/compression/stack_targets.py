@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svdimg._shared.arrays import Array
+from svdimg._shared.arrays import Array, evenly
 from svdimg._shared.choices import Effort
 from svdimg.codec.group import LowRank, Rmse
 from svdimg.codec.patch.encoder import choose_style
@@ -22,6 +22,7 @@ from svdimg.image.stacks import LazyStack
 from svdimg.linalg.rules import RankRule, Spectrum
 from svdimg.restore.stack.decompose import low_rank_planes
 
+_SAMPLED_IMAGES = 5
 _SHADOW_SHARE = 0.25  # the darkest values of a picture in deep colour
 _PEAK_SAMPLE_SIZE = 10**6
 
@@ -47,14 +48,22 @@ def peak_of(stack: LazyStack) -> float:
     return Picture(np.concatenate(samples)[None]).peak
 
 
+def _typical_image(stack: LazyStack) -> Picture:
+    """Return the image of median contrast among a few, so that a blank one does not decide."""
+    images = []
+    for number in evenly(stack.image_count, _SAMPLED_IMAGES):
+        images.append(Picture(stack.read(slice(number, number + 1))[0], stack.template.metadata))
+    images.sort(key=lambda image: float(image.planes.std(dtype=np.float64)))
+    return images[len(images) // 2]
+
+
 def rmse_at_quality(stack: LazyStack, quality: Quality, effort: Effort) -> Rmse:
-    """Return the error that the stack's middle image has by itself at `quality`.
+    """Return the error that a typical image of the stack has by itself at `quality`.
 
     A stack has one error for all its values. Under a curve the error grows with the light, so that
     of the shadows is taken, or the highlights' would blur all else.
     """
-    middle = stack.image_count // 2
-    image = Picture(stack.read(slice(middle, middle + 1))[0], stack.template.metadata)
+    image = _typical_image(stack)
     style, container = choose_style(image, quality)
     result = store_patches_in_style(image, style, container, quality, effort)
     if style.curve is None:

@@ -102,8 +102,8 @@ def checked(picture: Picture) -> Picture:
     pixels = as_samples(picture.pixels)
     has_channels = len(shape) == 3 and 1 <= shape[2] <= _MAX_CHANNELS
     if len(shape) != 2 and not has_channels:
-        expected = "frames have shape (N, H, W[, C])" if picture.axes else "an image is (H, W[, C])"
-        raise SvdimgError(f"{expected}, with 1 to 4 channels, not {pixels.shape}")
+        expected = "a stack is (frames, H, W[, C])" if picture.axes else "an image is (H, W[, C])"
+        raise SvdimgError(f"{expected}, with 1 to 4 channels C; this is {pixels.shape}")
     check_size(shape[1], shape[0], frames=pixels.size // max(math.prod(shape), 1))
     if has_channels and shape[2] == 1:
         pixels = pixels[..., 0]

@@ -13,7 +13,7 @@ _MID_GRAY = 127.5
 _QUANTILE_SAMPLE_SIZE = 10**5
 
 
-def about_gray(values: Array, limit: float) -> Array:
+def signed_to_gray(values: Array, limit: float) -> Array:
     """Map signed `values` (H, W, planes) to uint8: `-limit` is black, 0 gray and `limit` white.
 
     One plane is returned as (H, W).
@@ -23,7 +23,7 @@ def about_gray(values: Array, limit: float) -> Array:
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels
 
 
-def reach_of(values: Array, share: float) -> float:
+def magnitude_quantile(values: Array, share: float) -> float:
     """Return the magnitude that a `share` of `values` stay within, or the largest if that is 0.
 
     As the limit of a colour scale, it keeps a few outliers from washing out the rest.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from svdimg.errors import SvdimgError
-from svdimg.linalg.rules import Energy, Rank, RankRule, Share, Threshold, Variance
+from svdimg.linalg.rules import Energy, Rank, RankRule, Threshold, Variance
 
 USUAL_SHARE = 0.9  # of the energy or the variance, where the user gives no rule
 MAX_RANKS = 200  # in one list of ranks
@@ -46,31 +46,3 @@ def check_ranks_or_rule(ranks: Sequence[int], rule: object) -> None:
     """Raise an error if both a list of `ranks` and a `rule`, or a rule's keywords, are given."""
     if len(ranks) and rule:
         raise SvdimgError("give either `ranks` or a rank rule")
-
-
-def two_components(name: str, asked: Sequence[int] | None, rank: int) -> Sequence[int]:
-    """Return the two components to plot, counted from 1: those `asked` for, or the first two.
-
-    They must not exceed `rank`. `name` is the parameter that the error message blames.
-    """
-    if asked is None:
-        return (1, 2)
-    if len(asked) != 2 or not 0 < min(asked) <= max(asked) <= rank:
-        raise SvdimgError(f"`{name}` must be two components from 1 to {rank}, the rank")
-    return asked
-
-
-def marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:
-    """Return the rules to mark on a spectrum, by keyword. `chosen` replaces its kind's default."""
-    rules: dict[str, RankRule] = {
-        "energy": Energy(USUAL_SHARE),
-        "variance": Variance(USUAL_SHARE),
-        "threshold": Threshold(),
-    }
-    if isinstance(chosen, Share):
-        rules[chosen.name] = chosen
-    elif isinstance(chosen, Threshold):
-        rules["threshold"] = chosen
-    elif isinstance(chosen, Rank):
-        rules["rank"] = chosen
-    return rules

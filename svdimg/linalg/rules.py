@@ -23,6 +23,7 @@ _VALUES_IN_REPR = 3
 _SHARE_TOLERANCE = 1e-14
 _MAX_NOISE = 1e100
 
+DEFAULT_RANK_COUNT = 7  # with the original, they fill a figure of two rows of four
 # The round numbers of one decade, for a short and for a long series of ranks.
 _COARSE_STEPS = (1, 2, 5)
 _FINE_STEPS = (1, 1.5, 2, 3, 5, 7)
@@ -211,7 +212,7 @@ def rank_to_keep(rule: RankRule, spectrum: Spectrum) -> int:
     return rank
 
 
-def rising_ranks(highest: int, count: int = 7) -> list[int]:
+def rising_ranks(highest: int, count: int = DEFAULT_RANK_COUNT) -> list[int]:
     """Return up to `count` ranks: round numbers spread over a log scale, and then `highest`."""
     steps = _COARSE_STEPS if count < _MIN_COUNT_FOR_FINE_STEPS else _FINE_STEPS
     round_numbers = {round(step * 10**decade) for decade in range(_DECADES) for step in steps}

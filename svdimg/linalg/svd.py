@@ -50,7 +50,7 @@ _ERROR_TOLERANCE = 0.002
 # The weaker vectors converge later than the error does, and need this tolerance.
 _VECTOR_TOLERANCE = 0.0001
 # For samples, of which there can be any number. At this side the solver needs about 1.6 GB.
-LARGEST_GRAM_SIDE = 8192
+MAX_GRAM_SIDE = 8192
 # Beyond that side, a share of the variance is first sought among this many terms.
 _FIRST_TRIED = 128
 # Later terms are weaker than the last one found, so this many times more of them are asked for.
@@ -264,7 +264,7 @@ def solve(
         return _solve_by_lapack(matrix, rule)
     solution = None
     is_large = math.prod(source.shape) > MIN_ITERATED_SIZE
-    if mean is not None and matrix.short > LARGEST_GRAM_SIDE:
+    if mean is not None and matrix.short > MAX_GRAM_SIDE:
         solution = _solve_without_gram(matrix, rule)
     elif solver == "randomized" and isinstance(rule, Rank) and is_large:
         solution = _solve_by_iteration(matrix, rule, is_last_resort=False)

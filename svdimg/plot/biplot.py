@@ -10,9 +10,14 @@ import numpy as np
 from svdimg._shared.arrays import Array
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg.errors import SvdimgError
-from svdimg.linalg.rule_keywords import two_components
 from svdimg.plot.layout import AxesT, Rect, figure_or_axes, single_axes
-from svdimg.plot.scores import label_components, legend_width, on_components, plot_groups
+from svdimg.plot.scores import (
+    label_components,
+    legend_width,
+    on_components,
+    plot_groups,
+    two_components,
+)
 from svdimg.plot.style import (
     BLACK,
     BLUE,

@@ -15,14 +15,19 @@ from svdimg.errors import SvdimgError
 from svdimg.faces.dataset.folder import FaceFolder
 from svdimg.faces.dataset.reader import list_some
 from svdimg.faces.model import FaceModel, Morph, Reconstruction
-from svdimg.image.layers import about_gray, reach_of
+from svdimg.image.layers import magnitude_quantile, signed_to_gray
 from svdimg.image.picture import Picture
 from svdimg.image.resize import preview
-from svdimg.linalg.rule_keywords import two_components
 from svdimg.plot.animation import morph_previews
 from svdimg.plot.grid import Panel, draw_grid, set_caption
 from svdimg.plot.layout import AxesT, Rect, add_image_axes, figure_or_axes, new_figure, single_axes
-from svdimg.plot.scores import label_components, legend_width, on_components, plot_groups
+from svdimg.plot.scores import (
+    label_components,
+    legend_width,
+    on_components,
+    plot_groups,
+    two_components,
+)
 from svdimg.plot.style import shorten
 
 if TYPE_CHECKING:
@@ -77,7 +82,9 @@ def plot_eigenfaces(
     count = draw or _DEFAULT_PANEL_COUNT - len(means)
     shares = model.spectrum.own_variances
     for index, eigenface in enumerate(model.eigenfaces[:count]):
-        pixels = about_gray(eigenface[..., None], reach_of(eigenface, _EIGENFACE_QUANTILE))
+        pixels = signed_to_gray(
+            eigenface[..., None], magnitude_quantile(eigenface, _EIGENFACE_QUANTILE)
+        )
         panels.append(Panel(pixels, f"{index + 1}: {share_text(shares[index])}"))
     if title is None:
         title = "Eigenfaces, with their shares of the variance"

@@ -8,10 +8,36 @@ from dataclasses import dataclass, replace
 
 from svdimg.image.matrix import image_matrix
 from svdimg.inputs import ImageLike, open_input
-from svdimg.linalg.rule_keywords import marked_rules, rank_notices
-from svdimg.linalg.rules import ENERGY, VARIANCE, RankRule, Spectrum, Threshold
+from svdimg.linalg.rule_keywords import USUAL_SHARE, rank_notices
+from svdimg.linalg.rules import (
+    ENERGY,
+    VARIANCE,
+    Energy,
+    Rank,
+    RankRule,
+    Share,
+    Spectrum,
+    Threshold,
+    Variance,
+)
 from svdimg.linalg.svd import spectrum_of
 from svdimg.tables.csv.writer import as_text, encode_rows
+
+
+def _marked_rules(chosen: RankRule | None) -> dict[str, RankRule]:
+    """Return the rules to mark on a spectrum, by keyword. `chosen` replaces its kind's default."""
+    rules: dict[str, RankRule] = {
+        "energy": Energy(USUAL_SHARE),
+        "variance": Variance(USUAL_SHARE),
+        "threshold": Threshold(),
+    }
+    if isinstance(chosen, Share):
+        rules[chosen.name] = chosen
+    elif isinstance(chosen, Threshold):
+        rules["threshold"] = chosen
+    elif isinstance(chosen, Rank):
+        rules["rank"] = chosen
+    return rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +73,7 @@ class MarkedSpectrum:
     @property
     def _rules(self) -> dict[str, RankRule]:
         """Return the rules to mark, by their kind; none if only the leading values are known."""
-        return {} if self.spectrum.remainder else marked_rules(self.rule)
+        return {} if self.spectrum.remainder else _marked_rules(self.rule)
 
     @property
     def cuts(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ from svdimg._shared.arrays import Array
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import share_text
 from svdimg.image.dtypes import stored_as
-from svdimg.image.layers import about_gray, reach_of
+from svdimg.image.layers import magnitude_quantile, signed_to_gray
 from svdimg.image.metadata import Metadata
 from svdimg.image.picture import Picture
 from svdimg.image.resize import PREVIEW_SIDE, limited, preview
@@ -108,7 +108,9 @@ def _mode_panels(result: LowRankStack) -> list[Panel]:
     panels = []
     for index, mode in enumerate(modes.pixels):
         planes = _most_varied_slice(mode, len(modes.axes) - 1)  # the first axis counted the modes
-        pixels = limited(about_gray(planes, reach_of(planes, _MODE_QUANTILE)), PREVIEW_SIDE)
+        pixels = limited(
+            signed_to_gray(planes, magnitude_quantile(planes, _MODE_QUANTILE)), PREVIEW_SIDE
+        )
         panels.append(Panel(pixels, f"Mode {index + 1}: {share_text(shares[index])}"))
     return panels
 

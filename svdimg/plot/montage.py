@@ -11,19 +11,19 @@ from svdimg._shared.choices import Show, check_choice
 from svdimg._shared.docstrings import with_shared_parameters
 from svdimg._shared.units import bytes_text, number_text, psnr_text, share_text
 from svdimg.errors import SvdimgError
-from svdimg.image.layers import Layer, about_gray, error_of, reach_of
+from svdimg.image.layers import Layer, error_of, magnitude_quantile, signed_to_gray
 from svdimg.image.matrix import image_matrix
 from svdimg.image.picture import Picture
 from svdimg.image.resize import PREVIEW_SIDE, limited, preview
 from svdimg.inputs import ImageLike, open_input
 from svdimg.linalg.factors import Factors
 from svdimg.linalg.rule_keywords import MAX_RANKS, check_ranks_or_rule, rank_notices, rank_rule
-from svdimg.linalg.rules import Rank, RankRule
+from svdimg.linalg.rules import DEFAULT_RANK_COUNT, Rank, RankRule
 from svdimg.linalg.svd import decompose
 from svdimg.plot.grid import Panel, draw_grid
 from svdimg.plot.style import shorten
 from svdimg.truncation.approximate import Approximation
-from svdimg.truncation.progression import DEFAULT_RANK_COUNT, rising_approximations
+from svdimg.truncation.progression import rising_approximations
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -212,8 +212,8 @@ def _error_panels(approximations: Iterable[Approximation]) -> Iterator[tuple[Pan
     for approximation in approximations:
         error = error_of(approximation.original, approximation.picture)
         # `scale` is the size of error that shows as black or white. Zero is gray.
-        scale = scale or reach_of(error, _ERROR_QUANTILE)
-        pixels = limited(about_gray(error, scale), PREVIEW_SIDE)
+        scale = scale or magnitude_quantile(error, _ERROR_QUANTILE)
+        pixels = limited(signed_to_gray(error, scale), PREVIEW_SIDE)
         details = [_quality_text(approximation), f"gray is 0, white +{number_text(scale)}"]
         panel = Panel(pixels, f"Error of rank {approximation.rank}", details)
         yield panel, _record(approximation) | {"scale": scale}
@@ -241,12 +241,12 @@ def _layer_panel(factors: Factors, number: int, shape: tuple[int, ...]) -> tuple
     layer = Layer.of(factors.left[:, index], singular_value, factors.right[index], shape)
     values = layer.values(PREVIEW_SIDE)
     # This magnitude shows as white. The few greater ones are clipped, or they would dull the rest.
-    scale = reach_of(values, _LAYER_QUANTILE)
+    scale = magnitude_quantile(values, _LAYER_QUANTILE)
     if values.min() >= 0:  # like a photo's first layer, it can be shown with zero as black
-        pixels = about_gray(values - scale / 2, scale / 2)
+        pixels = signed_to_gray(values - scale / 2, scale / 2)
         scale_text = f"black is 0, white {number_text(scale)}"
     else:
-        pixels = about_gray(values, scale)
+        pixels = signed_to_gray(values, scale)
         scale_text = f"gray is 0, white +{number_text(scale)}"
     details = [f"singular value {number_text(singular_value)}", scale_text]
     panel = Panel(pixels, f"Layer {number}", details, vectors=(layer.down, layer.across))

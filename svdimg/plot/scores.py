@@ -11,6 +11,7 @@ import numpy as np
 
 from svdimg._shared.arrays import Array
 from svdimg._shared.units import count_text, share_text
+from svdimg.errors import SvdimgError
 from svdimg.plot.layout import add_legend, label_axis
 from svdimg.plot.style import BLACK, COLOURS, ORANGE, SKY_BLUE, SMALL_SIZE, max_text_width, shorten
 
@@ -38,6 +39,18 @@ _MAX_LABEL_LENGTH = 16
 _LEGEND_ROWS = 21
 _LEGEND_HANDLE_WIDTH = 0.42  # in inches, with the gaps on both sides
 _LEGEND_GAP = 0.1  # in inches
+
+
+def two_components(name: str, asked: Sequence[int] | None, rank: int) -> Sequence[int]:
+    """Return the two components to plot, counted from 1: those `asked` for, or the first two.
+
+    They must not exceed `rank`. `name` is the parameter that the error message blames.
+    """
+    if asked is None:
+        return (1, 2)
+    if len(asked) != 2 or not 0 < min(asked) <= max(asked) <= rank:
+        raise SvdimgError(f"`{name}` must be two components from 1 to {rank}, the rank")
+    return asked
 
 
 def on_components(values: Array, components: Sequence[int]) -> Array:

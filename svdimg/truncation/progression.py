@@ -9,7 +9,7 @@ from svdimg.image.matrix import image_matrix
 from svdimg.image.picture import Picture
 from svdimg.inputs import ImageLike, open_input
 from svdimg.linalg.rule_keywords import USUAL_SHARE, check_ranks_or_rule, rank_rule
-from svdimg.linalg.rules import Energy, Rank, RankRule, Spectrum, rising_ranks
+from svdimg.linalg.rules import DEFAULT_RANK_COUNT, Energy, Rank, RankRule, Spectrum, rising_ranks
 from svdimg.linalg.svd import decompose
 from svdimg.truncation.approximate import Approximation
 from svdimg.truncation.arguments import snapshot, unrounded
@@ -17,7 +17,6 @@ from svdimg.truncation.arguments import snapshot, unrounded
 # The documented name for the items of a progression.
 Stage = Approximation
 
-DEFAULT_RANK_COUNT = 7  # with the original, they fill a montage of two rows of four
 # A series with no rule goes at least to this share of the shorter side, or to this rank.
 _FLOOR_SHARE = 1 / 8
 _MAX_FLOOR = 50

@@ -28,7 +28,7 @@ def test_the_figures_are_those_of_the_real_file(cli):
     assert {key: result.record[key] for key in expected} == expected
     [summary] = result.stderr.splitlines()
     assert "rank 20" in summary
-    assert f"of the variance, stored as factors, {psnr:.2f} dB" in summary
+    assert f"of the variance, stored as factors, PSNR {psnr:.2f} dB" in summary
 
 
 @pytest.mark.parametrize("extension", ["png", "tif", "webp", "bmp", "ppm", "jp2"])

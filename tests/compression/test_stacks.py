@@ -513,3 +513,17 @@ def test_pillow_refuses_a_stack(three_groups):
     svdimg.register_pillow()
     with pytest.raises(OSError, match="stack"):
         Image.open(io.BytesIO(three_groups))
+
+
+@pytest.mark.parametrize("blank", [0, 4, 8])
+def test_a_blank_frame_does_not_set_the_error_of_a_quality(faces, blank):
+    frames = faces[:9].copy()
+    usual = svdimg.compress(frames, quality=60).rmse
+    frames[blank] = 0
+    assert svdimg.compress(frames, quality=60).rmse == pytest.approx(usual, rel=0.2)
+
+
+@pytest.mark.parametrize("frames", [2.5, (1, 2, 3), (1, 2.0), "2"])
+def test_frames_that_are_not_whole_numbers_are_refused(faces, frames):
+    with pytest.raises(svdimg.SvdimgError, match="`frames` must be a whole number"):
+        svdimg.decompress(svdimg.compress(faces[:3], psnr=30), frames=frames)

@@ -34,5 +34,5 @@ def test_the_reconstruction_figure_rebuilds_the_probe(cli, face_folder):
     rebuilt = np.rint(pca.inverse_transform(pca.transform(face))).clip(0, 255)
     with open("out/reconstruction.svg") as file:
         drawn = file.read()
-    assert "The probe, rebuilt" in drawn
+    assert "A new face, rebuilt" in drawn
     assert f"{plain_psnr(face, rebuilt):.2f} dB" in drawn

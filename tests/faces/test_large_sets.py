@@ -30,7 +30,7 @@ def test_faces_on_disk_give_the_same_model(cli, face_folder, faces, monkeypatch,
 
 def test_where_no_gram_matrix_fits_a_fixed_rank_is_found(cli, faces, monkeypatch):
     exact = svdimg.eigenfaces(faces, rank=8)
-    monkeypatch.setattr(svd, "LARGEST_GRAM_SIDE", 50)
+    monkeypatch.setattr(svd, "MAX_GRAM_SIDE", 50)
     record = cli("eigenfaces -r 8 -o big --json", SAMPLES / "faces").record
     model = svdimg.load_model("big")
     assert len(model.spectrum.singular_values) == 8
@@ -48,7 +48,7 @@ def test_where_no_gram_matrix_fits_a_fixed_rank_is_found(cli, faces, monkeypatch
 
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.999])
 def test_where_no_gram_matrix_fits_a_share_of_the_variance_is_reached(faces, monkeypatch, share):
-    monkeypatch.setattr(svd, "LARGEST_GRAM_SIDE", 50)
+    monkeypatch.setattr(svd, "MAX_GRAM_SIDE", 50)
     monkeypatch.setattr(svd, "POWER_SHARE", 0.5)
     monkeypatch.setattr(svd, "_FIRST_TRIED", 3)
     pca = PCA(share, svd_solver="full").fit(faces.reshape(130, -1).astype(float))

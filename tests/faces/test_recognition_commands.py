@@ -83,3 +83,9 @@ def test_a_report_has_the_curve_and_the_matrix(cli):
     right = sum(int(row[index]) for index, row in enumerate(rows, 1))
     assert right == round(30 * record["accuracy"])
     assert cli("face enroll faces -r 1 --json").record["rank"] == 1
+
+
+def test_no_rank_is_reported_beyond_one_fewer_than_the_people(cli, face_folder):
+    assert cli("face enroll faces --json").record["rank"] == 2
+    record = cli("face evaluate faces -o report --json").record
+    assert ([entry["rank"] for entry in record["ranks"]], record["notices"]) == ([1, 2], [])

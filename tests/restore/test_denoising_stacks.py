@@ -218,7 +218,7 @@ def test_the_command_takes_a_folder_an_axis_and_a_video(cli, movie, rng):
     Path("frames").mkdir()
     for number, frame in enumerate(frames):
         save(f"frames/{number}.png", frame)
-    assert "14 frames of 32x32, white noise" in cli("denoise frames --stack").stderr
+    assert "14 frames of 32x32, removed white noise" in cli("denoise frames --stack").stderr
     assert np.array_equal(tifffile.imread("frames.denoised.tif"), expected)
     np.save("cube.npy", np.moveaxis(frames, 0, 1))
     cli("denoise cube.npy --axis 1")

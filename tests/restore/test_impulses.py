@@ -23,7 +23,9 @@ def test_hot_pixels_of_one_colour_go_and_are_reported(cli, photo, rng):
     clean = photo[190:290, 280:400] // 2
     is_hot = rng.random(clean.shape) < 0.001
     save("hot.png", np.where(is_hot, 255, noisy(clean, 5)).astype("u1"))
-    assert f"filled {is_hot.sum()} hot or dead pixels; white" in cli("denoise hot.png").stderr
+    assert (
+        f"filled {is_hot.sum()} hot or dead pixels; removed white" in cli("denoise hot.png").stderr
+    )
     assert np.abs(load("hot.denoised.png") - clean.astype(int))[is_hot].max() < 25
 
 

@@ -186,3 +186,13 @@ def test_a_few_photons_come_back_as_floats_with_all_their_light(cli, rng):
     assert kept.mean() == pytest.approx(counts.mean(), rel=1e-3)
     assert np.allclose(kept + tifffile.imread("rest.tif"), counts, atol=1e-5)
     assert svdimg.stack(counts * np.uint16(100)).frames.dtype == np.uint16
+
+
+def test_one_wild_value_does_not_hide_changing_light(rng):
+    light = 1 + 0.3 * np.sin(np.arange(40) / 4)
+    clean = light[:, None, None] * rng.uniform(50, 200, (24, 24))
+    frames = clean + rng.normal(0, 1, clean.shape)
+    frames[7, 3, 3] = 1e30
+    result = svdimg.stack(frames, robust=True)
+    assert result.rank == 1
+    assert np.std(result.frames - clean) < 0.5

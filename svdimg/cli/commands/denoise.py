@@ -27,16 +27,18 @@ from svdimg.sniffing import Sniffed, sniff_image, sniff_video
 _LABEL = "denoised"  # in the names of outputs
 # Denoising needs three times the memory a pixel that compressing does.
 _MEMORY_WEIGHT = 3
+_KIND_TEXTS = {
+    "white": "an even grain",
+    "correlated": "blotches, as a camera leaves",
+    "photon": "on average; it is stronger where there is more light",
+}
 
 
 def _describe_noise(result: Denoised) -> str:
-    """Return the kind and strength of the noise that was removed, for the summary line."""
+    """Return the strength and the kind of the noise that was removed, for the summary line."""
     if result.kind == "none":
         return "no noise to remove"
-    if result.kind == "photon":
-        model = f"its variance is {result.gain:.4g} times the value above {result.dark:.4g}"
-        return f"photon noise, typically {result.noise:.4g}: {model}"
-    return f"{result.kind} noise {result.noise:.4g}"
+    return f"removed {result.kind} noise of {result.noise:.4g} ({_KIND_TEXTS[result.kind]})"
 
 
 def _sniff(path: str, named: Sequence[str]) -> Sniffed | None:
@@ -97,8 +99,7 @@ def _denoise_file(
         "dark": result.dark,
         "impulses": result.impulses,
     }
-    origin = "as given" if "noise" in keywords else "estimated"
-    summary = f"{_describe_noise(result)}, {origin}"
+    summary = _describe_noise(result)
     if result.impulses:
         summary = f"filled {count_text(result.impulses, 'hot or dead pixel')}; {summary}"
     if result.template.axes:
@@ -112,7 +113,7 @@ def _denoise_file(
 @click.argument("images", nargs=-1, required=True, type=options.PATH, metavar="IMAGE...")
 @options.keywords(
     "keywords",
-    options.noise("Take the noise to be white, of this standard deviation in the image's units."),
+    options.noise("The noise's standard deviation, in the image's units. Measured if not given."),
     options.effort("high gains about 0.1 dB, and takes up to five times as long."),
     options.stack,
     options.axis,
@@ -121,8 +122,8 @@ def _denoise_file(
 def denoise(images: tuple[str, ...], keywords: Keywords, settings: Settings) -> None:
     """Remove the noise from images, movies and cubes.
 
-    It measures the noise, which may be white, correlated as a camera's is, or photon noise. In a
-    single image it also fills in hot and dead pixels, and salt and pepper.
+    It measures the noise, and reports its kind and its standard deviation. In a single image it
+    also fills in lone pixels that are far too bright or too dark.
 
     \b
     Examples:

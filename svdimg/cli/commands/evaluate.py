@@ -80,7 +80,7 @@ def _evaluate(
             test_options = options_for_test_set(train, load_options)
             test = folders.enter_context(face_input.open_listing(test_listing, test_options))
         if job.target:
-            method = {"ranks": report_ranks(len(train.paths))} | method
+            method = {"ranks": report_ranks(train.people, method.get("features"))} | method
         result = evaluate_faces(train, test=test, **method)
         if job.target:
             files = report_files(result, extension, title) | crops_file(train, title)

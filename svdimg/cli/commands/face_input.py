@@ -55,7 +55,7 @@ METHOD_OPTIONS = (
         help="What faces are compared by. pixels is the textbook method with eigenfaces, and much "
         "less accurate than the default.",
     ),
-    options.rank_option("Compare faces by R components. Default: up to 2,000, or 300 for pixels."),
+    options.rank_option("Compare faces by R components. Default: all, or 300 for pixels."),
 )
 
 

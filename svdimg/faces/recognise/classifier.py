@@ -108,7 +108,8 @@ class Regression:
         # A file holds half precision, and a saved gallery is to give the very same scores.
         weights = (face_weights.T @ self._basis * self._gains).astype(np.float16).astype(np.float32)
         labels = self._labels[self._enrolled]
-        return Classifier(self._mean, weights, labels, min(rank, len(self._solver)))
+        direction_count = min(self._targets.shape[1] - 1, len(self._solver))
+        return Classifier(self._mean, weights, labels, min(rank, direction_count))
 
     def stranger_scores(self, rank: int) -> tuple[Array, Array]:
         """Return scores (N, people) by classifiers that were fitted without the faces they score.

@@ -1,9 +1,11 @@
 """The files of `face evaluate`."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
+from svdimg._shared.choices import Features
 from svdimg.faces.recognise.evaluate import Evaluation
 from svdimg.plot.evaluation import plot_accuracy, plot_confusion
 from svdimg.plot.saving import DrawFigure, figure_files
@@ -15,9 +17,13 @@ _REPORT_RANKS = (1, 2, 5, 10, 20, 50, 100, 200)
 _MAX_RANK_SHARE = 0.7
 
 
-def report_ranks(face_count: int) -> list[int]:
-    """Return the default ranks of a report that a set of `face_count` faces can reach."""
-    return [rank for rank in _REPORT_RANKS if rank < _MAX_RANK_SHARE * face_count]
+def report_ranks(people: Sequence[str], features: Features | None) -> list[int]:
+    """Return the default ranks of a report on faces that are of these `people`, one name each."""
+    if features == "pixels":
+        return [rank for rank in _REPORT_RANKS if rank < _MAX_RANK_SHARE * len(people)]
+    # The default features have a component for each person, but one.
+    highest = min(len(set(people)) - 1, _REPORT_RANKS[-1])
+    return [*(rank for rank in _REPORT_RANKS if rank < highest), max(highest, 1)]
 
 
 def report_files(

@@ -13,8 +13,9 @@ from scipy.special import betaincinv
 
 from svdimg._shared.arrays import Array, spans
 from svdimg._shared.threads import map_threads
-from svdimg.image.dtypes import span_of, stored_as
+from svdimg.image.dtypes import stored_as
 from svdimg.image.noise.white import MAD_TO_SIGMA
+from svdimg.image.picture import Picture
 from svdimg.linalg.rules import Rank
 from svdimg.linalg.svd import decompose
 from svdimg.restore.stack.regression import (
@@ -52,7 +53,7 @@ def replace_outliers(samples: Array) -> tuple[Array, int]:
     frame_count, pixel_count = samples.shape
     subset_size = max(_SAMPLED_VALUES // frame_count, _MIN_SAMPLED_PIXELS)
     subset = samples[:, np.random.default_rng(0).permutation(pixel_count)[:subset_size]]
-    unit = span_of(float(subset.min()), float(subset.max()), samples.dtype)
+    unit = Picture(subset).peak  # the range in use, which one wild value does not stretch
     is_float = samples.dtype.kind == "f"
     min_sigma = _MIN_RELATIVE_FLOAT_SIGMA if is_float else _MIN_INTEGER_SIGMA / unit
     basis, sigma = _fit_background(_centred_series(subset, unit)[0], min_sigma)
