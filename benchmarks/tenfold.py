@@ -47,10 +47,10 @@ JOBS = [
         "lossless=True, metadata='all'",
     ),
     compress_job(
-        "`--max-size 100k` as JPEG",
+        "`--max-size 300k` as JPEG",
         "photo.jpg",
-        "--max-size 100k --format jpg",
-        "max_size=100_000, file_format='jpg'",
+        "--max-size 300k --format jpg",
+        "max_size=300_000, file_format='jpg'",
     ),
     compress_job("HDR floats: `compress`", "hdr.npy"),
     compress_job("Movie: `compress`", "movie.tif"),

@@ -37,7 +37,6 @@ class Rmse:
     """A root mean square error of at most `limit`, in the picture's units."""
 
     limit: float
-    model_bias: float = 0  # the decibels by which the previous group beat its estimated error
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +58,7 @@ class Group:
     frames: int
     depth: int
     peak: float
+    model_bias: float = 0  # that of the stack's previous group, as in `EncodedGroup`
 
 
 def _encoder_for(group: Group, target: GroupTarget, effort: Effort) -> GroupEncoder:
@@ -74,7 +74,7 @@ def _encoder_for(group: Group, target: GroupTarget, effort: Effort) -> GroupEnco
     height = picture.height // (group.frames * group.depth)
     shape = GroupShape(group.frames, group.depth, height, picture.width, plane_count)
     planes = target.planes[..., :plane_count] if isinstance(target, LowRank) else coded.planes
-    return GroupEncoder(picture, container, shape, planes, effort)
+    return GroupEncoder(picture, container, shape, planes, effort, group.model_bias)
 
 
 def encode_modes(group: Group, target: GroupTarget, effort: Effort) -> EncodedGroup | None:
@@ -86,8 +86,8 @@ def encode_modes(group: Group, target: GroupTarget, effort: Effort) -> EncodedGr
     lossless target have no case below, and so give None.
     """
     match target:
-        case Rmse(limit, bias) if limit > 0:
-            return _encoder_for(group, target, effort).encode_to_rmse(limit, model_bias=bias)
+        case Rmse(limit) if limit > 0:
+            return _encoder_for(group, target, effort).encode_to_rmse(limit)
         case LowRank(_, rmse) if rmse > 0:
             limit = rmse * 10 ** (_LOW_RANK_LOSS / 20)
             encoder = _encoder_for(group, target, effort)

@@ -58,7 +58,7 @@ class _StackEncoder:
         # The file is closed, and so deleted, when the result that reads from it is collected.
         buffer = io.BytesIO() if stack.is_in_memory else tempfile.TemporaryFile()  # noqa: SIM115
         self._writer = StackWriter(stack.template, len(self._groups), buffer)
-        # The decibels by which the last group beat its estimate, which corrects that of the next.
+        # How far off the estimate was for the last group, which corrects that for the next.
         self._model_bias = 0.0
 
     def _target_for(self, group: PlannedGroup, strip: Picture) -> GroupTarget:
@@ -80,11 +80,8 @@ class _StackEncoder:
         """Read one group, add its file to the stack's, and return its errors."""
         strip = read_group(self._stack, group)
         target = self._target_for(group, strip)
-        if isinstance(target, Rmse):
-            target = replace(target, model_bias=self._model_bias)
-        encoded = encode_group(
-            Group(strip, group.frames, group.depth, self._peak), target, self._effort
-        )
+        frames = Group(strip, group.frames, group.depth, self._peak, self._model_bias)
+        encoded = encode_group(frames, target, self._effort)
         self._writer.add_group(group.image_count, encoded.data)
         self._model_bias = encoded.model_bias
         return encoded.errors

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from svdimg._shared.arrays import Array, evenly
+from svdimg._shared.threads import map_threads
 from svdimg.image.dtypes import type_range
 from svdimg.image.metrics import squared_error_at
 from svdimg.image.noise.white import estimate_white_noise, near_flat_runs
@@ -44,15 +45,18 @@ def _noise_within_images(strip: Picture, image_count: int) -> float:
     units of its values.
     """
     height = strip.height // image_count
-    levels = []
-    for number in evenly(image_count, _SAMPLED_IMAGES):
+    planes = strip.planes
+
+    def noise_of(number: int) -> float:
+        """Return the noise in the first plane of one image."""
         rows = slice(number * height, (number + 1) * height)
-        plane = strip.planes[rows, :, 0]
+        plane = planes[rows, :, 0]
         lacks_noise = np.isin(plane, (0, type_range(plane.dtype)[1]))  # as it was clipped
         if strip.unseen is not None:
             lacks_noise |= np.atleast_3d(strip.unseen)[rows, :, 0]
-        levels.append(estimate_white_noise(plane, lacks_noise, near_flat_runs(plane)).sigma)
-    return float(np.median(levels))
+        return estimate_white_noise(plane, lacks_noise, near_flat_runs(plane)).sigma
+
+    return float(np.median(map_threads(noise_of, evenly(image_count, _SAMPLED_IMAGES))))
 
 
 def _noise_across_frames(frames: Array) -> float | None:

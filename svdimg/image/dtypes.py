@@ -59,6 +59,12 @@ def type_range(dtype: np.dtype) -> tuple[float, float]:
     return max(limits.min, -MAX_EXACT_INTEGER), min(limits.max, MAX_EXACT_INTEGER)
 
 
+def may_have_missing(values: Array) -> bool:
+    """Return whether `is_missing_float` could mark any of `values`, which is far quicker to ask."""
+    lowest_fill = _FILL_VALUE_SHARE * min(type_range(values.dtype)[1], float(np.finfo("f4").max))
+    return not -lowest_fill < float(values.min()) <= float(values.max()) < lowest_fill  # or is NaN
+
+
 def is_missing_float(values: Array) -> Array:
     """Return a mask of the floats that are NaN, infinite, or a fill value at a dtype's extreme."""
     magnitudes = np.abs(values)

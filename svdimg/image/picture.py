@@ -18,6 +18,7 @@ from svdimg.image.colour import (
 from svdimg.image.dtypes import (
     full_value,
     is_missing_float,
+    may_have_missing,
     precision_for,
     span_of,
     stored_as,
@@ -173,7 +174,7 @@ class Picture:
 
         It has the shape of `colour`. If nothing is missing, the result is None.
         """
-        if self.dtype.kind == "f":
+        if self.dtype.kind == "f" and may_have_missing(self.colour):
             mask = is_missing_float(self.colour)
             if self.no_data is not None:
                 mask |= self.colour == self.no_data

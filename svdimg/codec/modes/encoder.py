@@ -53,7 +53,8 @@ class EncodedGroup:
 
     data: bytes
     errors: Errors
-    model_bias: float = 0  # the decibels by which it was better than the search foresaw
+    # By how much the search measured more than its model foresaw: in decibels, or in log bytes.
+    model_bias: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +131,13 @@ class GroupEncoder:
         shape: GroupShape,
         planes: Array,
         effort: Effort,
+        model_bias: float,
     ) -> None:
-        """Prepare to code `planes` (H, W, C) in `container`. Errors are measured from `picture`."""
+        """Prepare to code `planes` (H, W, C) in `container`. Errors are measured from `picture`.
+
+        `model_bias` is that of the previous group, and corrects the first guess of the step.
+        """
+        self._model_bias = model_bias
         self._picture = picture
         self._container = container
         self._header = container.header
@@ -271,17 +277,12 @@ class GroupEncoder:
         return EncodedGroup(trial.pack(), trial.errors) if trial.errors.largest <= bound else None
 
     def encode_to_rmse(
-        self,
-        limit: float,
-        given_error: float = 0,
-        max_step: float = math.inf,
-        model_bias: float = 0,
+        self, limit: float, given_error: float = 0, max_step: float = math.inf
     ) -> EncodedGroup | None:
         """Return the smallest file tried whose RMS error is at most `limit`, or None if none is.
 
         `given_error` is the RMS by which the planes themselves differ from the picture. It and
-        `max_step` are in the picture's units. `model_bias` is the decibels by which the
-        previous group beat its estimated error, and corrects the first guess of the step.
+        `max_step` are in the picture's units.
         """
         unit = self._header.unit
         max_step = min(max(max_step / unit, self._min_step), patch_payload.MAX_STEP)
@@ -294,7 +295,7 @@ class GroupEncoder:
             """Estimate what `measure` returns."""
             mean_error = histogram.squared_error(step) / self._matrix.size
             mean_error = error_in_pixels(mean_error, self._header) + given_error**2
-            return decibels(mean_error, limit) + model_bias
+            return decibels(mean_error, limit) + self._model_bias
 
         def measure(fit: _Fit, step: float) -> float:
             """Encode at `step`, and return by how many decibels the error is below the limit."""
@@ -302,7 +303,7 @@ class GroupEncoder:
             headroom = decibels(trial.errors.mse, limit)
             if trial.errors.rmse <= limit:
                 # Only a trial that is close to the limit says how far off the model is there.
-                bias = model_bias + headroom - model(step) if headroom < PSNR_WINDOW else 0
+                bias = self._model_bias + headroom - model(step) if headroom < PSNR_WINDOW else 0
                 passed.append(EncodedGroup(trial.pack(), trial.errors, bias))
             return headroom
 
@@ -314,22 +315,25 @@ class GroupEncoder:
         overhead = len(self._container.pack(b""))
         low, high = log_size_window(max_bytes)
         histogram = SampleSvd(self._sample, patch_payload.MAX_STEP).histogram()
-        files: list[bytes] = []
+        steps_by_file: dict[bytes, float] = {}
 
         def model(step: float) -> float:
             """Estimate what `measure` returns."""
-            return math.log(overhead + histogram.payload_bytes(step))
+            return math.log(overhead + histogram.payload_bytes(step)) + self._model_bias
 
         def measure(fit: _Fit, step: float) -> float:
             """Encode at `step`, and return the logarithm of the file's size."""
-            files.append(self._pack(fit.side_info, _mosaic_payload(fit, step), corrections=[]))
-            return math.log(len(files[-1]))
+            data = self._pack(fit.side_info, _mosaic_payload(fit, step), corrections=[])
+            steps_by_file[data] = step
+            return math.log(len(data))
 
         rough_step = solve_for_step(model, high, self._min_step, patch_payload.MAX_STEP)
         sample_svd = SampleSvd(self._sample, rough_step)
         goal = _Goal(measure, model, low, high, may_exceed=False)
         self._search(sample_svd, goal, patch_payload.MAX_STEP)
         self._latest_fit = None  # which frees it for the decoding
-        fitting = [data for data in files if len(data) <= max_bytes]
-        data = max(fitting, key=len) if fitting else min(files, key=len)
-        return EncodedGroup(data, measure_errors(self._picture, decode_group(*unpack(data))))
+        fitting = [data for data in steps_by_file if len(data) <= max_bytes]
+        data = max(fitting, key=len) if fitting else min(steps_by_file, key=len)
+        errors = measure_errors(self._picture, decode_group(*unpack(data)))
+        bias = self._model_bias + math.log(len(data)) - model(steps_by_file[data])
+        return EncodedGroup(data, errors, bias)

@@ -27,18 +27,20 @@ class Curve:
     knots: Array
     top_code: float
 
-    @property
-    def _codes(self) -> Array:
-        """Return the code of each knot."""
-        return np.linspace(0, self.top_code, len(self.knots))
-
     def to_codes(self, units: Array) -> Array:
         """Return the float32 codes of values that are on the header's scale."""
-        return np.interp(units, self.knots, self._codes).astype(np.float32)
+        codes_of_knots = np.linspace(0, self.top_code, len(self.knots))
+        return np.interp(units, self.knots, codes_of_knots).astype(np.float32)
 
     def to_units(self, codes: Array) -> Array:
         """Return the values of `codes` on the header's scale."""
-        return np.asarray(np.interp(codes, self._codes, self.knots))
+        # The codes are evenly spaced, so this needs none of `np.interp`'s slow search.
+        last = len(self.knots) - 1
+        positions = (codes * np.float32(last / self.top_code)).clip(0, last)
+        below = positions.astype(np.intp)
+        rises = np.diff(self.knots, append=self.knots[-1])
+        fractions = positions - np.floor(positions)
+        return np.asarray(self.knots.take(below) + fractions * rises.take(below))
 
     def write(self, writer: BitWriter) -> None:
         """Append this curve to a bit stream."""

@@ -77,7 +77,8 @@ def to_xyb(pixels: Array, xyb_to_planes: Array | None = None) -> Array:
     light = _light_table().take(pixels, mode="wrap") if is_8_bit else from_srgb(pixels) + BIAS
     light = light.reshape(-1, plane_count).T
     cones = _LIGHT_TO_CONES @ light if is_colour else light
-    roots = _tabled_roots(cones) if is_8_bit else np.cbrt(cones) - BIAS_ROOT
+    # numpy's logarithm and exponential are together four times as fast as its cube root.
+    roots = _tabled_roots(cones) if is_8_bit else np.exp(np.log(cones) / 3) - BIAS_ROOT
     matrix = _ROOTS_TO_XYB if is_colour else np.full((1, 1), _SCALE, np.float32)
     if xyb_to_planes is not None:
         matrix = xyb_to_planes @ matrix

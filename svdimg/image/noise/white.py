@@ -100,9 +100,13 @@ def estimate_white_noise(plane: Array, clipped: Array, flat: Array) -> WhiteNois
     patches = patches[quietest_first]
     patch_variances = patch_variances[quietest_first]
     variance = _noise_variance(patches)
+    used_count = len(patches)
     for _ in range(_REFINEMENTS):
         # Texture passes for noise, so estimate again from patches about as quiet as the noise.
         quiet_count = int(np.searchsorted(patch_variances, _MAX_QUIET_VARIANCE * variance))
+        if quiet_count == used_count:
+            break
+        used_count = quiet_count
         variance = _noise_variance(patches[: max(quiet_count, _MIN_QUIET_PATCHES)])
     return WhiteNoise(math.sqrt(variance))
 
