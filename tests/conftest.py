@@ -28,6 +28,12 @@ def _close_figures():
         sys.modules["matplotlib.pyplot"].close("all")
 
 
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Spare the drawing of PNG figures, for tests that never look at them."""
+    monkeypatch.setattr("svdimg.plot.saving._render", lambda draw: np.zeros((8, 8, 3), np.uint8))
+
+
 @pytest.fixture(scope="session")
 def photo():
     return np.asarray(Image.open(SAMPLES / "photo.jpg"))

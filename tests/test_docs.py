@@ -42,6 +42,7 @@ def commands(group=root, prefix="svdimg"):
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
+@pytest.mark.slow
 def test_the_examples_run(page, samples_here):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code, shown in EXAMPLE.findall(TEXTS[page]):
@@ -81,6 +82,7 @@ FUNCTIONS = [f for name in svdimg.__all__ if inspect.isfunction(f := getattr(svd
     [*FUNCTIONS, svdimg.FaceModel.reconstruct, svdimg.Gallery.identify],
     ids=lambda function: function.__name__,
 )
+@pytest.mark.slow
 def test_a_docstring_explains_each_parameter_and_its_example_runs(function, samples_here):
     text = inspect.getdoc(function)
     assert "Returns\n---" in text

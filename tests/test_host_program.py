@@ -79,6 +79,7 @@ def test_no_call_swaps_the_hosts_settings_even_for_a_moment(calls):
     assert not swapped
 
 
+@pytest.mark.slow
 def test_calls_from_several_threads_leave_the_hosts_settings(calls, monkeypatch):
     monkeypatch.setattr(parallel, "_threads_taken_over", None)
     for call in calls.values():

@@ -32,6 +32,7 @@ def test_the_blas_gets_all_threads_for_a_large_call_only():
     assert blas_threads() == {1}
 
 
+@pytest.mark.slow
 def test_a_large_svd_gives_the_same_bytes_on_a_busy_machine(tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(700, 900)))
     line = [*COMMAND, "factors", str(tmp_path / "a.npy"), "-qo", "-"]

@@ -47,6 +47,7 @@ def test_it_needs_one_valid_target(target):
         svdimg.SvdCodec(**target)
 
 
+@pytest.mark.slow
 def test_dask_workers_write_and_a_plain_zarr_reads(tmp_path, faces):
     np.save(tmp_path / "faces.npy", faces[:40])
     create(tmp_path / "a.zarr", faces[:40], (10, 112, 92), psnr=35)

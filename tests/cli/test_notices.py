@@ -12,6 +12,8 @@ from PIL import Image
 from svdimg.cli.commands import compress
 from tests.helpers import RATINGS, load, plain_matrix, save
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 
 @pytest.fixture
 def inputs(cli, faces, small):

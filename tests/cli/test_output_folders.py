@@ -9,7 +9,7 @@ import pytest
 
 from tests.helpers import files_in
 
-pytestmark = pytest.mark.usefixtures("face_folder")
+pytestmark = pytest.mark.usefixtures("blank_figures", "face_folder")
 
 
 def figures(extension):

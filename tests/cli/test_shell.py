@@ -124,6 +124,7 @@ def patched(change):
     return [sys.executable, "-c", f"{change}\nfrom svdimg.cli.main import main\nmain()"]
 
 
+@pytest.mark.slow
 def test_long_work_shows_progress_on_a_terminal_only():
     slow = patched(
         "import time, zlib; crc = zlib.crc32; zlib.crc32 = lambda d: time.sleep(1.5) or crc(d)"
@@ -259,6 +260,7 @@ def test_on_windows_only_stars_and_question_marks_are_wildcards():
     ]
 
 
+@pytest.mark.slow
 def test_figures_are_drawn_without_pyplot(face_folder):
     loaded = "print('matplotlib.pyplot' in sys.modules)"
     command = patched(f"import atexit, sys; atexit.register(lambda: {loaded})")

@@ -69,6 +69,7 @@ def test_damaged_newer_and_foreign_models(cli):
             assert ("newer svdimg" if name == "newer" else "damaged") in line
 
 
+@pytest.mark.slow
 def test_fuzzing_gives_only_pictures_and_clear_errors():
     outcomes = fuzz.run(range(1200))
     assert outcomes["opened"] > 50

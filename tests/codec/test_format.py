@@ -55,6 +55,7 @@ def test_golden_files_decode_to_their_pictures(path, decode):
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
 @pytest.mark.parametrize("simd", [True, False])
+@pytest.mark.slow
 def test_levels_are_the_same_on_any_processor(threads, simd):
     found = np.show_config("dicts")["SIMD Extensions"].get("found", [])
     environment = os.environ | {

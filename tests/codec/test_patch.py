@@ -79,6 +79,7 @@ def test_it_takes_well_under_the_bytes_of_jpeg():
     assert len(result.data) < 0.6 * len(buffer.getvalue())
 
 
+@pytest.mark.slow
 def test_quality_75_looks_like_jpeg_at_85_and_avif_needs_more_bytes():
     def saved(pixels, name="BMP", **options):
         """Return `pixels` as a file of the format `name`, in memory."""

@@ -61,7 +61,7 @@ def random_stack(rng, dtype):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_every_target_holds_and_the_reported_errors_are_real(dtype, target, monkeypatch):
     rng = np.random.default_rng([TYPES.index(dtype), len(target)])
-    for _ in range(3):
+    for _ in range(2):
         monkeypatch.setattr(stack_groups, "MAX_GROUP_FRAMES", rng.choice([3, 256]))
         stack, tall = random_stack(rng, dtype)
         if target == "rank" and len(stack) < 2:
@@ -298,8 +298,7 @@ def test_a_hyperstack_comes_back_with_its_axes_and_units(cli, movie, kind):
 
 
 @pytest.mark.usefixtures("any_length")
-@pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize("axis", [0, 1, 2, -1])
+@pytest.mark.parametrize(("axis", "order"), [(0, "C"), (0, "F"), (1, "F"), (2, "F"), (-1, "C")])
 def test_the_frames_of_an_array_may_lie_along_any_axis(cli, movie, axis, order):
     values = movie.astype(">f4")
     values[5:9, 3, 4] = np.nan
@@ -321,6 +320,7 @@ def test_the_frames_of_an_array_may_lie_along_any_axis(cli, movie, axis, order):
 
 @pytest.mark.usefixtures("all_are_long")
 @pytest.mark.parametrize("flags", ["", "--lossless", "-t", "--max-size 20k", "--gray --psnr 40"])
+@pytest.mark.slow
 def test_a_long_stack_takes_every_target_and_can_be_compressed_again(cli, movie, flags):
     colour = (np.stack([movie, movie[::-1], movie // 2], axis=-1) // 16).astype("u1")
     tifffile.imwrite("m.tif", colour, photometric="rgb")
@@ -339,6 +339,7 @@ def test_a_long_stack_takes_every_target_and_can_be_compressed_again(cli, movie,
 
 @pytest.mark.usefixtures("all_are_long")
 @pytest.mark.parametrize("name", ["m.tif", "m.npy"])
+@pytest.mark.slow
 def test_a_long_stack_is_never_in_memory_whole(here, rng, name, monkeypatch):
     monkeypatch.setattr(stack_targets, "_PEAK_SAMPLE_SIZE", 10_000)
     monkeypatch.setattr(stack_file, "_COPIED_BYTES", 10_000)

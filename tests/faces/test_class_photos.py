@@ -11,6 +11,8 @@ import svdimg
 from tests.faces.test_finding import EYES, assert_on_the_face, in_a_scene, opened, sample
 from tests.helpers import SAMPLES, files_in
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 GROUP = ("s5", "s6", "s10", "s11")
 TIGHT = (14, 30, 78, 104)
 
@@ -151,6 +153,7 @@ def test_people_limits_the_scatter_plot(cli, face_folder):
 
 
 @pytest.mark.parametrize("window", [(0, 0, 92, 112), TIGHT], ids=["heads", "tight crops"])
+@pytest.mark.slow
 def test_evaluate_frames_a_test_folder_as_identify_does(cli, window):
     for person in GROUP:
         for folder in ("train", "test"):

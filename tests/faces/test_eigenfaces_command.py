@@ -65,6 +65,7 @@ def test_resize(cli):
 
 
 @pytest.mark.usefixtures("face_folder")
+@pytest.mark.slow
 def test_figures_in_another_format_are_not_trained_on(cli):
     cli("eigenfaces faces -o faces/out --format svg --draw 3 --scatter 5,6")
     assert "scatter.svg" in files_in("faces/out")
@@ -106,6 +107,7 @@ def test_a_new_face_gets_coordinates_and_a_verdict(cli):
 @pytest.mark.parametrize(
     ("kept", "rank", "tolerance"), [(250, 10, 1e-4), (250, 90, 1e-4), (20, 20, 0.15)]
 )
+@pytest.mark.slow
 def test_the_distance_of_left_out_faces_is_that_of_fitting_without_them(
     faces, kept, rank, tolerance
 ):

@@ -142,6 +142,7 @@ def test_a_picture_with_no_face_is_unknown_at_any_threshold(cli, photo_folder):
 
 
 @pytest.mark.parametrize("window", [(0, 0, 92, 112), (14, 30, 78, 104)])
+@pytest.mark.slow
 def test_a_photo_is_cut_as_a_cropped_gallery_is(window):
     people = [path.name for path in (SAMPLES / "faces").iterdir()]
     names = [person for person in people for _ in range(5)]

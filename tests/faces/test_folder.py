@@ -9,6 +9,8 @@ from PIL import Image
 import svdimg
 from tests.helpers import files_in, load, save
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 
 def test_clutter_is_skipped_counted_and_listed(cli, face_folder):
     clean = svdimg.read_faces(face_folder).faces

@@ -38,6 +38,7 @@ def test_pixels_is_the_textbook_method(faces):
 @pytest.mark.parametrize(
     ("people", "shots", "accepted"), [(10, 5, 0.9), (2, 5, 0.8), (2, 1, 0.6), (10, 1, 0.72)]
 )
+@pytest.mark.slow
 def test_known_people_strangers_and_what_is_no_face(faces, not_faces, people, shots, accepted):
     known, enrolled = people > PERSON, (people > PERSON) & (shots > SHOT)
     gallery = svdimg.enroll(faces[enrolled], NAMES[enrolled])

@@ -15,6 +15,8 @@ from svdimg.io.formats import png
 from svdimg.linalg import svd
 from tests.helpers import SAMPLES, save
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 
 @pytest.mark.parametrize("flags", ["", "--resize 4x5", "--align"])
 def test_faces_on_disk_give_the_same_model(cli, face_folder, faces, monkeypatch, flags):

@@ -23,7 +23,7 @@ def through(cli):
 
     def run(name, flags="", output="back.png"):
         """Compress and decompress the file `name`, and return the result as a Pillow image."""
-        run.stderr = cli(f"compress {name} --psnr 200 -fo file.svd {flags}").stderr
+        run.stderr = cli(f"compress {name} --max-error 0 -fo file.svd {flags}").stderr
         cli(f"decompress file.svd -fo {output}")
         return Image.open(io.BytesIO(Path(output).read_bytes()))
 

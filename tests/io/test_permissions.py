@@ -10,6 +10,8 @@ import pytest
 
 from tests.helpers import files_in, load, save
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 
 @pytest.fixture(autouse=True)
 def usual_umask():
@@ -27,7 +29,7 @@ def inputs(cli, faces):
     for index in (5, 15):
         save(f"in/test/p{index // 10}/{index}.png", faces[index])
     save("in/mask.png", 255 * np.eye(112, 92, dtype="u1"))
-    cli("eigenfaces in/faces -o in/model")
+    cli("eigenfaces in/faces --detect never -o in/model")
     Path("out").mkdir()
 
 

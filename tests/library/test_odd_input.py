@@ -10,7 +10,7 @@ from PIL import Image
 import svdimg
 from tests.helpers import load, noisy, plain_psnr, save
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = pytest.mark.usefixtures("blank_figures", "here")
 
 
 def test_a_pillow_image_is_not_read_from_a_file_that_has_taken_its_name(small):

@@ -162,6 +162,7 @@ def test_a_title_is_refused_where_there_is_no_figure(cli, output):
         ("table pca t.csv -o out", "out/biplot.png"),
     ],
 )
+@pytest.mark.slow
 def test_every_command_that_draws_can_leave_out_its_title(cli, command, figure):
     Path("t.csv").write_text("1,2\n3,5\n4,4\n")
     svdimg.save_model("model.npz", svdimg.eigenfaces("faces", rank=3))
@@ -185,6 +186,7 @@ def test_any_name_is_drawn_within_the_figure_and_without_warnings(cli, name, rec
 
 
 @pytest.mark.parametrize("extension", ["pdf", "svg"])
+@pytest.mark.slow
 def test_a_vector_file_is_the_same_in_every_run_and_has_no_type_3_font(here, extension):
     save("é.png", load("photo.jpg"))
     command = [sys.executable, "-m", "svdimg", "montage", "é.png", "-r", "2", "-o", "-"]

@@ -50,6 +50,7 @@ def test_the_eigenfaces_that_are_drawn_are_scikit_learns(faces, gain):
 
 
 @pytest.mark.usefixtures("face_folder")
+@pytest.mark.slow
 def test_the_commands_draw_the_librarys_figures(cli):
     table = np.random.default_rng(0).normal(size=(9, 4)).round(3)
     np.savetxt("t.csv", table, "%.3f", ",")

@@ -119,12 +119,12 @@ def test_long_form_is_the_table_that_it_lists(cli, rng, header, delimiter, flags
         for u, m in rng.permutation(np.argwhere(~np.isnan(table)))
     ]
     Path("long.csv").write_text(header + "".join(delimiter.join(map(str, c)) + "\n" for c in cells))
-    expected = svdimg.complete(table)
-    cli(f"table complete long.csv {flags} -o wide.csv")
+    expected = svdimg.complete(table, rank=1)
+    cli(f"table complete long.csv {flags} -r 1 -o wide.csv")
     assert np.allclose(
         np.loadtxt("wide.csv", delimiter=",", skiprows=1)[:, 1:], expected.values, atol=1e-5
     )
-    found = cli(f"table recommend long.csv {flags} --row 10 --json").record["recommendations"]
+    found = cli(f"table recommend long.csv {flags} -r 1 --row 10 --json").record["recommendations"]
     assert [(int(r["column"]) - 95, r["score"]) for r in found] == expected.recommend(9)
     assert "table complete" in cli(f"table pca long.csv {flags}", status=1).stderr
     assert cli("table pca wide.csv --json").record["columns"] == 12
