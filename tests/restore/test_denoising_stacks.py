@@ -284,3 +284,11 @@ def test_gaps_that_differ_between_frames_do_not_pass_for_noise(camera, rng):
     assert np.array_equal(np.isnan(result.pixels), is_gap)
     assert result.noise == pytest.approx(5, rel=0.1)
     assert rms((result.pixels - truth)[~is_gap]) < 2
+
+
+def test_gaps_in_a_slowly_drifting_movie_do_not_pass_for_noise(rng, camera):
+    scene = camera[200:264, 250:314].astype(float)
+    clean = np.array([np.roll(scene, number // 8, axis=1) for number in range(30)])
+    frames = clean + rng.normal(0, 5, clean.shape)
+    frames[rng.random(clean.shape) < 0.2] = np.nan
+    assert np.nanstd(svdimg.denoise(frames).pixels - clean) < 3.3
