@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 # The names are those of __init__.pyi. Each loads on first use, so that commands start quickly.
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 # This one needs an extra, without which `from svdimg import *` and `help(svdimg)` must still work.
