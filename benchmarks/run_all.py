@@ -21,6 +21,7 @@ def main(data: Path) -> None:
         ("noisy_stacks", data / "stacks", kodak),
         ("long_movie",),
         ("crowd", photo, orl),
+        ("tenfold", large_photos[-1], orl),
         ("slider", SAMPLES / "photo.jpg", photo),
         ("faces", orl, data / "yaleb", data / "lfw"),
         ("finding", data / "portraits", orl, data / "lfw", photo, kodak),
