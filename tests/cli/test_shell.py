@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import textwrap
 from contextlib import suppress
 from pathlib import Path
 
@@ -282,3 +283,25 @@ def test_workers_that_are_stopped_while_they_send_a_result_do_not_hang_the_comma
     script += "    next(results), next(results), results.close()\n"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_worker_that_is_killed_while_it_sends_a_result_does_not_hang_the_command():
+    script = """
+        import multiprocessing.connection, os, signal
+        from svdimg.cli.runner.pool import in_processes
+
+        def die_halfway(connection, data):
+            os.write(connection.fileno(), data[: len(data) // 2])
+            signal.raise_signal(signal.SIGKILL)
+
+        def work(item):
+            if item == 3:
+                multiprocessing.connection.Connection._send = die_halfway
+            return item
+
+        if __name__ == "__main__":
+            list(in_processes(work, range(9), 2))
+    """
+    Path("script.py").write_text(textwrap.dedent(script))
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, timeout=30)
+    assert done.stderr.endswith(b"a worker was killed, perhaps for memory\n")

@@ -14,6 +14,9 @@ from svdimg.io.formats.pillow import take_over_pillow_limits
 Item = TypeVar("Item")
 Returned = TypeVar("Returned")
 
+# How often the workers are looked at, to see whether one has died.
+_WATCH_SECONDS = 0.5
+
 # In a worker process, the function to apply. It may hold a model, so it is sent only once.
 _work: Callable[[Any], Any]
 
@@ -53,6 +56,20 @@ def _kill_workers(pool: Any) -> None:
     pool._result_queue._writer.close()
 
 
+def _watch_workers(pool: Any, is_over: threading.Event) -> None:
+    """Kill all the pool's workers if one of them dies before `is_over` is set.
+
+    The pool itself notices a death only between results, and not while it is receiving one.
+    """
+    from multiprocessing.connection import wait
+
+    while not is_over.wait(_WATCH_SECONDS):
+        workers = list(pool._processes.values())
+        if wait([worker.sentinel for worker in workers], timeout=0):
+            _kill_workers(pool)
+            return
+
+
 def in_processes(
     work: Callable[[Item], Returned],
     items: Sequence[Item],
@@ -80,6 +97,9 @@ def in_processes(
         with deferring_interrupt():  # or a worker that starts now would print a traceback
             return pool.submit(_apply_work, item)
 
+    is_over = threading.Event()
+    watcher = threading.Thread(target=_watch_workers, args=(pool, is_over), daemon=True)
+    watcher.start()
     received = 0
     try:
         for result in results_in_order(submit, items, count, load):
@@ -88,6 +108,8 @@ def in_processes(
     except BrokenExecutor as error:
         raise SvdimgError("a worker was killed, perhaps for memory") from error
     finally:
+        is_over.set()
+        watcher.join()
         if received < len(items):
             _kill_workers(pool)
         pool.shutdown(cancel_futures=True)
