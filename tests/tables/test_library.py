@@ -62,6 +62,29 @@ def test_an_empty_row_is_noted_and_an_ignored_number_stays_as_typed(cli):
     assert '"-1,5"' in Path("t.completed.csv").read_text()
 
 
+@pytest.mark.parametrize(
+    ("header", "dashes", "rows"),
+    [
+        ("who,a,b\n", ",-,-\n", "Ann,1,2\nBob,3,\nCy,4,9\n"),
+        ("user,item,rating\n", ",,-\n", "1,7,4\n1,8,2\n2,7,5\n2,9,1\n3,8,3\n"),
+    ],
+)
+def test_a_line_of_dashes_with_no_name_is_no_row(here, header, dashes, rows):
+    Path("clean.csv").write_text(header + rows)
+    Path("units.csv").write_text(header + dashes + rows)
+    clean = svdimg.read_table("clean.csv")
+    with_dashes = svdimg.read_table("units.csv")
+    assert with_dashes.columns == clean.columns
+    np.testing.assert_array_equal(with_dashes.values, clean.values)
+
+
+@pytest.mark.parametrize(("line", "heading"), [(",9,3", "user"), ("3,,3", "item")])
+def test_a_rating_without_an_id_is_refused(here, line, heading):
+    Path("t.csv").write_text(f"user,item,rating\n1,7,4\n1,8,2\n{line}\n2,7,5\n2,9,1\n")
+    with pytest.raises(svdimg.SvdimgError, match=f"line 4 has no {heading};"):
+        svdimg.read_table("t.csv")
+
+
 def test_the_readers_options_are_checked(here):
     Path("t.csv").write_text("name,a,b\nx,1,2\ny,3,5\n")
     assert svdimg.read_table("t.csv", ignore="name").columns == ["a", "b"]

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
-from svdimg.tables.csv.cells import is_mostly_text, is_text
+from svdimg.tables.csv.cells import is_empty, is_mostly_text, is_text
 from svdimg.tables.csv.headers import has_header
 
 # A line number and the cells that start on it. A plain tuple, since there may be millions.
@@ -179,3 +179,21 @@ def find_grid(text: str, delimiter: str, header: bool | None) -> Grid:
         full_width_rows = [row for row in rows if len(row[1]) == len(all_columns)]
         columns, line_numbers = _to_columns(full_width_rows)
     return Grid([], columns, line_numbers, empty_lines)
+
+
+def without_placeholder_rows(grid: Grid) -> Grid:
+    """Return `grid` without the rows that have no name, and only marks such as "-" for values."""
+    names, *others = grid.columns
+    if all(names):
+        return grid
+    kept = [
+        row
+        for row, name in enumerate(names)
+        if name or not all(is_empty(column[row]) for column in others)
+    ]
+    if not kept:
+        raise SvdimgError("it holds no table: every row is empty")
+    return grid._replace(
+        columns=[[column[row] for row in kept] for column in grid.columns],
+        line_numbers=[grid.line_numbers[row] for row in kept],
+    )

@@ -87,14 +87,24 @@ def _factorise(ids: Sequence[str]) -> tuple[list[str], Array]:
     return copies, np.array([index_by_id[name] for name in ids])
 
 
+def _ids_at(grid: Grid, position: int) -> list[str]:
+    """Return the ids in the column of `grid` at `position`. A blank one raises SvdimgError."""
+    ids = [cell.strip() for cell in grid.columns[position]]
+    if not all(ids):
+        line = grid.line_numbers[ids.index("")]
+        heading = (grid.header or ["row", "column"])[position]
+        raise SvdimgError(f"line {line} has no {heading}; fill it in, or remove the line")
+    return ids
+
+
 def pivot(grid: Grid, values: Array) -> Table:
     """Build the table whose cells the lines of `grid` list.
 
     The grid's three columns are the row ids, the column ids and the values, and `values` holds
     the last as numbers. A cell that is listed twice raises SvdimgError.
     """
-    row_ids = [cell.strip() for cell in grid.columns[0]]
-    column_ids = [cell.strip() for cell in grid.columns[1]]
+    row_ids = _ids_at(grid, 0)
+    column_ids = _ids_at(grid, 1)
     row_names, rows = _factorise(row_ids)
     column_names, columns = _factorise(column_ids)
 

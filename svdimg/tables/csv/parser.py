@@ -10,7 +10,7 @@ from svdimg._shared.units import count_text
 from svdimg.errors import SvdimgError
 from svdimg.tables.csv.cells import detect_decimal_mark, is_mostly_text, parse_column
 from svdimg.tables.csv.headers import has_row_labels
-from svdimg.tables.csv.layout import Grid, find_grid
+from svdimg.tables.csv.layout import Grid, find_grid, without_placeholder_rows
 from svdimg.tables.csv.long_form import long_form_positions, pivot
 from svdimg.tables.csv.options import TableOptions
 from svdimg.tables.table import Table
@@ -40,6 +40,7 @@ def parse_table(text: str, delimiter: str, options: TableOptions) -> Table:
         header=[grid.header[position] for position in positions] if grid.header else [],
         columns=[grid.columns[position] for position in positions],
     )
+    grid = without_placeholder_rows(grid)
     value_position = 2
     names = _column_names(grid, is_labelled=True)
     values, _ = _parse_numbers(grid, names, [value_position], delimiter, options)
@@ -52,6 +53,8 @@ def _wide_table(grid: Grid, delimiter: str, options: TableOptions) -> Table:
     if is_labelled is None:
         corner = grid.header[0] if grid.header else None
         is_labelled = has_row_labels(grid.columns[0], corner, grid.line_numbers[0])
+    if is_labelled:
+        grid = without_placeholder_rows(grid)
     names = _column_names(grid, is_labelled)
     set_aside = [name for name in (*options.ignore, options.group) if name]
     _check_columns_exist(set_aside, names)
