@@ -26,6 +26,7 @@ def inputs(cli, faces, small):
     np.savetxt("t.csv", RATINGS, "%d", ",")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "line"),
     [

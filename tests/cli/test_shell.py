@@ -152,6 +152,7 @@ def test_a_signal_while_writing_leaves_the_earlier_file(name):
     assert name == "SIGKILL" or files_in(".") == ["photo.jpg", "photo.svd"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["terminal", "parent only"])
 def test_ctrl_c_ends_a_batch_and_its_workers(photo, send):
     for index in range(40):
@@ -276,6 +277,7 @@ def test_a_restored_picture_goes_from_a_pipe_to_a_pipe(command):
     assert plain_psnr(load(io.BytesIO(done.stdout)), load("photo.jpg")) > 30
 
 
+@pytest.mark.slow
 def test_workers_that_are_stopped_while_they_send_a_result_do_not_hang_the_command():
     script = "from svdimg.cli.runner.pool import in_processes\n"
     script += "for _ in range(3):\n"

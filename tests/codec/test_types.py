@@ -8,6 +8,7 @@ from tests.codec.round_trip import round_trip
 from tests.helpers import TYPES, true_psnr, typed_image
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 @pytest.mark.parametrize("dtype", TYPES)
 def test_type_shape_and_error_are_true_in_both_layouts(dtype, channels):

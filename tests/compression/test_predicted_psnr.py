@@ -23,6 +23,7 @@ def exposed(photo, gain):
     return (128 + gain * (photo - 128.0)).clip(0, 255).astype("u1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gain", [0.8, 1, 1.15, 1.5, 3, 100])
 @pytest.mark.parametrize("share", [0.7, 0.9])
 def test_the_rank_is_lapacks_and_the_psnr_is_kept(photo, gain, share):

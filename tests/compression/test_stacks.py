@@ -297,6 +297,7 @@ def test_a_hyperstack_comes_back_with_its_axes_and_units(cli, movie, kind):
             assert file.imagej_metadata["finterval"] == 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("any_length")
 @pytest.mark.parametrize(("axis", "order"), [(0, "C"), (0, "F"), (1, "F"), (2, "F"), (-1, "C")])
 def test_the_frames_of_an_array_may_lie_along_any_axis(cli, movie, axis, order):

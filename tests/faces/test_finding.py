@@ -67,6 +67,7 @@ def test_the_box_is_on_the_face_in_the_files_own_upright_pixels(pair, name, tmp_
     assert_on_the_face(turned.box, *np.multiply(EYES[name], 6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EYES)
 def test_a_turned_or_small_face_gives_the_same_crop(name):
     image, wide = opened(name), Image.open(SAMPLES / "photo.jpg").convert("L").resize((1500, 1000))
@@ -95,6 +96,7 @@ def test_a_patch_of_the_whole_is_the_photo_and_a_small_one_its_local_mean(camera
     assert np.abs(photo.patches(photo.full_pose[None], (64, 64))[0] - means).max() < 0.1
 
 
+@pytest.mark.slow
 def test_eigenfaces_of_photos_are_faces_with_no_flag(cli, photo_folder):
     result = cli("eigenfaces -o out --json", photo_folder)
     assert [result.record[key] for key in ("faces", "width", "height")] == [15, 92, 112]
@@ -111,6 +113,7 @@ def test_eigenfaces_of_photos_are_faces_with_no_flag(cli, photo_folder):
     assert "crops.png" not in files_in("out")
 
 
+@pytest.mark.slow
 def test_cropped_faces_and_other_things_are_left_whole(cli, face_folder, photo):
     for index in range(6):
         save(f"things/{index}.png", photo[index * 30 :][:200, index * 50 :][:, :200])

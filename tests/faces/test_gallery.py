@@ -109,6 +109,7 @@ def test_accuracy_by_rank_is_scikit_learns(faces, rank):
     assert [m.best for m in gallery.identify(test[0])] == list(nearest.predict(points[~TRAIN]))
 
 
+@pytest.mark.slow
 def test_evaluate_reports_what_identify_says(faces):
     train = (SHOT == 0) & (PERSON < 10)
     result = svdimg.evaluate(faces[train], NAMES[train], (faces[~train], NAMES[~train]))
@@ -149,6 +150,7 @@ def test_things_that_are_no_faces_can_be_enrolled_and_saved(photo, tmp_path):
     assert svdimg.info(tmp_path / "g.npz")["version"] == 3
 
 
+@pytest.mark.slow
 def test_synthetic_views_help_where_each_person_has_one_image(faces, monkeypatch):
     def named():
         test = faces[SHOT > 0], NAMES[SHOT > 0]

@@ -51,6 +51,7 @@ FACE = "in/faces/p0/1.png"
 OTHER = "in/test/p1/15.png"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "private"),
     [

@@ -99,6 +99,7 @@ def test_each_panel_of_the_png_is_its_own_rank(cli):
     assert [nearest(picture, expected) for picture in shown] == [0, 1, 2, 3]
 
 
+@pytest.mark.slow
 def test_the_pngs_y_labels_rise_and_measure_what_is_drawn(cli):
     np.save("values.npy", np.diag(np.geomspace(3e4, 3, 60)))
     level = cli("spectrum values.npy --json").record["level"]

@@ -44,6 +44,7 @@ def rendered(figure):
     return load(buffer, "RGB")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plot", ONE_PANEL + SEVERAL_PANELS, indirect=True)
 def test_every_figure_takes_a_title(plot):
     assert plot().get_suptitle()

@@ -86,6 +86,7 @@ def test_the_thresholds_level_is_gavish_and_donohos(rng):
     assert axes.lines[-2].get_ydata()[0] == pytest.approx(4 / 3**0.5 * 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gain", [1e-30, 1, 257, 3e4, 1e20])
 @pytest.mark.parametrize("count", [1, 12])
 def test_no_label_leaves_the_spectrum_or_meets_another(camera, gain, count):

@@ -24,6 +24,7 @@ def street(scene, rng, light=0.0, colour=20, noise=2, pause=15):
     return frames + rng.normal(0, noise, frames.shape), clean
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "rank"),
     [

@@ -84,6 +84,7 @@ def test_clipped_white_noise_and_bright_text_are_not_photons(camera):
     )
 
 
+@pytest.mark.slow
 def test_a_large_picture_gets_nearly_as_clean_in_fewer_iterations(scene, monkeypatch):
     image = noisy(scene, 20)
     full = plain_psnr(scene, svdimg.denoise(image).pixels)
